@@ -1,0 +1,1 @@
+"""Parsed maps and pages in, graph out."""

@@ -1,0 +1,194 @@
+"""Proves direct includes from all maps of a build together. See docs/proofs.md."""
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass, field
+
+from crawler.aggregate.deduce import Children, deduce
+from crawler.aggregate.evidence import UNLISTED, Drawing, Evidence, Gap
+from crawler.doxygen.maps import Form
+
+_MAX_RESTARTS = 6
+
+
+@dataclass
+class Solution:
+    """What the maps alone say. Lists are indexed by the including file."""
+
+    proven: list[set[int]]
+    possible: list[set[int]]
+    trusted: list[Drawing]
+    unexplained: list[Drawing]
+    """Trusted maps that may show a box to which no chain of proven includes leads."""
+    sees_nameless_boxes: bool
+    """False where the maps cannot show whether a chain passes through an unlisted file."""
+    disputed: set[int] = field(default_factory=set)
+    """Files that stand in a map which contradicts the others."""
+
+
+def solve(evidence: Evidence) -> Solution:
+    drawings = evidence.drawings()
+    trusted = [drawing for drawing in drawings if drawing.is_coherent]
+    for _ in range(_MAX_RESTARTS):
+        # A bad map may have misled the rest before it was caught, so start afresh without it.
+        solver = _Solver(trusted, evidence)
+        conflicts = solver.run()
+        if not conflicts:
+            break
+        trusted = [drawing for drawing in trusted if drawing not in conflicts]
+    else:
+        solver = _Solver([], evidence)
+
+    solution = solver.solution()
+    distrusted = sorted(set(drawings) - set(solution.trusted), key=lambda d: (d.root, d.reverse))
+    for drawing in distrusted:
+        shown = {drawing.root, *drawing.files} - {UNLISTED}
+        solution.disputed.update(file for file in shown if file is not None)
+    _demote(solution, [*_vetoed(solution, distrusted), *_unconfirmed(solution, evidence)])
+    return solution
+
+
+class _Solver:
+    def __init__(self, drawings: list[Drawing], evidence: Evidence) -> None:
+        files = range(len(evidence.file_list.files))
+        # Small maps first: they settle the edges that the large ones are full of.
+        self._drawings = sorted(drawings, key=lambda drawing: drawing.size)
+        self._own = [{d.root: d for d in drawings if d.reverse == r} for r in (False, True)]
+        self._children = [
+            Children([set() for _ in files], [set() for _ in files], mixups)
+            for mixups in ({}, self._namesake_mixups(evidence))
+        ]
+        self._explained: set[Drawing] = set()
+        reverse = self._own[True]
+        # Graphviz before 2.30 numbers edges too, so that no box is 2 and gaps mean nothing.
+        firsts = [
+            d.map.numbers[0] for d in reverse.values() if d.files and d.map.form is Form.ORDER
+        ]
+        self._gaps_are_boxes = len(firsts) < 3 or 2 in firsts
+        # A nameless includer of a file would be a nameless child in that file's reverse map.
+        self._exposed = {
+            file
+            for file in files
+            if (own := reverse.get(file)) is None or own.has_unnamed_child or self._hides_boxes(own)
+        }
+        self._seed_candidates()
+
+    def _hides_boxes(self, drawing: Drawing) -> bool:
+        return self._gaps_are_boxes and drawing.skips_numbers
+
+    def _namesake_mixups(self, evidence: Evidence) -> dict[int, set[int]]:
+        """An ambiguous include stays unresolved, yet one namesake's reverse map draws it."""
+        forward, reverse = self._own
+        mixups: dict[int, set[int]] = {}
+        for namesakes in evidence.files_named.values():
+            for file in reverse.keys() & namesakes if len(namesakes) > 1 else ():
+                mixups[file] = {
+                    includer
+                    for includer in reverse[file].opening
+                    if (own := forward.get(includer)) is None
+                    or own.has_unnamed_child
+                    or not own.map.shows_all_boxes
+                }
+        return mixups
+
+    def _seed_candidates(self) -> None:
+        """A pair is a candidate unless the own map of either file rules it out."""
+        for drawing in self._drawings:
+            reverse = drawing.reverse
+            own, opposite = self._own[reverse], self._own[not reverse]
+            for child in drawing.opening:
+                if child not in opposite or drawing.root in opposite[child].opening:
+                    self._allow(reverse, drawing.root, child)
+            named = {file for file in drawing.files if file is not None}
+            if unmapped_children := named.difference(opposite):
+                for parent in named.difference(own):
+                    for child in unmapped_children - {parent}:
+                        self._allow(reverse, parent, child)
+            if drawing.root not in opposite:
+                for parent in named.difference(own):
+                    self._allow(reverse, parent, drawing.root)
+
+    def _allow(self, reverse: bool, parent: int, child: int) -> None:
+        self._children[reverse].possible[parent].add(child)
+        self._children[not reverse].possible[child].add(parent)
+
+    def run(self) -> set[Drawing]:
+        """Deduce until nothing changes, and return the maps that contradict the rest."""
+        conflicts: set[Drawing] = set()
+        pending, changed = self._drawings, True
+        while changed:
+            changed, unfinished = False, []
+            for drawing in pending:
+                ours, theirs = self._children[drawing.reverse], self._children[not drawing.reverse]
+                found = deduce(drawing, ours, self._exposed_in(drawing))
+                if found is None:
+                    conflicts.add(drawing)
+                    continue
+                for parent, child in (*found.proven, *found.refuted):
+                    ours.possible[parent].discard(child)
+                    theirs.possible[child].discard(parent)
+                    changed = True
+                for parent, child in found.proven:
+                    ours.proven[parent].add(child)
+                    theirs.proven[child].add(parent)
+                if not found.is_final:
+                    unfinished.append(drawing)
+                if found.explains_all:
+                    self._explained.add(drawing)
+            pending = unfinished
+        return conflicts
+
+    def _exposed_in(self, drawing: Drawing) -> Set[int] | None:
+        if not drawing.reverse:
+            return self._exposed
+        return None if None in drawing.files or self._hides_boxes(drawing) else frozenset()
+
+    def solution(self) -> Solution:
+        includes = self._children[False]
+        forward, reverse = self._own
+        # A pair that neither file's own map speaks for is unknown rather than possible.
+        possible = [
+            targets if source in forward else {t for t in targets if t in reverse}
+            for source, targets in enumerate(includes.possible)
+        ]
+        unexplained = [drawing for drawing in self._drawings if drawing not in self._explained]
+        return Solution(
+            includes.proven, possible, self._drawings, unexplained, self._gaps_are_boxes
+        )
+
+
+def _vetoed(solution: Solution, distrusted: list[Drawing]) -> Iterator[tuple[int, int]]:
+    """It is unknown which side of a contradiction is right, so a distrusted map keeps a veto."""
+    vetoes = {(drawing.reverse, drawing.root): drawing.opening for drawing in distrusted}
+    for source, targets in enumerate(solution.proven if vetoes else ()):
+        for target in targets:
+            forward, reverse = vetoes.get((False, source)), vetoes.get((True, target))
+            if (forward is not None and target not in forward) or (
+                reverse is not None and source not in reverse
+            ):
+                yield source, target
+
+
+def _unconfirmed(solution: Solution, evidence: Evidence) -> Iterator[tuple[int, int]]:
+    """Edges into a file that would have a reverse map if they were real.
+
+    Forward maps draw an include made through an unlisted file as direct; reverse maps omit it.
+    """
+    if not any(drawing.reverse for drawing in solution.trusted):
+        return
+    largest = max(drawing.size for drawing in solution.trusted)
+    includers: dict[int, list[int]] = {
+        file: [] for file, own in evidence.reverse.items() if own is Gap.ABSENT
+    }
+    for source, targets in enumerate(solution.proven):
+        for target in (targets | solution.possible[source]) & includers.keys():
+            includers[target].append(source)
+    for target, sources in includers.items():
+        if len(sources) < largest:  # Otherwise it may have been too large to draw.
+            yield from ((source, target) for source in sources)
+
+
+def _demote(solution: Solution, pairs: Iterable[tuple[int, int]]) -> None:
+    for source, target in pairs:
+        solution.proven[source].discard(target)
+        solution.possible[source].add(target)
+        solution.unexplained = solution.trusted

@@ -1,0 +1,26 @@
+"""The cached graphs that a command line asks for."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crawler.errors import UsageError
+from crawler.graph import Graph
+from crawler.jobs.catalog import Catalog
+from crawler.site import version_names
+from crawler.store.cache import Cache
+
+
+@contextmanager
+def open_catalog(arguments: Namespace, versions: list[str] | None = None) -> Iterator[Catalog]:
+    names = version_names(arguments.version if versions is None else versions)
+    with Cache(arguments.cache_dir) as cache:
+        yield Catalog(cache, arguments.base_url, names)
+
+
+def one_graph(arguments: Namespace) -> Graph:
+    with open_catalog(arguments) as catalog:
+        manifests = catalog.chosen()
+        if len(manifests) > 1:
+            raise UsageError("Give one --version. To compare versions, use diff or history.")
+        return catalog.graph(manifests[0])

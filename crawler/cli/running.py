@@ -1,0 +1,88 @@
+"""Runs a job under the terminal's eye: logs, a progress bar, and a prompt stop on a signal."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from crawler.cli.console import say_aside, verbosity
+from crawler.text import printable
+
+T = TypeVar("T")
+
+_GRACE_SECONDS = 0.6
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say_aside(record.getMessage())
+
+
+def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
+    logger = logging.getLogger("crawler")
+    logger.handlers, logger.propagate = [_Log()], False
+    logger.setLevel(logging.DEBUG if verbosity() > 0 else log_level)
+    received: list[int] = []
+    # The cache survives a hard exit, so one bounds the wait for a busy solver or a slow lookup.
+    backstop = threading.Timer(_GRACE_SECONDS, lambda: os._exit(128 + received[0]))
+    backstop.daemon = True
+
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        task = loop.create_task(job)
+
+        def stop(number: int, _: object) -> None:
+            if not received:
+                received.append(number)
+                backstop.start()
+                loop.call_soon_threadsafe(task.cancel)
+
+        with _handling_signals(stop):
+            try:
+                result = loop.run_until_complete(task)
+            except asyncio.CancelledError:
+                say_aside("Stopped. What was fetched is kept; run the command again to go on.")
+            else:
+                if not received:
+                    return result
+    raise SystemExit(128 + received[0])
+
+
+@contextmanager
+def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+    if verbosity() < 0 or not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        console.show_cursor()  # A hard exit would leave it hidden.
+        task = bar.add_task("Looking for the file list", total=None)
+        yield lambda version, done, total: bar.update(
+            task, description=f"Reading {printable(version)}", completed=done, total=total
+        )

@@ -1,0 +1,64 @@
+"""A crawl's summary, for a person."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from crawler.cli.console import say_aside, verbosity
+from crawler.jobs.results import CrawlResult, Failure
+from crawler.site import ROOT_VERSION, Site
+from crawler.text import byte_size, counted, some_of
+
+
+def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
+    summary = result.summary()
+    yield Site(summary["site"]).address
+    for version in summary["versions"]:
+        yield ""
+        yield from _version_lines(version)
+    if len(result.versions) > 1:
+        yield from ("", f"Together: {counts_line(summary)}")
+    yield ""
+    yield from unsettled_lines(summary["unsettled"])
+    if summary["most_included"]:
+        yield from ("", "Most included directly:")
+        yield from (f"  {row['includers']:>5,}  {row['file']}" for row in summary["most_included"])
+    work = f"{counted(result.requests, 'request')}, {byte_size(result.bytes)}"
+    if not result.requests:
+        work = "Rebuilt from the cache" if offline else "Read from the folder"
+    yield from ("", f"{work} in {result.seconds:.1f} s. Cache: {result.cache_dir}")
+
+
+def _version_lines(version: dict[str, Any]) -> Iterator[str]:
+    name, number = version["name"], version["project_number"]
+    facts = [number if number != name else None, version["generator"]]
+    title = "This build" if name == ROOT_VERSION else name
+    about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
+    state = "" if version["complete"] else ": INCOMPLETE"
+    yield title + about + (": unchanged since the last crawl" if version["up_to_date"] else state)
+    yield f"  {counts_line(version)}"
+    yield f"  from {counted(version['maps'], 'map')} and {counted(version['pages'], 'page')}"
+    yield from (f"  {note}" for note in version["notes"])
+
+
+def counts_line(counts: dict[str, Any]) -> str:
+    parts = [counted(counts["files"], "file"), counted(counts["includes"], "include")]
+    if counts["possible_includes"]:
+        parts[-1] += f" proven and {counts['possible_includes']:,} more possible"
+    if counts["externals"] is not None:
+        parts.append(counted(counts["externals"], "external include"))
+    return ", ".join(parts)
+
+
+def unsettled_lines(groups: list[dict[str, Any]]) -> Iterator[str]:
+    yield "Unsettled:" if groups else "Nothing is unsettled: every file's includes are known."
+    for group in groups:
+        files = group["files"]
+        yield f"  {counted(len(files), 'file')}, {group['reason']}"
+        yield f"    {some_of(files, len(files) if verbosity() > 0 else 3)}"
+
+
+def say_failures(version: str, failures: Sequence[Failure]) -> None:
+    if failures:
+        lines = (f"  {failure.resource}: {failure.cause}" for failure in failures)
+        count = counted(len(failures), "resource")
+        say_aside(f"{version} is incomplete: {count} could not be had.", *lines, always=True)

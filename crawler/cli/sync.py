@@ -1,0 +1,67 @@
+"""`crawl sync`."""
+
+import logging
+from argparse import Namespace
+
+import crawler
+from crawler.cli.check import say_findings
+from crawler.cli.console import Exit, say, say_aside, say_error, say_json, verbosity
+from crawler.cli.running import run
+from crawler.cli.summary import say_failures
+from crawler.errors import UsageError
+from crawler.jobs.sync_status import SiteStatus, VersionStatus
+from crawler.text import counted
+
+
+def sync(arguments: Namespace) -> int:
+    if arguments.base_url:
+        raise UsageError("sync takes its sites from the file. Set base_url there.")
+    job = crawler.sync(
+        arguments.config, cache_dir=arguments.cache_dir, metrics_file=arguments.metrics_file
+    )
+    sites = run(job, logging.WARNING)
+    for site in sites:
+        if site.error:
+            say_error(f"{site.name}: {site.error}")
+        for version in site.versions:
+            _say_version(f"{site.name} {version.name}", version, quietly=arguments.json)
+    code = _exit_code(sites)
+    if arguments.json:
+        status = {
+            Exit.OK: "ok",
+            Exit.FAILED: "failed",
+            Exit.PARTIAL: "partial",
+            Exit.NO: "violations",
+        }
+        say_json({"status": status[code], "sites": sites})
+    return code
+
+
+def _say_version(label: str, version: VersionStatus, *, quietly: bool) -> None:
+    if version.error:
+        say_error(f"{label}: {version.error}")
+    if version.failures:
+        say_failures(label, version.failures)
+        say_aside(*version.notes, always=True)
+    if quietly:
+        return
+    if verbosity() > 0 or (verbosity() == 0 and version.status in ("new", "changed")):
+        line = f"{label}: {version.status}"
+        if version.files is not None and version.includes is not None:
+            line += f", {counted(version.files, 'file')}, {counted(version.includes, 'include')}"
+        line += f"; {version.changes}" if version.changes else ""
+        say(line + (f" ({version.diff})" if version.diff else ""))
+    if version.check and not version.check.passed:
+        say(f"{label}: the check of its rules did not pass.")
+        say_findings(version.check)
+
+
+def _exit_code(sites: list[SiteStatus]) -> Exit:
+    if all(site.status == "failed" for site in sites):
+        return Exit.FAILED
+    if any(site.status != "ok" for site in sites):
+        return Exit.PARTIAL
+    checks = [version.check for site in sites for version in site.versions if version.check]
+    if any(check.violations for check in checks):
+        return Exit.NO
+    return Exit.OK if all(check.passed for check in checks) else Exit.PARTIAL

@@ -1,0 +1,56 @@
+"""The Doxygen site of Tidepool, a made-up time-series library, and a server for it."""
+
+import re
+import tarfile
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+
+VERSIONS = ("1.0", "2.0")
+_PATH = "/tidepool-demo/"
+
+
+def site_files() -> dict[str, bytes]:
+    with (
+        (files(__name__) / "site.tar.xz").open("rb") as stream,
+        tarfile.open(fileobj=stream) as tar,
+    ):
+        return {m.name: content.read() for m in tar if (content := tar.extractfile(m))}
+
+
+def is_demo_site(url: str) -> bool:
+    return bool(re.fullmatch(rf"http://127\.0\.0\.1:\d+{_PATH}", url))
+
+
+@contextmanager
+def serve_demo_site() -> Iterator[str]:
+    """Serve the site on a free loopback port, and yield its base URL."""
+    content = {_PATH + name: body for name, body in site_files().items()}
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_GET(self) -> None:
+            body = content.get(self.path, b"")
+            self.send_response(200 if body else 404)
+            self.send_header("ETag", f'"{zlib.crc32(body)}"')
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """The crawl's summary says what matters."""
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{_PATH}"
+        finally:
+            server.shutdown()

@@ -1,0 +1,1 @@
+"""The shared parser: bytes in, frozen values out, and no I/O."""

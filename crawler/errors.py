@@ -1,0 +1,44 @@
+"""The project's errors. Each message names the cause and the next step."""
+
+from collections.abc import Iterable
+
+
+class CrawlError(Exception):
+    """Base of every error that doxycrawl raises on purpose."""
+
+
+class UsageError(CrawlError):
+    """An argument, a configuration or a file name is wrong."""
+
+
+class SiteError(CrawlError):
+    """The site cannot be reached, or holds no include data."""
+
+
+class HostError(SiteError):
+    """The whole host is down or wants to be left alone, so nothing more is asked of it."""
+
+
+class CacheError(CrawlError):
+    """The cache cannot be read or written."""
+
+
+class NotCachedError(CacheError):
+    """The cache lacks what was asked for."""
+
+
+class ParseError(CrawlError):
+    """Bytes are cut short, or are not the kind of document expected."""
+
+
+class LimitError(ParseError):
+    """A document is over a limit, so that fetching it again cannot help."""
+
+
+def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, naming the nearest known word if one is near."""
+    from difflib import get_close_matches
+
+    by_folded = {word.casefold(): word for word in known}
+    nearest = get_close_matches(typed.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]}?" if nearest else ""

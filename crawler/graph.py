@@ -1,0 +1,117 @@
+"""The include graph, as it is written to JSON."""
+
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from crawler.errors import ParseError
+
+if TYPE_CHECKING:
+    import networkx
+
+Status = Literal["known", "partial", "unknown"]
+Certainty = Literal["proven", "possible"]
+
+
+class Version(msgspec.Struct, frozen=True):
+    """One Doxygen build. It is `complete` if every resource it needs could be had."""
+
+    name: str
+    project_number: str | None
+    generator: str | None
+    complete: bool
+
+
+class File(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A listed file. Unless `status` is `known`, `reason` says why its includes are unsettled."""
+
+    path: str
+    versions: tuple[str, ...]
+    url: str | None
+    status: Status
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class Include(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+    """A direct `#include` of `target` in `source`."""
+
+    source: str
+    target: str
+    certainty: Certainty
+    evidence: tuple[str, ...]
+    versions: tuple[str, ...]
+
+
+class Reach(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+    """A map shows that `source` reaches `target`, but no chain of proven includes explains it."""
+
+    source: str
+    target: str
+    versions: tuple[str, ...]
+
+
+class External(msgspec.Struct, frozen=True, rename={"source": "from"}):
+    """An include that the site does not resolve, as it is spelled in `source`."""
+
+    source: str
+    name: str
+    versions: tuple[str, ...]
+
+
+class Graph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """The include graph of one or more versions of a site. Equal sites give equal graphs."""
+
+    schema: Literal[1] = 1
+    site: str | None
+    versions: tuple[Version, ...]
+    files: tuple[File, ...]
+    includes: tuple[Include, ...]
+    reaches: tuple[Reach, ...]
+    externals: tuple[External, ...] | None
+    """None unless every file's page was read."""
+
+    @property
+    def complete(self) -> bool:
+        return all(version.complete for version in self.versions)
+
+    @property
+    def proven_includes(self) -> list[Include]:
+        return [include for include in self.includes if include.certainty == "proven"]
+
+    def to_json(self) -> bytes:
+        """The graph as JSON, one record a line, so that line-based diffs read well."""
+        members = []
+        for name in self.__struct_fields__:
+            value = getattr(self, name)
+            if isinstance(value, tuple) and value:
+                text = b"[\n  " + b",\n  ".join(map(msgspec.json.encode, value)) + b"\n ]"
+            else:
+                text = msgspec.json.encode(value)
+            members.append(b' "%s": %s' % (name.encode(), text))
+        return b"{\n" + b",\n".join(members) + b"\n}\n"
+
+    @classmethod
+    def from_json(cls, content: bytes | str) -> "Graph":
+        try:
+            return msgspec.json.decode(content, type=cls)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise ParseError(f"not a doxycrawl graph: {error}") from error
+
+    def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
+        """Files as nodes and proven includes as edges; with `possible`, those edges too."""
+        import networkx
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph()
+        for file in self.files:
+            graph.add_node(file.path, status=file.status, url=file.url or "")
+        for include in self.includes:
+            if include.certainty == "proven" or (
+                possible and not graph.has_edge(include.source, include.target)
+            ):
+                graph.add_edge(include.source, include.target, certainty=include.certainty)
+        return graph
+
+    def __repr__(self) -> str:
+        names = ", ".join(version.name for version in self.versions)
+        return f"<Graph of {names}: {len(self.files)} files, {len(self.includes)} includes>"

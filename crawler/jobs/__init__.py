@@ -1,0 +1,1 @@
+"""Whole tasks: crawl a version, discover versions, sync, and look after the cache."""

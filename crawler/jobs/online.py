@@ -1,0 +1,225 @@
+"""Brings a version in the cache up to date with its site."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import msgspec
+
+from crawler.errors import SiteError
+from crawler.graph import Graph
+from crawler.jobs import diagnose, freshness
+from crawler.jobs.build import Progress, build_version
+from crawler.jobs.discover import Discoverer, Discovery
+from crawler.jobs.locate import Listing, Locator, NoBuild
+from crawler.jobs.resources import LiveResources
+from crawler.jobs.results import Details, VersionResult
+from crawler.jobs.sources import Source
+from crawler.options import Options
+from crawler.outcomes import Expect
+from crawler.release import VERSION
+from crawler.site import ROOT_VERSION, Site
+from crawler.store.cache import Cache, Manifest, Record
+from crawler.store.locks import VersionLock
+
+log = logging.getLogger(__name__)
+
+_MAX_ROUNDS = 4
+_HINT_SECONDS = 15
+"""How long to look for other versions, only to name them in an error."""
+
+
+class NoSuchBuildError(SiteError):
+    """The site answers, but holds no Doxygen build at the place asked for."""
+
+    def __init__(self, version: str, missed: NoBuild) -> None:
+        super().__init__(f"There is no version {version}.")
+        self.version = version
+        self.missed = missed
+
+
+class SiteCrawler:
+    def __init__(self, site: Site, source: Source, cache: Cache, options: Options) -> None:
+        self._site = site
+        self._source = source
+        self._cache = cache
+        self._options = options
+        self._locator = Locator(site, source, options)
+
+    async def discover(self, pattern: str | None) -> Discovery:
+        cached = cached_names(self._cache, self._site)
+        return await discover_versions(self._locator, self._options, cached, pattern)
+
+    async def explain(self, error: NoSuchBuildError) -> SiteError:
+        """The same error, naming the versions that the site does have."""
+        finder = Discoverer(self._locator, self._options.concurrency, ())
+        with suppress(TimeoutError, SiteError):
+            async with asyncio.timeout(_HINT_SECONDS):
+                await finder.run(hints=diagnose.spellings_of(error.version))
+        names = [version.name for version in finder.so_far.versions]
+        missed = error.missed
+        if not names and not missed.leads_outside:
+            missed = replace(missed, leads_outside=finder.root.leads_outside)
+        return SiteError(diagnose.no_build(self._site, error.version, missed, names))
+
+    async def crawl(self, version: str, on_progress: Progress | None = None) -> VersionResult:
+        lock = VersionLock(self._cache, self._site.url, version)
+        if not lock.try_acquire():
+            log.info("Waiting for another crawl of %s into this cache.", version)
+            while not lock.try_acquire():
+                await asyncio.sleep(0.05)
+        try:
+            listing = await self._locate(version)
+            return self._up_to_date(version, listing) or await self._crawl_until_stable(
+                version, listing, on_progress
+            )
+        finally:
+            lock.release()
+
+    def _manifests(self, version: str) -> tuple[Manifest | None, Manifest | None]:
+        site = self._site.url
+        return self._cache.manifest(site, version), self._cache.manifest(
+            site, version, pending=True
+        )
+
+    async def _locate(self, version: str) -> Listing:
+        published, pending = self._manifests(version)
+        latest = pending or published
+        found = await self._locator.locate_patiently(version, latest.file_list if latest else None)
+        if isinstance(found, Listing):
+            return found
+        if message := diagnose.obstacle(self._site, found):
+            raise SiteError(message)
+        raise NoSuchBuildError(version, found)
+
+    def _holds(self, manifest: Manifest, listing: Listing) -> bool:
+        may_reuse = not (self._options.refresh or self._site.is_local)
+        return may_reuse and freshness.still_holds(manifest, listing, time.time())
+
+    def _up_to_date(self, version: str, listing: Listing) -> VersionResult | None:
+        published, pending = self._manifests(version)
+        if pending or not published or published.state != "complete":
+            return None
+        stored = self._cache.graphs(published).get(self._options.pages)
+        if not (stored and stored.made_by == VERSION and self._holds(published, listing)):
+            return None
+        content = self._cache.bodies.read(stored.body)
+        if content is None or not self._cache.is_intact(published):
+            return None
+        self._cache.note_success(published, time.time())
+        details = msgspec.json.decode(stored.details, type=Details)
+        return VersionResult(Graph.from_json(content), details, up_to_date=True)
+
+    async def _crawl_until_stable(
+        self, version: str, listing: Listing, on_progress: Progress | None
+    ) -> VersionResult:
+        for round_number in range(_MAX_ROUNDS):
+            self._source.watch(listing.name, self._locator.parse_list)
+            manifest, resources = self._begin(version, listing)
+            file_list = listing.fetched.value
+            try:
+                built = await build_version(
+                    manifest, file_list, resources, self._options, on_progress
+                )
+            finally:
+                resources.flush()
+            after = await self._list_again(version, listing)
+            # Some hosts stamp each answer anew. A whole round without a change is as good.
+            is_calm = round_number > 0 and not resources.saw_change
+            if after.stamp == listing.stamp or (is_calm and after.fetched.value == file_list):
+                return self._publish(manifest, built)
+            log.info("The site changed while %s was crawled; going round again.", version)
+            listing = after
+        raise SiteError(
+            f"Version {version} kept changing through {_MAX_ROUNDS} rounds of crawling. "
+            "The last good graph is kept. Try again when the site's deploy has finished."
+        )
+
+    async def _list_again(self, version: str, listing: Listing) -> Listing:
+        if listing.name.startswith(f"{version}/") or version == ROOT_VERSION:
+            again = await self._locator.fetch_list(listing.name, Expect.PRESENT)
+            if isinstance(again, Listing):
+                return again
+            if again:
+                raise SiteError(
+                    f"Cannot confirm that {version} stayed the same during the crawl: its file "
+                    f"list failed ({again.cause}). What was fetched is kept; run the command again."
+                )
+        return await self._locate(version)
+
+    def _begin(self, version: str, listing: Listing) -> tuple[Manifest, LiveResources]:
+        cache, file_list = self._cache, listing.fetched.value
+        published, pending = self._manifests(version)
+        latest = pending or published
+        holding = latest if latest and self._holds(latest, listing) else None
+        known = {m: cache.entries(m) for m in (published, pending) if m}
+        draft = Manifest(
+            id=0,
+            site=self._site.url,
+            version=version,
+            state="pending",
+            file_list=listing.name,
+            stamp=listing.stamp,
+            checked_at=holding.checked_at if holding else time.time(),
+            succeeded_at=published.succeeded_at if published else None,
+            project_number=file_list.project_number,
+            generator=file_list.generator,
+        )
+        # Validators belong to a URL, so those from another folder are of no use.
+        older = {
+            name: entry
+            for manifest, entries in known.items()
+            if manifest.folder == draft.folder
+            for name, entry in entries.items()
+        }
+        keeps_graphs = holding and holding.state == "complete" and cache.is_intact(holding)
+        manifest = cache.begin(draft, holding, holding if keeps_graphs else None)
+        resources = LiveResources(
+            cache,
+            manifest,
+            self._source,
+            current=freshness.reusable(holding, known[holding], listing) if holding else {},
+            older=freshness.revalidatable(older, draft.list_entry, listing),
+        )
+        resources.keep(draft.list_entry, Record(listing.fetched.body, *listing.fetched.validators))
+        return manifest, resources
+
+    def _publish(self, manifest: Manifest, built: VersionResult | str) -> VersionResult:
+        if isinstance(built, str):
+            self._cache.delete([manifest])
+            raise SiteError(f"{self._site.url_of(manifest.folder)} gave no include data. {built}")
+        details = msgspec.structs.replace(
+            built.details, notes=(*built.details.notes, *self._source.notes)
+        )
+        published = self._cache.manifest(manifest.site, manifest.version)
+        if built.graph.complete:
+            manifest = manifest._replace(state="complete", succeeded_at=time.time())
+        elif not published or published.state == "partial":
+            manifest = manifest._replace(state="partial")
+        if manifest.state != "pending":  # A partial graph never replaces a complete one.
+            stored_details = msgspec.json.encode(details).decode()
+            content = built.graph.to_json()
+            self._cache.publish(manifest, self._options.pages, content, VERSION, stored_details)
+        return replace(built, details=details)
+
+
+def cached_names(cache: Cache, site: Site) -> list[str]:
+    return [m.version for m in cache.manifests() if m.site == site.url and m.state != "pending"]
+
+
+async def discover_versions(
+    locator: Locator, options: Options, cached: Iterable[str], pattern: str | None
+) -> Discovery:
+    """The site's versions; an error that says why if there are none."""
+    finder = Discoverer(locator, options.concurrency, cached)
+    discovery = await finder.run(pattern)
+    if discovery.versions:
+        return discovery
+    message = diagnose.obstacle(locator.site, finder.root)
+    if message is None and discovery.failures:
+        first = discovery.failures[0]
+        message = f"Cannot check {first.resource} at {locator.site.url}: {first.cause}. Try later."
+    raise SiteError(message or diagnose.no_build(locator.site, ROOT_VERSION, finder.root, ()))

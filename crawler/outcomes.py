@@ -1,0 +1,91 @@
+"""What can come of asking a source for one resource."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from hashlib import sha256
+from typing import Generic, NamedTuple, TypeVar
+
+from crawler.errors import LimitError, ParseError
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Validators(NamedTuple):
+    """HTTP validators, kept and echoed exactly as received."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+NO_VALIDATORS = Validators()
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched(Generic[T_co]):
+    """A whole body of the right kind. `name` is where it was found, after redirects."""
+
+    name: str
+    body: bytes
+    value: T_co
+    validators: Validators = NO_VALIDATORS
+
+
+@dataclass(frozen=True, slots=True)
+class Unchanged:
+    """The copy that the validators describe is still right."""
+
+
+@dataclass(frozen=True, slots=True)
+class Absent:
+    """The source says that there is no such resource."""
+
+
+class Expect(Enum):
+    """How sure the caller is that a resource exists, which decides what a wrong answer means."""
+
+    PRESENT = auto()
+    LIKELY = auto()
+    """The site's usual answer for a missing file counts as an absence, even if it is no 404."""
+    GUESS = auto()
+    """A body of the wrong kind is not retried."""
+
+
+class Fault(Enum):
+    NETWORK = auto()
+    SERVER = auto()
+    UNTRUSTED = auto()
+    DENIED = auto()
+    ROBOTS = auto()
+    WRONG_BODY = auto()
+    WRONG_GUESS = auto()
+    LEFT_SITE = auto()
+    LIMIT = auto()
+    NOT_CACHED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """Nothing is known about the resource. Never cached, and never read as an absence."""
+
+    fault: Fault
+    cause: str
+    answer: str | None = None
+    """A fingerprint of a refusal or stand-in page; for a redirect, its target."""
+
+    @classmethod
+    def too_large(cls, limit_mb: float) -> "Failed":
+        return cls(Fault.LIMIT, f"it is over {limit_mb:g} MB; raise --max-body-mb to read it")
+
+
+def checked(
+    name: str, body: bytes, parse: Callable[[bytes], T], validators: Validators = NO_VALIDATORS
+) -> Fetched[T] | Failed:
+    """A body counts as fetched only if it parses."""
+    try:
+        return Fetched(name, body, parse(body), validators)
+    except LimitError as error:
+        return Failed(Fault.LIMIT, str(error))
+    except ParseError as error:
+        return Failed(Fault.WRONG_BODY, str(error), sha256(body).hexdigest())

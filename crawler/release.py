@@ -1,0 +1,3 @@
+"""The tool's own version."""
+
+VERSION = "0.1.0"

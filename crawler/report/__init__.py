@@ -1,0 +1,1 @@
+"""The HTML explorer: one self-contained page."""

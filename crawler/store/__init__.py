@@ -1,0 +1,1 @@
+"""The on-disk cache. Its format is described in cache/README.md."""

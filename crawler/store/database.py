@@ -1,0 +1,128 @@
+"""The cache's SQLite file: opening it, transactions, and what its failures mean."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crawler.errors import CacheError, CrawlError
+from crawler.store import location
+
+DATABASE = "cache.sqlite"
+
+_SCHEMA = """
+CREATE TABLE body (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    sha256 BLOB NOT NULL UNIQUE, crc32 INTEGER NOT NULL, zstd BLOB NOT NULL
+);
+CREATE TABLE manifest (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL, version TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('pending', 'partial', 'complete')),
+    file_list TEXT NOT NULL, stamp TEXT NOT NULL, checked_at REAL NOT NULL, succeeded_at REAL,
+    project_number TEXT, generator TEXT
+);
+CREATE TABLE entry (
+    manifest INTEGER NOT NULL REFERENCES manifest ON DELETE CASCADE, name TEXT NOT NULL,
+    body INTEGER, etag TEXT, last_modified TEXT, PRIMARY KEY (manifest, name)
+) WITHOUT ROWID;
+CREATE TABLE graph (
+    manifest INTEGER NOT NULL REFERENCES manifest ON DELETE CASCADE, pages TEXT NOT NULL,
+    body INTEGER NOT NULL, made_by TEXT NOT NULL, details TEXT NOT NULL,
+    PRIMARY KEY (manifest, pages)
+) WITHOUT ROWID
+"""
+
+
+class Database:
+    def __init__(self, folder: Path, *, writable: bool) -> None:
+        self.folder = folder
+        with self.explaining_errors():
+            location.check_marker(folder)
+            self.sql = self._open_for_writing() if writable else self._open_for_reading()
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._unusable(error.strerror or str(error)) from error
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self.damaged(str(error)) from error
+            raise self._unusable(str(error)) from error
+
+    def damaged(self, cause: str) -> CacheError:
+        return CacheError(
+            f"The cache's index {self.folder / DATABASE} is damaged ({cause}). "
+            "Restore it from a backup, or move it away and crawl again."
+        )
+
+    def _unusable(self, cause: str) -> CacheError:
+        return CacheError(
+            f"Cannot use the cache in {self.folder}: {cause}. Check that the folder is writable "
+            "and its disk is not full, or choose another with --cache-dir."
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self.explaining_errors():
+            self.sql.execute("BEGIN IMMEDIATE")
+            with self.sql:
+                yield self.sql
+
+    def _connect(self, query: str) -> sqlite3.Connection:
+        uri = f"{(self.folder / DATABASE).as_uri()}?{query}"
+        sql = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None)
+        try:
+            location.check_format(self.folder, _format_of(sql))
+        except (CacheError, sqlite3.Error):
+            sql.close()
+            raise
+        return sql
+
+    def _open_for_writing(self) -> sqlite3.Connection:
+        from filelock import FileLock
+
+        try:
+            location.prepare_folder(self.folder)
+        except CrawlError as error:
+            raise self._unusable(getattr(error.__cause__, "strerror", "")) from error
+        # SQLite does not wait for a rival while it switches a new file to WAL.
+        with FileLock(self.folder / "locks" / "open"):
+            sql = self._connect("mode=rwc")
+            if _format_of(sql) == 0:
+                sql.execute("PRAGMA page_size = 16384")
+                sql.execute("PRAGMA journal_mode = WAL")
+                _create_tables(sql)
+        sql.execute("PRAGMA synchronous = NORMAL")
+        sql.execute("PRAGMA foreign_keys = ON")
+        return sql
+
+    def _open_for_reading(self) -> sqlite3.Connection:
+        """One snapshot for the reader's whole life, whatever a crawl does meanwhile."""
+        path = self.folder / DATABASE
+        if path.is_file():
+            if os.access(self.folder, os.W_OK) and os.access(path, os.W_OK):
+                query = "mode=rw"  # Lets SQLite tidy its side files away on closing.
+            elif path.with_name(f"{DATABASE}-wal").exists():
+                query = "mode=ro"
+            else:
+                query = "immutable=1"
+            sql = self._connect(query)
+            sql.execute("BEGIN")
+            if _format_of(sql):
+                return sql
+            sql.close()
+        empty = sqlite3.connect(":memory:", isolation_level=None)
+        _create_tables(empty)
+        return empty
+
+
+def _format_of(sql: sqlite3.Connection) -> int:
+    return int(sql.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create_tables(sql: sqlite3.Connection) -> None:
+    sql.executescript(f"BEGIN; {_SCHEMA}; PRAGMA user_version = {location.FORMAT}; COMMIT")

@@ -1,0 +1,12 @@
+/// \file
+/// \brief Measurements in order of time.
+#pragma once
+
+#include <vector>
+#include "tidepool/sample.h"
+
+namespace tidepool {
+
+using Series = std::vector<Sample>;
+
+}  // namespace tidepool

@@ -1,0 +1,76 @@
+"""Runs real Doxygen, and reads its XML output as the independent answer."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+DOXYGEN = os.environ.get("DOXYGEN", "doxygen")
+_DEFAULTS = {
+    "PROJECT_NAME": "Tidepool",
+    "INPUT": ".",
+    "RECURSIVE": "YES",
+    "EXTRACT_ALL": "YES",
+    "INCLUDE_PATH": "include src",
+    "HAVE_DOT": "YES",
+    "DOT_CLEANUP": "YES",
+    "GENERATE_XML": "YES",
+    "XML_PROGRAMLISTING": "NO",
+    "QUIET": "YES",
+    **dict.fromkeys(["GENERATE_LATEX", "SEARCHENGINE", "CLASS_GRAPH", "COLLABORATION_GRAPH"], "NO"),
+    **dict.fromkeys(["DIRECTORY_GRAPH", "GRAPHICAL_HIERARCHY", "GENERATE_LEGEND"], "NO"),
+}
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def sample_library(folder, release="2.0"):
+    """Release 2.0 is 1.0 with the files of `sample/2.0` laid over it, less one that moved."""
+    shutil.copytree(SAMPLE / "1.0", folder)
+    if release == "2.0":
+        shutil.copytree(SAMPLE / "2.0", folder, dirs_exist_ok=True)
+        (folder / "src/storage/checksum.h").unlink()
+    return folder
+
+
+def run_doxygen(source, output, doxygen=DOXYGEN, **settings):
+    """Document `source` into `output`/html, and return that folder."""
+    output.mkdir(parents=True, exist_ok=True)
+    values = {**_DEFAULTS, "OUTPUT_DIRECTORY": output, **settings}
+    config = "".join(f"{key} = {value}\n" for key, value in values.items())
+    subprocess.run(
+        [doxygen, "-"], input=config.encode(), cwd=source, check=True, capture_output=True
+    )
+    return output / "html"
+
+
+def xml_answer(output):
+    """Files, includes and externals, in the form of the real sites' expected answers."""
+    compounds = [
+        ElementTree.parse(path).find("compounddef")
+        for path in (output / "xml").rglob("*.xml")
+        if b'kind="file" language' in path.read_bytes()[:1500]
+    ]
+    paths = {each.get("id"): each.find("location").get("file") for each in compounds}
+    includes, externals = set(), set()
+    for compound in compounds:
+        source = paths[compound.get("id")]
+        for line in compound.findall("includes"):
+            if line.get("refid") in paths:
+                includes.add((source, paths[line.get("refid")]))
+            else:
+                externals.add((source, line.text))
+    return {
+        "files": sorted(paths.values()),
+        "source_only": [],
+        "includes": sorted(pair for pair in includes if pair[0] != pair[1]),
+        "externals": sorted(externals),
+    }
