@@ -78,11 +78,14 @@ def _tree_files(rows: list[LexborNode]) -> Iterator[ListedFile]:
         entry = _read_cell(cell) if cell else None
         if entry is None:
             continue
-        path = folders.get(row_id[: row_id.rfind("_", 0, -1) + 1], "") + entry.name
+        parent = folders.get(row_id[: row_id.rfind("_", 0, -1) + 1], "")
+        # Without FULL_PATH_NAMES, a namesake is labelled with the end of its folder's path.
+        base = entry.name.rpartition("/")[2]
+        path = parent + (base if parent and base else entry.name)
         if next_id.startswith(row_id):
             folders[row_id] = path.removesuffix("/") + "/"
         elif _is_file(entry):
-            yield ListedFile(path, entry.name.rpartition("/")[2], entry.page, entry.source)
+            yield ListedFile(path, base, entry.page, entry.source)
 
 
 def _flat_files(document: Document) -> Iterator[ListedFile]:

@@ -29,8 +29,10 @@ function render() {
   const query = view === "search" ? (route.q ?? "") : "";
   if (searchInput.value !== query) searchInput.value = query;
 
-  if (isSamePlace) main.querySelector("[data-keep-scroll]")?.scrollTo(...scroll);
-  else scrollTo(0, 0);
+  // On a narrow screen the matrix opens at its last columns, which most includes point to.
+  const scroller = main.querySelector("[data-keep-scroll]");
+  scroller?.scrollTo(...(isSamePlace ? scroll : [scroller.scrollWidth, 0]));
+  if (!isSamePlace) scrollTo(0, 0);
   if (shown) restoreFocus(view, focusKey);
   shown = { view, file: route.file };
 }

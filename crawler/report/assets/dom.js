@@ -36,7 +36,8 @@ function groupBy(items, keyOf) {
 }
 
 function pathText(path) {
-  return [h("span.folder", null, folderOf(path)), h("span.name", null, nameOf(path))];
+  const breakable = folderOf(path).split(/(?<=\/)/).map((part) => [part, h("wbr")]);
+  return [h("span.folder", null, breakable), h("span.name", null, nameOf(path))];
 }
 
 function card(title, hint, ...content) {

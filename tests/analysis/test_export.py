@@ -1,0 +1,78 @@
+"""Each export, read back by its format's own reader."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+from xml.etree import ElementTree
+
+import networkx
+import pytest
+
+import crawler
+from tests.support.answers import DEMO, edges, graph_of
+from tests.support.needs import program
+
+NAMES = ['=cmd|"x",y.h', "a/<b>&amp;'q'.h", "a/back\\Nslash\\", "__end__ `x` #35; *é*]);", "- 1. x"]
+INCLUDES = {NAMES[0]: NAMES[1:], NAMES[1]: [NAMES[2]]}
+PAIRS = {(source, target) for source, targets in INCLUDES.items() for target in targets}
+GRAPH = graph_of(INCLUDES, possible=[(NAMES[2], NAMES[3])])
+ALL_PAIRS = PAIRS | {(NAMES[2], NAMES[3])}
+
+
+def test_json():
+    assert crawler.Graph.from_json(crawler.export(GRAPH, "json")) == GRAPH
+
+
+def test_csv():
+    rows = list(csv.DictReader(io.StringIO(crawler.export(GRAPH, "csv").decode())))
+    assert not any(cell.startswith(("=", "-")) for row in rows for cell in row.values())
+    assert {(r["from"].removeprefix("'"), r["to"].removeprefix("'")) for r in rows} == ALL_PAIRS
+
+
+def test_graphml():
+    read = networkx.read_graphml(io.BytesIO(crawler.export(GRAPH, "graphml")))
+    assert {(a, b) for a, b, kind in read.edges(data="certainty") if kind == "proven"} == PAIRS
+
+
+def test_dot():
+    command, dot = [program("dot"), "-Tjson"], crawler.export(GRAPH, "dot")
+    read = json.loads(subprocess.run(command, input=dot, capture_output=True, check=True).stdout)
+    shown = [node["_ldraw_"][-1]["text"] for node in read["objects"]]
+    assert {
+        (shown[e["tail"]], shown[e["head"]]) for e in read["edges"] if "style" not in e
+    } == PAIRS
+
+
+def test_svg():
+    program("dot")
+    texts = ElementTree.fromstring(crawler.export(GRAPH, "svg")).iterfind(".//{*}text")
+    assert {text.text for text in texts} == set(NAMES)
+
+
+def test_mermaid(page):
+    if not os.environ.get("MERMAID_JS"):
+        pytest.skip("needs MERMAID_JS, the path of npm's mermaid/dist/mermaid.min.js")
+    page.add_script_tag(path=os.environ["MERMAID_JS"])
+    draw = "async (text) => { document.body.innerHTML = (await mermaid.render('g', text)).svg }"
+    page.evaluate(draw, crawler.export(GRAPH, "mermaid").decode())
+    assert set(page.locator(".node .nodeLabel").all_text_contents()) == set(NAMES)
+    assert page.locator("path.flowchart-link").count() == len(ALL_PAIRS)
+
+
+def test_collapse_and_focus(crawl, site):
+    crawl.graph(site)
+    folded = crawl.ok("export", "--collapse", 1).json["edges"]
+    tops = [(a.split("/")[0], b.split("/")[0]) for a, b in DEMO["2.0"]["includes"]]
+    counts = {(edge["from"], edge["to"]): edge["count"] for edge in folded}
+    assert counts == {pair: tops.count(pair) for pair in tops if pair[0] != pair[1]}
+    near = crawl.ok("export", "--focus", "storage/util.h").json
+    assert len(near["files"]) == 3 and len(edges(near)) == 2
+
+
+def test_formats_that_cannot_be_had(crawl, site, monkeypatch):
+    crawl.graph(site)
+    crawl("export", "--format", "grapml").failed_with(2, "Did you mean graphml?")
+    monkeypatch.setenv("PATH", "")
+    crawl("export", "--output", "graph.svg").failed_with(1, "Install Graphviz")

@@ -1,0 +1,99 @@
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+import crawler
+from tests.support.commands import finish, start
+from tests.support.guard.sitecustomize import ForbiddenConnection
+
+
+def test_no_arguments_prints_help_and_makes_no_cache(crawl):
+    assert "crawl --version 24.02" in crawl.ok().out
+    assert crawl.ok("-V").out.startswith("doxycrawl ")
+    assert not Path("cache").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        (["dpes", "a.h"], "Did you mean deps?"),
+        (["24.02"], "Versions follow --version"),
+        (["--ofline"], "Did you mean --offline?"),
+        (["--version"], "own version is -V"),
+        (["cache"], "list, verify, prune, export"),
+        (["deps"], "FILE"),
+        (["deps", "a.h", "--depth", "0"], "1 or more"),
+    ],
+)
+def test_wrong_usage(crawl, words, phrase):
+    crawl(*words).failed_with(2, phrase)
+
+
+def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
+    crawl.graph(site)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    assert crawl.ok("demo", "--json").json["includes"] == 47
+    lines = crawl.ok("demo").out.splitlines()
+    suggested = [shlex.split(line)[1:] for line in lines if line.startswith("  crawl ")]
+    assert len(suggested) == 4 and all(crawl.ok(*words).out for words in suggested)
+    assert Path(lines[-1].removeprefix("Report: ")).stat().st_size > 10_000
+    assert len(crawl.ok("--json", "cache", "list").json["versions"]) == 3
+
+
+def test_the_summary(crawl, site):
+    flags = ("--base-url", site.url, "--version", "2.0", "--pages", "none")
+    text = crawl.ok(*flags).out
+    for part in ("31 files, 45 includes", "requests", "kB", "no graph", "status.h", "Cache: "):
+        assert part in text
+    summary = crawl.ok(*flags, "--json").json
+    assert (summary["requests"], summary["versions"][0]["up_to_date"]) == (2, True)
+    quiet = crawl.ok(*flags, "-q", "--output", "deep/graph.json")
+    assert quiet.out + quiet.err == "" and os.listdir("deep") == ["graph.json"]  # noqa: PTH208
+
+
+def on_terminal(*arguments):
+    pty = pytest.importorskip("pty", reason="needs a POSIX terminal")
+    ours, theirs = pty.openpty()
+    process = start(*arguments, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"})
+    os.close(theirs)
+    shown = b""
+    with open(ours, "rb", buffering=0) as terminal:
+        try:
+            while chunk := terminal.read(4096):
+                shown += chunk
+        except OSError:
+            pass  # Linux says EIO once the other end is closed.
+    assert process.wait() == 0, shown
+    return shown.decode()
+
+
+def test_a_terminal_gets_a_progress_bar_tables_and_trees(site):
+    assert "Reading 2.0" in on_terminal("--base-url", site.url, "--version", "2.0", "--rate", 100)
+    assert "Files saved" in on_terminal("top")
+    assert "└── include/tidepool/status.h" in on_terminal("deps", "store.cpp", "--tree")
+    assert "  └─ src/storage/page_layout.h" in on_terminal("why", "writer.h", "page_layout.h")
+    assert "writer.h includes src/storage/page.h" in on_terminal("cycles", "--dirs")
+
+
+def test_a_closed_pipe_is_no_error(crawl, site):
+    crawl.graph(site)
+    reader, writer = os.pipe()
+    os.close(reader)
+    ran = finish(start("export", stdout=writer))
+    os.close(writer)
+    assert (ran.code, ran.err) == (141, "")
+
+
+def test_every_public_name_can_be_imported():
+    assert len(crawler.__all__) > 20
+    assert all(getattr(crawler, name).__name__ == name for name in crawler.__all__)
+
+
+def test_the_guard_stops_connections_that_leave_the_machine():
+    # The event alone is raised; no socket is made.
+    with pytest.raises(ForbiddenConnection):
+        sys.audit("socket.getaddrinfo", "docs.invalid", 443, 0, 0, 0)

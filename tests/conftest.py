@@ -1,0 +1,104 @@
+import os
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from crawler.demo import site_files
+from tests.support.browser import chromium
+from tests.support.commands import Crawl
+from tests.support.guard import sitecustomize
+from tests.support.needs import shared
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the developer's cache, credentials or proxy."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith(("CRAWL_", "GITHUB_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("CRAWL_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def crawl(capsys):
+    return Crawl(capsys)
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(content=None, **options):
+        servers.append(Server({} if content is None else content, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def site(serve):
+    """The demo site, versions 1.0 and 2.0."""
+    return serve(site_files())
+
+
+@pytest.fixture(scope="session")
+def real_site(tmp_path_factory):
+    """Unpacks a real site once for all workers, and gives its folder."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "real-sites"
+    home.mkdir(exist_ok=True)
+
+    def unpack(name):
+        archive = shared(f"sites/{name}.tar.xz")
+        with FileLock(home / f"{name}.lock"):
+            if not (home / name).exists():
+                with tarfile.open(archive) as tar:
+                    tar.extraction_filter = getattr(tarfile, "data_filter", None)
+                    tar.extractall(home / f"{name}.part")
+                shutil.move(home / f"{name}.part" / name, home / name)
+        return home / name
+
+    return unpack
+
+
+@pytest.fixture
+def browser():
+    """Not shared between tests: Playwright's event loop would get in the way of a crawl's."""
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that must end with no console error and no request beyond the file it opened."""
+    tab, problems = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    tab.set_default_timeout(15_000)
+    tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    tab.on("pageerror", lambda error: problems.append(error))
+    tab.on("request", lambda sent: sent.url.endswith("/report.html") or problems.append(sent.url))
+    yield tab
+    tab.close()
+    assert not problems

@@ -1,0 +1,225 @@
+"""The sample library under each Doxygen setting, against Doxygen's own XML."""
+
+import json
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.fixtures.generate import FIXTURE_SETTINGS
+from tests.support.answers import assert_exact, assert_honest, edges, statuses
+from tests.support.doxygen import DOXYGEN, run_doxygen, sample_library, write_files, xml_answer
+from tests.support.needs import program
+
+LONG = "very_long_" * 11 + "name.h"
+ODD_NAMES = {
+    f"src/{LONG}": '#include "tidepool/status.h"\n',
+    "src/CamelCase.h": f'#include "{LONG}"\n#include "with space+plus.h"\n',
+    "src/camelcase.cpp": '#include "CamelCase.h"\n#include "café.h"\n',
+    "src/with space+plus.h": "#include <vector>\n",
+    "src/café.h": '/** \\file\n Use <code>#include "log.h"</code><br> first. */\n#include <map>\n',
+}
+NO_LISTS = {"SHOW_INCLUDE_FILES": "NO"}
+SVG = {"DOT_IMAGE_FORMAT": "svg"}
+SETTINGS = {
+    "default": {},
+    "xhtml": {"HTML_FILE_EXTENSION": ".xhtml"},
+    "subdirs": {"CREATE_SUBDIRS": "YES"},
+    "short-names": {"SHORT_NAMES": "YES", "CLASS_GRAPH": "YES", "COLLABORATION_GRAPH": "YES"},
+    "short-names-svg": {"SHORT_NAMES": "YES", **SVG, **NO_LISTS},
+    "case-blind-names": {"CASE_SENSE_NAMES": "NO"},
+    "unicode-names": {"ALLOW_UNICODE_NAMES": "YES"},
+    "japanese": {"OUTPUT_LANGUAGE": "Japanese", "CREATE_SUBDIRS": "YES"},
+    "truncated": {"DOT_GRAPH_MAX_NODES": 4},
+    "shallow": {"MAX_DOT_GRAPH_DEPTH": 1},
+    "no-reverse-graphs": {"INCLUDED_BY_GRAPH": "NO"},
+    "no-forward-graphs": {"INCLUDE_GRAPH": "NO"},
+    "no-graphs": {"HAVE_DOT": "NO"},
+    "no-lists-svg": {**NO_LISTS, **SVG},
+    "no-lists-interactive-svg": {**NO_LISTS, **SVG, "INTERACTIVE_SVG": "YES"},
+    "theme": {"GENERATE_TREEVIEW": "YES", "HTML_DYNAMIC_SECTIONS": "YES", "SOURCE_BROWSER": "YES"},
+}
+
+
+@pytest.fixture
+def build(tmp_path):
+    program(DOXYGEN), program("dot")
+
+    def run(extra_files=None, **settings):
+        source = write_files(sample_library(tmp_path / "source"), extra_files or {})
+        html = run_doxygen(source, tmp_path / "out", **settings)
+        return html, xml_answer(tmp_path / "out")
+
+    return run
+
+
+def assert_all_modes(crawl, server, expected, lists=True):
+    graph = crawl.graph(server, version=None)
+    if lists:
+        assert_exact(graph, expected)
+        graph = crawl.graph(server, "--pages", "all", version=None)
+        assert_exact(graph, expected)
+        externals = {(external["from"], external["name"]) for external in graph["externals"]}
+        assert externals == set(map(tuple, expected["externals"]))
+    else:
+        assert_honest(graph, expected)
+        assert edges(graph) == set(map(tuple, expected["includes"]))
+        assert graph["externals"] is None
+    maps_alone = crawl.fetch(server, "--pages", "none", version=None)
+    if maps_alone.code == 0:
+        assert_honest(maps_alone.json, expected)
+    else:
+        maps_alone.failed_with(1, "Leave out --pages none")
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_each_setting_gives_the_exact_graph(crawl, serve, build, name):
+    html, expected = build(ODD_NAMES, **SETTINGS[name])
+    server = serve(html)
+    assert_all_modes(crawl, server, expected, lists="SHOW_INCLUDE_FILES" not in SETTINGS[name])
+    assert len(set(server.asked(status=404))) < 45
+
+
+@pytest.mark.parametrize("name", FIXTURE_SETTINGS)
+@pytest.mark.parametrize("version", ["1.9.1", "1.9.7", "1.13.2", "1.18.0"])
+def test_other_doxygen_versions(crawl, serve, version, name):
+    with tarfile.open(Path(__file__).parents[1] / f"fixtures/doxygen-{version}.tar.xz") as tar:
+        files = {member.name: tar.extractfile(member).read() for member in tar}
+    expected = json.loads(files[f"{name}.json"])
+    assert_all_modes(crawl, f"{serve(files).url}{name}/", expected, "without-lists" not in name)
+
+
+def test_without_lists_or_svgs_the_maps_say_where_they_stop(crawl, serve, build):
+    html, expected = build(**NO_LISTS)
+    graph = crawl.graph(serve(html), version=None)
+    assert_honest(graph, expected)
+    assert set(map(tuple, expected["includes"])) <= edges(graph) | edges(graph, "possible")
+    assert statuses(graph)["include/tidepool/version.h"] == "known"
+
+
+def test_an_svg_is_read_only_for_a_file_that_needs_it(crawl, serve, build):
+    html, _ = build(**SVG)
+    server = serve(html)
+    crawl.graph(server, version=None)
+    assert not server.asked(r"\.svg")
+
+
+@pytest.mark.parametrize("settings", [{}, NO_LISTS, {**NO_LISTS, **SVG}], ids=str)
+def test_deleted_maps_fall_back_on_what_the_pages_hold(crawl, serve, build, settings):
+    html, expected = build(**settings)
+    for path in html.glob("*.map"):
+        path.unlink()
+    graph = crawl.graph(serve(html), version=None)
+    assert_honest(graph, expected)
+    true = set(map(tuple, expected["includes"]))
+    if settings == NO_LISTS:  # Inline maps carry no numbers.
+        assert len(edges(graph)) > 15 and true <= edges(graph) | edges(graph, "possible")
+    else:
+        assert edges(graph) == true
+
+
+@pytest.mark.parametrize("pages", ["auto", "none"])
+def test_too_many_includes_to_draw_is_never_includes_nothing(crawl, serve, build, pages):
+    wide = {"src/wide.cpp": "".join(f"#include <sys/h{n}.h>\n" for n in range(9))}
+    wide["src/wide.h"], wide["src/user.cpp"] = wide["src/wide.cpp"], '#include "wide.h"\n'
+    html, expected = build(wide, DOT_GRAPH_MAX_NODES=8, **NO_LISTS)
+    graph = crawl.graph(serve(html), "--pages", pages, version=None)
+    assert_honest(graph, expected)
+    for file in graph["files"]:
+        if file["path"].startswith("src/wide."):
+            assert file["status"] == "unknown" and "too much to draw" in file["reason"]
+
+
+UNDOCUMENTED = {
+    "src/bare.h": '#include "storage/page_layout.h"\n',
+    "src/uses_bare.cpp": '/// \\file\n#include "bare.h"\n',
+}
+
+
+def test_a_source_only_file_keeps_its_edges_but_stays_unknown(crawl, serve, build):
+    html, _ = build(UNDOCUMENTED, EXTRACT_ALL="NO")
+    graph = crawl.graph(serve(html), "--pages", "all", version=None)
+    assert {pair for pair in edges(graph) if "src/bare.h" in pair} == {
+        ("src/uses_bare.cpp", "src/bare.h"),
+        ("src/bare.h", "src/storage/page_layout.h"),
+    }
+    assert [path for path, status in statuses(graph).items() if status != "known"] == ["src/bare.h"]
+    assert "bare.h" not in [external["name"] for external in graph["externals"]]
+
+
+@pytest.mark.parametrize("pages", ["auto", "none"])
+def test_a_chain_through_a_nameless_box_is_a_reach(crawl, serve, build, pages):
+    settings = {"EXTRACT_ALL": "NO", "VERBATIM_HEADERS": "NO", "HIDE_UNDOC_RELATIONS": "NO"}
+    graph = crawl.graph(serve(build(UNDOCUMENTED, **settings)[0]), "--pages", pages, version=None)
+    pair = ("src/uses_bare.cpp", "src/storage/page_layout.h")
+    assert pair not in edges(graph)
+    assert pair in [(reach["from"], reach["to"]) for reach in graph["reaches"]]
+
+
+@pytest.mark.parametrize("target", ["tidepool/retention.h", "lonely.h"])
+@pytest.mark.parametrize("pages", ["auto", "none"])
+def test_an_include_made_through_an_unlisted_file_is_not_direct(crawl, serve, build, pages, target):
+    files = {
+        "src/front.cpp": '#include "tidepool/version.h"\n#include "front.tcc"\n',
+        "src/front.tcc": f'#include "{target}"\n',
+        "src/lonely.h": "#include <map>\n",
+    }
+    html, _ = build(files, FILE_PATTERNS="*.h *.cpp", INCLUDE_PATH="include")
+    graph = crawl.graph(serve(html), "--pages", pages, version=None)
+    targets = {target for source, target in edges(graph) if source == "src/front.cpp"}
+    assert targets <= {"include/tidepool/version.h"} and (targets or pages == "none")
+
+
+def test_links_into_another_project_are_external_and_never_fetched(crawl, serve, build, tmp_path):
+    other = write_files(tmp_path / "other", {"zlib.h": '#include "zconf.h"\n', "zconf.h": "\n"})
+    run_doxygen(other, tmp_path / "other-out", GENERATE_TAGFILE=tmp_path / "other.tag")
+    uses = {"src/zip.cpp": '#include <zlib.h>\n#include "tidepool/status.h"\n'}
+    html, expected = build(uses, TAGFILES=f"{tmp_path}/other.tag=../other")
+    server = serve(html.parent)
+    graph = crawl.graph(server, "--pages", "all", version="html")
+    assert_exact(graph, expected)
+    assert {"from": "src/zip.cpp", "name": "zlib.h", "versions": ["html"]} in graph["externals"]
+    assert not server.asked("zlib|zconf")
+
+
+def test_namesakes_stay_apart_without_full_path_names(crawl, serve, build):
+    graph = crawl.graph(serve(build(FULL_PATH_NAMES="NO")[0]), version=None)
+    assert len(graph["files"]) == 31
+    into = {pair for pair in edges(graph) if pair[1].endswith("util.h")}
+    assert {(a.rpartition("/")[2], b.removeprefix("src/")) for a, b in into} == {
+        ("page.cpp", "storage/util.h"),
+        ("delta.cpp", "codec/util.h"),
+    }
+
+
+def test_a_changed_absolute_prefix_is_no_change(crawl, tmp_path):
+    program(DOXYGEN), program("dot")
+    for version in ("1", "2"):
+        source = sample_library(tmp_path / f"build-{version}")
+        html = run_doxygen(source, tmp_path / f"out-{version}", STRIP_FROM_PATH=tmp_path)
+        shutil.move(html, tmp_path / "site" / version)
+        crawl.graph(tmp_path / "site", version=version)
+    assert "no changes" in crawl.ok("diff", "1", "2", "--exit-code").out
+
+
+def test_a_site_without_graphs_or_lists_is_a_failure(crawl, serve, build):
+    server = serve(build(HAVE_DOT="NO", **NO_LISTS)[0])
+    crawl.fetch(server, version=None).failed_with(1, "no include data", "SHOW_INCLUDE_FILES=YES")
+
+
+def test_a_site_without_a_file_list_says_so(crawl, serve, build):
+    server = serve(build(SHOW_FILES="NO", HAVE_DOT="NO")[0])
+    crawl.fetch(server, version=None).failed_with(1, "without a file list")
+
+
+def test_a_missing_nojekyll_is_named(crawl, serve, build):
+    html, expected = build(ODD_NAMES, CASE_SENSE_NAMES="NO")
+    server = serve({p.name: p.read_bytes() for p in html.glob("*.*") if not re.match("_", p.name)})
+    ran = crawl.fetch(server, version=None)
+    assert ran.code == 3 and ".nojekyll" in ran.err
+    assert_honest(ran.json, expected)
+    assert statuses(ran.json)["src/CamelCase.h"] == "unknown"
+    server.content = html
+    assert_exact(crawl.graph(server, version=None), expected)

@@ -1,0 +1,190 @@
+"""Redirects, credentials, proxies and TLS."""
+
+import base64
+import json
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+import trustme
+
+from crawler.demo import site_files
+from tests.support import server as faults
+from tests.support.answers import DEMO, assert_exact
+from tests.support.doxygen import write_files
+from tests.support.needs import program
+
+SECRET = "s3cr3t-value"
+BASIC = "Basic " + base64.b64encode(f"reader:{SECRET}".encode()).decode()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    return authority.issue_cert("127.0.0.1")
+
+
+@pytest.fixture
+def tls_site(serve, certificate):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate.configure_cert(context)
+    return serve(site_files(), tls=context)
+
+
+def require(site, authorization):
+    def gate(request):
+        is_allowed = request.headers["Authorization"] == authorization
+        return NotImplemented if is_allowed else request.reply(401)
+
+    site.on("", gate)
+
+
+@pytest.mark.parametrize("way", ["token", "password", "netrc", "url"])
+def test_credentials_open_private_docs_and_are_written_nowhere(
+    crawl, site, tmp_path, monkeypatch, way
+):
+    require(site, f"Bearer {SECRET}" if way == "token" else BASIC)
+    crawl.fetch(site).failed_with(1, "needs a login", "CRAWL_TOKEN")
+    url = site.url
+    if way == "token":
+        monkeypatch.setenv("CRAWL_TOKEN", SECRET)
+    elif way == "password":
+        monkeypatch.setenv("CRAWL_USERNAME", "reader")
+        monkeypatch.setenv("CRAWL_PASSWORD", SECRET)
+    elif way == "netrc":
+        (tmp_path / "netrc").write_text(f"machine 127.0.0.1 login reader password {SECRET}\n")
+    else:
+        url = url.replace("://", f"://reader:{SECRET}@")
+    ran = crawl.fetch(url, "-v")
+    assert_exact(ran.json, DEMO["2.0"])
+    written = b"".join(path.read_bytes() for path in (tmp_path / "cache").glob("*.*"))
+    written += (ran.out + ran.err).encode()
+    assert SECRET.encode() not in written and BASIC[6:].encode() not in written
+
+
+def test_netrcs_default_entry_is_not_sent(crawl, site, tmp_path):
+    (tmp_path / "netrc").write_text(f"default login reader password {SECRET}\n")
+    crawl.graph(site)
+    assert not any("Authorization" in seen.headers for seen in site.log)
+
+
+def test_a_site_that_moved_is_named_and_not_followed(crawl, site, serve, monkeypatch):
+    monkeypatch.setenv("CRAWL_TOKEN", SECRET)
+    old_home = serve()
+    old_home.on("", faults.redirect(site.url + "{}"))
+    crawl.fetch(old_home).failed_with(1, "has moved", f"--base-url {site.url}")
+    assert not site.log
+
+
+def test_a_refresh_to_another_host_is_named_and_not_followed(crawl, site, serve):
+    page = f'<meta http-equiv="refresh" content="0; url={site.url}2.0/">'
+    crawl.fetch(serve({"index.html": page.encode()}), version=None).failed_with(
+        1, f"{site.url}2.0/"
+    )
+    assert not site.log
+
+
+@pytest.mark.parametrize("target", ["/secret/a.map", "/docs/%2e%2e/secret/a.map", "/docs-secret/a"])
+def test_a_redirect_cannot_leave_the_base_path(crawl, serve, target):
+    server = serve({f"docs/{name}": body for name, body in site_files().items()})
+    server.on("store_8cpp__incl", faults.redirect(target))
+    ran = crawl.fetch(server.url + "docs/")
+    assert ran.code == 3 and not server.asked("secret")
+
+
+def test_an_alias_that_redirects_is_resolved_once_and_anew_each_run(crawl, site):
+    for release in ("1.0", "2.0"):
+        site.heal()
+        site.on("^latest/files", faults.redirect(f"/{release}/files.html"))
+        assert_exact(crawl.graph(site, version="latest"), DEMO[release])
+        assert len(site.asked("^latest")) <= 2
+
+
+def test_an_upgrade_to_https_is_followed_once(crawl, serve, tls_site):
+    plain = serve()
+    plain.on("", faults.redirect(tls_site.url + "{}"))
+    assert_exact(crawl.graph(plain, "--ca-bundle", "ca.pem"), DEMO["2.0"])
+    assert len(plain.log) == 2
+
+
+def test_an_unknown_authority_is_refused_until_it_is_trusted(crawl, tls_site, monkeypatch):
+    crawl.fetch(tls_site).failed_with(1, "untrusted certificate", "--ca-bundle")
+    crawl.fetch(tls_site, "--ca-bundle", "none.pem").failed_with(2, "none.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", "ca.pem")
+    assert_exact(crawl.graph(tls_site), DEMO["2.0"])
+
+
+def test_proxy_variables(crawl, site, serve, monkeypatch):
+    origin = serve()
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    assert_exact(crawl.graph(origin), DEMO["2.0"])
+    assert not origin.log
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    crawl.fetch(origin).failed_with(1, "No Doxygen build")
+
+
+def test_a_github_pages_site_is_listed_with_one_api_call(crawl, serve, monkeypatch):
+    """The Pages host is a loopback proxy's business; nothing is looked up or contacted."""
+    pages = serve({f"lib/{name}": body for name, body in site_files().items() if "/" in name})
+    tree = [{"path": name, "type": "tree"} for name in ("1.0", "2.0", "assets")]
+    api = serve({"repos/owner/lib/git/trees/gh-pages": json.dumps({"tree": tree}).encode()})
+    environment = {"HTTP_PROXY": pages.url, "NO_PROXY": "127.0.0.1", "GITHUB_API_URL": api.url}
+    for name, value in {**environment, "GITHUB_TOKEN": SECRET}.items():
+        monkeypatch.setenv(name, value)
+    command = ("versions", "--base-url", "http://owner.github.io/lib", "--json")
+    assert [version["name"] for version in crawl.ok(*command).json["versions"]] == ["1.0", "2.0"]
+    assert [seen.headers["Authorization"] for seen in api.log] == [f"Bearer {SECRET}"]
+    assert not any("Authorization" in seen.headers for seen in pages.log)
+
+    api.on("", faults.status(403))
+    assert "GITHUB_TOKEN" in crawl(*command).err
+
+
+NGINX = """
+daemon off; master_process off; pid {home}/nginx.pid; error_log {home}/error.log;
+events {{}}
+http {{
+    log_format short '$status $gzip_ratio'; access_log {home}/access.log short;
+    client_body_temp_path {home}; proxy_temp_path {home}; fastcgi_temp_path {home};
+    uwsgi_temp_path {home}; scgi_temp_path {home};
+    gzip on; gzip_types *;
+    server {{
+        listen 127.0.0.1:{port} ssl; root {home}/site; autoindex on;
+        ssl_certificate {home}/server.pem; ssl_certificate_key {home}/server.pem;
+    }}
+}}
+"""
+
+
+@pytest.fixture
+def nginx(tmp_path, certificate):
+    executable = program("nginx")
+    write_files(
+        tmp_path / "site", {name: body for name, body in site_files().items() if "/" in name}
+    )
+    certificate.private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (tmp_path / "nginx.conf").write_text(NGINX.format(home=tmp_path, port=port))
+    with subprocess.Popen([executable, "-c", tmp_path / "nginx.conf"]) as process:
+        while process.poll() is None and not (tmp_path / "nginx.pid").exists():
+            time.sleep(0.02)
+        yield f"https://127.0.0.1:{port}/"
+        process.terminate()
+
+
+def test_end_to_end_against_nginx_with_tls_and_gzip(crawl, nginx, tmp_path):
+    trust = ("--ca-bundle", "ca.pem")
+    found = crawl.ok("versions", "--base-url", nginx, *trust, "--json").json["versions"]
+    assert [version["name"] for version in found] == ["1.0", "2.0"]
+    graph = crawl.graph(nginx, *trust)
+    assert_exact(graph, DEMO["2.0"])
+    repeat = crawl.ok("--base-url", nginx, "--version", "2.0", *trust, "--json").json
+    assert repeat["requests"] == 2
+    assert crawl.graph(nginx, *trust, "--refresh") == graph
+    log = [line.split() for line in (tmp_path / "access.log").read_text().splitlines()]
+    assert sum(status == "304" for status, _ in log) > 50
+    assert sum(status == "200" and ratio != "-" for status, ratio in log) > 50
