@@ -57,7 +57,7 @@ def test_mermaid(page):
     page.add_script_tag(path=os.environ["MERMAID_JS"])
     draw = "async (text) => { document.body.innerHTML = (await mermaid.render('g', text)).svg }"
     page.evaluate(draw, crawler.export(GRAPH, "mermaid").decode())
-    assert set(page.locator(".node .nodeLabel").all_text_contents()) == set(NAMES)
+    assert {text.strip() for text in page.locator("g.node").all_text_contents()} == set(NAMES)
     assert page.locator("path.flowchart-link").count() == len(ALL_PAIRS)
 
 

@@ -74,7 +74,7 @@ def on_terminal(*arguments):
 def test_a_terminal_gets_a_progress_bar_tables_and_trees(site):
     assert "Reading 2.0" in on_terminal("--base-url", site.url, "--version", "2.0", "--rate", 100)
     assert "Files saved" in on_terminal("top")
-    assert "└── include/tidepool/status.h" in on_terminal("deps", "store.cpp", "--tree")
+    assert "├── include/tidepool/status.h" in on_terminal("deps", "store.cpp", "--tree")
     assert "  └─ src/storage/page_layout.h" in on_terminal("why", "writer.h", "page_layout.h")
     assert "writer.h includes src/storage/page.h" in on_terminal("cycles", "--dirs")
 

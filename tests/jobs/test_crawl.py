@@ -153,7 +153,8 @@ def test_a_local_folder_is_read_afresh_each_time(crawl, tmp_path):
 def test_errors_name_the_cause_and_the_next_step(crawl, site, serve, tmp_path):
     crawl.fetch(site, version="v2.0").failed_with(1, "Did you mean 2.0?", "2.0, 1.0")
     crawl.fetch(site, version=None).failed_with(1, "not itself a Doxygen build", "2.0, 1.0")
-    crawl.fetch(site.url + "2.0/", version="nightly").failed_with(1, "Leave out --version")
+    crawl.fetch(site.url + "2.0/", version="nightly").failed_with(1, "2.0, 1.0")
+    crawl.fetch(serve(release_as("docs", "2.0")).url + "docs").failed_with(1, "Leave out --version")
     crawl.fetch(site, version="../x").failed_with(2, "is not a version")
     crawl.fetch("example.org/docs").failed_with(2, "no folder", "https://")
     crawl.fetch("ftp://127.0.0.1/").failed_with(2, "https://")
