@@ -1,12 +1,17 @@
 """What one map proves and refutes, given what is known so far. See docs/proofs.md."""
 
-from bisect import insort
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass, field
 
 from crawler.aggregate.evidence import Drawing
 from crawler.doxygen.maps import Form
+
+_Firm = dict[int | None, int]
+"""The number of each file's lowest-numbered parent, where that is not in doubt."""
+_Options = dict[int, list[int]]
+"""The numbers that may be each file's lowest-numbered parent, ascending."""
 
 
 @dataclass(frozen=True)
@@ -99,86 +104,106 @@ def _from_boxes(drawing: Drawing, children: Children, exposed: Set[int] | None) 
 
 def _from_order(drawing: Drawing, children: Children, exposed: Set[int] | None) -> Deduction | None:
     """Keys (number of the lowest-numbered parent, own number) rise strictly down the map."""
-    numbers, files = drawing.map.numbers, drawing.files
     file_at = _files_by_number(drawing)
-    options = _candidate_parents(file_at, children)
-    if exposed is None or not exposed.isdisjoint(files):
-        _add_nameless_parents(options, file_at, children, exposed)
+    firm, options = _candidate_parents(file_at, children)
+    if exposed is None or not exposed.isdisjoint(drawing.files):
+        _add_nameless_parents(options, firm, file_at, exposed)
+    for file, parents in options.items():
+        if file in firm:
+            parents.append(firm.pop(file))
+
+    too_low = _walk_down(drawing, firm, options)
+    if too_low is None:
+        return None
     result = Deduction()
-
-    # Walking down: a parent that would put a box ahead of the one above it is no parent at all.
-    floor = previous = 1
-    for number, file in zip(numbers, files, strict=True):
-        floor += number < previous
-        previous = number
-        if file is None:
-            continue
-        parents = options[file]
-        while parents and parents[0] < floor:
-            parent = file_at.get(parents.pop(0))
-            if parent is not None:
-                if file in children.proven[parent]:
-                    return None
-                if file in children.possible[parent]:
-                    result.refuted.append((parent, file))
-        if not parents:
+    for number, file in too_low:
+        if (parent := file_at.get(number)) is not None and file in children.possible[parent]:
+            result.refuted.append((parent, file))
+        elif parent is not None and file in children.proven[parent]:
             return None
-        floor = parents[0]
-
-    # Walking up: one that would put it behind the box below may be a parent, but not the lowest.
-    ceiling = following = max(numbers, default=1) + 1
-    for number, file in zip(reversed(numbers), reversed(files), strict=True):
-        ceiling = min(ceiling - (number > following), number - 1)
-        following = number
-        if file is None:
-            continue
-        parents = options[file]
-        while parents and parents[-1] > ceiling:
-            parents.pop()
-        if not parents:
-            return None
-        ceiling = parents[-1]
-        if len(parents) > 1 or ceiling not in file_at:
+    if options:
+        _walk_up(drawing, firm, options)
+    for file, parents in options.items():
+        lowest = file_at.get(parents[0]) if len(parents) == 1 else None
+        if lowest is not None and file not in children.possible[lowest]:
+            continue  # Proven already, or a mix-up that is known to be one.
+        if lowest is None or children.is_mixup(lowest, file):
             result.is_final = result.explains_all = False
-        elif file not in children.proven[lowest := file_at[ceiling]]:
-            if not children.is_mixup(lowest, file):
-                result.proven.append((lowest, file))
-            elif file in children.possible[lowest]:
-                result.is_final = result.explains_all = False
+        else:
+            result.proven.append((lowest, file))
     return result
 
 
-def _candidate_parents(file_at: dict[int, int], children: Children) -> dict[int, list[int]]:
-    """Each file's candidate parents with lower numbers, ascending, up to the first proven one."""
-    options: dict[int, list[int]] = {file: [] for file in file_at.values()}
-    orphans = set(options)
+def _walk_down(drawing: Drawing, firm: _Firm, options: _Options) -> list[tuple[int, int]] | None:
+    """Take out and return the parents that would put a box ahead of the one above it.
+
+    They are no parents at all. None if that leaves a box without any.
+    """
+    too_low = []
+    floor = previous = 1
+    for number, file in zip(drawing.map.numbers, drawing.files, strict=True):
+        if number < previous:
+            floor += 1
+        previous = number
+        if file in firm:
+            if firm[file] < floor:
+                return None
+            floor = firm[file]
+        elif file is not None:
+            parents = options.get(file)
+            while parents and parents[0] < floor:
+                too_low.append((parents.pop(0), file))
+            if not parents:
+                return None
+            floor = parents[0]
+    return too_low
+
+
+def _walk_up(drawing: Drawing, firm: _Firm, options: _Options) -> None:
+    """Take out the parents that would put a box behind the one below it.
+
+    They may be parents, but not the lowest-numbered one.
+    """
+    numbers = drawing.map.numbers
+    ceiling = following = max(numbers) + 1
+    for number, file in zip(reversed(numbers), reversed(drawing.files), strict=True):
+        if file in firm:
+            ceiling = firm[file]
+        else:
+            ceiling = min(ceiling - (number > following), number - 1)
+            if file is not None:
+                parents = options[file]
+                while len(parents) > 1 and parents[-1] > ceiling:
+                    parents.pop()
+                ceiling = parents[-1]
+        following = number
+
+
+def _candidate_parents(file_at: dict[int, int], children: Children) -> tuple[_Firm, _Options]:
+    """Among the boxes with lower numbers: the first proven parent, and unproven ones before it."""
+    firm: _Firm = {}
+    options: _Options = {}
+    orphans = set(file_at.values())
     proven, possible, mixups = children.proven, children.possible, children.mixups
     for number in sorted(file_at):
         parent = file_at[number]
         orphans.discard(parent)
         if possible[parent] or parent in mixups:
             for child in children.unproven(parent) & orphans:
-                options[child].append(number)
-        for child in proven[parent] & orphans:
-            options[child].append(number)
-            orphans.remove(child)
-    return options
+                options.setdefault(child, []).append(number)
+        if not orphans.isdisjoint(proven[parent]):
+            for child in proven[parent] & orphans:
+                firm[child] = number
+                orphans.remove(child)
+    return firm, options
 
 
 def _add_nameless_parents(
-    options: dict[int, list[int]],
-    file_at: dict[int, int],
-    children: Children,
-    exposed: Set[int] | None,
+    options: _Options, firm: _Firm, file_at: dict[int, int], exposed: Set[int] | None
 ) -> None:
     """With HIDE_UNDOC_RELATIONS=NO, an undocumented file is a nameless box that has children."""
     nameless = [number for number in range(2, max(file_at)) if number not in file_at]
     for number, file in file_at.items():
-        if exposed is None or file in exposed:
-            parents = options[file]
-            ends_proven = parents and file in children.proven[file_at[parents[-1]]]
-            limit = parents[-1] if ends_proven else number
-            for candidate in nameless:
-                if candidate >= limit:
-                    break
-                insort(parents, candidate)
+        is_exposed = exposed is None or file in exposed
+        if is_exposed and (lower := nameless[: bisect(nameless, firm.get(file, number))]):
+            options[file] = sorted(options.get(file, []) + lower)

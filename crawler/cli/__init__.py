@@ -1,5 +1,6 @@
 """The `crawl` command: the only code that prints or exits."""
 
+import atexit
 import gc
 import io
 import os
@@ -47,5 +48,6 @@ def _tune_process() -> None:
             stream.reconfigure(errors="replace")
     # A crawl builds many long-lived objects and few cycles, so frequent collection is wasted.
     gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)
     # httpx loads its own command line, with click and rich, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -38,7 +38,7 @@ class FileList:
 
 
 def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
-    too_many = LimitError(f"it lists over {max_files:,} files; raise --max-files to read it")
+    too_many = LimitError(f"the list has over {max_files:,} files; raise --max-files to read it")
     if body.count(b"<tr") > 2 * max_files + 100:  # Refused before it costs memory.
         raise too_many
     document = Document(body)

@@ -44,7 +44,7 @@ _PAGE_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body|div)\b")
 # Graphviz's own spelling, with nothing in it that needs an HTML parser.
 _PLAIN_HEAD = re.compile(r'<map id="([^"&<>]*)" name="[^"<>]*">\n')
 _PLAIN_AREA = re.compile(
-    r'\n<area shape="[a-z]+" id="(\w+)" (?:href="([^"&<>\s]+)" )?title="[^"<]*" alt="" coords="'
+    r'\n<area shape="[^"]*" id="([^"]*)" (?:href="([^"]*)" )?title="[^"]*" alt="" coords="'
 )
 
 
@@ -73,6 +73,8 @@ def _parse_plain(body: bytes) -> IncludeMap | None:
     if len(areas) + 2 != text.count("<"):
         return None
     ids, hrefs = zip(*areas, strict=True) if areas else ((), ())
+    if "&" in "".join(ids + hrefs):
+        return None
     return build_map(head[1].strip(), ids, tuple(map(_target, hrefs)))
 
 

@@ -135,7 +135,7 @@ class Discoverer:
             return
         if outcome.name.startswith(f"{name}/") and name not in self._cached:
             name = outcome.name.rpartition("/")[0]
-        file_list = outcome.fetched.value
+        file_list = outcome.file_list
         if name == ROOT_VERSION or not outcome.name.startswith("html/"):  # That is the root's.
             self._found[name] = FoundVersion(
                 name, file_list.project_number, file_list.generator, name in self._cached

@@ -25,7 +25,7 @@ def reusable(
     manifest: Manifest, entries: Mapping[str, Entry], listing: Listing
 ) -> dict[str, Entry]:
     """The entries of a manifest that still holds which need no request."""
-    pages = {file.page for file in listing.fetched.value.files}
+    pages = {file.page for file in listing.file_list.files}
     lacks_pages = any(entry.body is None and name in pages for name, entry in entries.items())
     # A site that lost listed pages may have lost maps as well, so its absences are asked again.
     doubts_absences = lacks_pages or manifest.state == "partial"

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from hashlib import sha256
-from typing import TypeVar
 
 from crawler.doxygen.filelist import FILE_LIST_NAMES, FileList, parse_file_list
 from crawler.doxygen.landing import Landing, parse_landing
@@ -14,8 +13,6 @@ from crawler.net import scope
 from crawler.options import Options
 from crawler.outcomes import Expect, Failed, Fault, Fetched
 from crawler.site import Site, version_folder
-
-T = TypeVar("T")
 
 _PAGE_NAME = re.compile(r"[^/]*\.(x?html?|php)$", re.I)
 _WORTH_GOING_ON = (Fault.WRONG_BODY, Fault.WRONG_GUESS, Fault.LEFT_SITE, Fault.DENIED, Fault.ROBOTS)
@@ -26,7 +23,11 @@ class Listing:
     """A build's file list, as it was served."""
 
     name: str
-    fetched: Fetched[FileList]
+    fetched: Fetched[Callable[[], FileList]]
+
+    @property
+    def file_list(self) -> FileList:
+        return self.fetched.value()
 
     @property
     def stamp(self) -> str:
@@ -53,10 +54,16 @@ class Locator:
     def __init__(self, site: Site, source: Source, options: Options) -> None:
         self.site = site
         self.source = source
+        self.known_stamp = ""
+        """A list with this stamp's hash was checked before, and is parsed only when needed."""
         # The list is fetched again after each crawl, and has seldom changed.
-        self.parse_list: Callable[[bytes], FileList] = lru_cache(maxsize=1)(
-            partial(parse_file_list, max_files=options.max_files)
-        )
+        self._parse = lru_cache(maxsize=1)(partial(parse_file_list, max_files=options.max_files))
+
+    def parse_list(self, body: bytes) -> Callable[[], FileList]:
+        if self.known_stamp.startswith(sha256(body).hexdigest()):
+            return partial(self._parse, body)
+        file_list = self._parse(body)
+        return lambda: file_list
 
     async def locate(self, version: str, last_seen_at: str | None = None) -> Listing | NoBuild:
         folder = version_folder(version)

@@ -88,6 +88,7 @@ class SiteCrawler:
     async def _locate(self, version: str) -> Listing:
         published, pending = self._manifests(version)
         latest = pending or published
+        self._locator.known_stamp = published.stamp if published and not pending else ""
         found = await self._locator.locate_patiently(version, latest.file_list if latest else None)
         if isinstance(found, Listing):
             return found
@@ -119,7 +120,7 @@ class SiteCrawler:
         for round_number in range(_MAX_ROUNDS):
             self._source.watch(listing.name, self._locator.parse_list)
             manifest, resources = self._begin(version, listing)
-            file_list = listing.fetched.value
+            file_list = listing.file_list
             try:
                 built = await build_version(
                     manifest, file_list, resources, self._options, on_progress
@@ -129,7 +130,7 @@ class SiteCrawler:
             after = await self._list_again(version, listing)
             # Some hosts stamp each answer anew. A whole round without a change is as good.
             is_calm = round_number > 0 and not resources.saw_change
-            if after.stamp == listing.stamp or (is_calm and after.fetched.value == file_list):
+            if after.stamp == listing.stamp or (is_calm and after.file_list == file_list):
                 return self._publish(manifest, built)
             log.info("The site changed while %s was crawled; going round again.", version)
             listing = after
@@ -151,7 +152,7 @@ class SiteCrawler:
         return await self._locate(version)
 
     def _begin(self, version: str, listing: Listing) -> tuple[Manifest, LiveResources]:
-        cache, file_list = self._cache, listing.fetched.value
+        cache, file_list = self._cache, listing.file_list
         published, pending = self._manifests(version)
         latest = pending or published
         holding = latest if latest and self._holds(latest, listing) else None

@@ -2,15 +2,18 @@
 
 import asyncio
 import os
+import re
 import ssl
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from crawler.errors import UsageError
 from crawler.net.body import BodyError, BodyTooLargeError, read_body
+from crawler.net.transport import DirectTransport
 from crawler.options import Options
 from crawler.outcomes import Failed, Fault
 from crawler.release import VERSION
@@ -21,6 +24,7 @@ _HEADERS = {
     "Accept": "*/*",
     "Accept-Encoding": "gzip",
 }
+_PLAIN_URL = re.compile(r"(https?://[^/?#]+)(/[\w%/.+@,~-]*)", re.ASCII)
 _ERROR_BODY_LIMIT = 1 << 18
 TIMED_OUT = "no whole answer within"
 
@@ -33,6 +37,13 @@ class Reply:
     body: bytes
 
 
+@dataclass
+class _Origin:
+    url: httpx.URL
+    proxy: str | None
+    idle: list[httpx.AsyncBaseTransport] = field(default_factory=list)
+
+
 class Client:
     """Keeps one connection per request in flight: httpcore's own pool is quadratic in its size."""
 
@@ -40,24 +51,19 @@ class Client:
         self.requests = 0
         self.bytes_received = 0
         self._options = options
-        self._idle: dict[tuple[str, bytes], list[httpx.AsyncHTTPTransport]] = {}
-        self._proxies: dict[tuple[str, bytes], str | None] = {}
-        self._contexts: dict[bool, ssl.SSLContext] = {}
+        self._origins: dict[str, _Origin] = {}
 
     async def close(self) -> None:
-        for transports in self._idle.values():
-            for transport in transports:
+        for origin in self._origins.values():
+            for transport in origin.idle:
                 await transport.aclose()
 
     async def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Reply | Failed:
         try:
-            fields = [(k, v.encode("latin-1")) for k, v in {**_HEADERS, **headers}.items()]
-            request = httpx.Request("GET", url, headers=[(k.encode(), v) for k, v in fields])
-        except (httpx.InvalidURL, UnicodeError):
+            origin, request = self._prepare(url, headers)
+        except (httpx.InvalidURL, ValueError):
             return Failed(Fault.LIMIT, "its URL is not valid")
-        origin = (request.url.scheme, request.url.netloc)
-        idle = self._idle.setdefault(origin, [])
-        transport = idle.pop() if idle else self._new_transport(origin)
+        transport = origin.idle.pop() if origin.idle else self._new_transport(origin)
         self.requests += 1
         try:
             async with asyncio.timeout(timeout):
@@ -69,9 +75,27 @@ class Client:
         except (httpx.TransportError, BodyError, OSError) as error:
             return _explain(error)
         finally:
-            idle.append(transport)
+            origin.idle.append(transport)
 
-    async def _exchange(self, transport: httpx.AsyncHTTPTransport, request: httpx.Request) -> Reply:
+    def _prepare(self, url: str, headers: Mapping[str, str]) -> tuple[_Origin, httpx.Request]:
+        # Parsing a URL costs more than sending it, so a plain path is passed on as it is.
+        plain = _PLAIN_URL.fullmatch(url)
+        root = plain[1] if plain else str(httpx.URL(url).copy_with(raw_path=b"/"))
+        if root not in self._origins:
+            parsed = httpx.URL(root)
+            self._origins[root] = _Origin(parsed, _proxy_for(parsed))
+        origin = self._origins[root]
+        fields = {"Host": origin.url.netloc.decode(), **_HEADERS, **headers}
+        target = plain[2].encode() if plain and not origin.proxy else None
+        return origin, httpx.Request(
+            "GET",
+            origin.url if target else url,
+            headers=[(name.encode(), value.encode("latin-1")) for name, value in fields.items()],
+            stream=httpx.ByteStream(b""),
+            extensions={"target": target} if target else None,
+        )
+
+    async def _exchange(self, transport: httpx.AsyncBaseTransport, request: httpx.Request) -> Reply:
         response = await transport.handle_async_request(request)
         status = response.status_code
         headers = {k.decode().lower(): v.decode("latin-1") for k, v in response.headers.raw}
@@ -92,20 +116,13 @@ class Client:
         self.bytes_received += size
         return Reply(status, headers, body)
 
-    def _new_transport(self, origin: tuple[str, bytes]) -> httpx.AsyncHTTPTransport:
-        if origin not in self._proxies:
-            self._proxies[origin] = _proxy_for(origin[0], origin[1].decode())
-        proxy = self._proxies[origin]
-        uses_tls = origin[0] == "https" or (proxy or "").startswith("https")
-        if uses_tls not in self._contexts:
-            # Loading certificates is slow, and plain HTTP never looks at them.
-            plain = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self._contexts[uses_tls] = self._verifying_context() if uses_tls else plain
-        context = self._contexts[uses_tls]
+    def _new_transport(self, origin: _Origin) -> httpx.AsyncBaseTransport:
+        if origin.proxy is None:
+            return DirectTransport(self._tls if origin.url.scheme == "https" else None)
         try:
-            proxy_context = context if (proxy or "").startswith("https") else None
-            route = httpx.Proxy(proxy, ssl_context=proxy_context) if proxy else None
-            return httpx.AsyncHTTPTransport(verify=context, proxy=route)
+            context = self._tls if origin.proxy.startswith("https") else None
+            proxy = httpx.Proxy(origin.proxy, ssl_context=context)
+            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy)
         except (ValueError, ImportError, httpx.InvalidURL):
             # The proxy's URL may hold a password, so it is not quoted.
             raise UsageError(
@@ -113,7 +130,8 @@ class Client:
                 "Give an http:// or https:// URL, or install httpx[socks] for SOCKS."
             ) from None
 
-    def _verifying_context(self) -> ssl.SSLContext:
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
         bundle = self._options.ca_bundle
         try:
             if bundle:
@@ -126,10 +144,10 @@ class Client:
             ) from error
 
 
-def _proxy_for(scheme: str, authority: str) -> str | None:
+def _proxy_for(url: httpx.URL) -> str | None:
     proxies = getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(authority):
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
