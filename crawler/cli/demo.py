@@ -28,7 +28,8 @@ def demo(arguments: Namespace) -> int:
         cache.delete([manifest for manifest in cache.manifests() if is_demo_site(manifest.site)])
         is_alone = not cache.manifests()
     with serve_demo_site() as url:
-        result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder))
+        options = crawler.Options(pages="all")  # So that there are external headers to ask about.
+        result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder, options=options))
     code = present(result, arguments, offline=False)
 
     old, new = (version.graph for version in result.versions)

@@ -11,7 +11,7 @@ from crawler.store.database import Database
 class Bodies:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._compressor = zstandard.ZstdCompressor()
+        self._compressor = zstandard.ZstdCompressor(level=1)  # On maps, it beats the default too.
         self._decompressor = zstandard.ZstdDecompressor()
 
     def read(self, body: int) -> bytes | None:

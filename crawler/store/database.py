@@ -93,7 +93,7 @@ class Database:
         with FileLock(self.folder / "locks" / "open"):
             sql = self._connect("mode=rwc")
             if _format_of(sql) == 0:
-                sql.execute("PRAGMA page_size = 16384")
+                sql.execute("PRAGMA page_size = 1024")  # Bodies are small; so is the slack then.
                 sql.execute("PRAGMA journal_mode = WAL")
                 _create_tables(sql)
         sql.execute("PRAGMA synchronous = NORMAL")

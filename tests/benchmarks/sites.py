@@ -45,7 +45,7 @@ def libraries(name):
     """The versions of the generated site called `name`."""
     if name == "extreme":
         return {"1": extreme_library()}
-    files, count = {"usual": (1200, 2), "many": (1200, 20), "large": (12_000, 2)}[name]
+    files, count = {"usual": (1200, 2), "many": (1200, 20), "large": (12_030, 2)}[name]
     return {str(release + 1): library(files, release) for release in range(count)}
 
 

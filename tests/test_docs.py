@@ -1,0 +1,99 @@
+"""The docs' examples work, and the docs miss no command, flag or key."""
+
+import dataclasses
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import crawler
+from crawler.cli.commands import COMMANDS
+from crawler.cli.parsers import parse_arguments, parser_for
+from tests.support.needs import ROOT, program
+
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "cache/README.md", *DOCS.glob("*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)
+
+
+def test_every_command_of_the_guide(crawl):
+    Path("rules.toml").write_text(blocks("guide.md", "toml")[0])
+    commands = "".join(blocks("guide.md", "sh")).splitlines()
+    assert len(commands) > 15
+    for command in commands:
+        ran = crawl.ok(*shlex.split(command)[1:])
+        assert ran.out or ran.err, command
+
+
+def test_the_rules_and_graph_examples(crawl):
+    crawl.ok("demo")
+    Path("rules.toml").write_text(blocks("rules.md", "toml")[0])
+    assert crawl.ok("check", "--rules", "rules.toml", "--json").json["passed"]
+    assert len(crawler.Graph.from_json(blocks("graph.md", "json")[0]).includes) == 1
+
+
+def test_the_api_example(site, capsys):
+    exec(blocks("api.md", "python")[0].replace("https://example.org/docs/", site.url), {})
+    assert capsys.readouterr().out.splitlines()[-1] == "45"
+
+
+def test_nothing_is_left_out():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    names = [f"crawl {name}" for name in COMMANDS] + crawler.__all__
+    names += [f"`{field.name}`" for field in dataclasses.fields(crawler.Options)]
+    for name in ("", *COMMANDS):
+        names += [
+            action.option_strings[0]
+            for action in parser_for(name)._actions
+            if action.option_strings
+        ]
+    assert [name for name in names if name not in text] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_example_in_each_help_text_parses(name):
+    words = shlex.split(f"{name} {COMMANDS[name].example}")
+    assert parse_arguments(words).handler == COMMANDS[name].handler
+
+
+@pytest.mark.parametrize("page_path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_links_lead_somewhere(page_path):
+    for path, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page_path.read_text("utf-8")
+    ):
+        target = page_path.parent / (path or page_path.name)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_systemd_units(tmp_path):
+    units = [tmp_path / f"doxycrawl.{kind}" for kind in ("service", "timer")]
+    for unit in units:
+        text = (DOCS / "schedules" / unit.name).read_text()
+        unit.write_text(text.replace("/opt/doxycrawl/bin/crawl", sys.executable))
+    ran = subprocess.run(
+        [program("systemd-analyze"), "verify", *units], capture_output=True, text=True
+    )
+    assert ran.returncode == 0 and "doxycrawl" not in ran.stderr, ran.stderr
+
+
+def test_the_workflow():
+    command = [program("actionlint"), DOCS / "schedules/github-actions.yml"]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
+
+
+def test_the_cron_line_with_the_sample_configuration(crawl, site):
+    config = (DOCS / "schedules/sync.toml").read_text().replace('"24.02", "latest"', '"2.0"')
+    Path("sync.toml").write_text(re.sub('"https://.*"', f'"{site.url}"', config))
+    line = (DOCS / "schedules/crontab").read_text().splitlines()[-1]
+    crawl.ok(*line.replace("/var/lib/doxycrawl/", "").split()[6:])
+    assert Path("out/armnn/2.0.json").exists()
