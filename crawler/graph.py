@@ -94,9 +94,15 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     @classmethod
     def from_json(cls, content: bytes | str) -> "Graph":
         try:
-            return msgspec.json.decode(content, type=cls)
+            graph = msgspec.json.decode(content, type=cls)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise ParseError(f"not a doxycrawl graph: {error}") from error
+        pairs: tuple[Include | Reach, ...] = (*graph.includes, *graph.reaches)
+        named = {pair.source for pair in pairs} | {pair.target for pair in pairs}
+        named |= {external.source for external in graph.externals or ()}
+        if unlisted := named - {file.path for file in graph.files}:
+            raise ParseError(f"not a doxycrawl graph: {min(unlisted)} is not among its files")
+        return graph
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
         """Files as nodes and proven includes as edges; with `possible`, those edges too."""

@@ -8,7 +8,8 @@ from crawler.aggregate.merge import merge
 from crawler.errors import UsageError
 from crawler.jobs.build import Progress
 from crawler.jobs.catalog import Catalog
-from crawler.jobs.discover import Discovery
+from crawler.jobs.discover import Discovery, discover, with_alternatives
+from crawler.jobs.locate import Locator, NoSuchBuildError
 from crawler.jobs.offline import rebuild
 from crawler.jobs.results import CrawlResult, VersionResult
 from crawler.jobs.sources import open_source
@@ -72,22 +73,23 @@ async def _crawl_online(
     credentials: Credentials | None,
     on_progress: Progress | None,
 ) -> tuple[list[VersionResult], tuple[int, int]]:
-    from crawler.jobs.online import NoSuchBuildError, SiteCrawler
+    from crawler.jobs.online import SiteCrawler
 
     readings = given.readings(versions)
-    readings = [site for site in readings if cache.manifest(site.url, versions[0])][:1] or readings
+    readings = [site for site in readings if cache.published(site.url, versions[0])][:1] or readings
     requests = received = 0
     while True:
         site = readings.pop(0)
         async with open_source(site, options, credentials) as source:
-            crawler = SiteCrawler(site, source, cache, options)
+            locator = Locator(site, source, options)
+            crawler = SiteCrawler(locator, cache, options)
             results = []
             try:
                 for version in versions:
                     results.append(await crawler.crawl(version, on_progress))
             except NoSuchBuildError as error:
                 if results or not readings:
-                    raise await crawler.explain(error) from None
+                    raise await with_alternatives(error, locator, options.concurrency) from None
             requests, received = requests + source.traffic[0], received + source.traffic[1]
             if results:
                 return results, (requests, received)
@@ -102,13 +104,13 @@ async def find_versions(
     credentials: Credentials | None = None,
 ) -> Discovery:
     """The Doxygen builds below `base_url`. `pattern`, such as `{yy}.{mm}`, adds names to try."""
-    from crawler.jobs.online import SiteCrawler
-
     address, options = base_url or DEFAULT_BASE_URL, options or Options()
     site = Site.parse(address)
     with Cache(cache_dir) as cache:
         async with open_source(site, options, credentials or _credentials_for(address)) as source:
-            return await SiteCrawler(site, source, cache, options).discover(pattern)
+            cached = cache.published_versions(site.url)
+            locator = Locator(site, source, options)
+            return await discover(locator, options.concurrency, cached, pattern)
 
 
 def _credentials_for(address: str | Path) -> Credentials | None:

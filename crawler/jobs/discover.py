@@ -1,14 +1,17 @@
 """Finds the versions that a site publishes."""
 
+import asyncio
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
 from crawler.doxygen.landing import Landing, parse_landing, parse_versions_json
-from crawler.errors import UsageError
-from crawler.jobs.locate import Listing, Locator, NoBuild, folder_of_link
+from crawler.errors import SiteError, UsageError
+from crawler.jobs import diagnose
+from crawler.jobs.locate import Listing, Locator, NoBuild, NoSuchBuildError, folder_of_link
 from crawler.jobs.pool import Pool
 from crawler.jobs.results import Failure
 from crawler.outcomes import Expect, Failed, Fetched
@@ -23,6 +26,8 @@ from crawler.site import (
 MONTHLY_PATTERN = "{yy}.{mm}"
 _FIRST_YEAR = 2018
 _MAX_CANDIDATES = 2000
+_HINT_SECONDS = 15
+"""How long to look for other versions, only to name them in an error."""
 _VERSION_PAGES = ("versions.json", "versions.html", "version_selector.html")
 _NO_FOLDER = re.compile(r"\.(css|js|json|png|jpg|svg|ico|pdf|zip|gz|xz|md|txt|xml|tag|map)/$", re.I)
 
@@ -61,7 +66,37 @@ def expand_pattern(pattern: str, today: date) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-class Discoverer:
+async def discover(
+    locator: Locator, concurrency: int, cached: Iterable[str], pattern: str | None
+) -> Discovery:
+    """The site's versions; an error that says why if there are none."""
+    finder = _Discoverer(locator, concurrency, cached)
+    discovery = await finder.run(pattern)
+    if discovery.versions:
+        return discovery
+    message = diagnose.obstacle(locator.site, finder.root)
+    if message is None and discovery.failures:
+        first = discovery.failures[0]
+        message = f"Cannot check {first.resource} at {locator.site.url}: {first.cause}. Try later."
+    raise SiteError(message or diagnose.no_build(locator.site, ROOT_VERSION, finder.root, ()))
+
+
+async def with_alternatives(
+    error: NoSuchBuildError, locator: Locator, concurrency: int
+) -> SiteError:
+    """The same error, naming the versions that the site does have."""
+    finder = _Discoverer(locator, concurrency, ())
+    with suppress(TimeoutError, SiteError):
+        async with asyncio.timeout(_HINT_SECONDS):
+            await finder.run(hints=diagnose.spellings_of(error.version))
+    names = [version.name for version in finder.so_far.versions]
+    missed = error.missed
+    if not names and not missed.leads_outside:
+        missed = replace(missed, leads_outside=finder.root.leads_outside)
+    return SiteError(diagnose.no_build(locator.site, error.version, missed, names))
+
+
+class _Discoverer:
     def __init__(self, locator: Locator, concurrency: int, cached: Iterable[str]) -> None:
         self.root = NoBuild()
         """What the base URL holds, if it is no build."""

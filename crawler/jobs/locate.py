@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from crawler.doxygen.filelist import FILE_LIST_NAMES, FileList, parse_file_list
 from crawler.doxygen.landing import Landing, parse_landing
+from crawler.errors import SiteError
 from crawler.jobs.sources import Source
 from crawler.net import scope
 from crawler.options import Options
@@ -48,6 +49,15 @@ class NoBuild:
     def outage(self) -> Failed | None:
         """A failure that leaves it open whether a build is there."""
         return next((f for f in self.failures.values() if f.fault not in _WORTH_GOING_ON), None)
+
+
+class NoSuchBuildError(SiteError):
+    """The site answers, but holds no Doxygen build at the place asked for."""
+
+    def __init__(self, version: str, missed: NoBuild) -> None:
+        super().__init__(f"There is no version {version}.")
+        self.version = version
+        self.missed = missed
 
 
 class Locator:

@@ -3,8 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
@@ -13,57 +11,28 @@ from crawler.errors import SiteError
 from crawler.graph import Graph
 from crawler.jobs import diagnose, freshness
 from crawler.jobs.build import Progress, build_version
-from crawler.jobs.discover import Discoverer, Discovery
-from crawler.jobs.locate import Listing, Locator, NoBuild
+from crawler.jobs.locate import Listing, Locator, NoSuchBuildError
 from crawler.jobs.resources import LiveResources
 from crawler.jobs.results import Details, VersionResult
-from crawler.jobs.sources import Source
 from crawler.options import Options
 from crawler.outcomes import Expect
 from crawler.release import VERSION
-from crawler.site import ROOT_VERSION, Site
+from crawler.site import ROOT_VERSION
 from crawler.store.cache import Cache, Manifest, Record
 from crawler.store.locks import VersionLock
 
 log = logging.getLogger(__name__)
 
 _MAX_ROUNDS = 4
-_HINT_SECONDS = 15
-"""How long to look for other versions, only to name them in an error."""
-
-
-class NoSuchBuildError(SiteError):
-    """The site answers, but holds no Doxygen build at the place asked for."""
-
-    def __init__(self, version: str, missed: NoBuild) -> None:
-        super().__init__(f"There is no version {version}.")
-        self.version = version
-        self.missed = missed
 
 
 class SiteCrawler:
-    def __init__(self, site: Site, source: Source, cache: Cache, options: Options) -> None:
-        self._site = site
-        self._source = source
+    def __init__(self, locator: Locator, cache: Cache, options: Options) -> None:
+        self._site = locator.site
+        self._source = locator.source
         self._cache = cache
         self._options = options
-        self._locator = Locator(site, source, options)
-
-    async def discover(self, pattern: str | None) -> Discovery:
-        cached = cached_names(self._cache, self._site)
-        return await discover_versions(self._locator, self._options, cached, pattern)
-
-    async def explain(self, error: NoSuchBuildError) -> SiteError:
-        """The same error, naming the versions that the site does have."""
-        finder = Discoverer(self._locator, self._options.concurrency, ())
-        with suppress(TimeoutError, SiteError):
-            async with asyncio.timeout(_HINT_SECONDS):
-                await finder.run(hints=diagnose.spellings_of(error.version))
-        names = [version.name for version in finder.so_far.versions]
-        missed = error.missed
-        if not names and not missed.leads_outside:
-            missed = replace(missed, leads_outside=finder.root.leads_outside)
-        return SiteError(diagnose.no_build(self._site, error.version, missed, names))
+        self._locator = locator
 
     async def crawl(self, version: str, on_progress: Progress | None = None) -> VersionResult:
         lock = VersionLock(self._cache, self._site.url, version)
@@ -79,14 +48,8 @@ class SiteCrawler:
         finally:
             lock.release()
 
-    def _manifests(self, version: str) -> tuple[Manifest | None, Manifest | None]:
-        site = self._site.url
-        return self._cache.manifest(site, version), self._cache.manifest(
-            site, version, pending=True
-        )
-
     async def _locate(self, version: str) -> Listing:
-        published, pending = self._manifests(version)
+        published, pending = self._cache.published_and_pending(self._site.url, version)
         latest = pending or published
         self._locator.known_stamp = published.stamp if published and not pending else ""
         found = await self._locator.locate_patiently(version, latest.file_list if latest else None)
@@ -101,7 +64,7 @@ class SiteCrawler:
         return may_reuse and freshness.still_holds(manifest, listing, time.time())
 
     def _up_to_date(self, version: str, listing: Listing) -> VersionResult | None:
-        published, pending = self._manifests(version)
+        published, pending = self._cache.published_and_pending(self._site.url, version)
         if pending or not published or published.state != "complete":
             return None
         stored = self._cache.graphs(published).get(self._options.pages)
@@ -153,7 +116,7 @@ class SiteCrawler:
 
     def _begin(self, version: str, listing: Listing) -> tuple[Manifest, LiveResources]:
         cache, file_list = self._cache, listing.file_list
-        published, pending = self._manifests(version)
+        published, pending = self._cache.published_and_pending(self._site.url, version)
         latest = pending or published
         holding = latest if latest and self._holds(latest, listing) else None
         known = {m: cache.entries(m) for m in (published, pending) if m}
@@ -195,7 +158,7 @@ class SiteCrawler:
         details = msgspec.structs.replace(
             built.details, notes=(*built.details.notes, *self._source.notes)
         )
-        published = self._cache.manifest(manifest.site, manifest.version)
+        published = self._cache.published(manifest.site, manifest.version)
         if built.graph.complete:
             manifest = manifest._replace(state="complete", succeeded_at=time.time())
         elif not published or published.state == "partial":
@@ -205,22 +168,3 @@ class SiteCrawler:
             content = built.graph.to_json()
             self._cache.publish(manifest, self._options.pages, content, VERSION, stored_details)
         return replace(built, details=details)
-
-
-def cached_names(cache: Cache, site: Site) -> list[str]:
-    return [m.version for m in cache.manifests() if m.site == site.url and m.state != "pending"]
-
-
-async def discover_versions(
-    locator: Locator, options: Options, cached: Iterable[str], pattern: str | None
-) -> Discovery:
-    """The site's versions; an error that says why if there are none."""
-    finder = Discoverer(locator, options.concurrency, cached)
-    discovery = await finder.run(pattern)
-    if discovery.versions:
-        return discovery
-    message = diagnose.obstacle(locator.site, finder.root)
-    if message is None and discovery.failures:
-        first = discovery.failures[0]
-        message = f"Cannot check {first.resource} at {locator.site.url}: {first.cause}. Try later."
-    raise SiteError(message or diagnose.no_build(locator.site, ROOT_VERSION, finder.root, ()))

@@ -12,7 +12,9 @@ from crawler.errors import CrawlError, HostError, ParseError, SiteError
 from crawler.files import write_atomically
 from crawler.graph import Graph
 from crawler.jobs.catalog import Catalog
-from crawler.jobs.online import NoSuchBuildError, SiteCrawler, cached_names
+from crawler.jobs.discover import discover, with_alternatives
+from crawler.jobs.locate import Locator, NoSuchBuildError
+from crawler.jobs.online import SiteCrawler
 from crawler.jobs.results import VersionResult
 from crawler.jobs.sources import open_source
 from crawler.jobs.sync_config import SiteConfig, read_config
@@ -42,23 +44,22 @@ class _SiteSync:
     def __init__(self, config: SiteConfig, cache: Cache, output_dir: Path) -> None:
         self._config = config
         self._cache = cache
+        self._cached = cache.published_versions(config.site.url)
         self._output_dir = output_dir
         self._status = SiteStatus(name=config.name, site=config.site.url)
         self._newest: tuple[Graph, VersionStatus] | None = None
 
     async def run(self) -> SiteStatus:
         config, status = self._config, self._status
-        wanted = sorted(
-            config.versions or cached_names(self._cache, config.site), key=version_order
-        )
+        wanted = sorted(config.versions or self._cached, key=version_order)
         try:
             async with open_source(config.site, config.options, config.credentials()) as source:
-                crawler = SiteCrawler(config.site, source, self._cache, config.options)
+                locator = Locator(config.site, source, config.options)
                 try:
                     if config.versions is None:
-                        wanted = await self._discover(crawler)
+                        wanted = await self._discover(locator)
                     for name in wanted:
-                        status.versions.append(await self._sync_version(crawler, name))
+                        status.versions.append(await self._sync_version(locator, name))
                 finally:
                     status.requests = source.traffic[0]
         except CrawlError as error:
@@ -70,7 +71,7 @@ class _SiteSync:
 
         self._check_newest()
         for version in status.versions:
-            manifest = self._cache.manifest(config.site.url, version.name)
+            manifest = self._cache.published(config.site.url, version.name)
             version.last_success = manifest.succeeded_at if manifest else None
         live = [version for version in status.versions if version.status != "gone"]
         if all(version.status == "failed" for version in live):
@@ -79,8 +80,11 @@ class _SiteSync:
             status.status = "partial"
         return status
 
-    async def _discover(self, crawler: SiteCrawler) -> list[str]:
-        discovery = await crawler.discover(self._config.pattern)
+    async def _discover(self, locator: Locator) -> list[str]:
+        config = self._config
+        discovery = await discover(
+            locator, config.options.concurrency, self._cached, config.pattern
+        )
         names = [version.name for version in discovery.versions]
         if discovery.failures:
             first = discovery.failures[0]
@@ -88,18 +92,21 @@ class _SiteSync:
                 f"Versions may be missing: cannot check {first.resource} ({first.cause})."
             )
         unchecked = {failure.resource for failure in discovery.failures}
-        for name in cached_names(self._cache, self._config.site):
+        for name in self._cached:
             if name not in names:
                 state = VersionStatus(name=name, status="failed" if name in unchecked else "gone")
                 self._status.versions.append(state)
         return names
 
-    async def _sync_version(self, crawler: SiteCrawler, name: str) -> VersionStatus:
+    async def _sync_version(self, locator: Locator, name: str) -> VersionStatus:
+        options = self._config.options
         try:
-            result = await crawler.crawl(name)
+            result = await SiteCrawler(locator, self._cache, options).crawl(name)
         except NoSuchBuildError as error:
             return VersionStatus(
-                name=name, status="failed", error=str(await crawler.explain(error))
+                name=name,
+                status="failed",
+                error=str(await with_alternatives(error, locator, options.concurrency)),
             )
         except HostError:
             raise

@@ -75,10 +75,17 @@ class Cache:
     def manifests(self) -> list[Manifest]:
         return [Manifest(*row) for row in self.rows("SELECT * FROM manifest ORDER BY id")]
 
-    def manifest(self, site: str, version: str, *, pending: bool = False) -> Manifest | None:
-        query = "SELECT * FROM manifest WHERE site = ? AND version = ? AND (state = 'pending') = ?"
-        rows = self.rows(query, site, version, pending)
-        return Manifest(*rows[0]) if rows else None
+    def published_and_pending(self, site: str, version: str) -> tuple[Manifest | None, ...]:
+        rows = self.rows("SELECT * FROM manifest WHERE site = ? AND version = ?", site, version)
+        found = {manifest.state == "pending": manifest for manifest in map(Manifest._make, rows)}
+        return found.get(False), found.get(True)
+
+    def published(self, site: str, version: str) -> Manifest | None:
+        return self.published_and_pending(site, version)[0]
+
+    def published_versions(self, site: str) -> list[str]:
+        query = "SELECT version FROM manifest WHERE site = ? AND state != 'pending' ORDER BY id"
+        return [row[0] for row in self.rows(query, site)]
 
     def entries(self, manifest: Manifest) -> dict[str, Entry]:
         query = "SELECT name, body, etag, last_modified FROM entry WHERE manifest = ?"

@@ -97,6 +97,8 @@ def test_diff(ask):
     assert ask("diff", "1.0", "2.0", "--under", "tools", "--exit-code").code == 0
     ask.ok("export", "--version", "1.0", "--output", "old.json")
     assert ask.ok("diff", "old.json", "2.0", "--json").json == changes
+    Path("old.json").write_text(Path("old.json").read_text().replace('"path":"tools', '"path":"x'))
+    ask("diff", "old.json", "2.0").failed_with(2, "tools/dump.cpp is not among its files")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +107,7 @@ def test_diff(ask):
 def test_diff_sees_through_a_changed_prefix(was, now):
     old = graph_of({f"{was}src/a.cpp": [f"{was}inc/a.h"]})
     new = graph_of({f"{now}src/a.cpp": [f"{now}inc/a.h", f"{now}inc/b.h"]}, "2", generator="Other")
+    assert crawler.deps(old, "a.cpp").files == (f"{was}inc/a.h",)
     changes = crawler.diff(old, new)
     assert (changes.files_added, changes.files_removed) == ((f"{now}inc/b.h",), ())
     assert ["generators" in changes.warnings[0], "prefix" in changes.warnings[1]] == [True, True]

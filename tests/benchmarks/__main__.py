@@ -52,7 +52,8 @@ def peer_cases(scratch, urls, concurrency):
     def has_all(_):
         assert len(list(out.iterdir())) == len(urls)
 
-    curl = f"curl -sf --no-progress-meter --compressed --parallel --parallel-immediate --parallel-max {concurrency}"
+    curl = f"curl -sf --no-progress-meter --compressed -Z --parallel-max {concurrency}"
+    curl += " --parallel-immediate"
     yield Case(
         "curl --parallel",
         [*curl.split(), "--remote-name-all", "--output-dir", out, "-K", config],

@@ -61,7 +61,7 @@ def on_terminal(*arguments):
     process = start(*arguments, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"})
     os.close(theirs)
     shown = b""
-    with open(ours, "rb", buffering=0) as terminal:
+    with os.fdopen(ours, "rb", buffering=0) as terminal:
         try:
             while chunk := terminal.read(4096):
                 shown += chunk

@@ -14,7 +14,7 @@ ALL = ["topic/x/html", "1.9", "1.10"]
 OPTIONS = b'<select><option value="../1.9/index.html">old</option><option>1.10<option>topic/x'
 ROOTS = {
     "links": {
-        "index.html": b'<a href="1.9"></a><a href="/1.10/"></a><a href="topic/x/">x</a><a href=dead>'
+        "index.html": b'<a href="1.9"></a><a href="/1.10/"></a><a href="topic/x/"></a><a href=dead>'
     },
     "options": {"index.html": OPTIONS},
     "selector": {"version_selector.html": OPTIONS},
@@ -81,4 +81,4 @@ def test_a_version_that_cannot_be_checked_makes_the_list_partial(crawl, site):
 
 def test_natural_order():
     ordered = ["develop", "0.9", "v0.10", "1.0-rc2", "1.0-rc10", "1.0", "1.0.1", "24.02", "latest"]
-    assert sorted(ordered[::-1], key=version_order) == ordered
+    assert sorted(set(ordered), key=version_order) == ordered

@@ -64,8 +64,8 @@ def write_map(root, children, listed, max_nodes, dialect):
 
 def _head(title):
     return (
-        f'<html><head><meta name="generator" content="Doxygen 1.9.4"/><title>{escape(title)}</title>'
-        '</head><body><div class="contents">'
+        f'<html><head><meta name="generator" content="Doxygen 1.9.4"/>'
+        f'<title>{escape(title)}</title></head><body><div class="contents">'
     )
 
 
