@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crawler.errors import CacheError, CrawlError
@@ -102,15 +102,8 @@ class Database:
 
     def _open_for_reading(self) -> sqlite3.Connection:
         """One snapshot for the reader's whole life, whatever a crawl does meanwhile."""
-        path = self.folder / DATABASE
-        if path.is_file():
-            if os.access(self.folder, os.W_OK) and os.access(path, os.W_OK):
-                query = "mode=rw"  # Lets SQLite tidy its side files away on closing.
-            elif path.with_name(f"{DATABASE}-wal").exists():
-                query = "mode=ro"
-            else:
-                query = "immutable=1"
-            sql = self._connect(query)
+        if (self.folder / DATABASE).is_file():
+            sql = self._connect_to_read()
             sql.execute("BEGIN")
             if _format_of(sql):
                 return sql
@@ -118,6 +111,14 @@ class Database:
         empty = sqlite3.connect(":memory:", isolation_level=None)
         _create_tables(empty)
         return empty
+
+    def _connect_to_read(self) -> sqlite3.Connection:
+        path, log = self.folder / DATABASE, self.folder / f"{DATABASE}-wal"
+        if os.access(self.folder, os.W_OK) and os.access(path, os.W_OK):
+            # Lets SQLite tidy its side files away. On a full disk it cannot even make them.
+            with suppress(sqlite3.OperationalError):
+                return self._connect("mode=rw")
+        return self._connect("mode=ro" if log.exists() and log.stat().st_size else "immutable=1")
 
 
 def _format_of(sql: sqlite3.Connection) -> int:

@@ -124,6 +124,11 @@ def test_a_full_disk_ends_the_run_and_keeps_the_last_good_graph(crawl, big, clea
     assert crawl.fetch(big).out == clean
 
 
+def test_questions_are_answered_on_a_disk_with_no_room_at_all(crawl, big, clean):
+    crawl.graph(big)
+    assert finish(start("export", **limited(resource.RLIMIT_FSIZE, 0))).out == clean
+
+
 def test_bombs_are_refused_under_a_memory_cap(big):
     bomb = gzip.compress(b"\0" * 50_000_000) * 40
     boxes = b'<map id="f9.h">' + b'<area shape="rect" id="node2" href="$a.html"/>\n' * 600_000
