@@ -1,7 +1,6 @@
 """How to crawl. The command's flags and the sync file's keys are these fields."""
 
 from dataclasses import dataclass
-from math import isfinite
 from typing import Literal, get_args
 
 from crawler.errors import UsageError
@@ -36,9 +35,9 @@ class Options:
             if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
             may_be_zero = name in ("retries", "retry_wait", "max_wait", "max_redirects")
-            if not isfinite(value) or value < 0 or (value == 0 and not may_be_zero):
+            if not 0 <= value <= 1e9 or (value == 0 and not may_be_zero):
                 bound = "0 or more" if may_be_zero else "more than 0"
-                raise UsageError(f"{name} must be {bound}, not {value}.")
+                raise UsageError(f"{name} must be {bound} and at most a billion, not {value}.")
 
     @property
     def max_body_bytes(self) -> int:

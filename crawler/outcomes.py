@@ -55,6 +55,7 @@ class Expect(Enum):
 class Fault(Enum):
     NETWORK = auto()
     SERVER = auto()
+    BUSY = auto()
     UNTRUSTED = auto()
     DENIED = auto()
     ROBOTS = auto()

@@ -33,6 +33,8 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     """Includes that one version proves, and the other neither proves nor rules out."""
     undetermined_headers: tuple[str, ...]
     """Headers of which it cannot be told whether they bring in the same files."""
+    unsettled: tuple[str, ...]
+    """Files whose includes either version leaves unsettled, so that changes may be missed."""
     warnings: tuple[str, ...]
 
     @property
@@ -98,6 +100,9 @@ def diff(old: Graph, new: Graph, *, under: str | None = None) -> Diff:
         newly_brings_in=effects.gained(),
         undetermined=tuple(sorted(maybe_gone + maybe_come)),
         undetermined_headers=effects.undetermined(),
+        unsettled=tuple(
+            sorted(filter(is_under, {*before.unsettled_files(), *after.unsettled_files()}))
+        ),
         warnings=tuple(_warnings(before, after, prefixes)),
     )
 

@@ -32,7 +32,9 @@ def headline(changes: Diff) -> str:
         )
         if items
     ]
-    otherwise = "external includes changed" if changes.has_changes else "no changes"
+    otherwise = (
+        "external includes changed" if changes.has_changes else "no changes to files or includes"
+    )
     return ", ".join(parts) or otherwise
 
 

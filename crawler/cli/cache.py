@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from crawler.cli.console import Exit, say, say_aside, say_json, say_table
-from crawler.errors import UsageError
+from crawler.errors import NotCachedError, UsageError
 from crawler.jobs import upkeep
 from crawler.jobs.catalog import Catalog
 from crawler.site import Site, version_names
@@ -48,6 +48,8 @@ def list_versions(arguments: Namespace) -> int:
 
 def verify(arguments: Namespace) -> int:
     with Cache(arguments.cache_dir) as cache:
+        if not cache.folder.is_dir():
+            raise NotCachedError(f"There is no cache in {cache.folder}. Check --cache-dir.")
         checked, damage = upkeep.verify(cache, _selected(cache, arguments))
     if arguments.json:
         say_json({"checked": checked, "damaged": damage})

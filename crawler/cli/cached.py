@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from crawler.cli.console import say_aside
 from crawler.errors import UsageError
 from crawler.graph import Graph
 from crawler.jobs.catalog import Catalog
@@ -15,7 +16,9 @@ from crawler.store.cache import Cache
 def open_catalog(arguments: Namespace, versions: list[str] | None = None) -> Iterator[Catalog]:
     names = version_names(arguments.version if versions is None else versions)
     with Cache(arguments.cache_dir) as cache:
-        yield Catalog(cache, arguments.base_url, names)
+        catalog = Catalog(cache, arguments.base_url, names)
+        yield catalog
+    say_aside(*(f"note: {warning}" for warning in catalog.warnings))
 
 
 def one_graph(arguments: Namespace) -> Graph:

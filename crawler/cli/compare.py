@@ -25,7 +25,9 @@ def diff(arguments: Namespace) -> int:
         return Exit.OK
     if changes.has_changes:
         return Exit.NO
-    is_sure = old.complete and new.complete and not changes.undetermined
+    is_sure = (
+        old.complete and new.complete and not (changes.unsettled or changes.undetermined_headers)
+    )
     return Exit.OK if is_sure else Exit.PARTIAL
 
 

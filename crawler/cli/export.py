@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import crawler
+from crawler.aggregate.merge import merge
 from crawler.cli.cached import open_catalog
 from crawler.cli.console import Exit, say_aside, say_json, write_output
 from crawler.text import byte_size
@@ -12,9 +13,8 @@ _EXTENSIONS = {"": "json", "gv": "dot", "mmd": "mermaid"}
 
 
 def export(arguments: Namespace) -> int:
-    graph = crawler.load(
-        arguments.version, base_url=arguments.base_url, cache_dir=arguments.cache_dir
-    )
+    with open_catalog(arguments) as catalog:
+        graph = merge(map(catalog.graph, catalog.chosen()))
     extension = Path(arguments.output).suffix[1:].lower()
     content = crawler.export(
         graph,

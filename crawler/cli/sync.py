@@ -45,7 +45,7 @@ def _say_version(label: str, version: VersionStatus, *, quietly: bool) -> None:
         say_aside(*version.notes, always=True)
     if quietly:
         return
-    if verbosity() > 0 or (verbosity() == 0 and version.status in ("new", "changed")):
+    if verbosity() > 0 or (verbosity() == 0 and (version.status == "new" or version.changes)):
         line = f"{label}: {version.status}"
         if version.files is not None and version.includes is not None:
             line += f", {counted(version.files, 'file')}, {counted(version.includes, 'include')}"

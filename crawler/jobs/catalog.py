@@ -39,6 +39,8 @@ class Catalog:
     """The cached versions of one site."""
 
     def __init__(self, cache: Cache, base_url: str | Path | None, asked: Sequence[str]) -> None:
+        self.warnings: list[str] = []
+        """About the graphs that were read."""
         self._cache = cache
         self._everything = cache.manifests()
         self._asked = list(asked)
@@ -96,6 +98,8 @@ class Catalog:
 
     def graph(self, manifest: Manifest) -> Graph:
         """The graph that was made from the most pages."""
+        if warning := self.warning(manifest):
+            self.warnings.append(warning)
         stored = self._cache.graphs(manifest) if manifest.state != "pending" else {}
         for pages in reversed(PAGE_MODES):
             if pages in stored and (content := self._cache.bodies.read(stored[pages].body)):
@@ -104,6 +108,16 @@ class Catalog:
         raise NotCachedError(
             f"Version {manifest.version} {state} the cache at {self._cache.folder}. "
             f"To fetch the rest, run: {self.command(manifest.version)}"
+        )
+
+    def warning(self, manifest: Manifest) -> str | None:
+        """Says so if a later crawl saw the site change, but did not end well."""
+        pending = self._cache.published_and_pending(manifest.site, manifest.version)[1]
+        if pending is None or pending.stamp == manifest.stamp:
+            return None
+        return (
+            f"The site has changed since this crawl of {manifest.version}, and the later one did "
+            f"not finish. To update it, run: {self.command(manifest.version)}"
         )
 
     def command(self, version: str | None, *flags: str) -> str:

@@ -14,7 +14,7 @@ from crawler.jobs import diagnose
 from crawler.jobs.locate import Listing, Locator, NoBuild, NoSuchBuildError, folder_of_link
 from crawler.jobs.pool import Pool
 from crawler.jobs.results import Failure
-from crawler.outcomes import Expect, Failed, Fetched
+from crawler.outcomes import Expect, Failed, Fault, Fetched
 from crawler.site import (
     DEFAULT_BASE_URL,
     ROOT_VERSION,
@@ -120,7 +120,7 @@ class _Discoverer:
     async def run(self, pattern: str | None = None, hints: Iterable[str] = ()) -> Discovery:
         probes = expand_pattern(pattern or MONTHLY_PATTERN, date.today())
         root = await self._locator.locate(ROOT_VERSION)
-        self._note(ROOT_VERSION, root)
+        await self._note(ROOT_VERSION, root)
         if isinstance(root, NoBuild):
             self.root = root
             if root.outage or any(f.answer == "401" for f in root.failures.values()):
@@ -146,7 +146,7 @@ class _Discoverer:
                 return
 
     async def _glance(self, name: str) -> None:
-        self._note(name, await self._locator.glance(name))
+        await self._note(name, await self._locator.glance(name))
 
     def _consider(self, name: str, *, may_nest: bool) -> None:
         if name not in self._tried and len(self._tried) < _MAX_CANDIDATES and is_safe_name(name):
@@ -155,7 +155,7 @@ class _Discoverer:
 
     async def _examine(self, name: str, may_nest: bool) -> None:
         outcome = await self._locator.locate(name)
-        self._note(name, outcome)
+        await self._note(name, outcome)
         if isinstance(outcome, NoBuild) and may_nest:
             below = await self._locator.source.folders_in(name)
             linked = self._folders_linked(f"{name}/", outcome.landing)
@@ -163,10 +163,12 @@ class _Discoverer:
                 if child.startswith(f"{name}/"):
                     self._consider(child, may_nest=child.count("/") < 2)
 
-    def _note(self, name: str, outcome: Listing | NoBuild) -> None:
+    async def _note(self, name: str, outcome: Listing | NoBuild) -> None:
+        if isinstance(outcome, NoBuild) and (doubt := self._doubt(name, outcome)):
+            outcome = await self._locator.insist(outcome)
+            if isinstance(outcome, NoBuild):
+                self._failures[name] = doubt
         if isinstance(outcome, NoBuild):
-            if outcome.outage:
-                self._failures[name] = outcome.outage
             return
         if outcome.name.startswith(f"{name}/") and name not in self._cached:
             name = outcome.name.rpartition("/")[0]
@@ -175,6 +177,14 @@ class _Discoverer:
             self._found[name] = FoundVersion(
                 name, file_list.project_number, file_list.generator, name in self._cached
             )
+
+    def _doubt(self, name: str, missed: NoBuild) -> Failed | None:
+        """A failure that may hide a build, rather than show that there is none."""
+        for failure in missed.failures.values():
+            is_odd = missed.saw_absence and failure.fault is Fault.WRONG_GUESS
+            if is_odd or name in self._cached or "cut short" in failure.cause:
+                return missed.outage or failure
+        return missed.outage
 
     async def _names_at_root(self) -> list[str]:
         names = await self._locator.source.folders_in("")

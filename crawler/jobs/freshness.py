@@ -21,22 +21,20 @@ def still_holds(manifest: Manifest, listing: Listing, now: float) -> bool:
     return manifest.state != "complete" and 0 <= age < _BLIND_RESUME_SECONDS
 
 
-def reusable(
-    manifest: Manifest, entries: Mapping[str, Entry], listing: Listing
-) -> dict[str, Entry]:
-    """The entries of a manifest that still holds which need no request."""
-    pages = {file.page for file in listing.file_list.files}
-    lacks_pages = any(entry.body is None and name in pages for name, entry in entries.items())
-    # A site that lost listed pages may have lost maps as well, so its absences are asked again.
-    doubts_absences = lacks_pages or manifest.state == "partial"
-    return {name: e for name, e in entries.items() if e.body is not None or not doubts_absences}
+def reusable(manifest: Manifest, entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """The entries of a manifest that still holds which need no request.
+
+    The absences of a crawl that did not end well may be an outage's, so they are asked again.
+    """
+    is_sound = manifest.state == "complete"
+    return {name: entry for name, entry in entries.items() if is_sound or entry.body is not None}
 
 
 def revalidatable(
-    entries: Mapping[str, Entry], list_entry: str, listing: Listing
+    manifest: Manifest, entries: Mapping[str, Entry], listing: Listing
 ) -> dict[str, Entry]:
     """Older entries, less the dates that a site rolled back in time would wrongly confirm."""
-    old_list = entries.get(list_entry)
+    old_list = entries.get(manifest.list_entry)
     then = http_date(old_list.last_modified if old_list else None)
     now = http_date(listing.fetched.validators.last_modified)
     if then and now and now < then:

@@ -44,6 +44,8 @@ class NoBuild:
     failures: dict[str, Failed] = field(default_factory=dict)
     landing: Landing | None = None
     leads_outside: str | None = None
+    saw_absence: bool = False
+    """Some name was a plain 404, so a wrong page is not just the site's catch-all."""
 
     @property
     def outage(self) -> Failed | None:
@@ -85,15 +87,13 @@ class Locator:
             found = await self._first_list(await self._names_nearby(folder, missed), missed)
         return found or missed
 
-    async def locate_patiently(self, version: str, last_seen_at: str | None) -> Listing | NoBuild:
-        """As `locate`, but a page of the wrong kind may be a passing fault, and is retried."""
-        found = await self.locate(version, last_seen_at)
-        if isinstance(found, NoBuild):
-            for name, failure in found.failures.items():
-                if failure.fault is Fault.WRONG_GUESS:
-                    again = await self.fetch_list(name, Expect.PRESENT)
-                    return again if isinstance(again, Listing) else found
-        return found
+    async def insist(self, missed: NoBuild) -> Listing | NoBuild:
+        """A page of the wrong kind may be a passing fault: ask for the first one with retries."""
+        for name, failure in missed.failures.items():
+            if failure.fault is Fault.WRONG_GUESS:
+                again = await self.fetch_list(name, Expect.PRESENT)
+                return again if isinstance(again, Listing) else missed
+        return missed
 
     async def glance(self, version: str) -> Listing | NoBuild:
         """The cheapest look, for names that are mere guesses."""
@@ -115,6 +115,7 @@ class Locator:
                 return outcome
             if outcome:
                 missed.failures[name] = outcome
+            missed.saw_absence |= outcome is None
             if missed.outage:
                 break
         return None

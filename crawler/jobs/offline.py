@@ -35,11 +35,8 @@ async def rebuild(
         raise NotCachedError(
             f"The cache has no include data of {manifest.version}. {built}{advice}"
         )
-    if built.graph.complete:
-        return built
     details = built.details
-    note = (
-        f"The cache holds {counted(details.maps, 'map')} and {counted(details.pages, 'page')} "
-        f"of this version. {advice}"
-    )
-    return replace(built, details=msgspec.structs.replace(details, notes=(*details.notes, note)))
+    held = f"{counted(details.maps, 'map')} and {counted(details.pages, 'page')}"
+    shortfall = None if built.graph.complete else f"The cache holds {held} of it. {advice}"
+    notes = (*details.notes, *filter(None, [catalog.warning(manifest), shortfall]))
+    return replace(built, details=msgspec.structs.replace(details, notes=notes))

@@ -11,7 +11,7 @@ from crawler.errors import SiteError
 from crawler.graph import Graph
 from crawler.jobs import diagnose, freshness
 from crawler.jobs.build import Progress, build_version
-from crawler.jobs.locate import Listing, Locator, NoSuchBuildError
+from crawler.jobs.locate import Listing, Locator, NoBuild, NoSuchBuildError
 from crawler.jobs.resources import LiveResources
 from crawler.jobs.results import Details, VersionResult
 from crawler.options import Options
@@ -52,7 +52,9 @@ class SiteCrawler:
         published, pending = self._cache.published_and_pending(self._site.url, version)
         latest = pending or published
         self._locator.known_stamp = published.stamp if published and not pending else ""
-        found = await self._locator.locate_patiently(version, latest.file_list if latest else None)
+        found = await self._locator.locate(version, latest.file_list if latest else None)
+        if isinstance(found, NoBuild):
+            found = await self._locator.insist(found)
         if isinstance(found, Listing):
             return found
         if message := diagnose.obstacle(self._site, found):
@@ -71,7 +73,7 @@ class SiteCrawler:
         if not (stored and stored.made_by == VERSION and self._holds(published, listing)):
             return None
         content = self._cache.bodies.read(stored.body)
-        if content is None or not self._cache.is_intact(published):
+        if content is None or self._cache.damaged_entries(published):
             return None
         self._cache.note_success(published, time.time())
         details = msgspec.json.decode(stored.details, type=Details)
@@ -137,16 +139,20 @@ class SiteCrawler:
             name: entry
             for manifest, entries in known.items()
             if manifest.folder == draft.folder
-            for name, entry in entries.items()
+            for name, entry in freshness.revalidatable(manifest, entries, listing).items()
         }
-        keeps_graphs = holding and holding.state == "complete" and cache.is_intact(holding)
+        keeps_graphs = (
+            holding and holding.state == "complete" and not cache.damaged_entries(holding)
+        )
         manifest = cache.begin(draft, holding, holding if keeps_graphs else None)
+        if holding and not keeps_graphs:
+            cache.drop_damaged_entries(manifest)
         resources = LiveResources(
             cache,
             manifest,
             self._source,
-            current=freshness.reusable(holding, known[holding], listing) if holding else {},
-            older=freshness.revalidatable(older, draft.list_entry, listing),
+            current=freshness.reusable(holding, known[holding]) if holding else {},
+            older=older,
         )
         resources.keep(draft.list_entry, Record(listing.fetched.body, *listing.fetched.validators))
         return manifest, resources
@@ -155,14 +161,20 @@ class SiteCrawler:
         if isinstance(built, str):
             self._cache.delete([manifest])
             raise SiteError(f"{self._site.url_of(manifest.folder)} gave no include data. {built}")
-        details = msgspec.structs.replace(
-            built.details, notes=(*built.details.notes, *self._source.notes)
-        )
+        notes = [*built.details.notes, *self._source.notes]
         published = self._cache.published(manifest.site, manifest.version)
         if built.graph.complete:
             manifest = manifest._replace(state="complete", succeeded_at=time.time())
         elif not published or published.state == "partial":
             manifest = manifest._replace(state="partial")
+        else:
+            notes.append("Questions and --offline keep using the last complete crawl.")
+        modes = [self._options.pages, *self._cache.graphs(manifest)]
+        had_all_pages = published and "all" in self._cache.graphs(published)
+        loses_externals = had_all_pages and "all" not in modes and built.graph.externals is None
+        if manifest.state != "pending" and loses_externals:
+            log.info("To name external headers again, crawl %s with --pages all.", manifest.version)
+        details = msgspec.structs.replace(built.details, notes=tuple(notes))
         if manifest.state != "pending":  # A partial graph never replaces a complete one.
             stored_details = msgspec.json.encode(details).decode()
             content = built.graph.to_json()

@@ -36,7 +36,12 @@ async def sync(
         for site in settings.sites:
             statuses.append(await _SiteSync(site, cache, settings.output_dir / site.name).run())
     if metrics := metrics_file or settings.metrics_file:
-        write_atomically(Path(metrics), prometheus_text(statuses, time.time()).encode())
+        try:
+            write_atomically(Path(metrics), prometheus_text(statuses, time.time()).encode())
+        except CrawlError as error:  # What the run did must still be reported.
+            last = statuses[-1]
+            last.error = f"{last.error or ''} {error}".strip()
+            last.status = "partial" if last.status == "ok" else last.status
     return statuses
 
 
@@ -96,6 +101,9 @@ class _SiteSync:
             if name not in names:
                 state = VersionStatus(name=name, status="failed" if name in unchecked else "gone")
                 self._status.versions.append(state)
+                if state.status == "gone" and not self._path(name, "gone").exists():
+                    state.changes = "the site no longer has it, but the cache keeps it"
+                    write_atomically(self._path(name, "gone"), b"")  # So that it is said once.
         return names
 
     async def _sync_version(self, locator: Locator, name: str) -> VersionStatus:
@@ -134,18 +142,27 @@ class _SiteSync:
         """Older releases are left alone: nobody can mend them any more."""
         if self._config.rules and self._newest:
             graph, status = self._newest
+            rank = version_order(status.name, status.project_number)
+            failed = (
+                version.name for version in self._status.versions if version.status == "failed"
+            )
+            if any(version_order(name) > rank for name in failed):
+                return
             try:
                 status.check = check(graph, self._config.rules, self._config.baseline)
             except CrawlError as error:
                 status.error = str(error)
 
+    def _path(self, version: str, extension: str) -> Path:
+        return self._output_dir / f"{'root' if version == ROOT_VERSION else version}.{extension}"
+
     def _write_outputs(self, result: VersionResult, status: VersionStatus) -> None:
         graph = result.graph
-        file_name = "root" if result.name == ROOT_VERSION else result.name
-        path = self._output_dir / f"{file_name}.json"
+        path = self._path(result.name, "json")
         status.output = str(path)
         before = None
         with suppress(OSError, ParseError):
+            self._path(result.name, "gone").unlink(missing_ok=True)
             before = Graph.from_json(path.read_bytes())
         had_good_graph = before is not None and before.complete
         if graph == before or (had_good_graph and not graph.complete):
@@ -155,17 +172,17 @@ class _SiteSync:
             base = before if had_good_graph else self._release_before(result.name)
             # The diff goes first: if we die in between, the next run still sees a change.
             if base is not None and len(base.versions) == 1:
-                self._write_diff(base, graph, file_name, status)
+                self._write_diff(base, graph, status)
         write_atomically(path, graph.to_json())
 
-    def _write_diff(self, base: Graph, graph: Graph, file_name: str, status: VersionStatus) -> None:
+    def _write_diff(self, base: Graph, graph: Graph, status: VersionStatus) -> None:
         changes = diff(base, graph)
         old, new = base.versions[0], graph.versions[0]
         since = old.name if old.name != new.name else old.project_number
         is_same = old.name == new.name and old.project_number == new.project_number
         status.changes = headline(changes) + (f" since {since}" if since and not is_same else "")
         if changes.has_changes or not is_same:
-            path = self._output_dir / f"{file_name}.diff.md"
+            path = self._path(new.name, "diff.md")
             write_atomically(path, as_markdown(changes).encode())
             status.diff = str(path)
 

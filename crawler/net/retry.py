@@ -9,7 +9,7 @@ from crawler.outcomes import Failed, Fault
 
 T = TypeVar("T")
 
-_PASSING_FAULTS = (Fault.NETWORK, Fault.SERVER, Fault.WRONG_BODY)
+_PASSING_FAULTS = (Fault.NETWORK, Fault.SERVER, Fault.BUSY, Fault.WRONG_BODY)
 _MAX_TIMEOUTS = 3
 _LONGEST_BACKOFF = 10
 

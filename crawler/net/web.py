@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -61,7 +62,8 @@ class WebSource:
 
     def watch(self, name: str, parse: Callable[[bytes], object]) -> None:
         """From now on, tell whether the host is up by asking for `name`."""
-        self._health.probe = lambda timeout: self._attempt(name, parse, NO_VALIDATORS, timeout)
+        probe = partial(self._attempt, name, parse, NO_VALIDATORS)
+        self._health = Health(self._site.url, self._options, probe)
         self._stand_ins = StandIns(name, parse, self._attempt_once, self._options.retries + 2)
 
     @property
@@ -84,7 +86,7 @@ class WebSource:
 
         async def attempt() -> Fetched[T] | Unchanged | Absent | Failed:
             started = monotonic()
-            outcome = await self._attempt(name, parse, validators, self._options.timeout)
+            outcome = await self._attempt(name, parse, validators, self._health.timeout)
             if isinstance(outcome, Failed):
                 log.debug("%s: %s", name, outcome.cause)
                 if expect is Expect.GUESS and outcome.fault is Fault.WRONG_BODY:
@@ -136,15 +138,19 @@ class WebSource:
             return reply
         wait = retry_after(reply.headers) if reply.status >= 403 and reply.status != 404 else None
         if wait is not None or reply.status == 429:
-            self._pause(4 * self._options.retry_wait if wait is None else wait)
-        if wait is not None or reply.status >= 500 or reply.status in (408, 425, 429):
+            self._pause(wait)
+            return Failed(Fault.BUSY, f"HTTP {reply.status}")
+        if reply.status >= 500 or reply.status in (408, 425):
             return Failed(Fault.SERVER, f"HTTP {reply.status}")
+        self._throttle.note_answer()
         return reply
 
-    def _pause(self, seconds: float) -> None:
-        self._check_wait(seconds, "asks to be left alone for")
-        log.debug("pausing for %.1f s, as the server asks", seconds)
-        self._throttle.pause(seconds)
+    def _pause(self, asked: float | None) -> None:
+        if asked is None and self._throttle.is_paused:
+            return
+        guess = 4 * self._options.retry_wait * 2 ** min(self._throttle.refusals_in_a_row, 4)
+        stall = self._throttle.pause(guess if asked is None else asked)
+        self._check_wait(stall, "asks to be left alone for")
 
     def _check_wait(self, seconds: float, demand: str) -> None:
         if seconds > self._options.max_wait:
@@ -166,13 +172,15 @@ class WebSource:
         return self._robots[root]
 
     async def _read_robots(self, root: str) -> Robots:
+        health = Health(root, self._options)
+
         async def attempt() -> Reply | Failed:
             url: str | None = f"{root}robots.txt"
             for _ in range(self._options.max_redirects + 1):
                 if url is None or not scope.is_same_host(root, url):
                     break
-                # Three silent attempts must fit in a minute.
-                reply = await self._send(url, {}, self._options.timeout / 2)
+                reply = await self._send(url, {}, health.timeout)
+                await health.note_attempt("robots.txt", reply, monotonic())
                 if isinstance(reply, Failed) or reply.status not in _REDIRECTS:
                     return reply
                 url = scope.absolute(url, reply.headers.get("location", ""))

@@ -20,7 +20,7 @@ class Bodies:
             row = self._database.sql.execute(
                 "SELECT sha256, crc32, CAST(zstd AS BLOB) FROM body WHERE id = ?", (body,)
             ).fetchone()
-        if row is None or not is_sound(row[1], row[2]):
+        if row is None or not is_sound(*row):
             return None
         try:
             content = self._decompressor.decompress(row[2])
@@ -32,12 +32,12 @@ class Bodies:
         """Store `content` within the caller's transaction, mending a damaged copy."""
         sql, digest = self._database.sql, sha256(content).digest()
         row = sql.execute(
-            "SELECT id, crc32, CAST(zstd AS BLOB) FROM body WHERE sha256 = ?", (digest,)
+            "SELECT id, sha256, crc32, CAST(zstd AS BLOB) FROM body WHERE sha256 = ?", (digest,)
         ).fetchone()
-        if row and is_sound(row[1], row[2]):
+        if row and is_sound(*row[1:]):
             return int(row[0])
         packed = self._compressor.compress(content)
-        values = (row[0] if row else None, digest, crc32(packed), packed)
+        values = (row[0] if row else None, digest, crc32(digest + packed), packed)
         return sql.execute("REPLACE INTO body VALUES (?, ?, ?, ?)", values).lastrowid or 0
 
     def delete_unused(self) -> None:
@@ -47,6 +47,6 @@ class Bodies:
         )
 
 
-def is_sound(checksum: object, packed: bytes | None) -> bool:
+def is_sound(digest: object, checksum: object, packed: bytes | None) -> bool:
     """A quick check of the stored bytes, without unpacking them."""
-    return packed is not None and crc32(packed) == checksum
+    return isinstance(digest, bytes) and crc32(digest + (packed or b"")) == checksum

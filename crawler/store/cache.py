@@ -1,7 +1,6 @@
 """Manifests: which resources a version is made of, and the graphs derived from them."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -96,16 +95,19 @@ class Cache:
         query = "SELECT pages, body, made_by, details FROM graph WHERE manifest = ?"
         return {row[0]: StoredGraph(*row[1:]) for row in self.rows(query, manifest.id)}
 
-    def is_intact(self, manifest: Manifest) -> bool:
+    def damaged_entries(self, manifest: Manifest) -> list[str]:
         query = (
-            "SELECT crc32, CAST(zstd AS BLOB) FROM entry LEFT JOIN body ON body.id = entry.body "
-            "WHERE manifest = ? AND entry.body NOT NULL"
+            "SELECT name, sha256, crc32, CAST(zstd AS BLOB) FROM entry LEFT JOIN body "
+            "ON body.id = entry.body WHERE manifest = ? AND entry.body NOT NULL"
         )
-        with (
-            self.database.explaining_errors(),
-            closing(self.database.sql.execute(query, (manifest.id,))) as rows,
-        ):
-            return all(is_sound(*row) for row in rows)
+        with self.database.explaining_errors():
+            rows = self.database.sql.execute(query, (manifest.id,))
+            return [name for name, *stored in rows if not is_sound(*stored)]
+
+    def drop_damaged_entries(self, manifest: Manifest) -> None:
+        names = [(manifest.id, name) for name in self.damaged_entries(manifest)]
+        with self.database.transaction() as sql:
+            sql.executemany("DELETE FROM entry WHERE manifest = ? AND name = ?", names)
 
     def begin(
         self, draft: Manifest, entries_of: Manifest | None, graphs_of: Manifest | None

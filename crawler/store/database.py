@@ -5,11 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 
 from crawler.errors import CacheError, CrawlError
 from crawler.store import location
 
 DATABASE = "cache.sqlite"
+_PATIENCE_SECONDS = 60
 
 _SCHEMA = """
 CREATE TABLE body (
@@ -68,13 +70,30 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self.explaining_errors():
-            self.sql.execute("BEGIN IMMEDIATE")
+            self._begin_writing()
             with self.sql:
                 yield self.sql
 
+    def _begin_writing(self) -> None:
+        """Waits for other writers in short spells, since no signal is handled during one."""
+        deadline = monotonic() + _PATIENCE_SECONDS
+        self.sql.execute("PRAGMA busy_timeout = 100")
+        try:
+            while not self.sql.in_transaction:
+                try:
+                    self.sql.execute("BEGIN IMMEDIATE")
+                except sqlite3.OperationalError as error:
+                    if (
+                        error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY
+                        or monotonic() > deadline
+                    ):
+                        raise
+        finally:
+            self.sql.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+
     def _connect(self, query: str) -> sqlite3.Connection:
         uri = f"{(self.folder / DATABASE).as_uri()}?{query}"
-        sql = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None)
+        sql = sqlite3.connect(uri, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
         try:
             location.check_format(self.folder, _format_of(sql))
         except (CacheError, sqlite3.Error):

@@ -120,6 +120,12 @@ def test_a_possible_include_is_undetermined():
     assert changes.undetermined_headers == ("a.h",)
 
 
+def test_diff_cannot_say_no_change_of_unsettled_files(crawl, site):
+    crawl.graph(site, "--pages", "none")
+    assert crawl("diff", "2.0", "2.0", "--exit-code").code == 3
+    assert crawl("diff", "2.0", "2.0", "--exit-code", "--under", "tools").code == 0
+
+
 def test_names_stay_text_in_markdown():
     name = "`a` <img src=x> [b](c) *d*.h"
     new = graph_of({"x.h": [name]}, "2", generator="<b>[x](y)</b>")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from crawler.demo import site_files
@@ -148,6 +148,7 @@ def test_damaged_documents_give_a_value_or_a_parse_error(kind):
 
 @given(st.binary(max_size=200))
 def test_any_bytes_are_not_a_document_of_ours(body):
+    assume(b"base referer" not in body)  # That alone is an empty imap.
     for kind in ("map", "list", "page", "svg"):
         with pytest.raises(ParseError):
             SAMPLES[kind][0](body)

@@ -52,6 +52,9 @@ def test_a_site_rolled_back_in_time_is_not_confirmed_by_date(crawl, serve):
     crawl.graph(server)
     server.heal()
     server.deploy -= 1
+    server.on("store_8cpp__incl", faults.status(429, {"Retry-After": 999}), 1)
+    assert crawl.fetch(server).code == 1
+    server.heal()
     crawl.graph(server)
     assert not any("If-Modified-Since" in seen.headers for seen in server.log)
 
@@ -91,6 +94,31 @@ def test_a_partial_crawl_does_not_replace_a_complete_one(crawl, site):
     assert crawl.fetch(site, "--refresh").code == 3
     assert crawl.fetch(site, "--offline").out == good
     assert len(crawl.ok("deps", "store.cpp", "--json").json["files"]) == 4
+
+
+def test_answers_say_when_the_site_has_moved_on(crawl, site):
+    crawl.graph(site)
+    site.deploy += 1
+    site.on("store_8cpp", faults.status(403))
+    assert "keep using the last complete crawl" in crawl.fetch(site).err
+    for ran in (crawl.ok("deps", "store.h"), crawl.ok("export"), crawl.fetch(site, "--offline")):
+        assert "The site has changed" in ran.err
+
+
+def test_an_outage_of_404s_is_not_kept_as_absences(crawl, site):
+    clean = crawl.fetch(site, "--pages", "none").out
+    site.heal()
+    site.deploy += 1
+    site.on("", lambda request: request.reply(404) if len(site.log) > 14 else NotImplemented)
+    assert crawl.fetch(site, "--pages", "none").code == 1
+    site.heal()
+    assert crawl.fetch(site, "--pages", "none").out == clean
+
+
+def test_dropping_the_pages_of_an_older_deploy_is_announced(crawl, site):
+    crawl.graph(site, "--pages", "all")
+    site.deploy += 1
+    assert "crawl 2.0 with --pages all" in crawl.fetch(site).err
 
 
 def test_more_pages_fetch_only_what_is_new_and_are_kept(crawl, site):
@@ -159,6 +187,7 @@ def test_errors_name_the_cause_and_the_next_step(crawl, site, serve, tmp_path):
     crawl.fetch("example.org/docs").failed_with(2, "no folder", "https://")
     crawl.fetch("ftp://127.0.0.1/").failed_with(2, "https://")
     crawl.fetch(site, "--concurrency", 0).failed_with(2, "more than 0")
+    crawl.fetch(site, "--max-body-mb", 1e18).failed_with(2, "at most")
     crawl.fetch(site, "--offline", "--refresh").failed_with(2, "Drop one")
 
     blog = serve({"index.html": b"<html><body>My blog</body></html>"})

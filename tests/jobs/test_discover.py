@@ -79,6 +79,12 @@ def test_a_version_that_cannot_be_checked_makes_the_list_partial(crawl, site):
     assert (ran.code, names(ran)) == (3, ["2.0"]) and "1.0: HTTP 503" in ran.err
 
 
+@pytest.mark.parametrize("fault", [faults.half_with_matching_length, faults.status(200)])
+def test_one_bad_answer_hides_no_version(crawl, site, fault):
+    site.on(r"2\.0/files\.html", fault, 1)
+    assert names(crawl.ok("versions", "--base-url", site.url, "--json")) == ["1.0", "2.0"]
+
+
 def test_natural_order():
     ordered = ["develop", "0.9", "v0.10", "1.0-rc2", "1.0-rc10", "1.0", "1.0.1", "24.02", "latest"]
     assert sorted(set(ordered), key=version_order) == ordered

@@ -5,6 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from crawler.demo import site_files
+from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, release_as
 from tests.support.doxygen import write_files
@@ -59,6 +60,7 @@ def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
     assert "no longer includes" in Path("job/out/lib/2.0.diff.md").read_text()
 
     server.content = index | release_as("2.0", "2.0") | release_as("latest", "2.0")
+    assert [sync(entry(server)).out[:13] for _ in range(2)] == ["lib 1.0: gone", ""]
     ran = sync(entry(server), flags=["--json"])
     states = {v["name"]: v["status"] for v in ran.json["sites"][0]["versions"]}
     assert (ran.code, states) == (0, {"1.0": "gone", "2.0": "unchanged", "latest": "unchanged"})
@@ -98,6 +100,29 @@ def test_rules_run_on_the_newest_version(sync, site, tmp_path):
     ran = sync(entry(site, rules="rules.toml"))
     assert ran.code == 4 and ran.out.count("writer.h -> src/storage/page.h") == 1
     assert metrics()["doxycrawl_violations", "lib", "2.0"] == 1
+
+
+@pytest.mark.parametrize("code", [403, 200])
+def test_a_cached_version_that_is_refused_has_failed_and_is_not_gone(sync, site, tmp_path, code):
+    write_files(tmp_path, {"job/rules.toml": '[[rule]]\nname = "c"\nkind = "no-cycles"\n'})
+    sync(entry(site))
+    site.on(r"^2\.0/", faults.status(code))
+    ran = sync(entry(site, rules="rules.toml"))
+    assert (ran.code, ran.out) == (3, "") and "cannot check 2.0" in ran.err
+    assert metrics()["doxycrawl_success", "lib", "2.0"] == 0
+
+
+def test_a_broken_version_blocks_no_other(sync, serve):
+    includes = {f"f{n}.cpp": ["a.h"] for n in range(200)} | {"a.h": []}
+    server = serve(model.write_site(includes, prefix="1.0/") | release_as("2.0", "2.0"))
+    server.on(r"^1\.0/.*_8", faults.status(500))
+    assert sync(entry(server, ["1.0", "2.0"])).code == 3
+    assert_exact(output("2.0.json"), DEMO["2.0"])
+
+
+def test_a_metrics_file_that_cannot_be_written_loses_no_report(sync, site):
+    ran = sync(entry(site, ["2.0"]), flags=["--metrics-file", "job/sync.toml/x"])
+    assert ran.code == 3 and "2.0: new" in ran.out and "Cannot write" in ran.err
 
 
 def test_each_site_gets_its_own_credentials_only(sync, site, serve, monkeypatch):

@@ -113,6 +113,29 @@ def test_retry_after_pauses_every_worker(crawl, site, clean, form):
     assert len(during_pause) <= 6 < len(site.log) - site.log.index(refused) - 30
 
 
+def test_a_rate_limiter_is_met_by_slowing_down(crawl, site, clean):
+    def limit(request):
+        recent = [seen for seen in site.log if seen.time > request.seen.time - 0.2]
+        if sum(seen.status != 429 for seen in recent) <= 4:
+            return NotImplemented
+        return request.reply(429, headers={"Retry-After": 0.2})
+
+    site.on("", limit)
+    assert crawl.fetch(site).out == clean
+    assert 0 < len(site.asked(status=429)) < len(site.asked(status=200))
+
+
+def test_short_waits_that_never_end_add_up(crawl, site):
+    site.on("_8", faults.status(503, {"Retry-After": 0.3}))
+    crawl.fetch(site, "--max-wait", 0.7).failed_with(1, "--max-wait")
+
+
+def test_a_slow_host_gets_the_whole_deadline_from_the_first_request(crawl, site):
+    site.on("robots", faults.meanwhile(lambda: time.sleep(1.6)))
+    crawl.graph(site, "--timeout", 3)
+    assert len(site.asked("robots")) == 1
+
+
 def test_a_wait_that_is_too_long_ends_the_run(crawl, site):
     site.on("store_8cpp__incl", faults.status(429, {"Retry-After": 3600}))
     crawl.fetch(site).failed_with(1, "3600 s", "--max-wait")

@@ -67,7 +67,9 @@ def test_a_copy_that_is_read_only_works_offline(crawl, site, tmp_path, monkeypat
     assert (snapshot(copy), copy.stat().st_mtime_ns) == (before, changed_at)
 
 
-@pytest.mark.parametrize("damage", ["UPDATE body SET zstd = x'00'", "DELETE FROM body"])
+@pytest.mark.parametrize(
+    "damage", ["UPDATE body SET zstd = x'00'", "UPDATE body SET sha256 = x'00'", "DELETE FROM body"]
+)
 def test_a_damaged_entry_is_named_offline_and_fetched_again_online(crawl, site, damage):
     good = crawl.fetch(site).out
     execute(f"{damage} WHERE id = (SELECT body FROM entry WHERE name = 'store_8cpp__incl.map')")
@@ -84,6 +86,14 @@ def test_a_damaged_entry_is_named_offline_and_fetched_again_online(crawl, site, 
     assert crawl.fetch(site).out == good
     assert site.asked(r"\.map") == ["2.0/store_8cpp__incl.map"]
     crawl.ok("cache", "verify")
+
+
+def test_any_crawl_clears_damage_to_a_page_that_it_does_not_need(crawl, site):
+    crawl.graph(site, "--pages", "all")
+    execute("DELETE FROM body WHERE id = (SELECT body FROM entry WHERE name = 'log_8cpp.html')")
+    crawl.graph(site)
+    crawl.ok("cache", "verify")
+    crawl("cache", "verify", "--cache-dir", "typo").failed_with(1, "no cache in")
 
 
 def test_a_damaged_graph_is_never_used(crawl, site):

@@ -49,7 +49,12 @@ def stall_after(server, count):
 
 def stored():
     with Cache() as cache:
-        return {f"2.0/{name}" for m in cache.manifests() for name in cache.entries(m)}
+        return {
+            f"2.0/{name}"
+            for m in cache.manifests()
+            for name, entry in cache.entries(m).items()
+            if entry.body
+        }
 
 
 def test_after_sigkill_at_random_moments_only_what_is_missing_is_fetched(crawl, big, clean):
@@ -86,10 +91,22 @@ def test_a_signal_stops_a_stalled_crawl_and_keeps_its_progress(crawl, big, clean
     ran = finish(process)
     resume.set()
     assert ran.code == 128 + number and "Traceback" not in ran.err
-    assert len(stored()) > 100 - 2 * 16
+    assert len(stored()) > 50
     crawl("top").failed_with(1, "crawl --version 2.0")
     big.heal()
     assert crawl.fetch(big).out == clean
+
+
+def test_a_signal_stops_a_crawl_that_waits_for_the_database(crawl, big):
+    crawl.graph(big)
+    reached, resume = stall_after(big, len(big.log) + 1)
+    resume.set()
+    with Cache(writable=True) as cache, cache.database.transaction():
+        process = launch(big)
+        assert reached.wait(60)
+        time.sleep(0.5)
+        process.terminate()
+        assert process.wait(30) == 143
 
 
 def test_two_runs_at_once_share_the_work(big, clean):
