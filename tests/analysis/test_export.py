@@ -57,8 +57,10 @@ def test_mermaid(page):
     page.add_script_tag(path=os.environ["MERMAID_JS"])
     draw = "async (text) => { document.body.innerHTML = (await mermaid.render('g', text)).svg }"
     page.evaluate(draw, crawler.export(GRAPH, "mermaid").decode())
-    assert {text.strip() for text in page.locator("g.node").all_text_contents()} == set(NAMES)
-    assert page.locator("path.flowchart-link").count() == len(ALL_PAIRS)
+    # Mermaid drops the space at which it wraps a label, and where that is depends on the font.
+    shown = page.locator("g.node").all_text_contents()
+    assert {"".join(text.split()) for text in shown} == {"".join(name.split()) for name in NAMES}
+    assert page.locator(".flowchart-link").count() == len(ALL_PAIRS)
 
 
 def test_collapse_and_focus(crawl, site):
