@@ -20,7 +20,7 @@ def assemble(
         File(
             file.path,
             names,
-            url_of(file.page or file.source or ""),
+            url_of(link) if (link := file.page or file.source) else None,
             verdict.status,
             verdict.reason,
             tuple(_notes(judge, number, verdict)),

@@ -47,10 +47,8 @@ def _is_in_doubt(judge: Judge, file: int, paged: set[int]) -> bool:
 
 def _page_refutes_maps(judge: Judge, file: int, paged: set[int]) -> bool:
     page = judge.evidence.page(file)
-    if page is None:
+    if page is None or not judge.shows_lists:
         return False
-    if not judge.shows_lists:
-        return page.forward is None and file in judge.forward
     listed = (judge.evidence.linked_files(page) & paged) - {file}
     verdict = judge.from_maps(file)
     proven = verdict.proven & paged

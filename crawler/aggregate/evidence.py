@@ -100,6 +100,15 @@ class Evidence:
         """Whether pages list includes at all; SHOW_INCLUDE_FILES=NO hides them everywhere."""
         return any(isinstance(page, FilePage) and page.lines for page in self.pages.values())
 
+    def shows_figures(self) -> bool:
+        pages = (page for page in self.pages.values() if isinstance(page, FilePage))
+        return any(page.forward or page.reverse for page in pages)
+
+    def pages_disown_maps(self) -> bool:
+        """Maps exist, yet no page shows a graph: they may all be left from an older build."""
+        has_both = any(self.page(drawing.root) for drawing in self.drawings())
+        return has_both and not self.shows_figures()
+
     def linked_files(self, page: FilePage) -> set[int]:
         linked = (self.file_of[line.target] for line in page.lines)
         return {file for file in linked if file is not None and file != UNLISTED}

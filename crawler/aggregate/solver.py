@@ -24,6 +24,12 @@ class Solution:
     disputed: set[int] = field(default_factory=set)
     """Files that stand in a map which contradicts the others."""
 
+    def doubted(self) -> "Solution":
+        """The same solution, if none of its maps can be relied on."""
+        allowed = [a | b for a, b in zip(self.proven, self.possible, strict=True)]
+        nothing: list[set[int]] = [set() for _ in allowed]
+        return Solution(nothing, allowed, self.trusted, [], False, set(range(len(allowed))))
+
 
 def solve(evidence: Evidence) -> Solution:
     drawings = evidence.drawings()

@@ -10,11 +10,12 @@ from crawler.doxygen.page import FilePage
 from crawler.graph import Status
 
 SOURCE_ONLY = "source-only: the site has no page or graph for it"
+NO_OWN_PAGE = "no page of its own: Doxygen wrote one for it and a name that differs only in case"
 FETCH_FAILED = "fetch failed: its map or page could not be had"
 NO_GRAPH = "no graph: it includes nothing, or too much to draw; its page was not read"
 NO_GRAPH_NO_LIST = "no graph and no include list: it includes nothing, or too much to draw"
 AMBIGUOUS = "the maps allow includes that they do not prove"
-DISPUTED = "maps that show it contradict each other"
+DISPUTED = "maps that show it contradict each other or the pages"
 UNLINKED = "an unlinked include may name a source-only file"
 
 
@@ -60,7 +61,7 @@ class Judge:
                 return "partial", DISPUTED
             return ("partial", AMBIGUOUS) if solution.possible[file] else ("known", None)
         if self._files[file].page is None:
-            return "unknown", SOURCE_ONLY
+            return "unknown", SOURCE_ONLY if self._files[file].source else NO_OWN_PAGE
         if Gap.FAILED in (evidence.forward.get(file), evidence.pages.get(file)):
             return "unknown", FETCH_FAILED
         page = evidence.page(file)
@@ -97,7 +98,7 @@ class Judge:
                 proven, possible = self._source_only_targets(file, line.spelled)
                 verdict.proven |= proven
                 verdict.possible |= possible
-                if not proven:
+                if not (proven or possible):
                     verdict.externals.add(line.spelled)
         verdict.possible -= verdict.proven
         if verdict.possible:

@@ -11,7 +11,7 @@ from crawler.doxygen.markup import Document, Ending, attribute, plain_text, reso
 from crawler.doxygen.stems import decode_stem, page_stem_of
 from crawler.errors import LimitError, ParseError
 
-FILE_LIST_NAMES = ("files.html", "files.xhtml", "files.htm")
+FILE_LIST_NAMES = ("files.html", "files.xhtml", "files.htm", "files.php")
 
 _FOLDER_PAGE = re.compile(r"(?:^|/)dir_[0-9a-f]{6,32}\.")
 _SOURCE_PAGE = re.compile(r"[-_]source\.\w+$")
@@ -24,7 +24,7 @@ class ListedFile:
     name: str
     """The base name, which `path` may decorate to tell namesakes apart."""
     page: str | None
-    """None for a source-only file."""
+    """None for a source-only file, and for one without a page of its own."""
     source: str | None
 
 
@@ -52,7 +52,9 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
     if document.lowered.find(b"</table", last_row) < 0:
         raise ParseError("the file list is cut short")
     return FileList(
-        files=tuple(sorted(_with_unique_paths(files), key=lambda file: file.path)),
+        files=tuple(
+            sorted(_without_shared_pages(_with_unique_paths(files)), key=lambda file: file.path)
+        ),
         generator=generator_of(document),
         project_number=document.text_of("#projectnumber"),
         ending=document.ending,
@@ -121,6 +123,15 @@ def _with_unique_paths(files: list[ListedFile]) -> list[ListedFile]:
         count = Counter(file.path for file in files)
         files = [replace(f, path=rename(f)) if count[f.path] > 1 else f for f in files]
     return list({file.path: file for file in files}.values())
+
+
+def _without_shared_pages(files: list[ListedFile]) -> Iterator[ListedFile]:
+    """A page that two files share, as `a.h` and `A.h` may, speaks for neither."""
+    count = Counter(file.page or file.source for file in files)
+    for file in files:
+        yield (
+            file if count[file.page or file.source] == 1 else replace(file, page=None, source=None)
+        )
 
 
 def _path_in_stem(file: ListedFile) -> str:

@@ -11,6 +11,7 @@ from crawler.doxygen.markup import Document, attribute, plain_text
 from crawler.errors import ParseError
 
 _REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+_SCRIPTED_REFRESH = re.compile(r"""\blocation(?:\.href)?(?:\s*=|\.replace\()\s*['"]([^'"]+)""")
 _VERSION_KEYS = ("version", "name", "path", "url", "folder")
 
 
@@ -27,12 +28,15 @@ def parse_landing(body: bytes) -> Landing:
     document = Document(body)
     meta = document.tree.css_first("meta[http-equiv=refresh i]")
     match = _REFRESH.match(attribute(meta, "content")) if meta else None
+    generator = generator_of(document)
+    if not (match or generator):
+        match = _SCRIPTED_REFRESH.search(" ".join(n.text() for n in document.tree.css("script")))
     refresh = match[1].strip() if match else None
     links = [refresh or ""]
     links += [attribute(node, "src") for node in document.tree.css("iframe, frame")]
     links += [attribute(node, "value") or plain_text(node) for node in document.tree.css("option")]
     links += [attribute(node, "href") for node in document.tree.css("a")]
-    return Landing(_distinct(links), refresh, generator_of(document), document.describe())
+    return Landing(_distinct(links), refresh, generator, document.describe())
 
 
 def parse_versions_json(body: bytes) -> Landing:

@@ -12,7 +12,7 @@ from crawler.doxygen.maps import IncludeMap, parse_inline_map
 from crawler.doxygen.markup import Document, Ending, attribute, plain_text, resolve_link
 from crawler.errors import ParseError
 
-_LINE = re.compile(r'(?:#\s?include|#\s?import|import\b)\s?[<"]?([^<>";]+)[>"]?\s?;?')
+_LINE = re.compile(r'(?:#\s?include|#\s?import|import\b)\s?(?:"([^"]+)"|<([^>]+)>|([^<>";]+))\s?;?')
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ def _include_lines(document: Document, page: str) -> Iterator[IncludeLine]:
         if line := _LINE.fullmatch(plain_text(code)):
             link = code.css_first("a.el")
             target = resolve_link(attribute(link, "href"), page) if link else None
-            yield IncludeLine(line[1].strip(), target)
+            yield IncludeLine((line[1] or line[2] or line[3]).strip(), target)
 
 
 def _include_block(document: Document) -> list[LexborNode]:

@@ -100,8 +100,8 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
             "uses CREATE_SUBDIRS or SHORT_NAMES. Leave out --pages none to read its pages."
         )
     return (
-        "It was built without include graphs, and its pages have no include lists. "
-        "It must be rebuilt with SHOW_INCLUDE_FILES=YES or HAVE_DOT=YES."
+        "It has no include graphs, and its pages have no include lists. Unless none of its files "
+        "includes anything, it must be rebuilt with SHOW_INCLUDE_FILES=YES or HAVE_DOT=YES."
     )
 
 
@@ -111,6 +111,10 @@ def _notes(judge: Judge, maps: int, pages: int) -> list[str]:
         notes.append("This version publishes no maps, so its includes come from its file pages.")
     if pages and not judge.shows_lists:
         notes.append("Its pages list no includes, so only its graphs could be used.")
+    if pages and not judge.shows_lists and not judge.reverse:
+        notes.append("Nothing rules out that an include is really made through an unlisted file.")
+    if judge.evidence.pages_disown_maps():
+        notes.append("No page shows a graph, so the maps may be stale, and prove nothing.")
     if distrusted := len(judge.evidence.drawings()) - len(judge.solution.trusted):
         notes.append(f"Left out {counted(distrusted, 'map')} that other maps contradict.")
     return notes

@@ -40,7 +40,8 @@ def no_build(site: Site, version: str, missed: NoBuild, versions: Sequence[str])
     if missed.landing and missed.landing.generator and not missed.failures and not versions:
         return (
             f"{where} is a Doxygen build without a file list (files.html). "
-            "It must be rebuilt with SHOW_FILES=YES and documented files, or EXTRACT_ALL=YES."
+            "It needs SHOW_FILES=YES, documented files, and the Files tab in its LAYOUT_FILE. "
+            "If you have its maps in a folder, `crawl parse` reads them."
         )
     others = [name for name in versions if name not in (ROOT_VERSION, version)]
     found = f"Versions found: {some_of(others[::-1], 30)}."

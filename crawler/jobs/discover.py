@@ -96,6 +96,10 @@ async def with_alternatives(
     return SiteError(diagnose.no_build(locator.site, error.version, missed, names))
 
 
+def _may_list_versions(name: str) -> bool:
+    return not folder_of_link(name) or bool(re.search(r"version[^/]*\.(html?|json)$", name, re.I))
+
+
 class _Discoverer:
     def __init__(self, locator: Locator, concurrency: int, cached: Iterable[str]) -> None:
         self.root = NoBuild()
@@ -105,13 +109,14 @@ class _Discoverer:
         self._cached = set(cached)
         self._tried: set[str] = set()
         self._found: dict[str, FoundVersion] = {}
+        self._aliases: set[str] = set()
+        """`1.0/html`, if that build is cached as `1.0`."""
         self._failures: dict[str, Failed] = {}
 
     @property
     def so_far(self) -> Discovery:
-        versions = sorted(
-            self._found.values(), key=lambda v: version_order(v.name, v.project_number)
-        )
+        distinct = (v for v in self._found.values() if v.name not in self._aliases)
+        versions = sorted(distinct, key=lambda v: version_order(v.name, v.project_number))
         failures = (
             Failure(name, failure.cause) for name, failure in sorted(self._failures.items())
         )
@@ -170,8 +175,11 @@ class _Discoverer:
                 self._failures[name] = doubt
         if isinstance(outcome, NoBuild):
             return
-        if outcome.name.startswith(f"{name}/") and name not in self._cached:
-            name = outcome.name.rpartition("/")[0]
+        folder = outcome.name.rpartition("/")[0]
+        if folder.startswith(f"{name}/") and name in self._cached:
+            self._aliases.add(folder)
+        elif folder.startswith(f"{name}/"):
+            name = folder
         file_list = outcome.file_list
         if name == ROOT_VERSION or not outcome.name.startswith("html/"):  # That is the root's.
             self._found[name] = FoundVersion(
@@ -196,7 +204,7 @@ class _Discoverer:
             names += self._folders_linked(index.name, index.value)
             if index.value.generator is None:  # Doxygen's own pages hold no version lists.
                 targets = (self._locator.name_of_link(index.name, x) for x in index.value.links)
-                pages += [t for t in targets if t and not folder_of_link(t)][:10]
+                pages += [t for t in targets if t and _may_list_versions(t)][:10]
         for page in dict.fromkeys(pages):
             parse = parse_versions_json if page.endswith(".json") else parse_landing
             outcome = await self._locator.source.get(page, parse, expect=Expect.GUESS)

@@ -58,7 +58,8 @@ class Survey:
             await self._drain()
             if self._choose_maps() or solution is None:
                 solution = solve(self.evidence)
-            judge = Judge(self.evidence, solution)
+            is_disowned = self.evidence.pages_disown_maps()
+            judge = Judge(self.evidence, solution.doubted() if is_disowned else solution)
             if not self._ask_for_more(judge):
                 return judge
 
@@ -154,8 +155,7 @@ class Survey:
     def _choose_maps(self) -> bool:
         """Give the evidence each file's best map so far. Returns whether any of them changed."""
         evidence = self.evidence
-        pages = [page for page in evidence.pages.values() if isinstance(page, FilePage)]
-        shows_figures = any(page.forward or page.reverse for page in pages)
+        shows_figures = evidence.shows_figures()
         wants_inline = not evidence.shows_lists() or any(file.page is None for file in self._files)
         changed = False
         for reverse in _DIRECTIONS:

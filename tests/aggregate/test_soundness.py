@@ -87,6 +87,14 @@ def test_maps_left_from_an_older_build_do_not_reach_the_graph(dialect):
             assert_exact(graph, model.answer(new))
 
 
+def test_two_files_that_share_a_page_are_both_unknown():
+    site = model.write_site({"a.cpp": ["mark.h"], "mark.h": ["map"], "MARK.h": []})
+    site["files.html"] = site["files.html"].replace(b"MARK_8h", b"mark_8h")
+    graph = graph_of_site(site, "all")
+    assert graph["versions"][0]["complete"] and not edges(graph)
+    assert [file["status"] for file in graph["files"]] == ["unknown", "partial", "unknown"]
+
+
 def test_a_redundant_include_is_proven_from_the_order_alone():
     includes = {"main.cpp": ["a.h", "c.h"], "a.h": ["b.h", "c.h"], "b.h": [], "c.h": []}
     graph = graph_of_site(model.write_site(includes), "none")

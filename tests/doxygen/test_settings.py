@@ -18,7 +18,8 @@ ODD_NAMES = {
     f"src/{LONG}": '#include "tidepool/status.h"\n',
     "src/CamelCase.h": f'#include "{LONG}"\n#include "with space+plus.h"\n',
     "src/camelcase.cpp": '#include "CamelCase.h"\n#include "café.h"\n',
-    "src/with space+plus.h": "#include <vector>\n",
+    "src/with space+plus.h": '#include <vector>\n#include "semi;colon.h"\n',
+    "src/semi;colon.h": "\n",
     "src/café.h": '/** \\file\n Use <code>#include "log.h"</code><br> first. */\n#include <map>\n',
 }
 NO_LISTS = {"SHOW_INCLUDE_FILES": "NO"}
@@ -26,6 +27,7 @@ SVG = {"DOT_IMAGE_FORMAT": "svg"}
 SETTINGS = {
     "default": {},
     "xhtml": {"HTML_FILE_EXTENSION": ".xhtml"},
+    "php": {"HTML_FILE_EXTENSION": ".php"},
     "subdirs": {"CREATE_SUBDIRS": "YES"},
     "short-names": {"SHORT_NAMES": "YES", "CLASS_GRAPH": "YES", "COLLABORATION_GRAPH": "YES"},
     "short-names-svg": {"SHORT_NAMES": "YES", **SVG, **NO_LISTS},
@@ -170,6 +172,24 @@ def test_an_include_made_through_an_unlisted_file_is_not_direct(crawl, serve, bu
     graph = crawl.graph(serve(html), "--pages", pages, version=None)
     targets = {target for source, target in edges(graph) if source == "src/front.cpp"}
     assert targets <= {"include/tidepool/version.h"} and (targets or pages == "none")
+
+
+def test_without_graphs_an_unlinked_include_is_possible_and_no_external(crawl, serve, build):
+    graph = crawl.graph(
+        serve(build(UNDOCUMENTED, EXTRACT_ALL="NO", HAVE_DOT="NO")[0]), version=None
+    )
+    assert edges(graph, "possible") == {("src/uses_bare.cpp", "src/bare.h")}
+    assert "bare.h" not in [external["name"] for external in graph["externals"]]
+
+
+@pytest.mark.parametrize("settings", [{}, NO_LISTS], ids=str)
+def test_maps_that_outlive_their_graphs_prove_nothing(crawl, serve, build, tmp_path, settings):
+    html, _ = build()
+    write_files(tmp_path / "source", {"src/writer.cpp": '#include "tidepool/version.h"\n'})
+    run_doxygen(tmp_path / "source", html.parent, HAVE_DOT="NO", **settings)
+    ran = crawl.fetch(serve(html), version=None)
+    assert "may be stale" in ran.err
+    (assert_honest if settings else assert_exact)(ran.json, xml_answer(html.parent))
 
 
 def test_links_into_another_project_are_external_and_never_fetched(crawl, serve, build, tmp_path):

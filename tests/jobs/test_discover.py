@@ -19,6 +19,10 @@ ROOTS = {
     "options": {"index.html": OPTIONS},
     "selector": {"version_selector.html": OPTIONS},
     "iframe": {"index.html": b'<iframe src="menu.html"></iframe>', "menu.html": OPTIONS},
+    "a page in a folder": {
+        "index.html": b'<a href="site/versions.html">all</a>',
+        "site/versions.html": OPTIONS.replace(b"<option>", b"<option>../"),
+    },
     "json names": {"versions.json": b'\xef\xbb\xbf["1.9", "1.10", "topic/x"]'},
     "json objects": {
         "versions.json": b'[{"version": "1.9", "aliases": ["topic/x"]}, {"url": "/1.10/", "n": 3}]'
@@ -41,6 +45,17 @@ def test_each_way_of_listing_versions(crawl, serve, root):
 def test_a_refresh(crawl, serve, content):
     root = {"index.html": f'<META HTTP-EQUIV="Refresh" content="{content}">'.encode()}
     assert names(crawl.ok("versions", "--base-url", serve(BUILDS | root).url, "--json")) == ["1.9"]
+
+
+def test_a_refresh_by_script(crawl, serve):
+    root = {"index.html": b'<script>window.location.href = "1.9/index.html";</script>'}
+    assert names(crawl.ok("versions", "--base-url", serve(BUILDS | root).url, "--json")) == ["1.9"]
+
+
+def test_a_build_is_listed_once_under_the_name_it_is_cached_by(crawl, serve):
+    server = serve(model.write_site({"a.h": ["map"]}, prefix="1.0/html/"))
+    crawl.graph(server, "--version", "1.0/html", version="1.0")
+    assert names(crawl.ok("versions", "--base-url", server.url, "--json")) == ["1.0"]
 
 
 def test_a_local_folder(crawl, tmp_path):
