@@ -155,7 +155,7 @@ class WebSource:
     def _check_wait(self, seconds: float, demand: str) -> None:
         if seconds > self._options.max_wait:
             raise HostError(
-                f"{self._site.url} {demand} {seconds:.0f} s, longer than the limit of "
+                f"{self._site.url} {demand} {seconds:.0f} s, and the limit is "
                 f"{self._options.max_wait:g} s. What was fetched is kept. "
                 "Run the command again later, or raise --max-wait."
             )

@@ -138,7 +138,7 @@ def test_a_slow_host_gets_the_whole_deadline_from_the_first_request(crawl, site)
 
 def test_a_wait_that_is_too_long_ends_the_run(crawl, site):
     site.on("store_8cpp__incl", faults.status(429, {"Retry-After": 3600}))
-    crawl.fetch(site).failed_with(1, "3600 s", "--max-wait")
+    crawl.fetch(site).failed_with(1, "3600 s, and the limit is 120 s", "--max-wait")
 
 
 @pytest.mark.parametrize("flags", [(), ("--rate", 50)], ids=["crawl-delay", "rate"])
