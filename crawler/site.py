@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 from crawler.errors import UsageError
 
 DEFAULT_BASE_URL = "https://arm-software.github.io/armnn/"
+DEMO_PATH = "/tidepool-demo/"
 ROOT_VERSION = "."
 """The version name of a site whose base URL is itself one Doxygen build."""
 USUAL_VERSION_NAMES = ("latest", "stable", "main", "master", "develop", "dev")
@@ -143,3 +144,7 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
     numbers = tuple(map(int, re.split(r"[._]", numbered[1])))
     rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), numbered[2])
     return (1, numbers, not _PRERELEASE.match(rest), rest, own is not None, name)
+
+
+def is_demo_site(url: str) -> bool:
+    return bool(re.fullmatch(rf"http://127\.0\.0\.1:\d+{DEMO_PATH}", url))

@@ -11,10 +11,11 @@ from crawler.analysis.diff_text import headline
 from crawler.cli.console import say, say_aside, verbosity
 from crawler.cli.fetch import present
 from crawler.cli.running import run
-from crawler.demo import VERSIONS, is_demo_site, serve_demo_site
+from crawler.demo import VERSIONS, serve_demo_site
 from crawler.errors import UsageError
 from crawler.files import write_atomically
 from crawler.graph import Graph
+from crawler.site import is_demo_site
 from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
 from crawler.text import counted, some_of

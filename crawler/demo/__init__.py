@@ -1,6 +1,5 @@
 """The Doxygen site of Tidepool, a made-up time-series library, and a server for it."""
 
-import re
 import tarfile
 import threading
 import zlib
@@ -9,8 +8,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 
+from crawler.site import DEMO_PATH
+
 VERSIONS = ("1.0", "2.0")
-_PATH = "/tidepool-demo/"
 
 
 def site_files() -> dict[str, bytes]:
@@ -21,14 +21,10 @@ def site_files() -> dict[str, bytes]:
         return {m.name: content.read() for m in tar if (content := tar.extractfile(m))}
 
 
-def is_demo_site(url: str) -> bool:
-    return bool(re.fullmatch(rf"http://127\.0\.0\.1:\d+{_PATH}", url))
-
-
 @contextmanager
 def serve_demo_site() -> Iterator[str]:
     """Serve the site on a free loopback port, and yield its base URL."""
-    content = {_PATH + name: body for name, body in site_files().items()}
+    content = {DEMO_PATH + name: body for name, body in site_files().items()}
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -51,6 +47,6 @@ def serve_demo_site() -> Iterator[str]:
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}{_PATH}"
+            yield f"http://127.0.0.1:{server.server_port}{DEMO_PATH}"
         finally:
             server.shutdown()

@@ -12,6 +12,7 @@ from crawler.site import (
     DEFAULT_BASE_URL,
     ROOT_VERSION,
     Site,
+    is_demo_site,
     version_names,
     version_order,
 )
@@ -28,7 +29,7 @@ def load(
 ) -> Graph:
     """The cached graph of `versions`, aggregated; by default, of the newest cached version.
 
-    Without `base_url`, this is the default site, or the cache's only site.
+    Without `base_url`, this is the default site, or the cache's only site besides the demo's.
     """
     with Cache(cache_dir) as cache:
         catalog = Catalog(cache, base_url, version_names(versions))
@@ -54,6 +55,7 @@ class Catalog:
 
     def _usual_site(self) -> Site:
         sites = sorted({manifest.site for manifest in self._everything})
+        sites = [url for url in sites if not is_demo_site(url)] or sites
         if DEFAULT_BASE_URL in sites or not sites:
             return Site(DEFAULT_BASE_URL)
         if len(sites) > 1:

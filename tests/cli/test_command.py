@@ -44,6 +44,13 @@ def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
     assert len(crawl.ok("--json", "cache", "list").json["versions"]) == 3
 
 
+def test_the_demo_does_not_make_a_real_site_ambiguous(crawl, site, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    crawl.ok("demo")
+    crawl.graph(site)
+    assert crawl.ok("export").json["site"] == site.url
+
+
 def test_the_summary(crawl, site):
     flags = ("--base-url", site.url, "--version", "2.0", "--pages", "none")
     text = crawl.ok(*flags).out
