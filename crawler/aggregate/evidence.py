@@ -106,8 +106,7 @@ class Evidence:
 
     def pages_disown_maps(self) -> bool:
         """Maps exist, yet no page shows a graph: they may all be left from an older build."""
-        has_both = any(self.page(drawing.root) for drawing in self.drawings())
-        return has_both and not self.shows_figures()
+        return not self.shows_figures() and any(self.page(d.root) for d in self.drawings())
 
     def linked_files(self, page: FilePage) -> set[int]:
         linked = (self.file_of[line.target] for line in page.lines)

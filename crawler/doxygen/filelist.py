@@ -12,6 +12,7 @@ from crawler.doxygen.stems import decode_stem, page_stem_of
 from crawler.errors import LimitError, ParseError
 
 FILE_LIST_NAMES = ("files.html", "files.xhtml", "files.htm", "files.php")
+LIST_CUT_SHORT = "the file list is cut short"
 
 _FOLDER_PAGE = re.compile(r"(?:^|/)dir_[0-9a-f]{6,32}\.")
 _SOURCE_PAGE = re.compile(r"[-_]source\.\w+$")
@@ -50,7 +51,7 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
         raise too_many
     last_row = document.lowered.rfind(b"row_" if rows else b"indexkey")
     if document.lowered.find(b"</table", last_row) < 0:
-        raise ParseError("the file list is cut short")
+        raise ParseError(LIST_CUT_SHORT)
     return FileList(
         files=tuple(
             sorted(_without_shared_pages(_with_unique_paths(files)), key=lambda file: file.path)

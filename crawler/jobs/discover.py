@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
+from crawler.doxygen.filelist import LIST_CUT_SHORT
 from crawler.doxygen.landing import Landing, parse_landing, parse_versions_json
 from crawler.errors import SiteError, UsageError
 from crawler.jobs import diagnose
@@ -190,7 +191,7 @@ class _Discoverer:
         """A failure that may hide a build, rather than show that there is none."""
         for failure in missed.failures.values():
             is_odd = missed.saw_absence and failure.fault is Fault.WRONG_GUESS
-            if is_odd or name in self._cached or "cut short" in failure.cause:
+            if is_odd or name in self._cached or failure.cause == LIST_CUT_SHORT:
                 return missed.outage or failure
         return missed.outage
 

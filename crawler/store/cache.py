@@ -74,7 +74,9 @@ class Cache:
     def manifests(self) -> list[Manifest]:
         return [Manifest(*row) for row in self.rows("SELECT * FROM manifest ORDER BY id")]
 
-    def published_and_pending(self, site: str, version: str) -> tuple[Manifest | None, ...]:
+    def published_and_pending(
+        self, site: str, version: str
+    ) -> tuple[Manifest | None, Manifest | None]:
         rows = self.rows("SELECT * FROM manifest WHERE site = ? AND version = ?", site, version)
         found = {manifest.state == "pending": manifest for manifest in map(Manifest._make, rows)}
         return found.get(False), found.get(True)
