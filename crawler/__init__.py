@@ -7,56 +7,56 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from crawler.analysis.baseline import read_baseline as read_baseline
-    from crawler.analysis.check import check as check
+    from crawler.analysis.compare.diff import diff as diff
+    from crawler.analysis.compare.diff import history as history
     from crawler.analysis.costs import top as top
     from crawler.analysis.cycles import cycles as cycles
-    from crawler.analysis.diff import diff as diff
-    from crawler.analysis.diff import history as history
-    from crawler.analysis.export import export as export
     from crawler.analysis.externals import externals as externals
     from crawler.analysis.queries import deps as deps
     from crawler.analysis.queries import rdeps as rdeps
     from crawler.analysis.queries import why as why
-    from crawler.analysis.rules import read_rules as read_rules
+    from crawler.analysis.rules.check import check as check
+    from crawler.crawling.crawl import crawl as crawl
+    from crawler.crawling.crawl import find_versions as find_versions
+    from crawler.crawling.loose import parse_maps as parse_maps
+    from crawler.crawling.results import CrawlResult as CrawlResult
     from crawler.errors import CacheError as CacheError
     from crawler.errors import CrawlError as CrawlError
     from crawler.errors import NotCachedError as NotCachedError
     from crawler.errors import ParseError as ParseError
     from crawler.errors import SiteError as SiteError
     from crawler.errors import UsageError as UsageError
-    from crawler.graph import Graph as Graph
-    from crawler.jobs.catalog import load as load
-    from crawler.jobs.crawl import crawl as crawl
-    from crawler.jobs.crawl import find_versions as find_versions
-    from crawler.jobs.loose import parse_maps as parse_maps
-    from crawler.jobs.results import CrawlResult as CrawlResult
-    from crawler.jobs.sync import sync as sync
-    from crawler.net.credentials import Credentials as Credentials
-    from crawler.options import Options as Options
-    from crawler.report.render import render_report as render_report
+    from crawler.fetch.credentials import Credentials as Credentials
+    from crawler.model.graph import Graph as Graph
+    from crawler.model.options import Options as Options
+    from crawler.render.explorer.page import render_report as render_report
+    from crawler.render.export import export as export
+    from crawler.scheduled.job import sync as sync
+    from crawler.workspace.baseline_file import read_baseline as read_baseline
+    from crawler.workspace.catalog import load as load
+    from crawler.workspace.rules_file import read_rules as read_rules
 
 # Loaded on first use, so that a command pays only for what it needs.
 _MODULES = {
-    "analysis.baseline": "read_baseline",
-    "analysis.check": "check",
+    "workspace.baseline_file": "read_baseline",
+    "analysis.rules.check": "check",
     "analysis.costs": "top",
     "analysis.cycles": "cycles",
-    "analysis.diff": "diff history",
-    "analysis.export": "export",
+    "analysis.compare.diff": "diff history",
+    "render.export": "export",
     "analysis.externals": "externals",
     "analysis.queries": "deps rdeps why",
-    "analysis.rules": "read_rules",
+    "workspace.rules_file": "read_rules",
     "errors": "CacheError CrawlError NotCachedError ParseError SiteError UsageError",
-    "graph": "Graph",
-    "jobs.catalog": "load",
-    "jobs.crawl": "crawl find_versions",
-    "jobs.loose": "parse_maps",
-    "jobs.results": "CrawlResult",
-    "jobs.sync": "sync",
-    "net.credentials": "Credentials",
-    "options": "Options",
-    "report.render": "render_report",
+    "model.graph": "Graph",
+    "workspace.catalog": "load",
+    "crawling.crawl": "crawl find_versions",
+    "crawling.loose": "parse_maps",
+    "crawling.results": "CrawlResult",
+    "scheduled.job": "sync",
+    "fetch.credentials": "Credentials",
+    "model.options": "Options",
+    "render.explorer.page": "render_report",
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names.split()}
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from crawler.aggregate.evidence import Gap
-from crawler.aggregate.verdicts import Judge, Verdict
-from crawler.graph import External, File, Graph, Include, Reach, Version
+from crawler.aggregate.evidence import Missing
+from crawler.aggregate.verdicts import Verdict, Verdicts
+from crawler.model.graph import External, File, Graph, Include, Reach, Version
 
 INCLUDES_ITSELF = "it seems to include itself, which is Doxygen mixing up namesakes"
 
 
 def assemble(
-    judge: Judge, site: str | None, version: Version, url_of: Callable[[str], str | None]
+    verdicts: Verdicts, site: str | None, version: Version, url_of: Callable[[str], str | None]
 ) -> Graph:
-    listed = judge.evidence.file_list.files
+    listed = verdicts.evidence.file_list.files
     paths = [file.path for file in listed]
-    verdicts = [judge.verdict(number) for number in range(len(listed))]
+    by_file = [verdicts.verdict(number) for number in range(len(listed))]
     names = (version.name,)
     files = tuple(
         File(
@@ -23,31 +23,31 @@ def assemble(
             url_of(link) if (link := file.page or file.source) else None,
             verdict.status,
             verdict.reason,
-            tuple(_notes(judge, number, verdict)),
+            tuple(_notes(verdicts, number, verdict)),
         )
-        for number, (file, verdict) in enumerate(zip(listed, verdicts, strict=True))
+        for number, (file, verdict) in enumerate(zip(listed, by_file, strict=True))
     )
     includes = tuple(
         Include(
             paths[source],
             paths[target],
             "proven" if target in verdict.proven else "possible",
-            _evidence_for(judge, source, target, verdict),
+            _evidence_for(verdicts, source, target, verdict),
             names,
         )
-        for source, verdict in enumerate(verdicts)
+        for source, verdict in enumerate(by_file)
         for target in sorted(verdict.proven | verdict.possible)
     )
     externals = None
-    if all(v.from_page for file, v in zip(listed, verdicts, strict=True) if file.page):
+    if all(v.from_page for file, v in zip(listed, by_file, strict=True) if file.page):
         externals = tuple(
             External(path, name, names)
-            for path, verdict in zip(paths, verdicts, strict=True)
+            for path, verdict in zip(paths, by_file, strict=True)
             for name in sorted(verdict.externals)
         )
     reaches = tuple(
         Reach(paths[source], paths[target], names)
-        for source, target in sorted(set(_unexplained_reaches(judge, verdicts)))
+        for source, target in sorted(set(_unexplained_reaches(verdicts, by_file)))
     )
     return Graph(
         site=site,
@@ -59,46 +59,50 @@ def assemble(
     )
 
 
-def _notes(judge: Judge, file: int, verdict: Verdict) -> Iterator[str]:
+def _notes(verdicts: Verdicts, file: int, verdict: Verdict) -> Iterator[str]:
     if verdict.includes_itself:
         yield INCLUDES_ITSELF
-    evidence = judge.evidence
+    evidence = verdicts.evidence
     for kind, outcome in (
         ("map", evidence.forward.get(file)),
         ("reverse map", evidence.reverse.get(file)),
         ("page", evidence.pages.get(file)),
     ):
-        if outcome is Gap.FAILED:
+        if outcome is Missing.FAILED:
             yield f"its {kind} could not be fetched"
 
 
-def _evidence_for(judge: Judge, source: int, target: int, verdict: Verdict) -> tuple[str, ...]:
+def _evidence_for(
+    verdicts: Verdicts, source: int, target: int, verdict: Verdict
+) -> tuple[str, ...]:
     if not verdict.from_page:
         return ("map",)
-    return ("map", "page") if target in judge.solution.proven[source] else ("page",)
+    return ("map", "page") if target in verdicts.solution.proven[source] else ("page",)
 
 
-def _unexplained_reaches(judge: Judge, verdicts: list[Verdict]) -> Iterator[tuple[int, int]]:
-    solution = judge.solution
-    includes = [verdict.proven for verdict in verdicts]
-    includers: list[set[int]] = [set() for _ in verdicts]
+def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator[tuple[int, int]]:
+    solution = verdicts.solution
+    includes = [verdict.proven for verdict in by_file]
+    includers: list[set[int]] = [set() for _ in by_file]
     for source, targets in enumerate(includes):
         for target in targets:
             includers[target].add(source)
 
     # Where all that a file reaches is settled, a map that shows more is the one at fault,
     # unless the site has files without a name for the chain to pass through.
-    unsettled = [file for file, verdict in enumerate(verdicts) if verdict.status != "known"]
-    has_nameless_files = any(None in drawing.files for drawing in judge.reverse.values())
-    open_ended = _closure(range(len(verdicts)) if has_nameless_files else unsettled, includers)
+    unsettled = [file for file, verdict in enumerate(by_file) if verdict.status != "known"]
+    has_nameless_files = any(None in resolved.files for resolved in verdicts.reverse.values())
+    open_ended = _closure(range(len(by_file)) if has_nameless_files else unsettled, includers)
     if not open_ended:
         return
     pages_agree = all(drawn <= kept for drawn, kept in zip(solution.proven, includes, strict=True))
-    for drawing in solution.unexplained if pages_agree else solution.trusted:
-        reached = _closure([drawing.root], includers if drawing.reverse else includes)
-        for file in drawing.files:
+    for resolved in solution.unexplained if pages_agree else solution.trusted:
+        reached = _closure([resolved.root], includers if resolved.reverse else includes)
+        for file in resolved.files:
             if file is not None and file not in reached:
-                source, target = (file, drawing.root) if drawing.reverse else (drawing.root, file)
+                source, target = (
+                    (file, resolved.root) if resolved.reverse else (resolved.root, file)
+                )
                 if source in open_ended:
                     yield source, target
 

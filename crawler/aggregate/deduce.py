@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from crawler.aggregate.evidence import Drawing
+from crawler.aggregate.evidence import ResolvedMap
 from crawler.doxygen.maps import Form
 
 _Firm = dict[int | None, int]
@@ -45,29 +45,29 @@ class Deduction:
     """Proven edges lead from the root to every named box."""
 
 
-def deduce(drawing: Drawing, children: Children, exposed: Set[int] | None) -> Deduction | None:
+def deduce(resolved: ResolvedMap, children: Children, exposed: Set[int] | None) -> Deduction | None:
     """Read one map, or return None if it contradicts what is known.
 
     `exposed` holds the files whose parent may be a box without a name; None means all of them.
     """
-    if drawing.map.form is Form.EDGES:
-        return _from_edges(drawing, children)
-    if drawing.map.form is Form.ORDER:
-        return _from_order(drawing, children, exposed)
-    return _from_boxes(drawing, children, exposed)
+    if resolved.map.form is Form.EDGES:
+        return _from_edges(resolved, children)
+    if resolved.map.form is Form.ORDER:
+        return _from_order(resolved, children, exposed)
+    return _from_boxes(resolved, children, exposed)
 
 
-def _files_by_number(drawing: Drawing) -> dict[int, int]:
-    boxes = zip(drawing.map.numbers, drawing.files, strict=True)
-    return {1: drawing.root} | {number: file for number, file in boxes if file is not None}
+def _files_by_number(resolved: ResolvedMap) -> dict[int, int]:
+    boxes = zip(resolved.map.numbers, resolved.files, strict=True)
+    return {1: resolved.root} | {number: file for number, file in boxes if file is not None}
 
 
-def _from_edges(drawing: Drawing, children: Children) -> Deduction | None:
-    file_at = _files_by_number(drawing)
+def _from_edges(resolved: ResolvedMap, children: Children) -> Deduction | None:
+    file_at = _files_by_number(resolved)
     shown = set(file_at.values())
     drawn: dict[int, set[int]] = {file: set() for file in shown}
     result = Deduction()
-    for parent, child in drawing.map.edges:
+    for parent, child in resolved.map.edges:
         if child in file_at and parent not in file_at:
             result.explains_all = False
         elif child in file_at and child != parent:
@@ -82,14 +82,16 @@ def _from_edges(drawing: Drawing, children: Children) -> Deduction | None:
     return result
 
 
-def _from_boxes(drawing: Drawing, children: Children, exposed: Set[int] | None) -> Deduction | None:
+def _from_boxes(
+    resolved: ResolvedMap, children: Children, exposed: Set[int] | None
+) -> Deduction | None:
     """Without numbers, only a box that no other box could have brought in proves an edge."""
-    named = {file for file in drawing.files if file is not None}
+    named = {file for file in resolved.files if file is not None}
     parents: defaultdict[int, list[int]] = defaultdict(list)
-    for parent in (drawing.root, *named):
+    for parent in (resolved.root, *named):
         for child in (children.proven[parent] & named) | (children.unproven(parent) & named):
             parents[child].append(parent)
-    has_nameless_box = None in drawing.files
+    has_nameless_box = None in resolved.files
     result = Deduction(is_final=False, explains_all=False)
     for child in named:
         if has_nameless_box and (exposed is None or child in exposed):
@@ -102,17 +104,19 @@ def _from_boxes(drawing: Drawing, children: Children, exposed: Set[int] | None) 
     return result
 
 
-def _from_order(drawing: Drawing, children: Children, exposed: Set[int] | None) -> Deduction | None:
+def _from_order(
+    resolved: ResolvedMap, children: Children, exposed: Set[int] | None
+) -> Deduction | None:
     """Keys (number of the lowest-numbered parent, own number) rise strictly down the map."""
-    file_at = _files_by_number(drawing)
+    file_at = _files_by_number(resolved)
     firm, options = _candidate_parents(file_at, children)
-    if exposed is None or not exposed.isdisjoint(drawing.files):
+    if exposed is None or not exposed.isdisjoint(resolved.files):
         _add_nameless_parents(options, firm, file_at, exposed)
     for file, parents in options.items():
         if file in firm:
             parents.append(firm.pop(file))
 
-    too_low = _walk_down(drawing, firm, options)
+    too_low = _walk_down(resolved, firm, options)
     if too_low is None:
         return None
     result = Deduction()
@@ -122,7 +126,7 @@ def _from_order(drawing: Drawing, children: Children, exposed: Set[int] | None) 
         elif parent is not None and file in children.proven[parent]:
             return None
     if options:
-        _walk_up(drawing, firm, options)
+        _walk_up(resolved, firm, options)
     for file, parents in options.items():
         lowest = file_at.get(parents[0]) if len(parents) == 1 else None
         if lowest is not None and file not in children.possible[lowest]:
@@ -134,14 +138,16 @@ def _from_order(drawing: Drawing, children: Children, exposed: Set[int] | None) 
     return result
 
 
-def _walk_down(drawing: Drawing, firm: _Firm, options: _Options) -> list[tuple[int, int]] | None:
+def _walk_down(
+    resolved: ResolvedMap, firm: _Firm, options: _Options
+) -> list[tuple[int, int]] | None:
     """Take out and return the parents that would put a box ahead of the one above it.
 
     They are no parents at all. None if that leaves a box without any.
     """
     too_low = []
     floor = previous = 1
-    for number, file in zip(drawing.map.numbers, drawing.files, strict=True):
+    for number, file in zip(resolved.map.numbers, resolved.files, strict=True):
         if number < previous:
             floor += 1
         previous = number
@@ -159,14 +165,14 @@ def _walk_down(drawing: Drawing, firm: _Firm, options: _Options) -> list[tuple[i
     return too_low
 
 
-def _walk_up(drawing: Drawing, firm: _Firm, options: _Options) -> None:
+def _walk_up(resolved: ResolvedMap, firm: _Firm, options: _Options) -> None:
     """Take out the parents that would put a box behind the one below it.
 
     They may be parents, but not the lowest-numbered one.
     """
-    numbers = drawing.map.numbers
+    numbers = resolved.map.numbers
     ceiling = following = max(numbers) + 1
-    for number, file in zip(reversed(numbers), reversed(drawing.files), strict=True):
+    for number, file in zip(reversed(numbers), reversed(resolved.files), strict=True):
         if file in firm:
             ceiling = firm[file]
         else:

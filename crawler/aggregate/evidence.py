@@ -9,7 +9,7 @@ from crawler.doxygen.page import FilePage
 from crawler.doxygen.stems import page_stem_of, stem_of
 
 
-class Gap(Enum):
+class Missing(Enum):
     """Why a resource that was asked for is not at hand."""
 
     ABSENT = auto()
@@ -21,14 +21,14 @@ UNLISTED = -1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Drawing:
+class ResolvedMap:
     """A map whose boxes are resolved to files. Parents are nearer the root than children."""
 
     root: int
     reverse: bool
     map: IncludeMap
     files: tuple[int | None, ...]
-    opening: frozenset[int]
+    root_candidates: frozenset[int]
     """The files that may be the root's children. All of its children are among them."""
     has_unnamed_child: bool
     """Whether a box without a name, among those shown, may be a child of the root."""
@@ -70,9 +70,9 @@ class Evidence:
     """A file that is missing from a table was not asked for."""
 
     file_list: FileList
-    forward: dict[int, Drawing | Gap] = field(default_factory=dict)
-    reverse: dict[int, Drawing | Gap] = field(default_factory=dict)
-    pages: dict[int, FilePage | Gap] = field(default_factory=dict)
+    forward: dict[int, ResolvedMap | Missing] = field(default_factory=dict)
+    reverse: dict[int, ResolvedMap | Missing] = field(default_factory=dict)
+    pages: dict[int, FilePage | Missing] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.file_of = _FileIndex(self.file_list)
@@ -80,16 +80,16 @@ class Evidence:
         for number, file in enumerate(self.file_list.files):
             self.files_named.setdefault(file.name, []).append(number)
 
-    def maps(self, *, reverse: bool) -> dict[int, Drawing | Gap]:
+    def maps(self, *, reverse: bool) -> dict[int, ResolvedMap | Missing]:
         return self.reverse if reverse else self.forward
 
-    def drawings(self) -> list[Drawing]:
+    def resolved_maps(self) -> list[ResolvedMap]:
         """Every map at hand, in an order that does not depend on when it arrived."""
         return [
-            drawing
+            resolved
             for maps in (self.forward, self.reverse)
             for root in sorted(maps)
-            if isinstance(drawing := maps[root], Drawing)
+            if isinstance(resolved := maps[root], ResolvedMap)
         ]
 
     def page(self, file: int) -> FilePage | None:
@@ -106,13 +106,13 @@ class Evidence:
 
     def pages_disown_maps(self) -> bool:
         """Maps exist, yet no page shows a graph: they may all be left from an older build."""
-        return not self.shows_figures() and any(self.page(d.root) for d in self.drawings())
+        return not self.shows_figures() and any(self.page(d.root) for d in self.resolved_maps())
 
     def linked_files(self, page: FilePage) -> set[int]:
         linked = (self.file_of[line.target] for line in page.lines)
         return {file for file in linked if file is not None and file != UNLISTED}
 
-    def draw(self, root: int, parsed: IncludeMap, *, reverse: bool) -> Drawing:
+    def draw(self, root: int, parsed: IncludeMap, *, reverse: bool) -> ResolvedMap:
         files = tuple(map(self.file_of.__getitem__, parsed.targets))
         named = set(files) - {None}
         title = (parsed.title or "").replace("\\", "/").rpartition("/")[2]
@@ -124,19 +124,19 @@ class Evidence:
             # A map declares no encoding, so only an ASCII title can be compared.
             and (not title or title == name or not name.isascii())
         )
-        opening = _opening(parsed, files)
-        return Drawing(
+        root_candidates = _root_candidates(parsed, files)
+        return ResolvedMap(
             root,
             reverse,
             parsed,
             files,
-            frozenset(file for file in opening if file is not None and file != UNLISTED),
-            None in opening,
+            frozenset(file for file in root_candidates if file is not None and file != UNLISTED),
+            None in root_candidates,
             is_coherent,
         )
 
 
-def _opening(parsed: IncludeMap, files: tuple[int | None, ...]) -> tuple[int | None, ...]:
+def _root_candidates(parsed: IncludeMap, files: tuple[int | None, ...]) -> tuple[int | None, ...]:
     numbers = parsed.numbers
     if parsed.form is Form.EDGES:
         children = {child for parent, child in parsed.edges if parent == 1}

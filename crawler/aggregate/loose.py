@@ -11,12 +11,12 @@ from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Evidence
 from crawler.aggregate.merge import merge
 from crawler.aggregate.solver import solve
-from crawler.aggregate.verdicts import NO_GRAPH, Judge
+from crawler.aggregate.verdicts import NO_GRAPH, Verdicts
 from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.maps import IncludeMap
 from crawler.doxygen.stems import decode_stem, page_stem_of
 from crawler.errors import ParseError
-from crawler.graph import Graph, Version
+from crawler.model.graph import Graph, Version
 from crawler.text import printable
 
 NOT_GIVEN = "no graph: its own map is not among those given"
@@ -70,12 +70,12 @@ def _graph_of_version(name: str, maps: list[LooseMap], paths: dict[str, str]) ->
     evidence = Evidence(FileList(files))
     number = {stem: position for position, stem in enumerate(stems)}
     for loose in maps:
-        drawing = evidence.draw(
+        resolved = evidence.draw(
             number[loose.stem], replace(loose.map, title=None), reverse=loose.reverse
         )
-        evidence.maps(reverse=loose.reverse)[drawing.root] = drawing
+        evidence.maps(reverse=loose.reverse)[resolved.root] = resolved
     version = Version(printable(name), None, None, complete=len(evidence.forward) == len(files))
-    graph = assemble(Judge(evidence, solve(evidence)), None, version, lambda _: None)
+    graph = assemble(Verdicts(evidence, solve(evidence)), None, version, lambda _: None)
     reworded = tuple(
         msgspec.structs.replace(file, reason=NOT_GIVEN) if file.reason == NO_GRAPH else file
         for file in graph.files

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from crawler.graph import Certainty, External, File, Graph, Include, Reach
-from crawler.site import version_order
+from crawler.model.graph import Certainty, External, File, Graph, Include, Reach
+from crawler.model.versions import version_order
 
 _BEST_TO_WORST = ("known", "partial", "unknown")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 
 from crawler.aggregate.deduce import Children, deduce
-from crawler.aggregate.evidence import UNLISTED, Drawing, Evidence, Gap
+from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.doxygen.maps import Form
 
 _MAX_RESTARTS = 6
@@ -16,8 +16,8 @@ class Solution:
 
     proven: list[set[int]]
     possible: list[set[int]]
-    trusted: list[Drawing]
-    unexplained: list[Drawing]
+    trusted: list[ResolvedMap]
+    unexplained: list[ResolvedMap]
     """Trusted maps that may show a box to which no chain of proven includes leads."""
     sees_nameless_boxes: bool
     """False where the maps cannot show whether a chain passes through an unlisted file."""
@@ -32,38 +32,40 @@ class Solution:
 
 
 def solve(evidence: Evidence) -> Solution:
-    drawings = evidence.drawings()
-    trusted = [drawing for drawing in drawings if drawing.is_coherent]
+    resolved_maps = evidence.resolved_maps()
+    trusted = [resolved for resolved in resolved_maps if resolved.is_coherent]
     for _ in range(_MAX_RESTARTS):
         # A bad map may have misled the rest before it was caught, so start afresh without it.
         solver = _Solver(trusted, evidence)
         conflicts = solver.run()
         if not conflicts:
             break
-        trusted = [drawing for drawing in trusted if drawing not in conflicts]
+        trusted = [resolved for resolved in trusted if resolved not in conflicts]
     else:
         solver = _Solver([], evidence)
 
     solution = solver.solution()
-    distrusted = sorted(set(drawings) - set(solution.trusted), key=lambda d: (d.root, d.reverse))
-    for drawing in distrusted:
-        shown = {drawing.root, *drawing.files} - {UNLISTED}
+    distrusted = sorted(
+        set(resolved_maps) - set(solution.trusted), key=lambda d: (d.root, d.reverse)
+    )
+    for resolved in distrusted:
+        shown = {resolved.root, *resolved.files} - {UNLISTED}
         solution.disputed.update(file for file in shown if file is not None)
     _demote(solution, [*_vetoed(solution, distrusted), *_unconfirmed(solution, evidence)])
     return solution
 
 
 class _Solver:
-    def __init__(self, drawings: list[Drawing], evidence: Evidence) -> None:
+    def __init__(self, resolved_maps: list[ResolvedMap], evidence: Evidence) -> None:
         files = range(len(evidence.file_list.files))
         # Small maps first: they settle the edges that the large ones are full of.
-        self._drawings = sorted(drawings, key=lambda drawing: drawing.size)
-        self._own = [{d.root: d for d in drawings if d.reverse == r} for r in (False, True)]
+        self._resolved_maps = sorted(resolved_maps, key=lambda resolved: resolved.size)
+        self._own = [{d.root: d for d in resolved_maps if d.reverse == r} for r in (False, True)]
         self._children = [
             Children([set() for _ in files], [set() for _ in files], mixups)
             for mixups in ({}, self._namesake_mixups(evidence))
         ]
-        self._explained: set[Drawing] = set()
+        self._explained: set[ResolvedMap] = set()
         reverse = self._own[True]
         # Graphviz before 2.30 numbers edges too, so that no box is 2 and gaps mean nothing.
         firsts = [
@@ -78,8 +80,8 @@ class _Solver:
         }
         self._seed_candidates()
 
-    def _hides_boxes(self, drawing: Drawing) -> bool:
-        return self._gaps_are_boxes and drawing.skips_numbers
+    def _hides_boxes(self, resolved: ResolvedMap) -> bool:
+        return self._gaps_are_boxes and resolved.skips_numbers
 
     def _namesake_mixups(self, evidence: Evidence) -> dict[int, set[int]]:
         """An ambiguous include stays unresolved, yet one namesake's reverse map draws it."""
@@ -89,7 +91,7 @@ class _Solver:
             for file in reverse.keys() & namesakes if len(namesakes) > 1 else ():
                 mixups[file] = {
                     includer
-                    for includer in reverse[file].opening
+                    for includer in reverse[file].root_candidates
                     if (own := forward.get(includer)) is None
                     or own.has_unnamed_child
                     or not own.map.shows_all_boxes
@@ -98,36 +100,39 @@ class _Solver:
 
     def _seed_candidates(self) -> None:
         """A pair is a candidate unless the own map of either file rules it out."""
-        for drawing in self._drawings:
-            reverse = drawing.reverse
+        for resolved in self._resolved_maps:
+            reverse = resolved.reverse
             own, opposite = self._own[reverse], self._own[not reverse]
-            for child in drawing.opening:
-                if child not in opposite or drawing.root in opposite[child].opening:
-                    self._allow(reverse, drawing.root, child)
-            named = {file for file in drawing.files if file is not None}
+            for child in resolved.root_candidates:
+                if child not in opposite or resolved.root in opposite[child].root_candidates:
+                    self._allow(reverse, resolved.root, child)
+            named = {file for file in resolved.files if file is not None}
             if unmapped_children := named.difference(opposite):
                 for parent in named.difference(own):
                     for child in unmapped_children - {parent}:
                         self._allow(reverse, parent, child)
-            if drawing.root not in opposite:
+            if resolved.root not in opposite:
                 for parent in named.difference(own):
-                    self._allow(reverse, parent, drawing.root)
+                    self._allow(reverse, parent, resolved.root)
 
     def _allow(self, reverse: bool, parent: int, child: int) -> None:
         self._children[reverse].possible[parent].add(child)
         self._children[not reverse].possible[child].add(parent)
 
-    def run(self) -> set[Drawing]:
+    def run(self) -> set[ResolvedMap]:
         """Deduce until nothing changes, and return the maps that contradict the rest."""
-        conflicts: set[Drawing] = set()
-        pending, changed = self._drawings, True
+        conflicts: set[ResolvedMap] = set()
+        pending, changed = self._resolved_maps, True
         while changed:
             changed, unfinished = False, []
-            for drawing in pending:
-                ours, theirs = self._children[drawing.reverse], self._children[not drawing.reverse]
-                found = deduce(drawing, ours, self._exposed_in(drawing))
+            for resolved in pending:
+                ours, theirs = (
+                    self._children[resolved.reverse],
+                    self._children[not resolved.reverse],
+                )
+                found = deduce(resolved, ours, self._exposed_in(resolved))
                 if found is None:
-                    conflicts.add(drawing)
+                    conflicts.add(resolved)
                     continue
                 for parent, child in (*found.proven, *found.refuted):
                     ours.possible[parent].discard(child)
@@ -137,16 +142,16 @@ class _Solver:
                     ours.proven[parent].add(child)
                     theirs.proven[child].add(parent)
                 if not found.is_final:
-                    unfinished.append(drawing)
+                    unfinished.append(resolved)
                 if found.explains_all:
-                    self._explained.add(drawing)
+                    self._explained.add(resolved)
             pending = unfinished
         return conflicts
 
-    def _exposed_in(self, drawing: Drawing) -> Set[int] | None:
-        if not drawing.reverse:
+    def _exposed_in(self, resolved: ResolvedMap) -> Set[int] | None:
+        if not resolved.reverse:
             return self._exposed
-        return None if None in drawing.files or self._hides_boxes(drawing) else frozenset()
+        return None if None in resolved.files or self._hides_boxes(resolved) else frozenset()
 
     def solution(self) -> Solution:
         includes = self._children[False]
@@ -156,15 +161,19 @@ class _Solver:
             targets if source in forward else {t for t in targets if t in reverse}
             for source, targets in enumerate(includes.possible)
         ]
-        unexplained = [drawing for drawing in self._drawings if drawing not in self._explained]
+        unexplained = [
+            resolved for resolved in self._resolved_maps if resolved not in self._explained
+        ]
         return Solution(
-            includes.proven, possible, self._drawings, unexplained, self._gaps_are_boxes
+            includes.proven, possible, self._resolved_maps, unexplained, self._gaps_are_boxes
         )
 
 
-def _vetoed(solution: Solution, distrusted: list[Drawing]) -> Iterator[tuple[int, int]]:
+def _vetoed(solution: Solution, distrusted: list[ResolvedMap]) -> Iterator[tuple[int, int]]:
     """It is unknown which side of a contradiction is right, so a distrusted map keeps a veto."""
-    vetoes = {(drawing.reverse, drawing.root): drawing.opening for drawing in distrusted}
+    vetoes = {
+        (resolved.reverse, resolved.root): resolved.root_candidates for resolved in distrusted
+    }
     for source, targets in enumerate(solution.proven if vetoes else ()):
         for target in targets:
             forward, reverse = vetoes.get((False, source)), vetoes.get((True, target))
@@ -179,11 +188,11 @@ def _unconfirmed(solution: Solution, evidence: Evidence) -> Iterator[tuple[int, 
 
     Forward maps draw an include made through an unlisted file as direct; reverse maps omit it.
     """
-    if not any(drawing.reverse for drawing in solution.trusted):
+    if not any(resolved.reverse for resolved in solution.trusted):
         return
-    largest = max(drawing.size for drawing in solution.trusted)
+    largest = max(resolved.size for resolved in solution.trusted)
     includers: dict[int, list[int]] = {
-        file: [] for file, own in evidence.reverse.items() if own is Gap.ABSENT
+        file: [] for file, own in evidence.reverse.items() if own is Missing.ABSENT
     }
     for source, targets in enumerate(solution.proven):
         for target in (targets | solution.possible[source]) & includers.keys():

@@ -4,10 +4,10 @@ import posixpath
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from crawler.aggregate.evidence import UNLISTED, Drawing, Evidence, Gap
+from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.aggregate.solver import Solution
 from crawler.doxygen.page import FilePage
-from crawler.graph import Status
+from crawler.model.graph import Status
 
 SOURCE_ONLY = "source-only: the site has no page or graph for it"
 NO_OWN_PAGE = "no page of its own: Doxygen wrote one for it and a name that differs only in case"
@@ -30,7 +30,7 @@ class Verdict:
     includes_itself: bool = False
 
 
-class Judge:
+class Verdicts:
     def __init__(self, evidence: Evidence, solution: Solution) -> None:
         self.evidence = evidence
         self.solution = solution
@@ -56,13 +56,13 @@ class Judge:
 
     def _status_by_maps(self, file: int) -> tuple[Status, str | None]:
         evidence, solution = self.evidence, self.solution
-        if isinstance(evidence.forward.get(file), Drawing):
+        if isinstance(evidence.forward.get(file), ResolvedMap):
             if file in solution.disputed:
                 return "partial", DISPUTED
             return ("partial", AMBIGUOUS) if solution.possible[file] else ("known", None)
         if self._files[file].page is None:
             return "unknown", SOURCE_ONLY if self._files[file].source else NO_OWN_PAGE
-        if Gap.FAILED in (evidence.forward.get(file), evidence.pages.get(file)):
+        if Missing.FAILED in (evidence.forward.get(file), evidence.pages.get(file)):
             return "unknown", FETCH_FAILED
         page = evidence.page(file)
         if page is None:
@@ -76,15 +76,15 @@ class Judge:
     def _small_enough_to_draw(self) -> set[int]:
         """Files whose includes would all stand in a map that is below the site's node limit."""
         proven, possible = self.solution.proven, self.solution.possible
-        largest = max((drawing.size for drawing in self.solution.trusted), default=0)
+        largest = max((resolved.size for resolved in self.solution.trusted), default=0)
         draws_two_levels = any(
-            set(drawing.files) - {None} - proven[root] - possible[root]
-            for root, drawing in self.forward.items()
+            set(resolved.files) - {None} - proven[root] - possible[root]
+            for root, resolved in self.forward.items()
         )
         return {
             child
-            for root, drawing in self.forward.items()
-            if draws_two_levels and drawing.map.shows_all_boxes and drawing.size < largest
+            for root, resolved in self.forward.items()
+            if draws_two_levels and resolved.map.shows_all_boxes and resolved.size < largest
             for child in proven[root]
         }
 

@@ -7,8 +7,8 @@ import msgspec
 from crawler.analysis.dominators import cut_savings
 from crawler.analysis.index import Index, index_of
 from crawler.analysis.walks import bit_set
-from crawler.graph import Graph
-from crawler.site import is_source_file
+from crawler.model.graph import Graph
+from crawler.model.paths import is_source_file
 
 
 class HeaderCost(msgspec.Struct, frozen=True, tag="header", tag_field="kind"):

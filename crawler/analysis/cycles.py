@@ -8,7 +8,7 @@ import msgspec
 from crawler.analysis.index import index_of
 from crawler.analysis.names import folder_of
 from crawler.analysis.walks import Edges, components, shortest_chains
-from crawler.graph import Graph
+from crawler.model.graph import Graph
 
 
 class Cycle(msgspec.Struct, frozen=True):
@@ -34,7 +34,7 @@ def cycles(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> lis
                 behind[number[owner[source]]].setdefault(number[owner[target]], include)
 
     found = []
-    for members, inner in tangles([sorted(targets) for targets in behind]):
+    for members, inner in cyclic_components([sorted(targets) for targets in behind]):
         example = [members[node] for node in _shortest_cycle(inner)]
         found.append(
             Cycle(
@@ -46,7 +46,7 @@ def cycles(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> lis
     return sorted(found, key=lambda cycle: (-len(cycle.members), cycle.members))
 
 
-def tangles(edges: Edges) -> Iterator[tuple[list[int], list[list[int]]]]:
+def cyclic_components(edges: Edges) -> Iterator[tuple[list[int], list[list[int]]]]:
     """Each group of nodes that reach each other, and its edges by position in the group."""
     for members in components(edges):
         if len(members) > 1:

@@ -6,7 +6,7 @@ import msgspec
 
 from crawler.analysis.names import folder_of, resolve_name
 from crawler.analysis.walks import distances
-from crawler.graph import Certainty, Graph
+from crawler.model.graph import Certainty, Graph
 
 
 class Node(msgspec.Struct, frozen=True):

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import msgspec
 
-from crawler.analysis.align import aligned
+from crawler.analysis.compare.align import aligned
 from crawler.analysis.index import index_of
 from crawler.analysis.names import under_folder
 from crawler.errors import NotCachedError
-from crawler.graph import Graph
+from crawler.model.graph import Graph
 
 _C_LIBRARY = """assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp
 signal stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib stdnoreturn

@@ -7,7 +7,7 @@ from crawler.aggregate.verdicts import DISPUTED
 from crawler.analysis.names import resolve_name
 from crawler.analysis.walks import Edges, closures
 from crawler.errors import UsageError
-from crawler.graph import Graph
+from crawler.model.graph import Graph
 
 
 class Index:
@@ -53,7 +53,7 @@ class Index:
         return self.names(self.unsettled)
 
     @cached_property
-    def conceivable(self) -> Edges:
+    def possible_edges(self) -> Edges:
         """Proven edges, and every other that the site hints at."""
         return [
             [*proven, *self.possible.get(file, ()), *self.shown_to_reach.get(file, ())]

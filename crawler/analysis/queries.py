@@ -9,7 +9,7 @@ import msgspec
 from crawler.analysis.index import Index, index_of
 from crawler.analysis.walks import distances, first_parents, shortest_chains
 from crawler.errors import UsageError
-from crawler.graph import Graph
+from crawler.model.graph import Graph
 
 
 class Related(msgspec.Struct, frozen=True):
@@ -89,9 +89,9 @@ def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
     ends = index.paths[start], index.paths[end]
     if chains := list(islice(shortest_chains(start, end, index.includes), max(limit, 1))):
         return Why(*ends, "found", tuple(sorted(map(index.chain, chains))), ())
-    conceivable = distances(start, index.conceivable).keys()
-    unsettled = index.unbounded & conceivable
-    if hinted := next(shortest_chains(start, end, index.conceivable), None):
+    maybe_reached = distances(start, index.possible_edges).keys()
+    unsettled = index.unbounded & maybe_reached
+    if hinted := next(shortest_chains(start, end, index.possible_edges), None):
         unsettled |= set(hinted[:-1]) & (index.unsettled | index.shown_to_reach.keys())
     return Why(*ends, "cannot_tell" if unsettled else "no_path", (), index.names(unsettled))
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from crawler.cli.console import Exit, say, say_aside, say_json, say_table
 from crawler.errors import NotCachedError, UsageError
-from crawler.jobs import upkeep
-from crawler.jobs.catalog import Catalog
-from crawler.site import Site, version_names
+from crawler.model.site import Site
+from crawler.model.versions import version_names
 from crawler.store.cache import Cache, Manifest
 from crawler.text import byte_size, counted
+from crawler.workspace import upkeep
+from crawler.workspace.catalog import Catalog
 
 
 def _selected(cache: Cache, arguments: Namespace) -> list[Manifest]:

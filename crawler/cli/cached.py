@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from crawler.cli.console import say_aside
 from crawler.errors import UsageError
-from crawler.graph import Graph
-from crawler.jobs.catalog import Catalog
-from crawler.site import version_names
+from crawler.model.graph import Graph
+from crawler.model.versions import version_names
 from crawler.store.cache import Cache
+from crawler.workspace.catalog import Catalog
 
 
 @contextmanager

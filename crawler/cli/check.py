@@ -4,12 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 import crawler
-from crawler.analysis.baseline import write_baseline
-from crawler.analysis.check import CheckResult
+from crawler.analysis.rules.check import CheckResult
 from crawler.cli.cached import one_graph
 from crawler.cli.console import Exit, say, say_aside, say_json, say_unsettled
 from crawler.errors import UsageError
 from crawler.text import counted
+from crawler.workspace.baseline_file import write_baseline
 
 
 def check(arguments: Namespace) -> int:

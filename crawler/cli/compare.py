@@ -4,12 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 import crawler
-from crawler.analysis.diff_text import as_markdown, as_text
 from crawler.cli.cached import open_catalog
 from crawler.cli.console import Exit, on_terminal, say, say_json, verbosity
 from crawler.errors import ParseError, UsageError
 from crawler.files import read_file
-from crawler.graph import Graph
+from crawler.model.graph import Graph
+from crawler.render.diff import as_markdown, as_text
 from crawler.text import counted
 
 

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import crawler
-from crawler.analysis.diff_text import headline
 from crawler.cli.console import say, say_aside, verbosity
 from crawler.cli.fetch import present
 from crawler.cli.running import run
 from crawler.demo import VERSIONS, serve_demo_site
 from crawler.errors import UsageError
 from crawler.files import write_atomically
-from crawler.graph import Graph
-from crawler.site import is_demo_site
+from crawler.model.graph import Graph
+from crawler.render.diff import headline
 from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
 from crawler.text import counted, some_of
+from crawler.workspace.demo_address import is_demo_site
 
 
 def demo(arguments: Namespace) -> int:

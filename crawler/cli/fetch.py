@@ -3,19 +3,11 @@
 from argparse import Namespace
 
 import crawler
-from crawler.cli.console import (
-    Exit,
-    say,
-    say_aside,
-    say_json,
-    say_table,
-    verbosity,
-    write_output,
-)
+from crawler.cli.console import Exit, say, say_aside, say_json, say_table, verbosity, write_output
 from crawler.cli.flags import options_from
 from crawler.cli.running import progress_bar, run
 from crawler.cli.summary import counts_line, say_failures, summary_lines, unsettled_lines
-from crawler.jobs.results import CrawlResult, counts_of, unsettled_of
+from crawler.crawling.results import CrawlResult, counts_of, unsettled_of
 
 
 def crawl(arguments: Namespace) -> int:

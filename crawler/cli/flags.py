@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import fields
 
-from crawler.options import PAGE_MODES, Options
-from crawler.site import DEFAULT_BASE_URL
+from crawler.model.options import PAGE_MODES, Options
+from crawler.model.site import DEFAULT_BASE_URL
 
 _NETWORK = (
     ("concurrency", int, "N", "requests in flight"),

@@ -17,8 +17,8 @@ from crawler.cli.console import (
     say_unsettled,
 )
 from crawler.errors import NotCachedError
-from crawler.graph import Graph
-from crawler.site import version_name
+from crawler.model.graph import Graph
+from crawler.model.versions import version_name
 from crawler.text import counted, some_of
 
 

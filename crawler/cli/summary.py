@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from crawler.cli.console import say_aside, verbosity
-from crawler.jobs.results import CrawlResult, Failure
-from crawler.site import ROOT_VERSION, Site
+from crawler.crawling.results import CrawlResult
+from crawler.model.failure import Failure
+from crawler.model.site import Site
+from crawler.model.versions import ROOT_VERSION
 from crawler.text import byte_size, counted, some_of
 
 

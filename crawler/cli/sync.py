@@ -9,7 +9,7 @@ from crawler.cli.console import Exit, say, say_aside, say_error, say_json, verbo
 from crawler.cli.running import run
 from crawler.cli.summary import say_failures
 from crawler.errors import UsageError
-from crawler.jobs.sync_status import SiteStatus, VersionStatus
+from crawler.scheduled.status import SiteStatus, VersionStatus
 from crawler.text import counted
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawler.errors import ParseError
-from crawler.site import is_safe_name
+from crawler.model.paths import is_safe_name
 from crawler.text import printable
 
 _MAX_UNCLOSED_TAGS = 10_000

@@ -6,11 +6,11 @@ import random
 
 import pytest
 
+from crawler.crawling.build import build_version
+from crawler.crawling.resources import Resources
 from crawler.doxygen.filelist import parse_file_list
-from crawler.jobs.build import build_version
-from crawler.jobs.resources import Resources
-from crawler.options import Options
-from crawler.outcomes import Absent, checked
+from crawler.fetch.outcomes import Absent, checked
+from crawler.model.options import Options
 from crawler.store.cache import Manifest
 from tests.support import model
 from tests.support.answers import assert_exact, assert_honest, edges

@@ -11,7 +11,7 @@ import crawler
 from crawler.analysis.index import index_of
 from crawler.analysis.layering import Folder, layered_tree
 from crawler.analysis.queries import tree
-from crawler.analysis.rules import Forbidden, Layers, NoCycles
+from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles
 from tests.support.answers import graph_of, naive_reach, random_includes
 
 

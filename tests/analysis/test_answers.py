@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import crawler
-from crawler.analysis.diff_text import as_markdown
+from crawler.render.diff import as_markdown
 from tests.support import server as faults
 from tests.support.answers import graph_of
 

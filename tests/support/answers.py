@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from crawler.demo import site_files
-from crawler.graph import External, File, Graph, Include, Version
+from crawler.model.graph import External, File, Graph, Include, Version
 
 DEMO = json.loads((Path(__file__).parents[1] / "fixtures/demo-answers.json").read_text())
 

@@ -1,0 +1,1 @@
+"""Rules, and holding a graph to them."""

@@ -1,0 +1,1 @@
+"""C and C++ text: includes, declarations, uses, and the standard's headers."""

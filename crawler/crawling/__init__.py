@@ -1,0 +1,1 @@
+"""One version's crawl, from its file list to its stored graph."""

@@ -1,0 +1,122 @@
+"""The one pipeline from a file list to a graph, whatever the resources come from."""
+
+from collections.abc import Callable
+
+from crawler.aggregate.assemble import assemble
+from crawler.aggregate.evidence import Missing, ResolvedMap
+from crawler.aggregate.verdicts import Verdicts
+from crawler.crawling.resources import Resources
+from crawler.crawling.results import BuildStats, VersionResult
+from crawler.crawling.survey import Survey
+from crawler.doxygen.filelist import FileList
+from crawler.doxygen.page import FilePage
+from crawler.fetch.pool import Pool
+from crawler.model.failure import Failure
+from crawler.model.graph import Version
+from crawler.model.options import Options
+from crawler.model.site import Site
+from crawler.store.cache import Manifest
+from crawler.text import counted
+
+Progress = Callable[[str, int, int], None]
+"""Called with a version's name, the resources done, and those known to be needed."""
+
+NOJEKYLL = (
+    "Names that start with _ are 404 while others load, which is what GitHub Pages does without "
+    "a .nojekyll file. The site's owner can add an empty one at its root."
+)
+
+
+async def build_version(
+    manifest: Manifest,
+    file_list: FileList,
+    resources: Resources,
+    options: Options,
+    on_progress: Progress | None,
+) -> VersionResult | str:
+    """The version's graph, or the reason why the build holds no include data at all."""
+    name, site = manifest.version, Site(manifest.site)
+    report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
+    survey = Survey(file_list, resources, Pool(options.concurrency, report), options)
+    verdicts = await survey.run()
+    evidence = verdicts.evidence
+
+    causes = {resource: failure.cause for resource, failure in resources.failures.items()}
+    hidden = _hidden_by_jekyll(survey)
+    for resource in (*_needed_but_absent_pages(verdicts, options), *hidden):
+        causes[resource] = "the site does not have it, though its file list leads to it"
+    failures = tuple(Failure(*item) for item in sorted(causes.items()))
+    if not (evidence.resolved_maps() or verdicts.shows_lists):
+        return NOJEKYLL if hidden else _why_no_data(survey, failures, options)
+
+    version = Version(name, file_list.project_number, file_list.generator, complete=not failures)
+    graph = assemble(verdicts, site.url, version, lambda page: site.url_of(manifest.folder + page))
+    maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
+    pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
+    notes = [NOJEKYLL] if hidden else []
+    return VersionResult(
+        graph, BuildStats(maps, pages, failures, (*notes, *_notes(verdicts, maps, pages)))
+    )
+
+
+def _needed_but_absent_pages(verdicts: Verdicts, options: Options) -> list[str]:
+    """Mark them as failures: a listed page that is 404 says nothing about includes."""
+    evidence = verdicts.evidence
+    needed = [
+        file
+        for file, page in evidence.pages.items()
+        if page is Missing.ABSENT
+        and (options.pages == "all" or verdicts.verdict(file).status != "known")
+    ]
+    evidence.pages.update(dict.fromkeys(needed, Missing.FAILED))
+    return [evidence.file_list.files[file].page or "" for file in needed]
+
+
+def _hidden_by_jekyll(survey: Survey) -> list[str]:
+    files = survey.evidence.file_list.files
+    pages = {files[file].page or "": page for file, page in survey.evidence.pages.items()}
+    outcomes = {**survey.maps, **pages}
+    underscored = {name: o for name, o in outcomes.items() if "/_" in f"/{name}"}
+    if any(outcome is not Missing.ABSENT for outcome in underscored.values()):
+        return []
+    if missing_pages := [name for name in underscored if name in pages]:
+        others = [page for name, page in pages.items() if name not in underscored]
+        others_load = not others or any(page is not Missing.ABSENT for page in others)
+        return missing_pages if others_load else []
+    # Without pages to go by, a few absent maps are only files that include nothing.
+    others_load = any(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
+    return list(underscored) if others_load and len(underscored) >= 8 else []
+
+
+def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options) -> str:
+    if failures:
+        return (
+            f"{counted(len(failures), 'resource')} could not be had, such as "
+            f"{failures[0].resource} ({failures[0].cause})."
+        )
+    if not any(file.page for file in survey.evidence.file_list.files):
+        return "All of its files are source-only. It must be rebuilt with EXTRACT_ALL=YES."
+    if options.pages == "none":
+        return (
+            "It has no maps under the names that its file list implies: it publishes none, or "
+            "uses CREATE_SUBDIRS or SHORT_NAMES. Leave out --pages none to read its pages."
+        )
+    return (
+        "It has no include graphs, and its pages have no include lists. Unless none of its files "
+        "includes anything, it must be rebuilt with SHOW_INCLUDE_FILES=YES or HAVE_DOT=YES."
+    )
+
+
+def _notes(verdicts: Verdicts, maps: int, pages: int) -> list[str]:
+    notes = []
+    if not maps:
+        notes.append("This version publishes no maps, so its includes come from its file pages.")
+    if pages and not verdicts.shows_lists:
+        notes.append("Its pages list no includes, so only its graphs could be used.")
+    if pages and not verdicts.shows_lists and not verdicts.reverse:
+        notes.append("Nothing rules out that an include is really made through an unlisted file.")
+    if verdicts.evidence.pages_disown_maps():
+        notes.append("No page shows a graph, so the maps may be stale, and prove nothing.")
+    if distrusted := len(verdicts.evidence.resolved_maps()) - len(verdicts.solution.trusted):
+        notes.append(f"Left out {counted(distrusted, 'map')} that other maps contradict.")
+    return notes

@@ -1,0 +1,127 @@
+"""One build's resources: from the cache where that is current, else from the fetcher into it."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from crawler.aggregate.evidence import Missing
+from crawler.errors import CacheError
+from crawler.fetch.fetcher import Fetcher
+from crawler.fetch.outcomes import (
+    NO_VALIDATORS,
+    Absent,
+    Expect,
+    Failed,
+    Fault,
+    Fetched,
+    Validators,
+    checked,
+)
+from crawler.store.cache import Cache, Entry, Manifest, Record
+
+T = TypeVar("T")
+
+_FLUSH_SECONDS = 0.1
+"""The most work that a killed process loses."""
+_FLUSH_RECORDS = 200
+
+
+class Resources:
+    """Answers from a manifest's entries alone."""
+
+    def __init__(self, cache: Cache, entries: Mapping[str, Entry]) -> None:
+        self.failures: dict[str, Failed] = {}
+        self._cache = cache
+        self._entries = entries
+
+    def lookup(self, name: str, parse: Callable[[bytes], T]) -> Fetched[T] | Absent | Failed:
+        entry = self._entries.get(name)
+        if entry is None:
+            return Failed(Fault.NOT_CACHED, "it is not in the cache")
+        if entry.body is None:
+            return Absent()
+        body = self._cache.bodies.read(entry.body)
+        if body is None:
+            return Failed(Fault.NOT_CACHED, "its cached copy is damaged")
+        return checked(name, body, parse)
+
+    async def get(self, name: str, parse: Callable[[bytes], T], expect: Expect) -> T | Missing:
+        return self._value_of(name, self.lookup(name, parse))
+
+    def _value_of(self, name: str, outcome: Fetched[T] | Absent | Failed) -> T | Missing:
+        if isinstance(outcome, Fetched):
+            return outcome.value
+        if isinstance(outcome, Absent):
+            return Missing.ABSENT
+        self.failures[name] = outcome
+        return Missing.FAILED
+
+
+class LiveResources(Resources):
+    """Takes `current` entries as they are, revalidates `older` ones, and fetches the rest."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        manifest: Manifest,
+        fetcher: Fetcher,
+        current: Mapping[str, Entry],
+        older: Mapping[str, Entry],
+    ) -> None:
+        super().__init__(cache, current)
+        self.saw_change = False
+        self._manifest = manifest
+        self._fetcher = fetcher
+        self._older = older
+        self._unsaved: dict[str, Record] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._write_error: CacheError | None = None
+
+    async def get(self, name: str, parse: Callable[[bytes], T], expect: Expect) -> T | Missing:
+        outcome = self.lookup(name, parse)
+        if isinstance(outcome, Failed):
+            outcome = await self._fetch(name, parse, expect)
+        return self._value_of(name, outcome)
+
+    async def _fetch(
+        self, name: str, parse: Callable[[bytes], T], expect: Expect
+    ) -> Fetched[T] | Absent | Failed:
+        entry = self._older.get(name)
+        copy = self._cache.bodies.read(entry.body) if entry and entry.body else None
+        validators = Validators(*entry[1:]) if entry and copy is not None else NO_VALIDATORS
+        path = self._manifest.folder + name
+        answer = await self._fetcher.get(path, parse, validators, expect)
+        outcome: Fetched[T] | Absent | Failed = (
+            answer
+            if isinstance(answer, Fetched | Absent | Failed)
+            else checked(name, copy or b"", parse, validators)
+        )
+        if not isinstance(outcome, Failed):
+            record = Record(None)
+            if isinstance(outcome, Fetched):
+                record = Record(outcome.body, *outcome.validators)
+            self.saw_change |= record.content != copy
+            self.keep(name, record)
+        return outcome
+
+    def keep(self, name: str, record: Record) -> None:
+        self._unsaved[name] = record
+        if self._write_error or len(self._unsaved) >= _FLUSH_RECORDS:
+            self.flush()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_quietly)
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        batch, self._unsaved, self._timer = self._unsaved, {}, None
+        if self._write_error:
+            raise self._write_error
+        if batch:
+            self._cache.record(self._manifest, batch)
+
+    def _flush_quietly(self) -> None:
+        try:
+            self.flush()
+        except CacheError as error:
+            self._write_error = error  # A timer has no caller; the next write raises it.

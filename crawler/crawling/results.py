@@ -1,0 +1,86 @@
+"""What a crawl reports."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crawler.model.failure import Failure
+from crawler.model.graph import Graph
+
+
+class BuildStats(msgspec.Struct, frozen=True):
+    """How one version's graph came about."""
+
+    maps: int
+    pages: int
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class VersionResult:
+    graph: Graph
+    details: BuildStats
+    up_to_date: bool = False
+    """The site was as the cache has it, so nothing but its file list was fetched."""
+
+    @property
+    def name(self) -> str:
+        return self.graph.versions[0].name
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            **msgspec.to_builtins(self.graph.versions[0]),
+            **counts_of(self.graph),
+            **msgspec.to_builtins(self.details),
+            "up_to_date": self.up_to_date,
+        }
+
+
+@dataclass(frozen=True)
+class CrawlResult:
+    graph: Graph
+    """All versions, aggregated."""
+    versions: tuple[VersionResult, ...]
+    requests: int
+    bytes: int
+    seconds: float
+    cache_dir: Path
+
+    def summary(self) -> dict[str, Any]:
+        """What `crawl --json` prints."""
+        includers = Counter(include.target for include in self.graph.proven_includes)
+        most_included = sorted(includers.items(), key=lambda item: (-item[1], item[0]))[:5]
+        return {
+            "site": self.graph.site,
+            "complete": self.graph.complete,
+            "versions": [version.summary() for version in self.versions],
+            **counts_of(self.graph),
+            "unsettled": unsettled_of(self.graph),
+            "most_included": [{"file": path, "includers": n} for path, n in most_included],
+            "requests": self.requests,
+            "bytes": self.bytes,
+            "seconds": round(self.seconds, 3),
+            "cache_dir": str(self.cache_dir),
+        }
+
+
+def unsettled_of(graph: Graph) -> list[dict[str, Any]]:
+    by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    for file in graph.files:
+        if file.reason:
+            by_reason[file.reason].append(file.path)
+    return [{"reason": reason, "files": by_reason[reason]} for reason in sorted(by_reason)]
+
+
+def counts_of(graph: Graph) -> dict[str, int | None]:
+    proven = len(graph.proven_includes)
+    return {
+        "files": len(graph.files),
+        "includes": proven,
+        "possible_includes": len(graph.includes) - proven,
+        "externals": None if graph.externals is None else len(graph.externals),
+    }

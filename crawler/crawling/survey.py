@@ -1,0 +1,196 @@
+"""Decides which maps, pages and SVGs of a build to read, and reads them."""
+
+from functools import partial
+
+from crawler.aggregate.doubts import pages_to_read, svgs_to_read
+from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
+from crawler.aggregate.solver import solve
+from crawler.aggregate.verdicts import Verdicts
+from crawler.crawling.resources import Resources
+from crawler.crawling.sample_probe import SampleProbe
+from crawler.doxygen.filelist import FileList
+from crawler.doxygen.maps import IncludeMap, parse_map
+from crawler.doxygen.page import FilePage, parse_page
+from crawler.doxygen.stems import derived_map_name
+from crawler.doxygen.svg import parse_svg
+from crawler.fetch.outcomes import Expect
+from crawler.fetch.pool import Pool
+from crawler.model.options import Options
+from crawler.model.paths import is_source_file
+
+_DIRECTIONS = (False, True)
+
+
+class Survey:
+    def __init__(
+        self, file_list: FileList, resources: Resources, pool: Pool, options: Options
+    ) -> None:
+        self.evidence = Evidence(file_list)
+        self.maps: dict[str, ResolvedMap | Missing] = {}
+        """Every `.map` file asked for, by name."""
+        self._files = file_list.files
+        self._resources = resources
+        self._pool = pool
+        self._options = options
+        self._derived_probes = (SampleProbe(pool), SampleProbe(pool))
+        self._named_probe = SampleProbe(pool)
+        self._derived = [
+            [file.page and derived_map_name(file.page, reverse=reverse) for file in self._files]
+            for reverse in _DIRECTIONS
+        ]
+        self._seen_included: set[int | None] = {None, UNLISTED}
+        self._pages_asked: set[int] = set()
+        self._svgs: dict[tuple[int, bool], ResolvedMap | None] = {}
+        self._inline: dict[tuple[int, bool], ResolvedMap] = {}
+
+    async def run(self) -> Verdicts:
+        for file in range(len(self._files)):
+            self._offer_derived(file, reverse=False)
+        for file, listed in enumerate(self._files):
+            # Sources are seldom included; their reverse maps are asked for when they are.
+            if not is_source_file(listed.name):
+                self._offer_derived(file, reverse=True)
+            if self._options.pages == "all":
+                self._ask_for_page(file)
+
+        solution = None
+        while True:
+            await self._drain()
+            if self._choose_maps() or solution is None:
+                solution = solve(self.evidence)
+            is_disowned = self.evidence.pages_disown_maps()
+            verdicts = Verdicts(self.evidence, solution.doubted() if is_disowned else solution)
+            if not self._ask_for_more(verdicts):
+                return verdicts
+
+    async def _drain(self) -> None:
+        probes = (*self._derived_probes, self._named_probe)
+        while True:
+            for probe in probes:
+                probe.sample()
+            if self._pool.is_idle:
+                return
+            await self._pool.drain()
+            if self._has_unmapped_includers():
+                for file in range(len(self._files)):
+                    self._offer_derived(file, reverse=True, promising=False)
+
+    def _has_unmapped_includers(self) -> bool:
+        """Whether some includes show in no forward map, so that any file may be included."""
+        unmapped = {
+            file
+            for file, name in enumerate(self._derived[False])
+            if self.maps.get(name or "", Missing.ABSENT) is Missing.ABSENT
+        }
+        return any(file.page is None for file in self._files) or any(
+            isinstance(resolved, ResolvedMap)
+            and resolved.reverse
+            and resolved.root_candidates & unmapped
+            for resolved in self.maps.values()
+        )
+
+    def _ask_for_more(self, verdicts: Verdicts) -> bool:
+        if self._options.pages == "none":
+            return False
+        if pages := pages_to_read(verdicts) - self._pages_asked:
+            for file in sorted(pages):
+                self._ask_for_page(file)
+            return True
+        svgs = {graph: name for graph, name in svgs_to_read(verdicts) if graph not in self._svgs}
+        for (file, reverse), name in svgs.items():
+            self._pool.submit(partial(self._read_svg, file, reverse, name))
+        return bool(svgs)
+
+    def _offer_derived(self, file: int, *, reverse: bool, promising: bool = True) -> None:
+        if name := self._derived[reverse][file]:
+            probe = self._derived_probes[reverse]
+            probe.offer(
+                name, partial(self._read_map, file, reverse, name, probe), promising=promising
+            )
+
+    async def _read_map(self, file: int, reverse: bool, name: str, probe: SampleProbe) -> None:
+        parse = partial(parse_map, max_boxes=self._options.max_boxes)
+        parsed = await self._resources.get(name, parse, Expect.LIKELY)
+        if isinstance(parsed, Missing):
+            self.maps[name] = parsed
+            if not reverse and self._options.pages == "auto":
+                self._ask_for_page(file)
+            return
+        resolved = self.maps[name] = self.evidence.draw(file, parsed, reverse=reverse)
+        probe.open()
+        if not reverse:
+            for included in set(resolved.files) - self._seen_included:
+                self._seen_included.add(included)
+                self._offer_derived(included or 0, reverse=True)
+
+    def _ask_for_page(self, file: int) -> None:
+        if (name := self._files[file].page) and file not in self._pages_asked:
+            self._pages_asked.add(file)
+            self._pool.submit(partial(self._read_page, file, name))
+
+    async def _read_page(self, file: int, name: str) -> None:
+        ending = self.evidence.file_list.ending
+        parse = partial(parse_page, page=name, file_name=self._files[file].name, ending=ending)
+        page = self.evidence.pages[file] = await self._resources.get(name, parse, Expect.PRESENT)
+        if isinstance(page, Missing):
+            return
+        for included in self.evidence.linked_files(page):
+            self._offer_derived(included, reverse=True, promising=False)
+        for reverse in _DIRECTIONS:
+            figure = page.figure(reverse=reverse)
+            if figure and figure.map_name == self._derived[reverse][file]:
+                self._offer_derived(file, reverse=reverse)
+            elif figure:
+                job = partial(self._read_map, file, reverse, figure.map_name, self._named_probe)
+                self._named_probe.offer(figure.map_name, job)
+
+    async def _read_svg(self, file: int, reverse: bool, name: str) -> None:
+        self._svgs[file, reverse] = None
+        for candidate in (name, name.removesuffix(".svg") + "_org.svg"):
+            parse = partial(parse_svg, name=candidate)
+            parsed = await self._resources.get(candidate, parse, Expect.LIKELY)
+            if isinstance(parsed, IncludeMap):
+                self._svgs[file, reverse] = self.evidence.draw(file, parsed, reverse=reverse)
+            if parsed is not None:
+                return
+
+    def _choose_maps(self) -> bool:
+        """Give the evidence each file's best map so far. Returns whether any of them changed."""
+        evidence = self.evidence
+        shows_figures = evidence.shows_figures()
+        wants_inline = not evidence.shows_lists() or any(file.page is None for file in self._files)
+        changed = False
+        for reverse in _DIRECTIONS:
+            chosen = evidence.maps(reverse=reverse)
+            for file, derived in enumerate(self._derived[reverse]):
+                best = self.maps.get(derived or "")
+                page = evidence.page(file)
+                if page and shows_figures:
+                    best = self._map_on_page(file, reverse, page, wants_inline, best)
+                if best is not None and best is not chosen.get(file):
+                    changed |= isinstance(best, ResolvedMap) or isinstance(
+                        chosen.get(file), ResolvedMap
+                    )
+                    chosen[file] = best
+        return changed
+
+    def _map_on_page(
+        self,
+        file: int,
+        reverse: bool,
+        page: FilePage,
+        wants_inline: bool,
+        derived: ResolvedMap | Missing | None,
+    ) -> ResolvedMap | Missing | None:
+        figure = page.figure(reverse=reverse)
+        if figure is None:  # A map that its own page does not show is left from an older build.
+            return Missing.FAILED if derived is Missing.FAILED else Missing.ABSENT
+        named = self.maps.get(figure.map_name)
+        if svg := self._svgs.get((file, reverse)):
+            return svg
+        if named not in (None, Missing.ABSENT) or not (wants_inline and figure.inline_map):
+            return named
+        if (file, reverse) not in self._inline:
+            resolved = self.evidence.draw(file, figure.inline_map, reverse=reverse)
+            self._inline[file, reverse] = resolved
+        return self._inline[file, reverse]

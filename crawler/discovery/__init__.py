@@ -1,0 +1,1 @@
+"""Opening a site, and finding its file lists and versions."""

@@ -1,0 +1,99 @@
+"""Words for why no Doxygen build was found."""
+
+from collections.abc import Sequence
+
+from crawler.discovery.locate import NoBuild, folder_of_link
+from crawler.errors import suggestion
+from crawler.fetch.outcomes import Fault
+from crawler.model.site import Site
+from crawler.model.versions import ROOT_VERSION, version_folder
+from crawler.text import some_of
+
+_CREDENTIALS = "set CRAWL_TOKEN, or CRAWL_USERNAME and CRAWL_PASSWORD, or add the host to netrc"
+
+
+def obstacle(site: Site, missed: NoBuild) -> str | None:
+    """What kept us from looking, if anything did."""
+    for name, failure in missed.failures.items():
+        where = site.url_of(name)
+        if failure is missed.outage:
+            advice = "" if failure.fault is Fault.LIMIT else " Try again later."
+            return f"Cannot get {where}: {failure.cause}.{advice}"
+        if missed.outage:
+            continue
+        if failure.fault is Fault.ROBOTS:
+            return (
+                f"The site's robots.txt forbids fetching {where}. "
+                "Ask its owner to allow it, or crawl a local copy of the site."
+            )
+        if failure.answer == "401" or "a login page" in failure.cause:
+            return f"{where} needs a login ({failure.cause}). For private docs, {_CREDENTIALS}."
+        if failure.fault is Fault.LEFT_SITE and (failure.answer or "").endswith(f"/{name}"):
+            new_home = (failure.answer or "").removesuffix(name)
+            return (
+                f"The site has moved to {new_home}. To crawl it there, pass --base-url {new_home}"
+            )
+    return None
+
+
+def no_build(site: Site, version: str, missed: NoBuild, versions: Sequence[str]) -> str:
+    where = site.address if version == ROOT_VERSION else site.url_of(version_folder(version))
+    if missed.landing and missed.landing.generator and not missed.failures and not versions:
+        return (
+            f"{where} is a Doxygen build without a file list (files.html). "
+            "It needs SHOW_FILES=YES, documented files, and the Files tab in its LAYOUT_FILE. "
+            "If you have its maps in a folder, `crawl parse` reads them."
+        )
+    others = [name for name in versions if name not in (ROOT_VERSION, version)]
+    found = f"Versions found: {some_of(others[::-1], 30)}."
+    if version == ROOT_VERSION and others:
+        moved = f" {_leads_outside(missed)}" if missed.leads_outside else ""
+        return f"{where} is not itself a Doxygen build. {found} Pick one with --version.{moved}"
+    if others and not missed.leads_outside:
+        guess = f" Did you mean {twin}?" if (twin := _twin(version, others)) else ""
+        guess = guess or suggestion(version, others)
+        return f"There is no version {version} at {site.address}.{guess} {found}"
+    if version != ROOT_VERSION and ROOT_VERSION in versions:
+        return (
+            f"There is no version {version} at {site.address}, which is itself one Doxygen "
+            "build. Leave out --version."
+        )
+    return f"No Doxygen build was found at {where}. {_likely_cause(missed)}"
+
+
+def spellings_of(version: str) -> list[str]:
+    """Other ways to write a version's name, worth trying before giving up."""
+    bare = version.lstrip("vV")
+    return [bare, f"v{bare}", f"{bare}.0", bare.removesuffix(".0"), version.lower()]
+
+
+def _twin(version: str, versions: Sequence[str]) -> str | None:
+    return next((name for name in spellings_of(version) if name in versions), None)
+
+
+def _leads_outside(missed: NoBuild) -> str:
+    target = folder_of_link((missed.leads_outside or "").partition("?")[0])
+    return f"Its index page leads to {target}, outside the base URL; to go there, pass --base-url."
+
+
+def _likely_cause(missed: NoBuild) -> str:
+    if missed.leads_outside:
+        return _leads_outside(missed)
+    for name, failure in missed.failures.items():
+        if failure.fault is Fault.LEFT_SITE:
+            return (
+                f"Asked for {name}, {failure.cause}, outside the base URL. If the docs have "
+                f"moved there, pass that as --base-url; if it is a login page, {_CREDENTIALS}."
+            )
+        if failure.fault is Fault.DENIED:
+            return f"Access is denied ({failure.cause}). If the URL is right, {_CREDENTIALS}."
+        if len(missed.failures) > 2:
+            return (
+                f"The server answers every name with status 200 ({failure.cause}), so it is a "
+                f"catch-all or login page. Check the URL; if it is private, {_CREDENTIALS}."
+            )
+        return f"{name} is unusable: {failure.cause}. Check that the URL leads to Doxygen's output."
+    return (
+        "It has no files.html, and no versions were found. "
+        "Set --base-url to the folder of the docs' index page."
+    )

@@ -1,0 +1,1 @@
+"""Getting a site's resources, from the web or from a folder."""

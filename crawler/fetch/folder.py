@@ -1,0 +1,64 @@
+"""A local folder as a site."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from crawler.errors import UsageError
+from crawler.fetch.outcomes import (
+    NO_VALIDATORS,
+    Absent,
+    Expect,
+    Failed,
+    Fault,
+    Fetched,
+    Unchanged,
+    Validators,
+    checked,
+)
+from crawler.model.options import Options
+from crawler.model.paths import is_safe_name
+from crawler.model.site import Site
+
+T = TypeVar("T")
+
+
+class FolderFetcher:
+    """Reads each resource from disk, afresh every time."""
+
+    traffic = (0, 0)
+
+    def __init__(self, site: Site, options: Options) -> None:
+        self.notes: list[str] = []
+        self._root = site.folder
+        self._options = options
+        if not self._root.is_dir():
+            raise UsageError(
+                f"There is no folder {self._root}. Check the path, or start a URL with https://."
+            )
+
+    def watch(self, name: str, parse: Callable[[bytes], object]) -> None:
+        """A folder does not go down."""
+
+    async def folders_in(self, folder: str) -> list[str]:
+        try:
+            names = sorted(path.name for path in (self._root / folder).iterdir() if path.is_dir())
+        except OSError:
+            return []
+        return [name for name in names if is_safe_name(name) and not name.startswith(".")]
+
+    async def get(
+        self,
+        name: str,
+        parse: Callable[[bytes], T],
+        validators: Validators = NO_VALIDATORS,
+        expect: Expect = Expect.PRESENT,
+    ) -> Fetched[T] | Unchanged | Absent | Failed:
+        path = self._root / name
+        try:
+            if not path.is_file():
+                return Absent()
+            if path.stat().st_size > self._options.max_body_bytes:
+                return Failed.too_large(self._options.max_body_mb)
+            return checked(name, path.read_bytes(), parse)
+        except OSError as error:
+            return Failed(Fault.DENIED, error.strerror or "it cannot be read")

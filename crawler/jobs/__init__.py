@@ -1,1 +1,0 @@
-"""Whole tasks: crawl a version, discover versions, sync, and look after the cache."""

@@ -1,0 +1,21 @@
+"""What the path of a file or resource says about it."""
+
+import re
+
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
+
+
+def is_source_file(path: str) -> bool:
+    """Whether a file is compiled on its own, rather than included."""
+    return path.lower().endswith((".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".m", ".mm", ".ino"))
+
+
+def is_safe_name(name: str) -> bool:
+    """Whether a relative name stays below its folder on every system, and prints harmlessly."""
+    segments = name.split("/")
+    return (
+        not _UNSAFE.search(name)
+        and ":" not in name
+        and len(name) <= 1024
+        and all(segment.strip(". ") for segment in segments)
+    )

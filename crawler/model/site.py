@@ -1,0 +1,85 @@
+"""Where a site is."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote, urlsplit
+
+from crawler.errors import UsageError
+from crawler.model.versions import ROOT_VERSION, looks_like_version
+
+DEFAULT_BASE_URL = "https://arm-software.github.io/armnn/"
+
+# A page's name, with the folders that CREATE_SUBDIRS or the search index put above it.
+_PAGE = re.compile(r"(/d[0-9a-f]/d[0-9a-f]{2}|/search)?/[^/]*\.(x?html?|php|map|svg|png)$", re.I)
+
+
+class Site(NamedTuple):
+    """A base URL in normal form: no credentials, query or page, and a trailing slash."""
+
+    url: str
+
+    @classmethod
+    def parse(cls, address: str | Path) -> "Site":
+        """Read a URL as pasted from a browser, or the path of a local folder."""
+        text = str(address).strip()
+        if text.lower().startswith("file://"):
+            from urllib.request import url2pathname
+
+            return cls._of_folder(url2pathname(urlsplit(text).path))
+        if "://" in text:
+            return cls._of_url(text)
+        if not text:
+            raise UsageError("The base URL is empty. Give an http(s) URL or a folder.")
+        return cls._of_folder(text)
+
+    @classmethod
+    def _of_folder(cls, text: str) -> "Site":
+        url = Path(text).expanduser().absolute().resolve().as_uri()
+        return cls(_PAGE.sub("", url).removesuffix("/") + "/")
+
+    @classmethod
+    def _of_url(cls, text: str) -> "Site":
+        try:
+            parts = urlsplit(text)
+            host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+        except ValueError as error:
+            raise UsageError("The base URL's host or port is not valid. Check it.") from error
+        if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host):
+            raise UsageError("The base URL must be http://HOST/..., https://HOST/... or a folder.")
+        authority = f"[{host}]" if ":" in host else host
+        if port not in (None, {"http": 80, "https": 443}[parts.scheme]):
+            authority += f":{port}"
+        path = quote(
+            _PAGE.sub("", parts.path).rstrip("/"), safe="/%:@!$&'()*+,;=", errors="replace"
+        )
+        return cls(f"{parts.scheme}://{authority}{path}/")
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith("file:")
+
+    @property
+    def folder(self) -> Path:
+        from urllib.request import url2pathname
+
+        return Path(url2pathname(urlsplit(self.url).path))
+
+    @property
+    def address(self) -> str:
+        """What a user would pass as --base-url."""
+        return str(self.folder) if self.is_local else self.url
+
+    def url_of(self, name: str) -> str:
+        return self.url + quote(name, safe="/+@,")
+
+    def candidate_roots(self, versions: Sequence[str]) -> list["Site"]:
+        """This site, and the one above it if the URL ends in a version's folder."""
+        path = unquote(urlsplit(self.url).path)
+        pasted = re.search(r"/([^/]+)(/html)?/$", path)
+        tails = [f"/{version}{below}/" for version in versions for below in ("", "/html")]
+        if pasted and looks_like_version(pasted[1]) and ROOT_VERSION not in versions:
+            tails.append(pasted[0])
+        tail = next(filter(path.endswith, tails), None)
+        return [self, Site(self.url.rsplit("/", tail.count("/"))[0] + "/")] if tail else [self]

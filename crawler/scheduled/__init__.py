@@ -1,0 +1,1 @@
+"""The sync job, its status and its metrics."""

@@ -1,0 +1,80 @@
+"""What a sync did, for programs and for monitoring."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from crawler.analysis.rules.check import CheckResult
+from crawler.model.failure import Failure
+
+
+class VersionStatus(msgspec.Struct, kw_only=True):
+    name: str
+    status: Literal["new", "changed", "unchanged", "partial", "failed", "gone"]
+    """`gone`: the site no longer lists it. It stays in the cache."""
+    last_success: float | None = None
+    """Unix time of the last run that found it complete."""
+    project_number: str | None = None
+    files: int | None = None
+    includes: int | None = None
+    output: str | None = None
+    changes: str | None = None
+    """In words: since its last graph, or for a new release since the one before."""
+    diff: str | None = None
+    """Where those changes were written."""
+    failures: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+    check: CheckResult | None = None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status not in ("partial", "failed")
+
+
+class SiteStatus(msgspec.Struct, kw_only=True):
+    name: str
+    site: str
+    status: Literal["ok", "partial", "failed"] = "ok"
+    error: str | None = None
+    requests: int = 0
+    versions: list[VersionStatus] = []
+
+
+def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:
+    """For node_exporter's textfile collector."""
+    versions = [
+        (_labels(site=site.name, version=version.name), version)
+        for site in sites
+        for version in site.versions
+        if version.status != "gone"
+    ]
+    metrics: dict[tuple[str, str], list[tuple[str, float | None]]] = {
+        ("last_run_timestamp_seconds", "When the last sync ended."): [("", now)],
+        ("site_success", "Whether the last sync of the site was complete."): [
+            (_labels(site=site.name), site.status == "ok") for site in sites
+        ],
+        ("success", "Whether the last sync of the version was complete."): [
+            (labels, version.succeeded) for labels, version in versions
+        ],
+        ("last_success_timestamp_seconds", "When the version was last found complete."): [
+            (labels, version.last_success or 0) for labels, version in versions
+        ],
+        ("files", "Files in the graph."): [(labels, v.files) for labels, v in versions],
+        ("includes", "Proven includes."): [(labels, v.includes) for labels, v in versions],
+        ("violations", "Violations of the rules that the baseline does not accept."): [
+            (labels, len(v.check.violations)) for labels, v in versions if v.check
+        ],
+    }
+    lines = []
+    for (name, meaning), samples in metrics.items():
+        lines += [f"# HELP doxycrawl_{name} {meaning}", f"# TYPE doxycrawl_{name} gauge"]
+        lines += [f"doxycrawl_{name}{labels} {int(n)}" for labels, n in samples if n is not None]
+    return "\n".join(lines) + "\n"
+
+
+def _labels(**labels: str) -> str:
+    # JSON quotes a name as Prometheus does, given that names hold no control characters.
+    pairs = (f"{key}={msgspec.json.encode(value).decode()}" for key, value in labels.items())
+    return "{" + ",".join(pairs) + "}"

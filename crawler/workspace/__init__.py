@@ -1,0 +1,1 @@
+"""Named sites, the user's rule files, and what the cache holds."""

@@ -1,0 +1,128 @@
+"""The configuration file of `crawl sync`."""
+
+import dataclasses
+import os
+import re
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from crawler.analysis.rules.baseline import Accepted
+from crawler.analysis.rules.kinds import Rule
+from crawler.discovery.versions import expand_pattern
+from crawler.errors import UsageError
+from crawler.fetch import credentials
+from crawler.model.options import Options
+from crawler.model.site import DEFAULT_BASE_URL, Site
+from crawler.model.versions import ROOT_VERSION, version_names
+from crawler.toml import check_keys, convert, read_toml, tables
+from crawler.workspace.baseline_file import read_baseline
+from crawler.workspace.rules_file import read_rules
+
+_OPTION_KEYS = [field.name for field in dataclasses.fields(Options)]
+
+
+class _TopLevel(msgspec.Struct):
+    cache_dir: str | None = None
+    output_dir: str = "out"
+    metrics_file: str | None = None
+
+
+class _SiteTable(msgspec.Struct):
+    name: str
+    base_url: str = DEFAULT_BASE_URL
+    versions: str | list[str] = ROOT_VERSION
+    pattern: str | None = None
+    rules: str | None = None
+    baseline: str | None = None
+    token_env: str | None = None
+    username_env: str | None = None
+    password_env: str | None = None
+
+
+@dataclass(frozen=True)
+class SiteConfig:
+    name: str
+    site: Site
+    versions: list[str] | None
+    """None stands for all that can be found."""
+    pattern: str | None
+    options: Options
+    rules: list[Rule]
+    baseline: set[Accepted]
+    variables: tuple[str | None, str | None, str | None]
+    """The environment variables that hold its token, user name and password."""
+    address: str = dataclasses.field(repr=False)
+
+    def credentials(self) -> credentials.Credentials | None:
+        """Never CRAWL_TOKEN and its kin, which would go to every site in the file."""
+        for variable in filter(None, self.variables):
+            if not os.environ.get(variable):
+                raise UsageError(f"The environment variable {variable} is not set. Set it.")
+        return credentials.from_environment(*self.variables) or credentials.for_url(self.address)
+
+
+@dataclass(frozen=True)
+class SyncConfig:
+    cache_dir: Path | None
+    output_dir: Path
+    metrics_file: Path | None
+    sites: list[SiteConfig]
+
+
+def read_config(path: Path) -> SyncConfig:
+    document = read_toml(path)
+    check_keys(document, ["site", *_TopLevel.__struct_fields__, *_OPTION_KEYS], str(path))
+    top = convert(document, _TopLevel, str(path))
+    home = path.absolute().parent
+    defaults = {key: value for key, value in document.items() if key in _OPTION_KEYS}
+    sites: list[SiteConfig] = []
+    for position, table in enumerate(tables(document, "site", path), 1):
+        place = f"{path}, site {position}"
+        check_keys(table, [*_SiteTable.__struct_fields__, *_OPTION_KEYS], place)
+        site = _read_site(defaults | table, home, place)
+        if any(other.name.casefold() == site.name.casefold() for other in sites):
+            raise UsageError(f"{place}: the name {site.name!r} is taken. Give each site its own.")
+        sites.append(site)
+    return SyncConfig(
+        _beside(home, top.cache_dir) if top.cache_dir else None,
+        _beside(home, top.output_dir),
+        _beside(home, top.metrics_file) if top.metrics_file else None,
+        sites,
+    )
+
+
+def _read_site(table: dict[str, Any], home: Path, place: str) -> SiteConfig:
+    given = convert(table, _SiteTable, place)
+    options = convert(table, Options, place)
+    if options.ca_bundle:
+        options = dataclasses.replace(options, ca_bundle=str(_beside(home, options.ca_bundle)))
+    try:
+        if not re.fullmatch(r"\w[\w.+ -]*", given.name):
+            raise UsageError("name becomes a folder, so use letters, digits, dots and dashes.")
+        if given.baseline and not given.rules:
+            raise UsageError("baseline needs rules. Add that key, or drop this one.")
+        if given.pattern:
+            expand_pattern(given.pattern, date.today())
+        is_all = given.versions in ("all", ["all"])
+        is_url = "://" in given.base_url
+        return SiteConfig(
+            name=given.name,
+            site=Site.parse(given.base_url if is_url else _beside(home, given.base_url)),
+            versions=None if is_all else version_names(given.versions) or [ROOT_VERSION],
+            pattern=given.pattern,
+            options=options,
+            rules=read_rules(_beside(home, given.rules)) if given.rules else [],
+            baseline=read_baseline(_beside(home, given.baseline)) if given.baseline else set(),
+            variables=(given.token_env, given.username_env, given.password_env),
+            address=given.base_url,
+        )
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from error
+
+
+def _beside(home: Path, path: str) -> Path:
+    return home / Path(path).expanduser()

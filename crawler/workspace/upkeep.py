@@ -1,0 +1,142 @@
+"""Looking after the cache: listing, verifying, pruning and exporting it."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from crawler.errors import CacheError, CrawlError, UsageError
+from crawler.model.paths import is_safe_name
+from crawler.model.site import Site
+from crawler.model.versions import version_order
+from crawler.store.cache import Cache, Manifest
+from crawler.store.locks import VersionLock
+from crawler.workspace.catalog import Catalog, crawl_command
+
+_DAY = 24 * 3600
+_ABANDONED_AFTER = 7 * _DAY
+
+
+class CachedVersion(msgspec.Struct, frozen=True):
+    site: str
+    name: str
+    state: str
+    project_number: str | None
+    generator: str | None
+    resources: int
+    bytes: int
+    checked_at: float
+    last_success: float | None
+
+
+class Damage(msgspec.Struct, frozen=True):
+    site: str
+    version: str
+    resources: tuple[str, ...]
+    repair: str
+    """The command that fetches them again."""
+
+
+def select(cache: Cache, base_url: str | None, versions: Sequence[str]) -> list[Manifest]:
+    """The manifests of the site and versions named, pending ones included; else all."""
+    manifests = cache.manifests()
+    if base_url or versions:
+        catalog = Catalog(cache, base_url, versions)
+        names = {catalog.find(version).version for version in versions}
+        manifests = [
+            m for m in manifests if m.site == catalog.site.url and (m.version in names or not names)
+        ]
+    return sorted(manifests, key=lambda m: (m.site, version_order(m.version, m.project_number)))
+
+
+def describe(cache: Cache, manifest: Manifest) -> CachedVersion:
+    return CachedVersion(
+        manifest.site,
+        manifest.version,
+        manifest.state,
+        manifest.project_number,
+        manifest.generator,
+        sum(entry.body is not None for entry in cache.entries(manifest).values()),
+        cache.stored_size(manifest),
+        manifest.checked_at,
+        manifest.succeeded_at,
+    )
+
+
+def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damage]]:
+    """How many bodies were checked against their SHA-256, and those that failed."""
+    cache.check_index()
+    sound: dict[int, bool] = {}
+    damage = []
+    for manifest in manifests:
+        bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
+        graphs = cache.graphs(manifest)
+        bodies |= {f"its graph (--pages {pages})": graph.body for pages, graph in graphs.items()}
+        for body in set(bodies.values()) - sound.keys():
+            sound[body] = cache.bodies.read(body) is not None
+        if names := tuple(name for name, body in bodies.items() if not sound[body]):
+            flags = ("--pages", "all") if "all" in graphs else ()
+            repair = crawl_command(Site(manifest.site), manifest.version, cache.folder, *flags)
+            damage.append(Damage(manifest.site, manifest.version, names, repair))
+    return len(sound), damage
+
+
+def choose_to_prune(
+    manifests: Sequence[Manifest], *, named: bool, keep: int | None, older_than_days: float | None
+) -> list[Manifest]:
+    """Abandoned crawls, and the versions that meet every condition given."""
+    now = time.time()
+    published = [manifest for manifest in manifests if manifest.state != "pending"]
+    conditions: list[Callable[[Manifest], bool]] = [lambda _: True] if named else []
+    if keep is not None:
+        conditions.append(
+            lambda m: m in [other for other in published if other.site == m.site][: -keep or None]
+        )
+    if older_than_days is not None:
+        conditions.append(lambda m: now - (m.succeeded_at or m.checked_at) > older_than_days * _DAY)
+    return [
+        manifest
+        for manifest in manifests
+        if (conditions and all(holds(manifest) for holds in conditions))
+        or (manifest.state == "pending" and now - manifest.checked_at > _ABANDONED_AFTER)
+    ]
+
+
+def prune(cache: Cache, manifests: Sequence[Manifest]) -> None:
+    locks = {(m.site, m.version): VersionLock(cache, m.site, m.version) for m in manifests}
+    try:
+        for (_, version), lock in locks.items():
+            if not lock.try_acquire():
+                raise CacheError(f"Version {version} is being crawled. Prune when that has ended.")
+        cache.delete(manifests)
+    finally:
+        for lock in locks.values():
+            lock.release()
+    cache.compact()
+
+
+def export_folder(cache: Cache, manifest: Manifest, folder: Path) -> int:
+    """Write a version's resources as a folder that can be crawled. Returns how many."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Choose a new one.")
+    damage = verify(cache, [manifest])[1]
+    if damage or manifest.state != "complete":
+        # In a plain folder, a file that is missing would read as one that the site lacks.
+        repair = crawl_command(Site(manifest.site), manifest.version, cache.folder)
+        state = "damaged" if damage else "incomplete"
+        raise CacheError(f"Version {manifest.version} is {state} in the cache. First run: {repair}")
+    bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
+    # The file list goes last, so that an export that is cut short is no build.
+    for name in sorted(bodies, key=lambda name: name == manifest.list_entry):
+        if not is_safe_name(name):
+            raise CacheError(f"The cache holds the unsafe name {name!r}. Prune this version.")
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("xb") as stream:  # Names may differ in case alone.
+                stream.write(cache.bodies.read(bodies[name]) or b"")
+        except OSError as error:
+            raise CrawlError(
+                f"Cannot write {folder / name}: {error.strerror}. Choose another folder."
+            ) from error
+    return len(bodies)

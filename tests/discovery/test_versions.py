@@ -1,0 +1,105 @@
+from datetime import date
+
+import pytest
+
+from crawler.discovery.versions import expand_pattern
+from crawler.model.versions import version_order
+from tests.support import model
+from tests.support import server as faults
+from tests.support.doxygen import write_files
+
+LIST = model.file_list(["a.h"])
+BUILDS = {"1.9/files.html": LIST, "1.10/files.xhtml": LIST, "topic/x/html/files.html": LIST}
+ALL = ["topic/x/html", "1.9", "1.10"]
+OPTIONS = b'<select><option value="../1.9/index.html">old</option><option>1.10<option>topic/x'
+ROOTS = {
+    "links": {
+        "index.html": b'<a href="1.9"></a><a href="/1.10/"></a><a href="topic/x/"></a><a href=dead>'
+    },
+    "options": {"index.html": OPTIONS},
+    "selector": {"version_selector.html": OPTIONS},
+    "iframe": {"index.html": b'<iframe src="menu.html"></iframe>', "menu.html": OPTIONS},
+    "a page in a folder": {
+        "index.html": b'<a href="site/versions.html">all</a>',
+        "site/versions.html": OPTIONS.replace(b"<option>", b"<option>../"),
+    },
+    "json names": {"versions.json": b'\xef\xbb\xbf["1.9", "1.10", "topic/x"]'},
+    "json objects": {
+        "versions.json": b'[{"version": "1.9", "aliases": ["topic/x"]}, {"url": "/1.10/", "n": 3}]'
+    },
+}
+
+
+def names(ran):
+    return [version["name"] for version in ran.json["versions"]]
+
+
+@pytest.mark.parametrize("root", ROOTS)
+def test_each_way_of_listing_versions(crawl, serve, root):
+    assert (
+        names(crawl.ok("versions", "--base-url", serve(BUILDS | ROOTS[root]).url, "--json")) == ALL
+    )
+
+
+@pytest.mark.parametrize("content", ["0; url=1.9/", "0;URL='./1.9/index.html'", "0, 1.9"])
+def test_a_refresh(crawl, serve, content):
+    root = {"index.html": f'<META HTTP-EQUIV="Refresh" content="{content}">'.encode()}
+    assert names(crawl.ok("versions", "--base-url", serve(BUILDS | root).url, "--json")) == ["1.9"]
+
+
+def test_a_refresh_by_script(crawl, serve):
+    root = {"index.html": b'<script>window.location.href = "1.9/index.html";</script>'}
+    assert names(crawl.ok("versions", "--base-url", serve(BUILDS | root).url, "--json")) == ["1.9"]
+
+
+def test_a_build_is_listed_once_under_the_name_it_is_cached_by(crawl, serve):
+    server = serve(model.write_site({"a.h": ["map"]}, prefix="1.0/html/"))
+    crawl.graph(server, "--version", "1.0/html", version="1.0")
+    assert names(crawl.ok("versions", "--base-url", server.url, "--json")) == ["1.0"]
+
+
+def test_a_local_folder(crawl, tmp_path):
+    assert (
+        names(crawl.ok("versions", "--base-url", write_files(tmp_path / "s", BUILDS), "--json"))
+        == ALL
+    )
+
+
+def test_a_pattern_probes_and_looks_one_folder_down(crawl, serve):
+    server = serve({"r2019-3/html/files.html": LIST, "r2021-12/html/files.html": LIST})
+    ran = crawl.ok("versions", "--base-url", server.url, "--pattern", "r{yyyy}-{m}", "--json")
+    assert names(ran) == ["r2019-3/html", "r2021-12/html"]
+    crawl("versions", "--base-url", server.url, "--pattern", "{year}").failed_with(2, "{yy}")
+
+
+def test_a_pattern_runs_from_2018_to_next_month():
+    expanded = expand_pattern("{yy}.{mm}", date(2024, 12, 31))
+    assert (expanded[0], expanded[-1], len(expanded)) == ("18.01", "25.01", 85)
+
+
+def test_each_version_shows_its_number_generator_and_cache_state(crawl, site):
+    crawl.graph(site)
+    rows = [
+        line.split("\t") for line in crawl.ok("versions", "--base-url", site.url).out.splitlines()
+    ]
+    assert [(row[0], row[1], row[2][:8], row[3]) for row in rows] == [
+        ("1.0", "1.0", "Doxygen ", "-"),
+        ("2.0", "2.0", "Doxygen ", "cached"),
+    ]
+
+
+def test_a_version_that_cannot_be_checked_makes_the_list_partial(crawl, site):
+    site.on(r"^1\.0/", faults.status(503))
+    ran = crawl("versions", "--base-url", site.url, "--retry-wait", 0, "--json")
+    assert (ran.code, names(ran)) == (3, ["2.0"]) and "1.0: HTTP 503" in ran.err
+
+
+@pytest.mark.parametrize("fault", [faults.half_with_matching_length, faults.status(200)])
+def test_one_bad_answer_hides_no_version(crawl, site, fault):
+    site.on(r"2\.0/files\.html", fault, 1)
+    assert names(crawl.ok("versions", "--base-url", site.url, "--json")) == ["1.0", "2.0"]
+
+
+def test_natural_order():
+    ordered = ["develop", "0.9", "v0.10", "1.0-rc2", "1.0-rc10", "1.0", "1.0.1", "24.02", "latest"]
+    assert sorted(set(ordered), key=version_order) == ordered

@@ -1,0 +1,71 @@
+"""Each way that HTTP/1.1 may frame an answer, whole and cut, direct and through a proxy."""
+
+import asyncio
+
+import pytest
+
+from crawler.fetch.http.client import Client
+from crawler.fetch.outcomes import Failed
+from crawler.model.options import Options
+
+OK = b"HTTP/1.1 200 OK\r\n"
+CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nwh\r\n3;x=y\r\nole\r\n"
+SIZED = OK + b"Content-Length: 5\r\n\r\nwhole"
+WHOLE = {
+    "chunked": (CHUNKED + b"0\r\nTrailer: x\r\n\r\n", False),
+    "until close": (b"HTTP/1.0 200 OK\r\n\r\nwhole", True),
+    "closed without a word": (SIZED, True),
+    "early hints": (b"HTTP/1.1 103 Early Hints\r\nContent-Encoding: br\r\n\r\n" + SIZED, False),
+    "an answer too many": (SIZED + SIZED.replace(b"whole", b"wrong"), True),
+}
+BROKEN = {
+    "cut between chunks": CHUNKED,
+    "cut in the headers": OK + b"Content-Le",
+    "cut in the body": SIZED[:-1],
+    "nothing": b"",
+    "not HTTP": b"SSH-2.0-OpenSSH\r\n",
+    "endless headers": OK + b"X: y\r\n" * 200_000,
+    "an upgrade": b"HTTP/1.1 101 Go\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n",
+}
+
+
+@pytest.fixture(params=["direct", "proxy"])
+def get_thrice(request, serve, monkeypatch):
+    def run(answer, then_close):
+        def send(handler):
+            handler.close_connection = then_close
+            handler.wfile.write(answer)
+
+        async def get():
+            client, replies = Client(Options()), []
+            for _ in range(3):
+                replies.append(await client.get(f"{server.url}a b", {}, 10))
+                await asyncio.sleep(0.1 * (request.param == "proxy"))
+            await client.close()
+            return replies
+
+        server = serve()
+        server.on("a b", send)
+        if request.param == "proxy":
+            monkeypatch.setenv("HTTP_PROXY", server.url)
+        return asyncio.run(get()), len(server.connections)
+
+    return run
+
+
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_whole_answer(get_thrice, name):
+    replies, connections = get_thrice(*WHOLE[name])
+    assert [(reply.status, reply.body) for reply in replies] == [(200, b"whole")] * 3
+    assert connections == 1 or WHOLE[name][1]
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_broken_answer(get_thrice, name):
+    replies, _ = get_thrice(BROKEN[name], True)
+    assert all(isinstance(reply, Failed) and "within" not in reply.cause for reply in replies)
+
+
+def test_a_304_has_no_body_whatever_its_length_says(get_thrice):
+    replies, connections = get_thrice(b"HTTP/1.1 304 Same\r\nContent-Length: 99\r\n\r\n", False)
+    assert ([reply.status for reply in replies], connections) == ([304] * 3, 1)
