@@ -22,8 +22,9 @@ def assemble(
             names,
             url_of(link) if (link := file.page or file.source) else None,
             verdict.status,
-            verdict.reason,
+            verdict.reason.words if verdict.reason else None,
             tuple(_notes(verdicts, number, verdict)),
+            verdict.reason.value if verdict.reason else None,
         )
         for number, (file, verdict) in enumerate(zip(listed, by_file, strict=True))
     )

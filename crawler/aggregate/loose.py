@@ -11,15 +11,15 @@ from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Evidence
 from crawler.aggregate.merge import merge
 from crawler.aggregate.solver import solve
-from crawler.aggregate.verdicts import NO_GRAPH, Verdicts
+from crawler.aggregate.verdicts import Verdicts
 from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.maps import IncludeMap
 from crawler.doxygen.stems import decode_stem, page_stem_of
 from crawler.errors import ParseError
 from crawler.model.graph import Graph, Version
+from crawler.model.reasons import Reason
 from crawler.text import printable
 
-NOT_GIVEN = "no graph: its own map is not among those given"
 _MAP_NAME = re.compile(r"(.+?)(__?dep)?__?incl(?![a-z_8])", re.I)
 
 
@@ -76,8 +76,11 @@ def _graph_of_version(name: str, maps: list[LooseMap], paths: dict[str, str]) ->
         evidence.maps(reverse=loose.reverse)[resolved.root] = resolved
     version = Version(printable(name), None, None, complete=len(evidence.forward) == len(files))
     graph = assemble(Verdicts(evidence, solve(evidence)), None, version, lambda _: None)
+    not_given = Reason.MAP_NOT_GIVEN
     reworded = tuple(
-        msgspec.structs.replace(file, reason=NOT_GIVEN) if file.reason == NO_GRAPH else file
+        msgspec.structs.replace(file, reason=not_given.words, reason_code=not_given.value)
+        if file.reason_code == Reason.NO_GRAPH
+        else file
         for file in graph.files
     )
     return msgspec.structs.replace(graph, files=reworded)

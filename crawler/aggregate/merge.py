@@ -1,10 +1,15 @@
 """Aggregates the graphs of several versions into one."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
-from crawler.model.graph import Certainty, External, File, Graph, Include, Reach
+from msgspec.structs import replace
+
+from crawler.model.graph import External, File, Graph, Include, Reach
 from crawler.model.versions import version_order
+
+Record = TypeVar("Record", File, Include, Reach, External)
 
 _BEST_TO_WORST = ("known", "partial", "unknown")
 
@@ -21,43 +26,46 @@ def merge(single_versions: Iterable[Graph]) -> Graph:
     graphs = in_version_order(single_versions)
     if len(graphs) == 1:
         return graphs[0]
-    files: defaultdict[str, list[File]] = defaultdict(list)
-    includes: defaultdict[tuple[str, str, Certainty], list[Include]] = defaultdict(list)
-    reaches: defaultdict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
-    externals: defaultdict[tuple[str, str], tuple[str, ...]] = defaultdict(tuple)
-    for graph in graphs:
-        for file in graph.files:
-            files[file.path].append(file)
-        for include in graph.includes:
-            includes[include.source, include.target, include.certainty].append(include)
-        for reach in graph.reaches:
-            reaches[reach.source, reach.target] += reach.versions
-        for external in graph.externals or ():
-            externals[external.source, external.name] += external.versions
+    files = _grouped((g.files for g in graphs), lambda f: (f.path,))
+    includes = _grouped((g.includes for g in graphs), lambda i: (i.source, i.target, i.certainty))
+    reaches = _grouped((g.reaches for g in graphs), lambda r: (r.source, r.target))
+    externals = _grouped((g.externals or () for g in graphs), lambda e: (e.source, e.name))
     all_pages_read = all(graph.externals is not None for graph in graphs)
-    return Graph(
-        site=graphs[0].site,
+    return replace(
+        graphs[0],
         versions=tuple(graph.versions[0] for graph in graphs),
-        files=tuple(_merge_file(files[path]) for path in sorted(files)),
-        includes=tuple(_merge_include(includes[key]) for key in sorted(includes)),
-        reaches=tuple(Reach(*pair, reaches[pair]) for pair in sorted(reaches)),
-        externals=tuple(External(*pair, externals[pair]) for pair in sorted(externals))
-        if all_pages_read
-        else None,
+        files=tuple(map(_merge_file, files)),
+        includes=tuple(map(_merge_include, includes)),
+        reaches=tuple(map(_newest_with_all_versions, reaches)),
+        externals=tuple(map(_newest_with_all_versions, externals)) if all_pages_read else None,
     )
 
 
+def _grouped(
+    by_version: Iterable[Iterable[Record]], key: Callable[[Record], tuple[str, ...]]
+) -> list[list[Record]]:
+    groups: defaultdict[tuple[str, ...], list[Record]] = defaultdict(list)
+    for records in by_version:
+        for record in records:
+            groups[key(record)].append(record)
+    return [groups[each] for each in sorted(groups)]
+
+
+def _newest_with_all_versions(records: list[Record]) -> Record:
+    return replace(records[-1], versions=tuple(record.versions[0] for record in records))
+
+
 def _merge_file(records: list[File]) -> File:
-    """The newest version gives the link, and the least settled one gives the status."""
+    """The least settled version gives the status."""
     reasons: defaultdict[str, list[str]] = defaultdict(list)
     for record in records:
         if record.reason:
             reasons[record.reason] += record.versions
-    return File(
-        path=records[0].path,
-        versions=tuple(record.versions[0] for record in records),
-        url=records[-1].url,
-        status=max(records, key=lambda record: _BEST_TO_WORST.index(record.status)).status,
+    worst = max(records, key=lambda r: (_BEST_TO_WORST.index(r.status), r.may_include_anything))
+    return replace(
+        _newest_with_all_versions(records),
+        status=worst.status,
+        reason_code=worst.reason_code,
         reason="; ".join(f"{why} (in {', '.join(names)})" for why, names in reasons.items())
         or None,
         notes=tuple(f"{note} (in {r.versions[0]})" for r in records for note in r.notes),
@@ -65,7 +73,5 @@ def _merge_file(records: list[File]) -> File:
 
 
 def _merge_include(records: list[Include]) -> Include:
-    first = records[0]
     evidence = tuple(sorted({kind for record in records for kind in record.evidence}))
-    versions = tuple(record.versions[0] for record in records)
-    return Include(first.source, first.target, first.certainty, evidence, versions)
+    return replace(_newest_with_all_versions(records), evidence=evidence)

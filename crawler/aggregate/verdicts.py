@@ -8,21 +8,13 @@ from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.aggregate.solver import Solution
 from crawler.doxygen.page import FilePage
 from crawler.model.graph import Status
-
-SOURCE_ONLY = "source-only: the site has no page or graph for it"
-NO_OWN_PAGE = "no page of its own: Doxygen wrote one for it and a name that differs only in case"
-FETCH_FAILED = "fetch failed: its map or page could not be had"
-NO_GRAPH = "no graph: it includes nothing, or too much to draw; its page was not read"
-NO_GRAPH_NO_LIST = "no graph and no include list: it includes nothing, or too much to draw"
-AMBIGUOUS = "the maps allow includes that they do not prove"
-DISPUTED = "maps that show it contradict each other or the pages"
-UNLINKED = "an unlinked include may name a source-only file"
+from crawler.model.reasons import Reason
 
 
 @dataclass
 class Verdict:
     status: Status
-    reason: str | None
+    reason: Reason | None
     proven: set[int]
     possible: set[int]
     externals: set[str] = field(default_factory=set)
@@ -54,23 +46,23 @@ class Verdicts:
             includes_itself=own is not None and (1, 1) in own.map.edges,
         )
 
-    def _status_by_maps(self, file: int) -> tuple[Status, str | None]:
+    def _status_by_maps(self, file: int) -> tuple[Status, Reason | None]:
         evidence, solution = self.evidence, self.solution
         if isinstance(evidence.forward.get(file), ResolvedMap):
             if file in solution.disputed:
-                return "partial", DISPUTED
-            return ("partial", AMBIGUOUS) if solution.possible[file] else ("known", None)
+                return "partial", Reason.DISPUTED
+            return ("partial", Reason.UNPROVEN) if solution.possible[file] else ("known", None)
         if self._files[file].page is None:
-            return "unknown", SOURCE_ONLY if self._files[file].source else NO_OWN_PAGE
+            return "unknown", Reason.SOURCE_ONLY if self._files[file].source else Reason.NO_OWN_PAGE
         if Missing.FAILED in (evidence.forward.get(file), evidence.pages.get(file)):
-            return "unknown", FETCH_FAILED
+            return "unknown", Reason.FETCH_FAILED
         page = evidence.page(file)
         if page is None:
-            return "unknown", NO_GRAPH
+            return "unknown", Reason.NO_GRAPH
         has_edges = solution.proven[file] or solution.possible[file]
         if page.forward is None and not has_edges and file in self._small_enough_to_draw:
             return "known", None
-        return "unknown", NO_GRAPH_NO_LIST
+        return "unknown", Reason.NO_GRAPH_NO_LIST
 
     @cached_property
     def _small_enough_to_draw(self) -> set[int]:
@@ -102,7 +94,7 @@ class Verdicts:
                     verdict.externals.add(line.spelled)
         verdict.possible -= verdict.proven
         if verdict.possible:
-            verdict.status, verdict.reason = "partial", UNLINKED
+            verdict.status, verdict.reason = "partial", Reason.UNLINKED
         return verdict
 
     def _source_only_targets(self, file: int, spelled: str) -> tuple[set[int], set[int]]:

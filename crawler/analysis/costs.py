@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import msgspec
 
 from crawler.analysis.dominators import cut_savings
-from crawler.analysis.index import Index, index_of
+from crawler.analysis.index import Index
 from crawler.analysis.walks import bit_set
 from crawler.model.graph import Graph
 from crawler.model.paths import is_source_file
@@ -48,7 +48,7 @@ class Top(msgspec.Struct, frozen=True):
 
 def top(graph: Graph, *, limit: int | None = 10) -> Top:
     """The most reached headers, the files that pull in most, and the costliest includes."""
-    index = index_of(graph)
+    index = Index(graph)
     sources = sources_of(index)
     source_bits = bit_set(sources)
     headers, files = [], []

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import msgspec
 
-from crawler.analysis.index import index_of
+from crawler.analysis.index import Index
 from crawler.analysis.names import folder_of
 from crawler.analysis.walks import Edges, components, shortest_chains
 from crawler.model.graph import Graph
@@ -22,7 +22,7 @@ class Cycle(msgspec.Struct, frozen=True):
 
 def cycles(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> list[Cycle]:
     """Groups that include each other, largest first. `depth` cuts folders to so many levels."""
-    index = index_of(graph)
+    index = Index(graph)
     owner = [folder_of(path, depth) if dirs else path for path in index.paths]
     names = sorted(set(owner))
     number = {name: position for position, name in enumerate(names)}

@@ -5,7 +5,7 @@ from collections import defaultdict
 import msgspec
 
 from crawler.analysis.compare.align import aligned
-from crawler.analysis.index import index_of
+from crawler.analysis.index import Index
 from crawler.analysis.names import under_folder
 from crawler.errors import NotCachedError
 from crawler.model.graph import Graph
@@ -54,7 +54,7 @@ def externals(
 
 
 def _external_includes(graph: Graph) -> list[tuple[str, str]]:
-    version = index_of(graph).version
+    version = Index(graph).version
     if graph.externals is None:
         raise NotCachedError(
             f"Only file pages name external headers, and not all of {version}'s were read. "

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from crawler.aggregate.verdicts import DISPUTED
 from crawler.analysis.names import resolve_name
 from crawler.analysis.walks import Edges, closures
 from crawler.errors import UsageError
@@ -29,11 +28,7 @@ class Index:
             else:
                 self.possible.setdefault(source, []).append(target)
         self.unsettled = {n for n, file in enumerate(graph.files) if file.status != "known"}
-        self.unbounded = {
-            n
-            for n in self.unsettled
-            if graph.files[n].status == "unknown" or graph.files[n].reason == DISPUTED
-        }
+        self.unbounded = {n for n in self.unsettled if graph.files[n].may_include_anything}
         """Unsettled files that may include anything, not just their possible edges."""
         self.shown_to_reach: dict[int, list[int]] = {}
         for reach in graph.reaches:
@@ -68,11 +63,3 @@ class Index:
     @cached_property
     def reached_by(self) -> list[int]:
         return closures(self.includers)
-
-
-def index_of(graph: Graph) -> Index:
-    """Kept on the graph, so that many questions cost one index."""
-    index = vars(graph).get("_index")
-    if not isinstance(index, Index):
-        index = vars(graph)["_index"] = Index(graph)
-    return index

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.index import Index, index_of
+from crawler.analysis.index import Index
 from crawler.analysis.walks import distances, first_parents, shortest_chains
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
@@ -44,7 +44,7 @@ class Branch(msgspec.Struct, frozen=True):
 
 def deps(graph: Graph, file: str, *, transitive: bool = False, depth: int | None = None) -> Related:
     """What `file` includes: directly, within `depth` steps, or through any chain."""
-    index, limit = index_of(graph), _limit(transitive, depth)
+    index, limit = Index(graph), _limit(transitive, depth)
     start = index.find(file)
     found = distances(start, index.includes, limit)
     expanded = {node for node, distance in found.items() if distance != limit}
@@ -58,7 +58,7 @@ def rdeps(
     graph: Graph, file: str, *, transitive: bool = False, depth: int | None = None
 ) -> Related:
     """What includes `file`: directly, within `depth` steps, or through any chain."""
-    index, limit = index_of(graph), _limit(transitive, depth)
+    index, limit = Index(graph), _limit(transitive, depth)
     start = index.find(file)
     found = distances(start, index.includers, limit)
     expanded = {node for node, distance in found.items() if distance != limit}
@@ -84,7 +84,7 @@ def _related(index: Index, start: int, found: dict[int, int], unsettled: set[int
 
 def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
     """Up to `limit` shortest chains by which `source` comes to include `target`."""
-    index = index_of(graph)
+    index = Index(graph)
     start, end = index.find(source), index.find(target)
     ends = index.paths[start], index.paths[end]
     if chains := list(islice(shortest_chains(start, end, index.includes), max(limit, 1))):
@@ -98,7 +98,7 @@ def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
 
 def tree(graph: Graph, file: str, *, reverse: bool, depth: int | None) -> Iterator[Branch]:
     """Each file is unfolded once, at the place nearest the root."""
-    index = index_of(graph)
+    index = Index(graph)
     edges = index.includers if reverse else index.includes
     root = index.find(file)
     home = first_parents(root, edges)

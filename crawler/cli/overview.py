@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 import crawler
-from crawler.analysis.index import index_of
+from crawler.analysis.index import Index
 from crawler.cli.cached import one_graph, open_catalog
 from crawler.cli.console import (
     Exit,
@@ -23,7 +23,7 @@ from crawler.text import counted, some_of
 
 
 def _say_rows(graph: Graph, rows: Sequence[object], **more: object) -> None:
-    unsettled = index_of(graph).unsettled_files()
+    unsettled = Index(graph).unsettled_files()
     version = graph.versions[0].name
     say_json(
         {"version": version, **more, "rows": rows, "exact": not unsettled, "unsettled": unsettled}
@@ -62,7 +62,7 @@ def top(arguments: Namespace) -> int:
         say_table(columns, table, title)
         say_heading("")
     say_aside("The unit is files, not bytes or build time. External headers are not counted.")
-    say_unsettled(index_of(graph).unsettled_files(), "the counts may be off")
+    say_unsettled(Index(graph).unsettled_files(), "the counts may be off")
     return Exit.OK
 
 
@@ -84,7 +84,7 @@ def cycles(arguments: Namespace) -> int:
         say_heading("")
     if not found:
         say_aside(f"No cycle between {noun}s.")
-    say_unsettled(index_of(graph).unsettled_files(), "there may be more")
+    say_unsettled(Index(graph).unsettled_files(), "there may be more")
     return Exit.OK
 
 
@@ -109,5 +109,5 @@ def externals(arguments: Namespace) -> int:
         for row in sorted(found, key=lambda row: not row.standard)
     )
     say_table(("Kind", "Includers", "Header"), rows)
-    say_unsettled(index_of(graph).unsettled_files(), "there may be more")
+    say_unsettled(Index(graph).unsettled_files(), "there may be more")
     return Exit.OK

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from crawler.errors import ParseError
+from crawler.model.reasons import BOUNDED, reason_of_released
 
 if TYPE_CHECKING:
     import networkx
@@ -31,6 +32,15 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     status: Status
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    reason_code: str | None = None
+    """A `Reason`. It is a plain string here, so that a later release's graph can be read."""
+
+    @property
+    def may_include_anything(self) -> bool:
+        """Whether it may have includes that are not even among its `possible` ones."""
+        return self.status == "unknown" or (
+            self.status == "partial" and self.reason_code not in (None, *BOUNDED)
+        )
 
 
 class Include(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
@@ -59,7 +69,7 @@ class External(msgspec.Struct, frozen=True, rename={"source": "from"}):
     versions: tuple[str, ...]
 
 
-class Graph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+class Graph(msgspec.Struct, frozen=True, kw_only=True):
     """The include graph of one or more versions of a site. Equal sites give equal graphs."""
 
     schema: Literal[1] = 1
@@ -102,7 +112,7 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         named |= {external.source for external in graph.externals or ()}
         if unlisted := named - {file.path for file in graph.files}:
             raise ParseError(f"not a doxycrawl graph: {min(unlisted)} is not among its files")
-        return graph
+        return msgspec.structs.replace(graph, files=tuple(map(_with_reason_code, graph.files)))
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
         """Files as nodes and proven includes as edges; with `possible`, those edges too."""
@@ -121,3 +131,9 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     def __repr__(self) -> str:
         names = ", ".join(version.name for version in self.versions)
         return f"<Graph of {names}: {len(self.files)} files, {len(self.includes)} includes>"
+
+
+def _with_reason_code(file: File) -> File:
+    if file.status == "known" or file.reason_code:
+        return file
+    return msgspec.structs.replace(file, reason_code=reason_of_released(file.reason or "").value)

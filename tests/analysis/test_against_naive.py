@@ -8,7 +8,7 @@ import networkx
 import pytest
 
 import crawler
-from crawler.analysis.index import index_of
+from crawler.analysis.index import Index
 from crawler.analysis.layering import Folder, layered_tree
 from crawler.analysis.queries import tree
 from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles
@@ -161,7 +161,7 @@ def test_layers_have_no_backward_include_unless_there_is_a_cycle():
         includes = {
             a: [b for b in names[n + 1 :] if rng.random() < 0.3] for n, a in enumerate(names)
         }
-        index = index_of(graph_of(includes))
+        index = Index(graph_of(includes))
         order = list(index.chain(leaves(layered_tree(index))))
         assert sorted(order) == sorted(names)
         assert all(order.index(a) < order.index(b) for a, b in pairs(includes))

@@ -56,14 +56,16 @@ def graph_of(includes, name="1", *, possible=(), unknown=(), externals=None, **v
     }
     records = [(s, t, "proven") for s, targets in includes.items() for t in targets]
     records += [(*pair, "possible") for pair in possible]
+    doubt = {
+        "known": {},
+        "partial": {"reason": "in doubt", "reason_code": "unproven"},
+        "unknown": {"reason": "in doubt", "reason_code": "no_graph"},
+    }
     facts = {"project_number": None, "generator": "Doxygen 1.9.4", "complete": True, **version}
     return Graph(
         site="http://127.0.0.1/",
         versions=(Version(name, **facts),),
-        files=tuple(
-            File(p, versions, None, status[p], None if status[p] == "known" else "in doubt")
-            for p in paths
-        ),
+        files=tuple(File(p, versions, None, status[p], **doubt[status[p]]) for p in paths),
         includes=tuple(Include(*record, ("map",), versions) for record in sorted(records)),
         reaches=(),
         externals=externals and tuple(External(*pair, versions) for pair in sorted(externals)),

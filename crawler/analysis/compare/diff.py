@@ -7,7 +7,7 @@ import msgspec
 from crawler.aggregate.merge import in_version_order
 from crawler.analysis.compare.align import aligned, probable_moves
 from crawler.analysis.compare.effects import Effect, Effects
-from crawler.analysis.index import Index, index_of
+from crawler.analysis.index import Index
 from crawler.analysis.names import resolve_name, under_folder
 from crawler.model.graph import Graph
 from crawler.text import counted
@@ -73,7 +73,7 @@ class History(msgspec.Struct, frozen=True):
 def diff(old: Graph, new: Graph, *, under: str | None = None) -> Diff:
     """Compare two versions. `under` keeps to the files of one folder, and their includes."""
     old, prefixes = aligned(old, new)
-    before, after = index_of(old), index_of(new)
+    before, after = Index(old), Index(new)
     is_under = under_folder(under, [*before.paths, *after.paths])
     removed = sorted(before.number.keys() - after.number.keys())
     added = sorted(after.number.keys() - before.number.keys())
@@ -143,7 +143,7 @@ def history(graphs: Iterable[Graph], file: str) -> History:
     ordered = in_version_order(graphs)
     for position in range(len(ordered) - 2, -1, -1):
         ordered[position] = aligned(ordered[position], ordered[position + 1])[0]
-    indexes = [index_of(graph) for graph in ordered]
+    indexes = [Index(graph) for graph in ordered]
     paths = sorted({path for index in indexes for path in index.paths})
     path = resolve_name(file, paths, "any of these versions")
     rows = []

@@ -7,7 +7,7 @@ from itertools import pairwise
 import msgspec
 
 from crawler.analysis.cycles import cyclic_components
-from crawler.analysis.index import Index, index_of
+from crawler.analysis.index import Index
 from crawler.analysis.names import folder_of
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles, Patterns, Rule
@@ -50,7 +50,7 @@ class _Findings:
 def check(
     graph: Graph, rules: Iterable[Rule], baseline: Set[Accepted] = frozenset()
 ) -> CheckResult:
-    index = index_of(graph)
+    index = Index(graph)
     violations: list[Violation] = []
     unsettled: set[int] = set()
     open_rules = set()

@@ -10,7 +10,7 @@ from crawler.analysis.compare.diff import diff
 from crawler.analysis.costs import top
 from crawler.analysis.cycles import cycles
 from crawler.analysis.externals import STANDARD_HEADERS
-from crawler.analysis.index import index_of
+from crawler.analysis.index import Index
 from crawler.analysis.layering import Folder, layered_tree
 from crawler.model.graph import Graph
 from crawler.render.diff import headline, sections
@@ -29,7 +29,7 @@ def report_data(graphs: Sequence[Graph]) -> dict[str, Any]:
 
 def _version(graph: Graph) -> dict[str, Any]:
     """Lists run parallel to `paths`, and files are named by their position in it."""
-    index = index_of(graph)
+    index = Index(graph)
     urls = [file.url or "" for file in graph.files]
     folder = urls[0][: urls[0].rfind("/") + 1]
     url_prefix = folder if all(url.startswith(folder) for url in urls) else ""

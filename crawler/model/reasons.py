@@ -1,0 +1,61 @@
+"""Why a file's includes are unsettled. Results depend on the code; the words are for people."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """The values of `reason_code`."""
+
+    SOURCE_ONLY = "source_only"
+    NO_OWN_PAGE = "no_own_page"
+    FETCH_FAILED = "fetch_failed"
+    NO_GRAPH = "no_graph"
+    NO_GRAPH_NO_LIST = "no_graph_no_list"
+    MAP_NOT_GIVEN = "map_not_given"
+    UNPROVEN = "unproven"
+    DISPUTED = "disputed"
+    UNLINKED = "unlinked"
+    OTHER = "other"
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self]
+
+
+_WORDS = {
+    Reason.SOURCE_ONLY: "source-only: the site has no page or graph for it",
+    Reason.NO_OWN_PAGE: (
+        "no page of its own: Doxygen wrote one for it and a name that differs only in case"
+    ),
+    Reason.FETCH_FAILED: "fetch failed: its map or page could not be had",
+    Reason.NO_GRAPH: "no graph: it includes nothing, or too much to draw; its page was not read",
+    Reason.NO_GRAPH_NO_LIST: (
+        "no graph and no include list: it includes nothing, or too much to draw"
+    ),
+    Reason.MAP_NOT_GIVEN: "no graph: its own map is not among those given",
+    Reason.UNPROVEN: "the maps allow includes that they do not prove",
+    Reason.DISPUTED: "maps that show it contradict each other or the pages",
+    Reason.UNLINKED: "an unlinked include may name a source-only file",
+    Reason.OTHER: "the graph does not say why",
+}
+
+BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED})
+"""A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
+
+# Release 0.1 wrote no codes. These are its sentences' first words, and must never change.
+_RELEASED = {
+    "source-only: ": Reason.SOURCE_ONLY,
+    "no page of its own: ": Reason.NO_OWN_PAGE,
+    "fetch failed: ": Reason.FETCH_FAILED,
+    "no graph: it includes nothing": Reason.NO_GRAPH,
+    "no graph and no include list: ": Reason.NO_GRAPH_NO_LIST,
+    "no graph: its own map": Reason.MAP_NOT_GIVEN,
+    "maps that show it contradict": Reason.DISPUTED,
+    "the maps allow includes": Reason.UNPROVEN,
+    "an unlinked include may": Reason.UNLINKED,
+}
+
+
+def reason_of_released(sentence: str) -> Reason:
+    """The code for a graph that has none. Of several versions' sentences, the gravest counts."""
+    return next((code for words, code in _RELEASED.items() if words in sentence), Reason.OTHER)
