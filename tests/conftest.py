@@ -13,7 +13,7 @@ from crawler.demo import site_files
 from tests.support.browser import chromium
 from tests.support.commands import Crawl
 from tests.support.guard import sitecustomize
-from tests.support.needs import shared
+from tests.support.needs import NO_SHARED, shared
 from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and NO_SHARED not in report.longrepr[2]:
         report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr[2]}"
     return report
 

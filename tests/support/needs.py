@@ -9,11 +9,24 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
+SHARED = ROOT.parent / "shared"
+NO_SHARED = "needs third-party data that is not part of the project, in ../shared"
+
+
 def shared(name):
-    path = ROOT.parent / "shared" / name
-    if not path.exists():
-        pytest.skip(f"needs third-party data that is not part of the project: ../shared/{name}")
-    return path
+    if not SHARED.exists():
+        pytest.skip(NO_SHARED)
+    if not (SHARED / name).exists():
+        pytest.skip(f"needs ../shared/{name}")
+    return SHARED / name
+
+
+def library(name, version):
+    """The include folder of a library in tests/libraries.txt."""
+    home = os.environ.get("TEST_LIBRARIES")
+    if not (home and (folder := Path(home, f"{name}-{version}/include")).exists()):
+        pytest.skip(f"needs conda-forge's {name} {version} in $TEST_LIBRARIES/{name}-{version}")
+    return folder
 
 
 def program(name):
