@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Status = Literal["known", "partial", "unknown"]
 Certainty = Literal["proven", "possible"]
+ExternalKind = Literal["standard", "foreign", "unlisted", "ambiguous"]
+_ENDS = {"source": "from", "target": "to"}
 
 
 class Version(msgspec.Struct, frozen=True):
@@ -21,6 +23,7 @@ class Version(msgspec.Struct, frozen=True):
     project_number: str | None
     generator: str | None
     complete: bool
+    project_name: str | None = None
 
 
 class File(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +37,10 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     reason_code: str | None = None
     """A `Reason`. It is a plain string here, so that a later release's graph can be read."""
+    lines: int | None = None
+    """Its length, if its listing was read."""
+    unread_externals: bool = False
+    """It has, or may have, external includes that the graph does not name."""
 
     @property
     def may_include_anything(self) -> bool:
@@ -43,7 +50,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
 
-class Include(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     """A direct `#include` of `target` in `source`."""
 
     source: str
@@ -51,9 +58,22 @@ class Include(msgspec.Struct, frozen=True, rename={"source": "from", "target": "
     certainty: Certainty
     evidence: tuple[str, ...]
     versions: tuple[str, ...]
+    line: int | None = None
 
 
-class Reach(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+class Conditional(msgspec.Struct, frozen=True, rename=_ENDS):
+    """An include under a branch that Doxygen did not take, or is not known to have taken."""
+
+    source: str
+    target: str | None
+    """None for an external header."""
+    name: str
+    line: int
+    condition: str
+    versions: tuple[str, ...]
+
+
+class Reach(msgspec.Struct, frozen=True, rename=_ENDS):
     """A map shows that `source` reaches `target`, but no chain of proven includes explains it."""
 
     source: str
@@ -61,12 +81,16 @@ class Reach(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to
     versions: tuple[str, ...]
 
 
-class External(msgspec.Struct, frozen=True, rename={"source": "from"}):
+class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     """An include that the site does not resolve, as it is spelled in `source`."""
 
     source: str
     name: str
     versions: tuple[str, ...]
+    kind: ExternalKind | None = None
+    candidates: tuple[str, ...] = ()
+    """The listed files that an ambiguous spelling fits."""
+    line: int | None = None
 
 
 class Graph(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,6 +104,14 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
     reaches: tuple[Reach, ...]
     externals: tuple[External, ...] | None
     """None unless every file's page was read."""
+    externals_so_far: tuple[External, ...] = ()
+    """While `externals` is None: those of the files whose page or listing was read."""
+    conditional: tuple[Conditional, ...] | None = None
+    """None if no listing was read."""
+
+    @property
+    def named_externals(self) -> tuple[External, ...]:
+        return self.externals_so_far if self.externals is None else self.externals
 
     @property
     def complete(self) -> bool:

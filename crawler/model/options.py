@@ -8,6 +8,8 @@ from crawler.errors import UsageError
 Pages = Literal["none", "auto", "all"]
 PAGE_MODES: tuple[Pages, ...] = get_args(Pages)
 """From the fewest pages to the most."""
+Listings = Literal["none", "auto", "headers", "all"]
+LISTING_MODES: tuple[Listings, ...] = get_args(Listings)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +29,14 @@ class Options:
     max_boxes: int = 50_000
     max_redirects: int = 5
     ca_bundle: str | None = None
+    listings: Listings | None = None
+    """By default `auto`, or `none` where `pages` is."""
 
     def __post_init__(self) -> None:
         if self.pages not in PAGE_MODES:
             raise UsageError(f"pages must be auto, all or none, not {self.pages!r}.")
+        if self.listings not in (None, *LISTING_MODES):
+            raise UsageError(f"listings must be auto, headers, all or none, not {self.listings!r}.")
         for name, value in vars(self).items():
             if isinstance(value, bool) or not isinstance(value, int | float):
                 continue
@@ -38,6 +44,10 @@ class Options:
             if not 0 <= value <= 1e9 or (value == 0 and not may_be_zero):
                 bound = "0 or more" if may_be_zero else "more than 0"
                 raise UsageError(f"{name} must be {bound} and at most a billion, not {value}.")
+
+    @property
+    def listing_mode(self) -> Listings:
+        return self.listings or ("none" if self.pages == "none" else "auto")
 
     @property
     def max_body_bytes(self) -> int:

@@ -9,9 +9,9 @@ import msgspec
 from crawler.analysis.compare.diff import diff
 from crawler.analysis.costs import top
 from crawler.analysis.cycles import cycles
-from crawler.analysis.externals import STANDARD_HEADERS
 from crawler.analysis.index import Index
 from crawler.analysis.layering import Folder, layered_tree
+from crawler.cpp.standard import STANDARD_HEADERS
 from crawler.model.graph import Graph
 from crawler.render.diff import headline, sections
 
