@@ -27,6 +27,10 @@ NOJEKYLL = (
 )
 
 
+class NoIncludeDataError(Exception):
+    """A build shows no include at all. The message says why, for the caller to put in context."""
+
+
 async def build_version(
     manifest: Manifest,
     file_list: FileList,
@@ -34,7 +38,20 @@ async def build_version(
     options: Options,
     on_progress: Progress | None,
 ) -> VersionResult | str:
-    """The version's graph, or the reason why the build holds no include data at all."""
+    try:
+        return await build_graph(manifest, file_list, resources, options, on_progress)
+    except NoIncludeDataError as error:
+        return str(error)
+
+
+async def build_graph(
+    manifest: Manifest,
+    file_list: FileList,
+    resources: Resources,
+    options: Options,
+    on_progress: Progress | None,
+) -> VersionResult:
+    """Read what the options ask for and assemble it. Raises `NoIncludeDataError`."""
     name, site = manifest.version, Site(manifest.site)
     report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
     survey = Survey(file_list, resources, Pool(options.concurrency, report), options)
@@ -47,7 +64,7 @@ async def build_version(
         causes[resource] = "the site does not have it, though its file list leads to it"
     failures = tuple(Failure(*item) for item in sorted(causes.items()))
     if not (evidence.resolved_maps() or verdicts.shows_lists):
-        return NOJEKYLL if hidden else _why_no_data(survey, failures, options)
+        raise NoIncludeDataError(NOJEKYLL if hidden else _why_no_data(survey, failures, options))
 
     version = Version(name, file_list.project_number, file_list.generator, complete=not failures)
     graph = assemble(verdicts, site.url, version, lambda page: site.url_of(manifest.folder + page))

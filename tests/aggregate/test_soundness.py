@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from crawler.crawling.build import build_version
+from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import Resources
 from crawler.doxygen.filelist import parse_file_list
 from crawler.fetch.outcomes import Absent, checked
@@ -31,8 +31,11 @@ def graph_of_site(files, pages):
     manifest = Manifest(0, "http://127.0.0.1/", ".", "pending", "files.html", "", 0, 0, "", "")
     listing = parse_file_list(files["files.html"])
     options = Options(pages=pages, concurrency=2)
-    built = asyncio.run(build_version(manifest, listing, InMemory(files), options, None))
-    return None if isinstance(built, str) else json.loads(built.graph.to_json())
+    try:
+        built = asyncio.run(build_graph(manifest, listing, InMemory(files), options, None))
+    except NoIncludeDataError:
+        return None
+    return json.loads(built.graph.to_json())
 
 
 def random_case(seed):
