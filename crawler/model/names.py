@@ -1,0 +1,103 @@
+"""What the files of one version declare and use, as read from their listings."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal[
+    "class",
+    "enum",
+    "enumerator",
+    "function",
+    "variable",
+    "alias",
+    "concept",
+    "using",
+    "macro",
+    "namespace",
+    "namespace_alias",
+    "using_directive",
+    "operator",
+    "specialisation",
+    "members",
+]
+UNNAMED: frozenset[Kind] = frozenset({"using_directive", "operator", "specialisation", "members"})
+"""Kinds that bring no name of their own: code uses them without naming them."""
+
+
+class Declaration(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """Something that a file declares at namespace scope, or a macro that it leaves defined."""
+
+    name: str
+    """Qualified, as in `fmt::join`, without inline or unnamed namespaces.
+
+    A using-directive bears the name of the namespace that it stands in, a specialisation that of
+    its template, and `members` that of the class whose members are defined outside it.
+    """
+    kind: Kind
+    line: int
+    forward: bool = False
+    """A class or enum that is declared here without its body."""
+    condition: str | None = None
+    """The `#if` around it, unless that always holds."""
+    taken: bool = True
+    """Whether the branch is known to be taken while none of the library's options is set."""
+    target: str | None = None
+    """What an alias, a using-declaration or a using-directive refers to, as it is spelled."""
+    operands: tuple[str, ...] = ()
+    """The unqualified names in an operator's parameters or a specialisation's arguments."""
+
+
+class Deprecation(msgspec.Struct, frozen=True, array_like=True):
+    """A header's own warning against including it."""
+
+    line: int
+    message: str
+    fatal: bool = False
+    """It is an `#error`."""
+    condition: str | None = None
+    taken: bool = True
+
+
+class Unparsed(msgspec.Struct, frozen=True, array_like=True):
+    """A declaration that could not be read, such as the call of a macro that is not listed."""
+
+    line: int
+    scope: str
+    words: tuple[str, ...]
+
+    def may_declare(self, name: str) -> bool:
+        """Whether `name` is in its namespace and is one of its words, or is pasted from one."""
+        scope, _, last = name.rpartition("::")
+        return f"{scope}::".startswith(f"{self.scope}::".lstrip(":")) and any(
+            word == last or (len(word) > 2 and word in last) for word in self.words
+        )
+
+
+class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The names of one file."""
+
+    declarations: tuple[Declaration, ...] = ()
+    uses: tuple[str, ...] = ()
+    """The library's and the standard's names that it uses, qualified and sorted."""
+    needs_definition: tuple[str, ...] = ()
+    """Those of `uses` for which a forward declaration would not do."""
+    undefines: tuple[str, ...] = ()
+    """Macros of other files that it ends with `#undef`."""
+    deprecation: Deprecation | None = None
+    unparsed: tuple[Unparsed, ...] = ()
+
+
+class Names(msgspec.Struct, frozen=True):
+    """The names of one version, for each file whose listing was read."""
+
+    files: dict[str, FileNames]
+    inline_namespaces: tuple[str, ...] = ()
+    """Qualified, as in `fmt::v11`. Names leave them out, though users may spell them."""
+
+    def __repr__(self) -> str:
+        return f"<Names of {len(self.files)} files>"
+
+
+def unqualified(name: str) -> str:
+    return name.rpartition("::")[2]
