@@ -1,0 +1,37 @@
+"""What `check` and `upgrade` have to say about a place in a file."""
+
+from typing import Literal, get_args
+
+import msgspec
+
+Verdict = Literal["breaks", "at_risk", "cannot_tell"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+"""Gravest first."""
+
+
+class Fix(msgspec.Struct, frozen=True):
+    """The include to add, or to put in the place of another."""
+
+    include: str
+    replaces: str | None = None
+    works_with_old: bool = False
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """One problem at one place. Findings with the same cause have the same message."""
+
+    file: str
+    line: int | None
+    verdict: Verdict
+    kind: str
+    """For `upgrade`, a code such as `header_moved`. For `check`, the rule's name."""
+    name: str
+    """The header or the C++ name that it is about."""
+    since: str | None
+    """The first release that has it, where that is known."""
+    message: str
+    fix: Fix | None = None
+
+    @property
+    def place(self) -> str:
+        return self.file if self.line is None else f"{self.file}:{self.line}"
