@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from string import Template
 
@@ -11,25 +12,85 @@ import msgspec
 from crawler.aggregate.merge import in_version_order
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
-from crawler.render.explorer.data import report_data
+from crawler.model.names import Names
+from crawler.render.explorer.parts import Pair, changes_part, compared_pairs, version_part
 
-_SCRIPTS = ("dom", "model", "route", "overview", "matrix", "search", "file", "changes", "app")
+_SCRIPTS = (
+    "dom",
+    "parts",
+    "model",
+    "route",
+    "overview",
+    "matrix",
+    "search",
+    "file",
+    "changes",
+    "app",
+)
+_PLAIN_BYTES = 1_000_000
+"""Parts past so many bytes are compressed."""
 
 
-def render_report(graphs: Graph | Iterable[Graph]) -> str:
-    """One HTML page that loads nothing else. Give a graph for each version."""
+def render_report(
+    graphs: Graph | Iterable[Graph], *, names: Mapping[str, Names | None] | None = None
+) -> str:
+    """One HTML page that loads nothing else. Give a graph for each version.
+
+    `names` maps a version to the names that its listings declare and use. With them the page
+    tells what a costly include is used for, and which names a release takes away.
+    """
     ordered = in_version_order([graphs] if isinstance(graphs, Graph) else graphs)
     if not ordered:
         raise UsageError("A report needs a graph. Give one for each version.")
+    graph_of = {graph.versions[0].name: graph for graph in ordered}
+    names_of = (names or {}).get
+    pairs = compared_pairs({version: len(graph.files) for version, graph in graph_of.items()})
+    return assemble(
+        {version: version_part(graph, names_of(version)) for version, graph in graph_of.items()},
+        {
+            (old, new): changes_part(
+                graph_of[old], graph_of[new], names=(names_of(old), names_of(new))
+            )
+            for old, new in pairs
+        },
+    )
+
+
+def assemble(
+    versions: Mapping[str, bytes],
+    changes: Mapping[Pair, bytes],
+    *,
+    title: str | None = None,
+    home: str | None = None,
+) -> str:
+    """The page, from parts that may have been kept from an earlier run.
+
+    `versions` come oldest first, and `changes` holds at least each pair of neighbours. `title`
+    names a project whose site does not, and `home` is a relative link to a page about it.
+    """
+    contents = {"versions": list(versions), "pairs": list(changes), "title": title, "home": home}
+    parts = {"contents": msgspec.json.encode(contents)}
+    parts |= reversed([(f"version-{n}", part) for n, part in enumerate(versions.values())])
+    parts |= {f"changes-{n}": part for n, part in enumerate(changes.values())}
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    # Without a raw `<`, no name can end the element that holds the data.
-    data = msgspec.json.encode(report_data(ordered)).decode().replace("<", "\\u003c")
     return Template(_asset("page.html")).substitute(
         style=_asset("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=data,
+        data="\n".join(_data_elements(parts)),
     )
+
+
+def _data_elements(parts: Mapping[str, bytes]) -> Iterator[str]:
+    size = 0
+    for name, part in parts.items():
+        size += len(part)
+        if size <= _PLAIN_BYTES:
+            # Without a raw `<`, no name can end the element that holds the data.
+            kind, text = "application/json", part.decode().replace("<", "\\u003c")
+        else:
+            kind, text = "application/zlib", base64.b64encode(zlib.compress(part)).decode()
+        yield f'<script type="{kind}" id="part-{name}">{text}</script>'
 
 
 def _asset(name: str) -> str:

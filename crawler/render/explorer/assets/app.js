@@ -4,16 +4,16 @@ const VIEWS = new Map([
   ["search", ["Files", searchView]],
   ["file", [null, fileView]],
 ]);
-if (DATA.changes.length) VIEWS.set("changes", ["Changes", changesView]);
+if (VERSIONS.length > 1) VIEWS.set("changes", ["Changes", changesView]);
 
 const main = document.querySelector("main");
 const searchInput = document.getElementById("search");
 const versionSelect = document.getElementById("version");
 let shown = null;
 
-function render() {
+async function render() {
   const route = currentRoute();
-  const model = modelOf(route.v);
+  const model = await loadModel(knownVersion(route.v));
   const view = VIEWS.has(route.view) ? route.view : "overview";
   const isSamePlace = shown?.view === view && shown.file === route.file;
   const focusKey = document.activeElement?.dataset.key;
@@ -23,7 +23,7 @@ function render() {
   const tab = ([name, [label]]) =>
     label && h("a", { href: href({ view: name, v: model.name }), "aria-current": name === view && "page" }, label);
   fill(document.querySelector("nav"), [...VIEWS].map(tab));
-  fill(main, VIEWS.get(view)[1](model, route));
+  fill(main, await VIEWS.get(view)[1](model, route));
   document.title = `${main.querySelector("h1").textContent} · include graph`;
   versionSelect.value = model.name;
   const query = view === "search" ? (route.q ?? "") : "";
@@ -49,7 +49,7 @@ function restoreFocus(view, key) {
 
 searchInput.addEventListener("input", () => {
   const route = currentRoute();
-  const target = href({ view: "search", v: modelOf(route.v).name, q: searchInput.value });
+  const target = href({ view: "search", v: knownVersion(route.v), q: searchInput.value });
   // One search is one step back, however many letters it took.
   history[route.view === "search" ? "replaceState" : "pushState"](null, "", target);
   render();
@@ -68,6 +68,6 @@ document.addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", render);
 
-fill(versionSelect, DATA.versions.map(({ name }) => h("option", { value: name }, name)).reverse());
-versionSelect.hidden = DATA.versions.length < 2;
+fill(versionSelect, VERSIONS.map((name) => h("option", { value: name }, name)).reverse());
+versionSelect.hidden = VERSIONS.length < 2;
 render();

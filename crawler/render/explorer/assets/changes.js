@@ -1,6 +1,7 @@
-function changesView(model) {
-  const changes = DATA.changes.find((each) => each.new === model.name) ?? DATA.changes[0];
-  const [before, after] = [modelOf(changes.old), modelOf(changes.new)];
+async function changesView(model, route) {
+  const position = Math.max(1, VERSIONS.indexOf(model.name));
+  const changes = await (loadChanges(route.from, route.to) ?? loadChanges(VERSIONS[position - 1], VERSIONS[position]));
+  const [before, after] = [await loadModel(changes.old), await loadModel(changes.new)];
   const link = (name, isShort) => {
     const home = [after, before].find((each) => each.fileAt.has(name));
     if (!home) return h("code", null, name);

@@ -1,8 +1,5 @@
 // The report's data, and the few walks that depend on what the reader asks.
 
-const DATA = JSON.parse(document.getElementById("data").textContent);
-const models = new Map();
-
 class Model {
   constructor(version) {
     Object.assign(this, version);
@@ -73,10 +70,4 @@ class Model {
     hits.sort((a, b) => a[0] - b[0] || this.reachedBy[b[1]] - this.reachedBy[a[1]]);
     return hits.map((hit) => hit[1]);
   }
-}
-
-function modelOf(name) {
-  const version = DATA.versions.find((each) => each.name === name) ?? DATA.versions.at(-1);
-  if (!models.has(version)) models.set(version, new Model(version));
-  return models.get(version);
 }

@@ -6,7 +6,7 @@ function overviewView(model) {
   const facts = [model.label && `Version ${model.label}`, model.generator];
   if (model.project_number && model.project_number !== model.label) facts[0] += ` (${model.project_number})`;
   return [
-    h("h1", null, DATA.site ?? "Include graph"),
+    h("h1", null, model.site ?? "Include graph"),
     h("p.hint", null, facts.filter(Boolean).join(" · ")),
     !model.complete && h("p.notice", null, "This crawl is incomplete: some of the site could not be fetched."),
     h(
