@@ -26,10 +26,10 @@ def obstacle(site: Site, missed: NoBuild) -> str | None:
                 f"The site's robots.txt forbids fetching {where}. "
                 "Ask its owner to allow it, or crawl a local copy of the site."
             )
-        if failure.answer == "401" or "a login page" in failure.cause:
+        if failure.needs_login:
             return f"{where} needs a login ({failure.cause}). For private docs, {_CREDENTIALS}."
-        if failure.fault is Fault.LEFT_SITE and (failure.answer or "").endswith(f"/{name}"):
-            new_home = (failure.answer or "").removesuffix(name)
+        if failure.location and failure.location.endswith(f"/{name}"):
+            new_home = failure.location.removesuffix(name)
             return (
                 f"The site has moved to {new_home}. To crawl it there, pass --base-url {new_home}"
             )

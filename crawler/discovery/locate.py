@@ -1,7 +1,7 @@
 """Finds a version's file list, or says why there is none."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from hashlib import sha256
@@ -10,14 +10,14 @@ from crawler.doxygen.filelist import FILE_LIST_NAMES, FileList, parse_file_list
 from crawler.doxygen.landing import Landing, parse_landing
 from crawler.errors import SiteError
 from crawler.fetch import scope
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.outcomes import Expect, Failed, Fault, Fetched
+from crawler.fetch.fetcher import BuildFetcher, Fetcher
+from crawler.fetch.outcomes import WRONG_BODIES, Expect, Failed, Fault, Fetched, Validators
 from crawler.model.options import Options
 from crawler.model.site import Site
 from crawler.model.versions import version_folder
 
 _PAGE_NAME = re.compile(r"[^/]*\.(x?html?|php)$", re.I)
-_WORTH_GOING_ON = (Fault.WRONG_BODY, Fault.WRONG_GUESS, Fault.LEFT_SITE, Fault.DENIED, Fault.ROBOTS)
+_WORTH_GOING_ON = (*WRONG_BODIES, Fault.LEFT_SITE, Fault.DENIED, Fault.ROBOTS)
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,27 @@ class FetchedFileList:
     """A build's file list, as it was served."""
 
     name: str
-    fetched: Fetched[Callable[[], FileList]]
+    """Where it starts, below the site."""
+    file_list: FileList
+    parts: Mapping[str, Fetched[object]]
+    """The resources that hold it, named from the build's folder. The first is `name`."""
 
     @property
-    def file_list(self) -> FileList:
-        return self.fetched.value()
+    def fetched(self) -> Fetched[object]:
+        return next(iter(self.parts.values()))
+
+    @property
+    def digest(self) -> str:
+        return self.file_list.digest
+
+    @property
+    def validators(self) -> Validators:
+        return self.fetched.validators
+
+    @property
+    def date(self) -> str | None:
+        """The server's clock when it sent the list, as an HTTP date."""
+        return self.fetched.date
 
     @property
     def stamp(self) -> str:
@@ -68,15 +84,12 @@ class Locator:
         self.site = site
         self.fetcher = fetcher
         self.known_stamp = ""
-        """A list with this stamp's hash was checked before, and is parsed only when needed."""
         # The list is fetched again after each crawl, and has seldom changed.
-        self._parse = lru_cache(maxsize=1)(partial(parse_file_list, max_files=options.max_files))
+        self.parse_list = lru_cache(1)(partial(parse_file_list, max_files=options.max_files))
 
-    def parse_list(self, body: bytes) -> Callable[[], FileList]:
-        if self.known_stamp.startswith(sha256(body).hexdigest()):
-            return partial(self._parse, body)
-        file_list = self._parse(body)
-        return lambda: file_list
+    def fetcher_for(self, found: FetchedFileList) -> BuildFetcher:
+        """A new fetcher for one pass over the build."""
+        return self.fetcher.for_build(found.name, self.parse_list)
 
     async def locate(
         self, version: str, last_seen_at: str | None = None
@@ -93,7 +106,7 @@ class Locator:
     async def retry_list(self, missed: NoBuild) -> FetchedFileList | NoBuild:
         """A page of the wrong kind may be a passing fault: ask for the first one with retries."""
         for name, failure in missed.failures.items():
-            if failure.fault is Fault.WRONG_GUESS:
+            if failure.fault in WRONG_BODIES:
                 again = await self.fetch_list(name, Expect.PRESENT)
                 return again if isinstance(again, FetchedFileList) else missed
         return missed
@@ -109,7 +122,8 @@ class Locator:
             return outcome if isinstance(outcome, Failed) else None
         # An alias that redirects need not be followed again for every file.
         moved = outcome.name.rpartition("/")[2] == name.rpartition("/")[2]
-        return FetchedFileList(outcome.name if moved else name, outcome)
+        name = outcome.name if moved else name
+        return FetchedFileList(name, outcome.value, {name.rpartition("/")[2]: outcome})
 
     async def _first_list(self, names: list[str], missed: NoBuild) -> FetchedFileList | None:
         for name in dict.fromkeys(names):

@@ -16,10 +16,9 @@ from crawler.discovery.locate import (
     NoSuchBuildError,
     folder_of_link,
 )
-from crawler.doxygen.filelist import LIST_CUT_SHORT
 from crawler.doxygen.landing import Landing, parse_landing, parse_versions_json
 from crawler.errors import SiteError, UsageError
-from crawler.fetch.outcomes import Expect, Failed, Fault, Fetched
+from crawler.fetch.outcomes import WRONG_BODIES, Expect, Failed, Fault, Fetched
 from crawler.fetch.pool import Pool
 from crawler.model.failure import Failure
 from crawler.model.paths import is_safe_name
@@ -37,6 +36,8 @@ _NO_FOLDER = re.compile(r"\.(css|js|json|png|jpg|svg|ico|pdf|zip|gz|xz|md|txt|xm
 
 @dataclass(frozen=True)
 class FoundVersion:
+    """A Doxygen build on a site."""
+
     name: str
     project_number: str | None
     generator: str | None
@@ -45,10 +46,18 @@ class FoundVersion:
 
 @dataclass(frozen=True)
 class Discovery:
+    """What a search for a site's versions found."""
+
     versions: tuple[FoundVersion, ...]
     """Oldest first."""
     failures: tuple[Failure, ...]
     """Places that could not be checked, so that versions may be missing."""
+    listed: tuple[str, ...] = ()
+    """The folders that the site itself names, whether or not a build was found in them."""
+
+    def lists(self, version: str) -> bool:
+        """Whether the site still points to `version`, or to the folder around its `html/`."""
+        return version.removesuffix("/html") in (n.removesuffix("/html") for n in self.listed)
 
 
 def expand_pattern(pattern: str, today: date) -> list[str]:
@@ -111,6 +120,8 @@ class _Discoverer:
         self._pool = Pool(concurrency)
         self._cached = set(cached)
         self._tried: set[str] = set()
+        self._named: set[str] = set()
+        """The folders that the site itself points to."""
         self._found: dict[str, FoundVersion] = {}
         self._aliases: set[str] = set()
         """`1.0/html`, if that build is cached as `1.0`."""
@@ -123,7 +134,7 @@ class _Discoverer:
         failures = (
             Failure(name, failure.cause) for name, failure in sorted(self._failures.items())
         )
-        return Discovery(tuple(versions), tuple(failures))
+        return Discovery(tuple(versions), tuple(failures), tuple(sorted(self._named)))
 
     async def run(self, pattern: str | None = None, hints: Iterable[str] = ()) -> Discovery:
         probes = expand_pattern(pattern or MONTHLY_PATTERN, date.today())
@@ -131,9 +142,10 @@ class _Discoverer:
         await self._note(ROOT_VERSION, root)
         if isinstance(root, NoBuild):
             self.root = root
-            if root.outage or any(f.answer == "401" for f in root.failures.values()):
+            if root.outage or any(f.status == 401 for f in root.failures.values()):
                 return self.so_far
         for name in await self._names_at_root():
+            self._named.add(name)
             self._consider(name, may_nest=True)
         await self._pool.drain()
         root_lists_versions = bool(self._found)
@@ -169,6 +181,7 @@ class _Discoverer:
             linked = self._folders_linked(f"{name}/", outcome.landing)
             for child in (*(f"{name}/{child}" for child in below), *linked):
                 if child.startswith(f"{name}/"):
+                    self._named.add(child)
                     self._consider(child, may_nest=child.count("/") < 2)
 
     async def _note(self, name: str, outcome: FetchedFileList | NoBuild) -> None:
@@ -192,8 +205,8 @@ class _Discoverer:
     def _doubt(self, name: str, missed: NoBuild) -> Failed | None:
         """A failure that may hide a build, rather than show that there is none."""
         for failure in missed.failures.values():
-            is_odd = missed.saw_absence and failure.fault is Fault.WRONG_GUESS
-            if is_odd or name in self._cached or failure.cause == LIST_CUT_SHORT:
+            is_odd = missed.saw_absence and failure.fault in WRONG_BODIES
+            if is_odd or name in self._cached or failure.fault is Fault.CUT_SHORT:
                 return missed.outage or failure
         return missed.outage
 

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 
+import msgspec
 from selectolax.lexbor import LexborNode
 
+from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.markup import Document, Ending, attribute, plain_text, resolve_link
 from crawler.doxygen.stems import decode_stem, page_stem_of
-from crawler.errors import LimitError, ParseError
+from crawler.errors import LimitError
 
 FILE_LIST_NAMES = ("files.html", "files.xhtml", "files.htm", "files.php")
-LIST_CUT_SHORT = "the file list is cut short"
 
 _FOLDER_PAGE = re.compile(r"(?:^|/)dir_[0-9a-f]{6,32}\.")
 _SOURCE_PAGE = re.compile(r"[-_]source\.\w+$")
@@ -36,6 +38,13 @@ class FileList:
     generator: str | None = None
     project_number: str | None = None
     ending: Ending = field(default=Ending(closed=True))
+    project_name: str | None = None
+
+    @property
+    def digest(self) -> str:
+        """Equal for lists that say the same, whatever else a host has put into their pages."""
+        said = (self.files, self.generator, self.project_number, self.project_name)
+        return sha256(msgspec.json.encode(said)).hexdigest()
 
 
 def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
@@ -46,12 +55,12 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
     rows = document.tree.css("tr[id^=row_]")
     files = list(_tree_files(rows) if rows else _flat_files(document))
     if not files:
-        raise ParseError(f"expected Doxygen's file list but got {document.describe()}")
+        raise document.is_not("Doxygen's file list")
     if len(files) > max_files:
         raise too_many
     last_row = document.lowered.rfind(b"row_" if rows else b"indexkey")
     if document.lowered.find(b"</table", last_row) < 0:
-        raise ParseError(LIST_CUT_SHORT)
+        raise CutShortError("the file list is cut short")
     return FileList(
         files=tuple(
             sorted(_without_shared_pages(_with_unique_paths(files)), key=lambda file: file.path)
@@ -59,7 +68,17 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
         generator=generator_of(document),
         project_number=document.text_of("#projectnumber"),
         ending=document.ending,
+        project_name=project_name_of(document),
     )
+
+
+def project_name_of(document: Document) -> str | None:
+    node = document.tree.css_first("#projectname")
+    if node is None:
+        project, colon, _ = (document.text_of("title") or "").rpartition(": ")
+        return project if colon else None
+    name, number = plain_text(node), node.css_first("#projectnumber")
+    return (name.removesuffix(plain_text(number)).strip() if number else name) or None
 
 
 def generator_of(document: Document) -> str | None:

@@ -21,7 +21,6 @@ class Landing:
     """Everything that may name a version, as written."""
     refresh: str | None = None
     generator: str | None = None
-    description: str = ""
 
 
 def parse_landing(body: bytes) -> Landing:
@@ -36,7 +35,7 @@ def parse_landing(body: bytes) -> Landing:
     links += [attribute(node, "src") for node in document.tree.css("iframe, frame")]
     links += [attribute(node, "value") or plain_text(node) for node in document.tree.css("option")]
     links += [attribute(node, "href") for node in document.tree.css("a")]
-    return Landing(_distinct(links), refresh, generator, document.describe())
+    return Landing(_distinct(links), refresh, generator)
 
 
 def parse_versions_json(body: bytes) -> Landing:

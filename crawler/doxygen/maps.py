@@ -8,8 +8,9 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.markup import Document, attribute, resolve_link
-from crawler.errors import LimitError, ParseError
+from crawler.errors import LimitError
 
 
 class Form(Enum):
@@ -85,9 +86,9 @@ def parse_any_spelling(body: bytes) -> IncludeMap:
         return _parse_imap(document.utf8.decode(errors="replace"))
     node = document.tree.css_first("map")
     if node is None or _PAGE_TAG.search(document.lowered, 0, start):
-        raise ParseError(f"expected a map but got {document.describe()}")
+        raise document.is_not("a map")
     if b"</map>" not in b"".join(document.lowered[start:].split()):
-        raise ParseError("the map is cut short")
+        raise CutShortError("the map is cut short")
     title = attribute(node, "id") or attribute(node, "name")
     areas = list(_areas(node))
     return build_map(title, [id_ for id_, _ in areas], [_target(href) for _, href in areas])
@@ -114,7 +115,7 @@ def _parse_imap(text: str) -> IncludeMap:
         if area := _IMAP_AREA.fullmatch(line):
             targets.append(_target(area[1]))
         elif line and not line.startswith(("#", "default ")):
-            raise ParseError("the map is cut short, or has a line that is no box")
+            raise CutShortError("the map is cut short, or has a line that is no box")
     return build_map(None, [""] * len(targets), targets)
 
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from crawler.doxygen.errors import Appearance, WrongDocumentError
 from crawler.errors import ParseError
 from crawler.model.paths import is_safe_name
 from crawler.text import printable
@@ -54,10 +55,13 @@ class Document:
         open_divs = self.lowered.count(b"<div") - self.lowered.count(b"</div")
         return Ending(False, last[1] if last else b"", open_divs)
 
-    def describe(self) -> str:
-        """What this is, for the message that says it is not what was expected."""
-        if self.tree.css_first("input[type=password i]"):
-            return "a login page"
+    def is_not(self, expected: str) -> WrongDocumentError:
+        """The error to raise, which says what this is instead."""
+        is_login = self.tree.css_first("input[type=password i]") is not None
+        description = "a login page" if is_login else self._describe()
+        return WrongDocumentError(expected, Appearance(description, is_login))
+
+    def _describe(self) -> str:
         if title := self.text_of("title"):
             return f'an HTML page titled "{title[:60]}"'
         if b"<html" in self.lowered or b"<body" in self.lowered:

@@ -8,9 +8,9 @@ from itertools import takewhile
 from selectolax.lexbor import LexborNode
 
 from crawler.doxygen import stems
+from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.maps import IncludeMap, parse_inline_map
 from crawler.doxygen.markup import Document, Ending, attribute, plain_text, resolve_link
-from crawler.errors import ParseError
 
 _LINE = re.compile(r'(?:#\s?include|#\s?import|import\b)\s?(?:"([^"]+)"|<([^>]+)>|([^<>";]+))\s?;?')
 
@@ -20,6 +20,9 @@ class IncludeLine:
     spelled: str
     target: str | None
     """The page that the line links to, if it is one of this build."""
+    is_import: bool = False
+    """Whether it names a module or package, as `import x` does and `#import` does not."""
+    is_quoted: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +52,14 @@ def parse_page(body: bytes, page: str, file_name: str, ending: Ending) -> FilePa
     document = Document(body)
     titles = document.tree.css("title, .title, .headertitle, h1")
     if "".join(file_name.split()) not in "".join("".join(n.text() for n in titles).split()):
-        raise ParseError(f"expected the page of {file_name} but got {document.describe()}")
+        raise document.is_not(f"the page of {file_name}")
     if not (document.ending.closed or document.ending == ending):
-        raise ParseError("the page is cut short")
+        raise CutShortError("the page is cut short")
     lines = tuple(_include_lines(document, page))
     figures = _figures(document, page)
     is_doxygen = b"doxygen" in document.lowered or document.tree.css_first(".contents")
     if not (lines or figures or is_doxygen):
-        raise ParseError(f"expected the page of {file_name} but got {document.describe()}")
+        raise document.is_not(f"the page of {file_name}")
     return FilePage(lines, figures.get(False), figures.get(True))
 
 
@@ -65,7 +68,8 @@ def _include_lines(document: Document, page: str) -> Iterator[IncludeLine]:
         if line := _LINE.fullmatch(plain_text(code)):
             link = code.css_first("a.el")
             target = resolve_link(attribute(link, "href"), page) if link else None
-            yield IncludeLine((line[1] or line[2] or line[3]).strip(), target)
+            spelled = (line[1] or line[2] or line[3]).strip()
+            yield IncludeLine(spelled, target, not line[0].startswith("#"), line[1] is not None)
 
 
 def _include_block(document: Document) -> list[LexborNode]:

@@ -2,6 +2,7 @@
 
 import re
 
+from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.maps import Form, IncludeMap
 from crawler.doxygen.markup import Document, attribute, plain_text, resolve_link
 from crawler.errors import ParseError
@@ -13,9 +14,9 @@ def parse_svg(body: bytes, name: str) -> IncludeMap | None:
     """Read the graph in the SVG called `name`; None if it only frames an `_org.svg`."""
     document = Document(body)
     if b"<svg" not in document.lowered or b"<html" in document.lowered:
-        raise ParseError(f"expected an SVG graph but got {document.describe()}")
+        raise document.is_not("an SVG graph")
     if document.lowered.count(b"<svg") > document.lowered.count(b"</svg"):
-        raise ParseError("the SVG graph is cut short")
+        raise CutShortError("the SVG graph is cut short")
 
     targets: dict[str, str | None] = {}
     edges: list[tuple[str, str]] = []

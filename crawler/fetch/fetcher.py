@@ -8,11 +8,8 @@ from crawler.fetch.credentials import Credentials
 from crawler.fetch.folder import FolderFetcher
 from crawler.fetch.outcomes import (
     NO_VALIDATORS,
-    Absent,
     Expect,
-    Failed,
-    Fetched,
-    Unchanged,
+    Outcome,
     Validators,
 )
 from crawler.model.options import Options
@@ -21,19 +18,8 @@ from crawler.model.site import Site
 T = TypeVar("T")
 
 
-class Fetcher(Protocol):
-    @property
-    def traffic(self) -> tuple[int, int]:
-        """Requests made and bytes received."""
-
-    @property
-    def notes(self) -> list[str]:
-        """Oddities of the host, seen since `watch` was last called."""
-
-    def watch(self, name: str, parse: Callable[[bytes], object]) -> None: ...
-
-    async def folders_in(self, folder: str) -> list[str]:
-        """Subfolders, where they can be listed."""
+class Getter(Protocol):
+    """Gets resources by their names below the site."""
 
     async def get(
         self,
@@ -41,7 +27,38 @@ class Fetcher(Protocol):
         parse: Callable[[bytes], T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
-    ) -> Fetched[T] | Unchanged | Absent | Failed: ...
+    ) -> Outcome[T]: ...
+
+
+class BuildFetcher(Getter, Protocol):
+    """Serves one pass over one build, and remembers how the host behaved in it."""
+
+    @property
+    def notes(self) -> list[str]:
+        """Oddities of the host."""
+
+    @property
+    def met_denials(self) -> bool:
+        """Whether the host refused anything, even if the refusal was taken for an absence."""
+
+
+class Fetcher(Getter, Protocol):
+    """An open site."""
+
+    @property
+    def traffic(self) -> tuple[int, int]:
+        """Requests made and bytes received, for all of its builds too."""
+
+    @property
+    def notes(self) -> list[str]: ...
+
+    def watch(self, name: str, parse: Callable[[bytes], object]) -> None: ...
+
+    def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> BuildFetcher:
+        """A fetcher that tells whether the host is up by asking for `file_list`."""
+
+    async def folders_in(self, folder: str) -> list[str]:
+        """Subfolders, where they can be listed."""
 
 
 @asynccontextmanager

@@ -1,7 +1,7 @@
 """A local folder as a site."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from crawler.errors import UsageError
 from crawler.fetch.outcomes import (
@@ -10,8 +10,7 @@ from crawler.fetch.outcomes import (
     Expect,
     Failed,
     Fault,
-    Fetched,
-    Unchanged,
+    Outcome,
     Validators,
     checked,
 )
@@ -26,6 +25,7 @@ class FolderFetcher:
     """Reads each resource from disk, afresh every time."""
 
     traffic = (0, 0)
+    met_denials = False
 
     def __init__(self, site: Site, options: Options) -> None:
         self.notes: list[str] = []
@@ -38,6 +38,10 @@ class FolderFetcher:
 
     def watch(self, name: str, parse: Callable[[bytes], object]) -> None:
         """A folder does not go down."""
+
+    def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> Self:
+        """A folder does not go down, so there is nothing to remember."""
+        return self
 
     async def folders_in(self, folder: str) -> list[str]:
         try:
@@ -52,7 +56,7 @@ class FolderFetcher:
         parse: Callable[[bytes], T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
-    ) -> Fetched[T] | Unchanged | Absent | Failed:
+    ) -> Outcome[T]:
         path = self._root / name
         try:
             if not path.is_file():

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from hashlib import sha256
 from typing import Generic, NamedTuple, TypeVar
 
+from crawler.doxygen.errors import CutShortError, WrongDocumentError
 from crawler.errors import LimitError, ParseError
 
 T = TypeVar("T")
@@ -30,6 +31,8 @@ class Fetched(Generic[T_co]):
     body: bytes
     value: T_co
     validators: Validators = NO_VALIDATORS
+    date: str | None = None
+    """The server's clock when it answered, as an HTTP date."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,17 +56,25 @@ class Expect(Enum):
 
 
 class Fault(Enum):
+    """Why a resource could not be had."""
+
     NETWORK = auto()
+    TIMEOUT = auto()
     SERVER = auto()
     BUSY = auto()
     UNTRUSTED = auto()
     DENIED = auto()
     ROBOTS = auto()
     WRONG_BODY = auto()
-    WRONG_GUESS = auto()
+    CUT_SHORT = auto()
+    LOGIN_PAGE = auto()
     LEFT_SITE = auto()
     LIMIT = auto()
     NOT_CACHED = auto()
+
+
+WRONG_BODIES = (Fault.WRONG_BODY, Fault.CUT_SHORT, Fault.LOGIN_PAGE)
+"""The faults of an answer that claims success."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,20 +84,39 @@ class Failed:
     fault: Fault
     cause: str
     answer: str | None = None
-    """A fingerprint of a refusal or stand-in page; for a redirect, its target."""
+    """A fingerprint of a refusal, a redirect or a stand-in page."""
+    status: int | None = None
+    """The HTTP status of a refusal."""
+    location: str | None = None
+    """Where a redirect leaves the site for."""
+
+    @property
+    def needs_login(self) -> bool:
+        return self.status == 401 or self.fault is Fault.LOGIN_PAGE
 
     @classmethod
     def too_large(cls, limit_mb: float) -> "Failed":
         return cls(Fault.LIMIT, f"it is over {limit_mb:g} MB; raise --max-body-mb to read it")
 
 
+Outcome = Fetched[T] | Unchanged | Absent | Failed
+
+
 def checked(
-    name: str, body: bytes, parse: Callable[[bytes], T], validators: Validators = NO_VALIDATORS
+    name: str,
+    body: bytes,
+    parse: Callable[[bytes], T],
+    validators: Validators = NO_VALIDATORS,
+    date: str | None = None,
 ) -> Fetched[T] | Failed:
     """A body counts as fetched only if it parses."""
     try:
-        return Fetched(name, body, parse(body), validators)
+        return Fetched(name, body, parse(body), validators, date)
     except LimitError as error:
         return Failed(Fault.LIMIT, str(error))
+    except CutShortError as error:
+        return Failed(Fault.CUT_SHORT, str(error))
     except ParseError as error:
-        return Failed(Fault.WRONG_BODY, str(error), sha256(body).hexdigest())
+        is_login = isinstance(error, WrongDocumentError) and error.found.is_login
+        fault = Fault.LOGIN_PAGE if is_login else Fault.WRONG_BODY
+        return Failed(fault, str(error), sha256(body).hexdigest())

@@ -1,7 +1,9 @@
+import asyncio
 from datetime import date
 
 import pytest
 
+from crawler import find_versions
 from crawler.discovery.versions import expand_pattern
 from crawler.model.versions import version_order
 from tests.support import model
@@ -98,6 +100,13 @@ def test_a_version_that_cannot_be_checked_makes_the_list_partial(crawl, site):
 def test_one_bad_answer_hides_no_version(crawl, site, fault):
     site.on(r"2\.0/files\.html", fault, 1)
     assert names(crawl.ok("versions", "--base-url", site.url, "--json")) == ["1.0", "2.0"]
+
+
+def test_a_version_stays_listed_while_the_site_names_it(site):
+    site.on(r"^1\.0/", faults.status(404))
+    found = asyncio.run(find_versions(base_url=site.url))
+    assert [version.name for version in found.versions] == ["2.0"]
+    assert found.lists("1.0") and found.lists("1.0/html") and not found.lists("latest")
 
 
 def test_natural_order():

@@ -60,6 +60,20 @@ def test_a_declared_legacy_encoding_is_honoured():
     assert parse_file_list(text.encode("latin1")).files[0].path == "café.h"
 
 
+def test_the_projects_name_comes_without_its_number():
+    for body in (DEMO["2.0/files.html"], RECENT["default/files.html"]):
+        assert parse_file_list(body).project_name == "Tidepool"
+        assert parse_file_list(body.replace(b'"projectname"', b'""')).project_name == "Tidepool"
+
+
+def test_a_lists_digest_follows_what_it_says_and_not_its_bytes():
+    body = DEMO["2.0/files.html"]
+    with_token = body.replace(b"</body>", b"<script>token = 'f00d'</script></body>")
+    renamed = body.replace(b">status.h<", b">state.h<")
+    digests = [parse_file_list(each).digest for each in (body, with_token, renamed)]
+    assert digests[0] == digests[1] != digests[2]
+
+
 def test_the_fast_path_agrees_with_the_html_parser():
     maps = [body for name, body in (DEMO | RECENT).items() if name.endswith(".map")]
     assert len(maps) > 200

@@ -26,7 +26,6 @@ _HEADERS = {
 }
 _PLAIN_URL = re.compile(r"(https?://[^/?#]+)(/[\w%/.+@,~-]*)", re.ASCII)
 _ERROR_BODY_LIMIT = 1 << 18
-TIMED_OUT = "no whole answer within"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +68,7 @@ class Client:
             async with asyncio.timeout(timeout):
                 return await self._exchange(transport, request)
         except TimeoutError:
-            return Failed(Fault.NETWORK, f"{TIMED_OUT} {timeout:g} s")
+            return Failed(Fault.TIMEOUT, f"no whole answer within {timeout:g} s")
         except BodyTooLargeError:
             return Failed.too_large(self._options.max_body_mb)
         except (httpx.TransportError, BodyError, OSError) as error:

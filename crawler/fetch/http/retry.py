@@ -3,13 +3,14 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from crawler.fetch.http.client import TIMED_OUT
-from crawler.fetch.outcomes import Failed, Fault
+import tenacity
+
+from crawler.fetch.outcomes import WRONG_BODIES, Failed, Fault
 from crawler.model.options import Options
 
 T = TypeVar("T")
 
-_TRANSIENT_FAULTS = (Fault.NETWORK, Fault.SERVER, Fault.BUSY, Fault.WRONG_BODY)
+_TRANSIENT_FAULTS = (Fault.NETWORK, Fault.TIMEOUT, Fault.SERVER, Fault.BUSY, *WRONG_BODIES)
 _MAX_TIMEOUTS = 3
 _LONGEST_BACKOFF = 10
 
@@ -19,28 +20,32 @@ def is_transient(outcome: object) -> bool:
 
 
 def timed_out(outcome: object) -> bool:
-    return isinstance(outcome, Failed) and outcome.cause.startswith(TIMED_OUT)
+    return isinstance(outcome, Failed) and outcome.fault is Fault.TIMEOUT
 
 
-async def with_retries(attempt: Callable[[], Awaitable[T]], options: Options, retries: int) -> T:
-    """The first outcome that is no passing fault, or else the last one."""
-    outcome = await attempt()
-    if not (retries and is_transient(outcome)):
-        return outcome
+async def with_retries(
+    attempt: Callable[[], Awaitable[T]],
+    options: Options,
+    retries: int,
+    is_worth_retrying: Callable[[object], bool] = is_transient,
+) -> T:
+    """The first outcome that is not worth retrying, or else the last one."""
+    timeouts = 0
 
-    # Set up only now: most requests never need it, and it costs as much as reading a map.
-    import tenacity
+    def has_had_enough(state: tenacity.RetryCallState) -> bool:
+        nonlocal timeouts
+        timeouts += timed_out(_result_of(state))
+        return state.attempt_number > retries or timeouts >= _MAX_TIMEOUTS
 
-    timeouts: list[bool] = []
-    async for turn in tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_result(is_transient),
-        stop=lambda state: state.attempt_number > retries or sum(timeouts) >= _MAX_TIMEOUTS,
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_result(is_worth_retrying),
+        stop=has_had_enough,
         wait=tenacity.wait_exponential(options.retry_wait, _LONGEST_BACKOFF)
         + tenacity.wait_random(0, options.retry_wait),
-        retry_error_callback=lambda _: None,
-    ):
-        if turn.retry_state.attempt_number > 1:
-            outcome = await attempt()
-        timeouts.append(timed_out(outcome))
-        turn.retry_state.set_result(outcome)
-    return outcome
+        retry_error_callback=_result_of,
+    )
+    return await retrying(attempt)
+
+
+def _result_of(state: tenacity.RetryCallState) -> object:
+    return state.outcome.result() if state.outcome else None

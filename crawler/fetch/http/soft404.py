@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from crawler.doxygen.maps import parse_map
-from crawler.fetch.outcomes import Failed, Fault, Fetched
+from crawler.fetch.outcomes import WRONG_BODIES, Failed, Fault, Fetched
 
 Parse = Callable[[bytes], object]
 
@@ -32,8 +32,8 @@ class Soft404Detector:
         self._learning = asyncio.Lock()
 
     async def means_absent(self, failure: Failed) -> bool:
-        is_forbidden = failure.answer == "403"
-        if not (is_forbidden or failure.fault in (Fault.WRONG_BODY, Fault.LEFT_SITE)):
+        is_forbidden = failure.status == 403
+        if not (is_forbidden or failure.fault in (*WRONG_BODIES, Fault.LEFT_SITE)):
             return False
         # Some hosts forbid maps alone. A true catch-all does not care about the extension.
         extension = "map" if is_forbidden else "html"

@@ -1,0 +1,25 @@
+"""The ways in which a body is not the document that was expected."""
+
+from dataclasses import dataclass
+
+from crawler.errors import ParseError
+
+
+@dataclass(frozen=True, slots=True)
+class Appearance:
+    """What a document turned out to be."""
+
+    description: str
+    is_login: bool = False
+
+
+class CutShortError(ParseError):
+    """The right kind of document, without its end."""
+
+
+class WrongDocumentError(ParseError):
+    """Another kind of document."""
+
+    def __init__(self, expected: str, found: Appearance) -> None:
+        super().__init__(f"expected {expected} but got {found.description}")
+        self.found = found

@@ -1,0 +1,163 @@
+"""One attempt at a resource, within the rules of its host: robots.txt, pace and scope."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from crawler.errors import HostError
+from crawler.fetch import scope
+from crawler.fetch.credentials import Credentials
+from crawler.fetch.http.circuit_breaker import CircuitBreaker
+from crawler.fetch.http.client import Client, Reply
+from crawler.fetch.http.retry import with_retries
+from crawler.fetch.http.robots import Robots
+from crawler.fetch.http.throttle import Throttle, retry_after
+from crawler.fetch.outcomes import (
+    Absent,
+    Failed,
+    Fault,
+    Outcome,
+    Unchanged,
+    Validators,
+    checked,
+)
+from crawler.model.options import Options
+from crawler.model.site import Site
+
+T = TypeVar("T")
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class Session:
+    """What all requests to one site share."""
+
+    def __init__(
+        self, site: Site, client: Client, options: Options, credentials: Credentials | None
+    ) -> None:
+        self._site = site
+        self._served_from = site
+        """The site after an upgrade to https, which need not be rediscovered for each file."""
+        self._client = client
+        self._options = options
+        self._credentials = credentials
+        self._throttle = Throttle(options.rate)
+        self._robots: dict[str, Robots] = {}
+        self._reading_robots = asyncio.Lock()
+
+    async def attempt(
+        self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
+    ) -> Outcome[T]:
+        url = self._served_from.url_of(name)
+        for _ in range(self._options.max_redirects + 1):
+            if not (await self._robots_for(url)).allows(url):
+                return Failed(Fault.ROBOTS, "the site's robots.txt forbids it")
+            reply = await self._send(url, _conditions(validators), timeout)
+            if isinstance(reply, Failed):
+                return reply
+            if reply.status not in _REDIRECTS:
+                return _read(reply, name, parse, validators)
+            target = scope.absolute(url, reply.headers.get("location", ""))
+            moved_to = scope.name_below(self._served_from.url, target) if target else None
+            if target is None or moved_to is None:
+                shown = (target or "").partition("?")[0]  # A query may hold a session's token.
+                cause = f"it redirects to {shown or 'a bad URL'}"
+                return Failed(Fault.LEFT_SITE, cause, shown, location=shown)
+            if moved_to == name and scope.origin_of(target) != scope.origin_of(url):
+                self._served_from = Site(_host_root(target) + urlsplit(self._site.url).path[1:])
+            url, name = target, moved_to
+        return Failed(Fault.SERVER, f"it redirects more than {self._options.max_redirects} times")
+
+    async def _send(self, url: str, headers: dict[str, str], timeout: float) -> Reply | Failed:
+        if self._credentials and scope.may_see_credentials(self._site.url, url):
+            headers["Authorization"] = self._credentials.authorization
+        await self._throttle.wait_for_turn()
+        reply = await self._client.get(url, headers, timeout)
+        if isinstance(reply, Failed):
+            return reply
+        wait = retry_after(reply.headers) if reply.status >= 403 and reply.status != 404 else None
+        if wait is not None or reply.status == 429:
+            self._pause(wait)
+            return Failed(Fault.BUSY, f"HTTP {reply.status}")
+        if reply.status >= 500 or reply.status in (408, 425):
+            return Failed(Fault.SERVER, f"HTTP {reply.status}")
+        self._throttle.note_answer()
+        return reply
+
+    def _pause(self, asked: float | None) -> None:
+        if asked is None and self._throttle.is_paused:
+            return
+        guess = 4 * self._options.retry_wait * 2 ** min(self._throttle.refusals_in_a_row, 4)
+        stall = self._throttle.pause(guess if asked is None else asked)
+        self._check_wait(stall, "asks to be left alone for")
+
+    def _check_wait(self, seconds: float, demand: str) -> None:
+        if seconds > self._options.max_wait:
+            raise HostError(
+                f"{self._site.url} {demand} {seconds:.0f} s, and the limit is "
+                f"{self._options.max_wait:g} s. What was fetched is kept. "
+                "Run the command again later, or raise --max-wait."
+            )
+
+    async def _robots_for(self, url: str) -> Robots:
+        root = _host_root(url)
+        if root not in self._robots:
+            async with self._reading_robots:
+                if root not in self._robots:
+                    robots = await self._read_robots(root)
+                    self._check_wait(robots.crawl_delay, "sets a Crawl-delay of")
+                    self._throttle.interval = max(self._throttle.interval, robots.crawl_delay)
+                    self._robots[root] = robots
+        return self._robots[root]
+
+    async def _read_robots(self, root: str) -> Robots:
+        breaker = CircuitBreaker(root, self._options)
+
+        async def attempt() -> Reply | Failed:
+            url: str | None = f"{root}robots.txt"
+            for _ in range(self._options.max_redirects + 1):
+                if url is None or not scope.is_same_host(root, url):
+                    break
+                reply = await self._send(url, {}, breaker.timeout)
+                await breaker.note_attempt("robots.txt", reply, monotonic())
+                if isinstance(reply, Failed) or reply.status not in _REDIRECTS:
+                    return reply
+                url = scope.absolute(url, reply.headers.get("location", ""))
+            return Reply(404, {}, b"")  # RFC 9309, 2.3.1.2: then it counts as unavailable.
+
+        reply = await with_retries(attempt, self._options, self._options.retries)
+        if isinstance(reply, Reply):
+            return Robots(reply.body if reply.status == 200 else b"")
+        if reply.fault in (Fault.NETWORK, Fault.TIMEOUT, Fault.UNTRUSTED):
+            raise HostError(
+                f"Cannot reach {root} ({reply.cause}). Check the URL, your connection and any "
+                "proxy, or use --offline to work from the cache."
+            )
+        raise HostError(
+            f"Cannot read {root}robots.txt ({reply.cause}), and until it answers nothing may be "
+            "crawled. Try again later, or use --offline to work from the cache."
+        )
+
+
+def _host_root(url: str) -> str:
+    return url[: url.index("/", len("https://")) + 1] if url.count("/") > 2 else f"{url}/"
+
+
+def _conditions(validators: Validators) -> dict[str, str]:
+    if validators.etag:  # RFC 9110, 13.1.3: a server ignores the date when it is sent both.
+        return {"If-None-Match": validators.etag}
+    return {"If-Modified-Since": validators.last_modified} if validators.last_modified else {}
+
+
+def _read(reply: Reply, name: str, parse: Callable[[bytes], T], sent: Validators) -> Outcome[T]:
+    if reply.status == 304 and any(sent):
+        return Unchanged()
+    if reply.status in (404, 410):
+        return Absent()
+    if reply.status != 200:
+        fault = Fault.DENIED if reply.status >= 400 else Fault.SERVER
+        return Failed(fault, f"HTTP {reply.status}", str(reply.status), reply.status)
+    validators = Validators(reply.headers.get("etag"), reply.headers.get("last-modified"))
+    return checked(name, reply.body, parse, validators, reply.headers.get("date"))
