@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from crawler.analysis.queries import rdeps as rdeps
     from crawler.analysis.queries import why as why
     from crawler.analysis.rules.check import check as check
+    from crawler.crawling.cached import load as load
     from crawler.crawling.crawl import crawl as crawl
     from crawler.crawling.crawl import find_versions as find_versions
     from crawler.crawling.loose import parse_maps as parse_maps
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from crawler.render.export import export as export
     from crawler.scheduled.job import sync as sync
     from crawler.workspace.baseline_file import read_baseline as read_baseline
-    from crawler.workspace.catalog import load as load
     from crawler.workspace.rules_file import read_rules as read_rules
 
 # Loaded on first use, so that a command pays only for what it needs.
@@ -49,7 +49,7 @@ _MODULES = {
     "workspace.rules_file": "read_rules",
     "errors": "CacheError CrawlError NotCachedError ParseError SiteError UsageError",
     "model.graph": "Graph",
-    "workspace.catalog": "load",
+    "crawling.cached": "load",
     "crawling.crawl": "crawl find_versions",
     "crawling.loose": "parse_maps",
     "crawling.results": "CrawlResult",

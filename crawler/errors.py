@@ -35,6 +35,10 @@ class LimitError(ParseError):
     """A document is over a limit, so that fetching it again cannot help."""
 
 
+class StaleGraphWarning(UserWarning):
+    """The cached graph that was read may no longer be the site's."""
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, naming the nearest known word if one is near."""
     from difflib import get_close_matches

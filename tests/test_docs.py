@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.cli.commands import COMMANDS
-from crawler.cli.parsers import parse_arguments, parser_for
+from tests.support.commands import every_command
 from tests.support.needs import ROOT, program
 
+COMMANDS = every_command()
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "cache/README.md", *DOCS.glob("*.md")]
 
@@ -47,19 +47,15 @@ def test_nothing_is_left_out():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     names = [f"crawl {name}" for name in COMMANDS] + crawler.__all__
     names += [f"`{field.name}`" for field in dataclasses.fields(crawler.Options)]
-    for name in ("", *COMMANDS):
-        names += [
-            action.option_strings[0]
-            for action in parser_for(name)._actions
-            if action.option_strings
-        ]
+    flags = (p.opts[0] for command in COMMANDS.values() for p in command.params)
+    names += [flag for flag in flags if flag.startswith("-")]
     assert [name for name in names if name not in text] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_example_in_each_help_text_parses(name):
-    words = shlex.split(f"{name} {COMMANDS[name].example}")
-    assert parse_arguments(words).handler == COMMANDS[name].handler
+    context = COMMANDS[name].make_context(name, shlex.split(COMMANDS[name].example))
+    assert context.params and not context.args
 
 
 @pytest.mark.parametrize("page_path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))

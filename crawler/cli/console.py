@@ -1,12 +1,15 @@
 """Answers go to standard output and all else to standard error, always as harmless text."""
 
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
 
+import click
+
 from crawler.files import write_atomically
-from crawler.text import counted, printable, some_of
+from crawler.text import byte_size, counted, printable, some_of
 
 _verbosity = 0
 
@@ -74,21 +77,34 @@ def say_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: s
     if not on_terminal():
         say(*("\t".join(map(str, row)) for row in rows))
         return
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    # Not a table widget: at 80 columns it would break paths, which people need to copy whole.
+    cells = [[f"{c:,}" if isinstance(c, int) else printable(str(c)) for c in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(columns, *cells, strict=True)]
+    is_number = [any(isinstance(row[n], int) for row in rows) for n in range(len(columns))]
+    room = shutil.get_terminal_size().columns
+    is_too_wide = sum(widths) + 2 * (len(widths) - 1) > room
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for position, name in enumerate(columns):
-        is_number = bool(rows) and isinstance(rows[0][position], int)
-        table.add_column(name, justify="right" if is_number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(f"{c:,}" if isinstance(c, int) else printable(str(c))) for c in row))
-    console = Console()
-    if title:
-        console.print(Text(printable(title), style="bold"))
-    console.print(table)
+    def lines(row: Sequence[str]) -> list[str]:
+        padded = [
+            cell.rjust(width) if number else cell if is_too_wide else cell.ljust(width)
+            for cell, width, number in zip(row, widths, is_number, strict=True)
+        ]
+        return _wrapped(padded, room)
+
+    for line in (title, *lines(columns)) if title else lines(columns):
+        click.secho(printable(line), bold=True)
+    say(*(line for row in cells for line in lines(row)))
+
+
+def _wrapped(cells: Sequence[str], room: int) -> list[str]:
+    """A cell that does not fit goes whole onto the next line."""
+    lines = [cells[0]]
+    for cell in cells[1:]:
+        if len(lines[-1]) + 2 + len(cell.rstrip()) <= room:
+            lines[-1] += f"  {cell}"
+        else:
+            lines.append(cell.rjust(min(room, len(cell) + 8)))
+    return [line.rstrip() for line in lines]
 
 
 def write_output(target: str, content: bytes) -> None:
@@ -99,3 +115,13 @@ def write_output(target: str, content: bytes) -> None:
         sys.stdout.buffer.flush()
     else:
         write_atomically(Path(target).expanduser(), content)
+
+
+def deliver(content: bytes, output: str, *, json: bool) -> int:
+    """Write a command's one product, and say where it went."""
+    write_output(output, content)
+    if output != "-" and json:
+        say_json({"output": output, "bytes": len(content)})
+    elif output != "-":
+        say_aside(f"Wrote {output} ({byte_size(len(content))}).")
+    return Exit.OK

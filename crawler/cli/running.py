@@ -1,4 +1,4 @@
-"""Runs a job under the terminal's eye: logs, a progress bar, and a prompt stop on a signal."""
+"""Runs an async job with logs on standard error, a progress bar, and a quick stop on a signal."""
 
 import asyncio
 import logging

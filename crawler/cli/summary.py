@@ -3,12 +3,34 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from crawler.cli.console import say_aside, verbosity
+from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
 from crawler.crawling.results import CrawlResult
 from crawler.model.failure import Failure
 from crawler.model.site import Site
 from crawler.model.versions import ROOT_VERSION
 from crawler.text import byte_size, counted, some_of
+
+
+def present(result: CrawlResult, output: str | None, *, json: bool, offline: bool) -> int:
+    """Write the graph and the summary where the flags say, and return the exit code."""
+    if output:
+        write_output(output, result.graph.to_json())
+    if output == "-":
+        say_aside(*summary_lines(result, offline=offline))
+    elif json:
+        say_json(result.summary())
+    elif verbosity() >= 0:
+        say(*summary_lines(result, offline=offline))
+    if result.graph.complete:
+        return Exit.OK
+    shows_notes = verbosity() >= 0 and (output == "-" or not json)
+    for version in result.versions:
+        say_failures(version.name, version.details.failures)
+        if version.details.failures and not shows_notes:
+            say_aside(*version.details.notes, always=True)
+    if not offline:
+        say_aside("Run the command again to fetch only what is missing.", always=True)
+    return Exit.PARTIAL
 
 
 def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:

@@ -17,7 +17,7 @@ from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
 from crawler.model.versions import ROOT_VERSION, version_names, version_order
 from crawler.store.cache import Cache
-from crawler.workspace.catalog import Catalog
+from crawler.workspace.catalog import Catalog, find_site, named_address
 
 
 async def crawl(
@@ -45,13 +45,15 @@ async def crawl(
         raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
     with Cache(cache_dir, writable=not offline) as cache:
         if offline:
-            catalog = Catalog(cache, base_url, names)
+            site, asked = find_site(cache, base_url, names)
+            catalog = Catalog(cache, site)
             results = [
-                await rebuild(cache, catalog, m, options, on_progress) for m in catalog.chosen()
+                await rebuild(cache, catalog, m, options, on_progress)
+                for m in catalog.chosen(asked)
             ]
             traffic = (0, 0)
         else:
-            address = base_url or DEFAULT_BASE_URL
+            address = named_address(base_url) or DEFAULT_BASE_URL
             credentials = credentials or _credentials_for(address)
             results, traffic = await _crawl_online(
                 cache,
@@ -107,7 +109,7 @@ async def find_versions(
     credentials: Credentials | None = None,
 ) -> Discovery:
     """The Doxygen builds below `base_url`. `pattern`, such as `{yy}.{mm}`, adds names to try."""
-    address, options = base_url or DEFAULT_BASE_URL, options or Options()
+    address, options = named_address(base_url) or DEFAULT_BASE_URL, options or Options()
     site = Site.parse(address)
     with Cache(cache_dir) as cache:
         async with open_fetcher(site, options, credentials or _credentials_for(address)) as fetcher:

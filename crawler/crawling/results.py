@@ -18,6 +18,7 @@ class BuildStats(msgspec.Struct, frozen=True):
     pages: int
     failures: tuple[Failure, ...] = ()
     notes: tuple[str, ...] = ()
+    listings: int = 0
 
 
 @dataclass(frozen=True)

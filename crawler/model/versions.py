@@ -1,7 +1,7 @@
 """How the versions of a site are named and ordered."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from crawler.errors import UsageError
 from crawler.model.paths import is_safe_name
@@ -51,3 +51,32 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
     numbers = tuple(map(int, re.split(r"[._]", numbered[1])))
     rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), numbered[2])
     return (1, numbers, not _PRERELEASE.match(rest), rest, own is not None, name)
+
+
+def is_selector(typed: str) -> bool:
+    """Whether this is `all` or a range `A..B`, rather than one version's name."""
+    return typed == "all" or ".." in typed
+
+
+def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[str]:
+    """What a selector stands for, oldest first. A range holds releases and its own ends."""
+
+    def order(name: str) -> tuple[object, ...]:
+        return version_order(name, project_numbers.get(name))
+
+    names = sorted(project_numbers, key=order)
+    if selector == "all":
+        return names
+    first, _, last = selector.partition("..")
+    for end in filter(None, (first, last)):
+        if end not in names and not is_numbered(end):
+            raise UsageError(f"{selector} is no range of versions: {end} is not one. Write A..B.")
+    if first and last and order(first) > order(last):
+        raise UsageError(f"The range {selector} runs backwards. Write {last}..{first}.")
+    return [
+        name
+        for name in names
+        if (is_numbered(name) or name in (first, last))
+        and (not first or order(first) <= order(name))
+        and (not last or order(name) <= order(last))
+    ]

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from crawler.aggregate.merge import in_version_order
 from crawler.analysis.compare.diff import diff
+from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import check
+from crawler.analysis.rules.kinds import Rule
+from crawler.crawling.cached import CachedSite
 from crawler.crawling.online import SiteCrawler
 from crawler.crawling.results import VersionResult
 from crawler.discovery.locate import Locator, NoSuchBuildError
 from crawler.discovery.versions import discover, with_alternatives
-from crawler.errors import CrawlError, HostError, ParseError, SiteError
+from crawler.errors import CrawlError, HostError, ParseError, SiteError, UsageError
 from crawler.fetch.fetcher import open_fetcher
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
@@ -19,8 +22,10 @@ from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
 from crawler.render.diff import as_markdown, headline
 from crawler.scheduled.status import SiteStatus, VersionStatus, prometheus_text
 from crawler.store.cache import Cache
+from crawler.workspace.baseline_file import read_baseline
 from crawler.workspace.catalog import Catalog
 from crawler.workspace.config import SiteConfig, read_config
+from crawler.workspace.rules_file import read_rules
 
 
 async def sync(
@@ -28,13 +33,23 @@ async def sync(
     *,
     cache_dir: str | Path | None = None,
     metrics_file: str | Path | None = None,
+    site: str | None = None,
 ) -> list[SiteStatus]:
-    """Run the job once. A site that fails is reported in its status, and stops no other."""
+    """Run the job once. A site that fails is reported in its status, and stops no other.
+
+    `site` keeps the run to the site of that name.
+    """
     settings = read_config(Path(config))
+    sites = [settings.site_named(site)] if site else settings.sites
+    rules = {
+        each.name: _read_rules(each, f"{config}, site {n}")
+        for n, each in enumerate(settings.sites, 1)
+    }
     statuses = []
     with Cache(cache_dir or settings.cache_dir, writable=True) as cache:
-        for site in settings.sites:
-            statuses.append(await _SiteSync(site, cache, settings.output_dir / site.name).run())
+        for each in sites:
+            job = _SiteSync(each, *rules[each.name], cache, settings.output_dir / each.name)
+            statuses.append(await job.run())
     if metrics := metrics_file or settings.metrics_file:
         try:
             write_atomically(Path(metrics), prometheus_text(statuses, time.time()).encode())
@@ -45,9 +60,27 @@ async def sync(
     return statuses
 
 
+def _read_rules(config: SiteConfig, place: str) -> tuple[list[Rule], set[Accepted]]:
+    try:
+        return (
+            read_rules(config.rules_file) if config.rules_file else [],
+            read_baseline(config.baseline_file) if config.baseline_file else set(),
+        )
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from error
+
+
 class _SiteSync:
-    def __init__(self, config: SiteConfig, cache: Cache, output_dir: Path) -> None:
+    def __init__(
+        self,
+        config: SiteConfig,
+        rules: list[Rule],
+        baseline: set[Accepted],
+        cache: Cache,
+        output_dir: Path,
+    ) -> None:
         self._config = config
+        self._rules, self._baseline = rules, baseline
         self._cache = cache
         self._cached = cache.published_versions(config.site.url)
         self._output_dir = output_dir
@@ -140,7 +173,7 @@ class _SiteSync:
 
     def _check_newest(self) -> None:
         """Older releases are left alone: nobody can mend them any more."""
-        if self._config.rules and self._newest:
+        if self._rules and self._newest:
             graph, status = self._newest
             rank = version_order(status.name, status.project_number)
             failed = (
@@ -149,7 +182,7 @@ class _SiteSync:
             if any(version_order(name) > rank for name in failed):
                 return
             try:
-                status.check = check(graph, self._config.rules, self._config.baseline)
+                status.check = check(graph, self._rules, self._baseline)
             except CrawlError as error:
                 status.error = str(error)
 
@@ -187,7 +220,7 @@ class _SiteSync:
             status.diff = str(path)
 
     def _release_before(self, name: str) -> Graph | None:
-        catalog = Catalog(self._cache, self._config.site.url, [])
+        catalog = Catalog(self._cache, self._config.site)
         earlier = [
             manifest
             for manifest in catalog.manifests
@@ -196,5 +229,9 @@ class _SiteSync:
             and version_order(manifest.version) < version_order(name)
         ]
         with suppress(CrawlError):
-            return catalog.graph(earlier[-1]) if earlier and is_numbered(name) else None
+            return (
+                CachedSite(self._cache, catalog).graph(earlier[-1].version)
+                if earlier and is_numbered(name)
+                else None
+            )
         return None

@@ -1,79 +1,72 @@
-"""What the cache holds, and its graphs, without touching the network."""
+"""Which sites and versions the cache holds, and what to run for one that it lacks."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from crawler.aggregate.merge import merge
 from crawler.errors import NotCachedError, UsageError, suggestion
-from crawler.model.graph import Graph
-from crawler.model.options import PAGE_MODES
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import ROOT_VERSION, version_names, version_order
+from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_order
 from crawler.store.cache import Cache, Manifest
 from crawler.store.location import cache_folder
 from crawler.text import some_of
 from crawler.workspace.demo_address import is_demo_site
 
 
-def load(
-    versions: str | Sequence[str] = (),
-    *,
-    base_url: str | Path | None = None,
-    cache_dir: str | Path | None = None,
-) -> Graph:
-    """The cached graph of `versions`, aggregated; by default, of the newest cached version.
+def named_address(base_url: str | Path | None) -> str | Path | None:
+    """The site that the user named, if any."""
+    return base_url or os.environ.get("CRAWL_BASE_URL", "").strip() or None
 
-    Without `base_url`, this is the default site, or the cache's only site besides the demo's.
-    """
-    with Cache(cache_dir) as cache:
-        catalog = Catalog(cache, base_url, version_names(versions))
-        return merge(map(catalog.graph, catalog.chosen()))
+
+def find_site(
+    cache: Cache, base_url: str | Path | None, versions: Sequence[str]
+) -> tuple[Site, Sequence[str]]:
+    """The cached site that is meant, and its versions: those given, or the one in its URL."""
+    manifests = cache.manifests()
+    address = named_address(base_url)
+    if address is None:
+        return _only_site(cache, manifests, versions), versions
+    roots = Site.parse(address).candidate_roots(versions or [ROOT_VERSION])
+    for site in roots:
+        if any(manifest.site == site.url for manifest in manifests):
+            return site, versions
+    for manifest in () if versions else manifests:
+        home = Site(manifest.site)
+        if roots[0].url in map(home.url_of, (manifest.folder, f"{manifest.version}/")):
+            return home, [manifest.version]
+    return roots[-1], versions
+
+
+def _only_site(cache: Cache, manifests: Sequence[Manifest], versions: Sequence[str]) -> Site:
+    sites = sorted({manifest.site for manifest in manifests})
+    sites = [url for url in sites if not is_demo_site(url)] or sites
+    if not sites:
+        # Without a URL, the command would crawl the default site, which may not be the one meant.
+        command = ["crawl", "--base-url", "URL", "--version", *(versions[:1] or ["VERSION"])]
+        raise NotCachedError(
+            f"Nothing is ready in the cache at {cache.folder}. It is empty. To fetch a site, run: "
+            + shlex.join([*command, *_cache_flags(cache.folder)])
+        )
+    if len(sites) > 1 and DEFAULT_BASE_URL not in sites:
+        addresses = some_of([Site(url).address for url in sites], 10)
+        raise UsageError(f"The cache holds several sites: {addresses}. Pick one with --base-url.")
+    return Site(DEFAULT_BASE_URL if DEFAULT_BASE_URL in sites else sites[0])
 
 
 class Catalog:
     """The cached versions of one site."""
 
-    def __init__(self, cache: Cache, base_url: str | Path | None, asked: Sequence[str]) -> None:
-        self.warnings: list[str] = []
-        """About the graphs that were read."""
+    def __init__(self, cache: Cache, site: Site, site_flags: Sequence[str] = ()) -> None:
+        self.site = site
         self._cache = cache
-        self._everything = cache.manifests()
-        self._asked = list(asked)
-        self.site = self._site_named(base_url) if base_url else self._usual_site()
-        ours = [m for m in self._everything if m.site == self.site.url]
-        # A published manifest outranks the pending one of its version.
-        by_name = {m.version: m for m in sorted(ours, key=lambda m: m.state != "pending")}
+        self._site_flags = site_flags
+        ours = [manifest for manifest in cache.manifests() if manifest.site == site.url]
+        self._pending = {m.version: m for m in ours if m.state == "pending"}
+        by_name = self._pending | {m.version: m for m in ours if m.state != "pending"}
         self.manifests = sorted(
             by_name.values(), key=lambda m: version_order(m.version, m.project_number)
         )
-
-    def _usual_site(self) -> Site:
-        sites = sorted({manifest.site for manifest in self._everything})
-        sites = [url for url in sites if not is_demo_site(url)] or sites
-        if DEFAULT_BASE_URL in sites or not sites:
-            return Site(DEFAULT_BASE_URL)
-        if len(sites) > 1:
-            addresses = [Site(url).address for url in sites]
-            raise UsageError(
-                f"The cache holds several sites: {some_of(addresses, 10)}. "
-                "Pick one with --base-url."
-            )
-        return Site(sites[0])
-
-    def _site_named(self, base_url: str | Path) -> Site:
-        candidate_roots = Site.parse(base_url).candidate_roots(self._asked or [ROOT_VERSION])
-        for site in candidate_roots:
-            if any(manifest.site == site.url for manifest in self._everything):
-                return site
-        for manifest in self._everything if not self._asked else ():
-            home = Site(manifest.site)
-            if candidate_roots[0].url in map(
-                home.url_of, (manifest.folder, f"{manifest.version}/")
-            ):
-                self._asked = [manifest.version]
-                return home
-        return candidate_roots[-1]
 
     def published(self) -> list[Manifest]:
         """The versions that have a graph, oldest first."""
@@ -81,8 +74,17 @@ class Catalog:
             return published
         raise self.miss(self.manifests[-1].version if self.manifests else None)
 
-    def chosen(self) -> list[Manifest]:
-        return [self.find(name) for name in self._asked] or self.published()[-1:]
+    def chosen(self, asked: Sequence[str]) -> list[Manifest]:
+        """The versions named, with `all` and `A..B` spelled out; by default, the newest."""
+        names = [name for typed in asked for name in self._spelled_out(typed)]
+        return [self.find(name) for name in dict.fromkeys(names)] or self.published()[-1:]
+
+    def _spelled_out(self, typed: str) -> list[str]:
+        if not is_selector(typed) or any(m.version == typed for m in self.manifests):
+            return [typed]
+        if names := selected(typed, {m.version: m.project_number for m in self.published()}):
+            return names
+        raise self.miss(typed)
 
     def find(self, version: str) -> Manifest:
         """By its name, or else by the folder that its build was found in."""
@@ -91,27 +93,9 @@ class Catalog:
             return manifest
         raise self.miss(version)
 
-    @property
-    def _names(self) -> list[str]:
-        return [manifest.version for manifest in self.manifests]
-
-    def graph(self, manifest: Manifest) -> Graph:
-        """The graph that was made from the most pages."""
-        if warning := self.warning(manifest):
-            self.warnings.append(warning)
-        stored = self._cache.graphs(manifest) if manifest.state != "pending" else {}
-        for pages in reversed(PAGE_MODES):
-            if pages in stored and (content := self._cache.bodies.read(stored[pages].body)):
-                return Graph.from_json(content)
-        state = "is damaged in" if stored else "was not crawled to the end into"
-        raise NotCachedError(
-            f"Version {manifest.version} {state} the cache at {self._cache.folder}. "
-            f"To fetch the rest, run: {self.command(manifest.version)}"
-        )
-
     def warning(self, manifest: Manifest) -> str | None:
         """Says so if a later crawl saw the site change, but did not end well."""
-        pending = self._cache.published_and_pending(manifest.site, manifest.version)[1]
+        pending = self._pending.get(manifest.version)
         if pending is None or pending.stamp == manifest.stamp:
             return None
         return (
@@ -120,15 +104,21 @@ class Catalog:
         )
 
     def command(self, version: str | None, *flags: str) -> str:
-        return crawl_command(self.site, version, self._cache.folder, *flags)
+        """The command line that crawls `version` of this site, and of no other, into this cache."""
+        cache_flags = _cache_flags(self._cache.folder)
+        if is_demo_site(self.site.url):  # Its port is closed, or another program's by now.
+            return shlex.join(["crawl", "demo", *cache_flags])
+        version_flags = [] if version == ROOT_VERSION else ["--version", version or "VERSION"]
+        site_flags = self._site_flags or ["--base-url", self.site.address, *cache_flags]
+        return shlex.join(["crawl", *version_flags, *site_flags, *flags])
 
     def miss(self, version: str | None) -> NotCachedError:
         what = "Nothing" if version in (None, ROOT_VERSION) else f"No version {version}"
-        if self.manifests:
+        if names := [manifest.version for manifest in self.manifests]:
             what = "No unversioned build" if version == ROOT_VERSION else what
-            holds = f"{suggestion(version or '', self._names)} Cached: {some_of(self._names, 30)}."
+            holds = f"{suggestion(version or '', names)} Cached: {some_of(names, 30)}."
         else:
-            sites = sorted({Site(manifest.site).address for manifest in self._everything})
+            sites = sorted({Site(manifest.site).address for manifest in self._cache.manifests()})
             holds = f" Cached sites: {some_of(sites, 10)}." if sites else " It is empty."
         return NotCachedError(
             f"{what} of {self.site.address} is ready in the cache at {self._cache.folder}.{holds} "
@@ -136,13 +126,5 @@ class Catalog:
         )
 
 
-def crawl_command(site: Site, version: str | None, cache_dir: Path, *flags: str) -> str:
-    """The shortest command line that crawls `version` into `cache_dir`."""
-    words = ["crawl"]
-    if version != ROOT_VERSION:
-        words += ["--version", version or "VERSION"]
-    if site.url != DEFAULT_BASE_URL or version == ROOT_VERSION:
-        words += ["--base-url", site.address]
-    if cache_dir != cache_folder():
-        words += ["--cache-dir", str(cache_dir)]
-    return shlex.join([*words, *flags])
+def _cache_flags(folder: Path) -> list[str]:
+    return [] if folder == cache_folder() else ["--cache-dir", str(folder)]

@@ -1,4 +1,4 @@
-"""The configuration file of `crawl sync`."""
+"""The configuration file, which names sites for `sync` and for `--site`."""
 
 import dataclasses
 import os
@@ -10,18 +10,14 @@ from typing import Any
 
 import msgspec
 
-from crawler.analysis.rules.baseline import Accepted
-from crawler.analysis.rules.kinds import Rule
-from crawler.discovery.versions import expand_pattern
-from crawler.errors import UsageError
+from crawler.errors import UsageError, suggestion
 from crawler.fetch import credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
 from crawler.model.versions import ROOT_VERSION, version_names
 from crawler.toml import check_keys, convert, read_toml, tables
-from crawler.workspace.baseline_file import read_baseline
-from crawler.workspace.rules_file import read_rules
 
+CONFIG_NAME = "doxycrawl.toml"
 _OPTION_KEYS = [field.name for field in dataclasses.fields(Options)]
 
 
@@ -51,8 +47,8 @@ class SiteConfig:
     """None stands for all that can be found."""
     pattern: str | None
     options: Options
-    rules: list[Rule]
-    baseline: set[Accepted]
+    rules_file: Path | None
+    baseline_file: Path | None
     variables: tuple[str | None, str | None, str | None]
     """The environment variables that hold its token, user name and password."""
     address: str = dataclasses.field(repr=False)
@@ -66,14 +62,36 @@ class SiteConfig:
 
 
 @dataclass(frozen=True)
-class SyncConfig:
+class Config:
     cache_dir: Path | None
     output_dir: Path
     metrics_file: Path | None
     sites: list[SiteConfig]
 
+    def site_named(self, name: str) -> SiteConfig:
+        for site in self.sites:
+            if site.name.casefold() == name.casefold():
+                return site
+        names = [site.name for site in self.sites]
+        raise UsageError(
+            f"The configuration has no site {name}.{suggestion(name, names)} "
+            f"Its sites: {', '.join(names)}."
+        )
 
-def read_config(path: Path) -> SyncConfig:
+
+def find_config(given: str | Path | None) -> Path:
+    if chosen := given or os.environ.get("CRAWL_CONFIG"):
+        return Path(chosen).expanduser()
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / CONFIG_NAME).is_file():
+            return folder / CONFIG_NAME
+    raise UsageError(
+        f"There is no {CONFIG_NAME} in this folder or above it. "
+        "Write one, or name the configuration with --config or CRAWL_CONFIG."
+    )
+
+
+def read_config(path: Path) -> Config:
     document = read_toml(path)
     check_keys(document, ["site", *_TopLevel.__struct_fields__, *_OPTION_KEYS], str(path))
     top = convert(document, _TopLevel, str(path))
@@ -87,7 +105,7 @@ def read_config(path: Path) -> SyncConfig:
         if any(other.name.casefold() == site.name.casefold() for other in sites):
             raise UsageError(f"{place}: the name {site.name!r} is taken. Give each site its own.")
         sites.append(site)
-    return SyncConfig(
+    return Config(
         _beside(home, top.cache_dir) if top.cache_dir else None,
         _beside(home, top.output_dir),
         _beside(home, top.metrics_file) if top.metrics_file else None,
@@ -106,19 +124,22 @@ def _read_site(table: dict[str, Any], home: Path, place: str) -> SiteConfig:
         if given.baseline and not given.rules:
             raise UsageError("baseline needs rules. Add that key, or drop this one.")
         if given.pattern:
+            from crawler.discovery.versions import expand_pattern
+
             expand_pattern(given.pattern, date.today())
         is_all = given.versions in ("all", ["all"])
         is_url = "://" in given.base_url
+        address = given.base_url if is_url else str(_beside(home, given.base_url))
         return SiteConfig(
             name=given.name,
-            site=Site.parse(given.base_url if is_url else _beside(home, given.base_url)),
+            site=Site.parse(address),
             versions=None if is_all else version_names(given.versions) or [ROOT_VERSION],
             pattern=given.pattern,
             options=options,
-            rules=read_rules(_beside(home, given.rules)) if given.rules else [],
-            baseline=read_baseline(_beside(home, given.baseline)) if given.baseline else set(),
+            rules_file=_beside(home, given.rules) if given.rules else None,
+            baseline_file=_beside(home, given.baseline) if given.baseline else None,
             variables=(given.token_env, given.username_env, given.password_env),
-            address=given.base_url,
+            address=address,
         )
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from error

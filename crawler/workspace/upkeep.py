@@ -9,10 +9,10 @@ import msgspec
 from crawler.errors import CacheError, CrawlError, UsageError
 from crawler.model.paths import is_safe_name
 from crawler.model.site import Site
-from crawler.model.versions import version_order
+from crawler.model.versions import version_names, version_order
 from crawler.store.cache import Cache, Manifest
 from crawler.store.locks import VersionLock
-from crawler.workspace.catalog import Catalog, crawl_command
+from crawler.workspace.catalog import Catalog, find_site, named_address
 
 _DAY = 24 * 3600
 _ABANDONED_AFTER = 7 * _DAY
@@ -41,13 +41,21 @@ class Damage(msgspec.Struct, frozen=True):
 def select(cache: Cache, base_url: str | None, versions: Sequence[str]) -> list[Manifest]:
     """The manifests of the site and versions named, pending ones included; else all."""
     manifests = cache.manifests()
-    if base_url or versions:
-        catalog = Catalog(cache, base_url, versions)
-        names = {catalog.find(version).version for version in versions}
-        manifests = [
-            m for m in manifests if m.site == catalog.site.url and (m.version in names or not names)
-        ]
+    if named_address(base_url) or versions:
+        site, _ = find_site(cache, base_url, version_names(versions))
+        manifests = [manifest for manifest in manifests if manifest.site == site.url]
+        if versions:
+            names = {m.version for m in Catalog(cache, site).chosen(version_names(versions))}
+            manifests = [manifest for manifest in manifests if manifest.version in names]
     return sorted(manifests, key=lambda m: (m.site, version_order(m.version, m.project_number)))
+
+
+def select_one(cache: Cache, base_url: str | None, versions: Sequence[str]) -> Manifest:
+    site, asked = find_site(cache, base_url, version_names(versions))
+    manifest, *others = Catalog(cache, site).chosen(asked)
+    if others:
+        raise UsageError("Give one version: crawl cache export --version V --output DIR")
+    return manifest
 
 
 def describe(cache: Cache, manifest: Manifest) -> CachedVersion:
@@ -77,7 +85,7 @@ def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damag
             sound[body] = cache.bodies.read(body) is not None
         if names := tuple(name for name, body in bodies.items() if not sound[body]):
             flags = ("--pages", "all") if "all" in graphs else ()
-            repair = crawl_command(Site(manifest.site), manifest.version, cache.folder, *flags)
+            repair = Catalog(cache, Site(manifest.site)).command(manifest.version, *flags)
             damage.append(Damage(manifest.site, manifest.version, names, repair))
     return len(sound), damage
 
@@ -123,7 +131,7 @@ def export_folder(cache: Cache, manifest: Manifest, folder: Path) -> int:
     damage = verify(cache, [manifest])[1]
     if damage or manifest.state != "complete":
         # In a plain folder, a file that is missing would read as one that the site lacks.
-        repair = crawl_command(Site(manifest.site), manifest.version, cache.folder)
+        repair = Catalog(cache, Site(manifest.site)).command(manifest.version)
         state = "damaged" if damage else "incomplete"
         raise CacheError(f"Version {manifest.version} is {state} in the cache. First run: {repair}")
     bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from crawler.cli.commands import COMMANDS
 from crawler.release import VERSION
 from tests.support import surface
+from tests.support.commands import every_command
 
 RELEASED = Path(__file__).parents[1] / "fixtures/released"
 
@@ -19,7 +19,7 @@ RELEASED = Path(__file__).parents[1] / "fixtures/released"
 def today(crawl, site):
     return {
         *surface.api_lines(),
-        *surface.command_lines(crawl, ["", *COMMANDS]),
+        *surface.command_lines(crawl, every_command()),
         *surface.configuration_lines(crawl, site),
         *surface.json_lines(crawl, site),
     }

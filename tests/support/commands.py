@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 
 from crawler.cli import main
+from crawler.cli.root import command_names, load_command
 
 
 @dataclass
@@ -64,3 +65,15 @@ def start(*arguments, **options):
 def finish(process):
     out, err = process.communicate(timeout=120)
     return Ran(process.returncode, out, err)
+
+
+def every_command():
+    """By the words that call it; the crawl itself has none."""
+    found = {"": load_command("crawl")}
+    for name in command_names():
+        command = load_command(name)
+        inner = getattr(command, "commands", None)
+        found |= (
+            {f"{name} {key}": each for key, each in inner.items()} if inner else {name: command}
+        )
+    return found

@@ -1,32 +1,47 @@
 """`crawl sync`."""
 
-import logging
-from argparse import Namespace
+from typing import TYPE_CHECKING
+
+import click
 
 import crawler
-from crawler.cli.check import say_findings
+from crawler.cli.command import subcommand
+from crawler.cli.commands.check import say_findings
+from crawler.cli.common import Common
 from crawler.cli.console import Exit, say, say_aside, say_error, say_json, verbosity
-from crawler.cli.running import run
-from crawler.cli.summary import say_failures
 from crawler.errors import UsageError
-from crawler.scheduled.status import SiteStatus, VersionStatus
 from crawler.text import counted
 
+if TYPE_CHECKING:
+    from crawler.scheduled.status import SiteStatus, VersionStatus
 
-def sync(arguments: Namespace) -> int:
-    if arguments.base_url:
+
+@subcommand("sync", example="--config sync.toml")
+@click.option(
+    "--metrics-file", type=click.Path(), metavar="FILE", help="Write a Prometheus textfile."
+)
+def command(common: Common, metrics_file: str | None) -> int:
+    """The scheduled job: keep the sites of a configuration up to date."""
+    import logging
+
+    from crawler.cli.running import run
+
+    if common.given_url:
         raise UsageError("sync takes its sites from the file. Set base_url there.")
     job = crawler.sync(
-        arguments.config, cache_dir=arguments.cache_dir, metrics_file=arguments.metrics_file
+        common.config_file,
+        cache_dir=common.given_cache_dir,
+        site=common.site_name,
+        metrics_file=metrics_file,
     )
     sites = run(job, logging.WARNING)
     for site in sites:
         if site.error:
             say_error(f"{site.name}: {site.error}")
         for version in site.versions:
-            _say_version(f"{site.name} {version.name}", version, quietly=arguments.json)
+            _say_version(f"{site.name} {version.name}", version, quietly=common.json)
     code = _exit_code(sites)
-    if arguments.json:
+    if common.json:
         status = {
             Exit.OK: "ok",
             Exit.FAILED: "failed",
@@ -37,7 +52,9 @@ def sync(arguments: Namespace) -> int:
     return code
 
 
-def _say_version(label: str, version: VersionStatus, *, quietly: bool) -> None:
+def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None:
+    from crawler.cli.summary import say_failures
+
     if version.error:
         say_error(f"{label}: {version.error}")
     if version.failures:
@@ -56,7 +73,7 @@ def _say_version(label: str, version: VersionStatus, *, quietly: bool) -> None:
         say_findings(version.check)
 
 
-def _exit_code(sites: list[SiteStatus]) -> Exit:
+def _exit_code(sites: list["SiteStatus"]) -> Exit:
     if all(site.status == "failed" for site in sites):
         return Exit.FAILED
     if any(site.status != "ok" for site in sites):

@@ -1,34 +1,59 @@
 """`crawl check`."""
 
-from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
 
 import crawler
-from crawler.analysis.rules.check import CheckResult
-from crawler.cli.cached import one_graph
+from crawler.cli.command import subcommand
+from crawler.cli.common import Common
 from crawler.cli.console import Exit, say, say_aside, say_json, say_unsettled
+from crawler.cli.flags import version_option
 from crawler.errors import UsageError
 from crawler.text import counted
-from crawler.workspace.baseline_file import write_baseline
+
+if TYPE_CHECKING:
+    from crawler.analysis.rules.check import CheckResult
 
 
-def check(arguments: Namespace) -> int:
-    path, updates = arguments.baseline, arguments.update_baseline
+@subcommand("check", example="--rules rules.toml")
+@click.option(
+    "--rules",
+    "rules_file",
+    required=True,
+    type=click.Path(),
+    metavar="FILE",
+    help="The rules, in TOML.",
+)
+@click.option(
+    "--baseline", "path", type=click.Path(), metavar="FILE", help="Violations that are accepted."
+)
+@click.option(
+    "--update-baseline", "updates", is_flag=True, help="Accept all of today's violations."
+)
+@version_option()
+def command(
+    common: Common, rules_file: str, path: str | None, updates: bool, versions: tuple[str, ...]
+) -> int:
+    """Hold the graph to layering rules."""
+    from crawler.workspace.baseline_file import write_baseline
+
     if updates and not path:
         raise UsageError("--update-baseline needs --baseline FILE, to say where it goes.")
-    rules = crawler.read_rules(arguments.rules)
+    rules = crawler.read_rules(rules_file)
     is_new = not path or (updates and not Path(path).exists())
-    baseline = set() if is_new else crawler.read_baseline(path)
-    graph = one_graph(arguments)
+    baseline = set() if is_new or not path else crawler.read_baseline(path)
+    graph = common.one_graph(versions)
     result = crawler.check(graph, rules, baseline)
-    if updates:
+    if updates and path:
         # Entries that this graph cannot judge are not stale, and stay.
         baseline = baseline.difference(result.stale).union(*(v.entries for v in result.violations))
         write_baseline(path, baseline)
         result = crawler.check(graph, rules, baseline)
         say_aside(f"Wrote {path}.")
 
-    if arguments.json:
+    if common.json:
         say_json(result)
     else:
         say_findings(result)
@@ -37,7 +62,7 @@ def check(arguments: Namespace) -> int:
     return Exit.OK if result.passed else Exit.PARTIAL
 
 
-def say_findings(result: CheckResult) -> None:
+def say_findings(result: "CheckResult") -> None:
     say(*(f"{violation.rule}: {' -> '.join(violation.chain)}" for violation in result.violations))
     for entry in result.stale:
         say_aside(f"stale in the baseline: {entry.rule}: {entry.source} -> {entry.target}")

@@ -1,0 +1,26 @@
+"""`crawl report`."""
+
+import click
+
+import crawler
+from crawler.cli.command import subcommand
+from crawler.cli.common import Common
+from crawler.cli.console import deliver
+from crawler.cli.flags import version_option
+
+
+@subcommand("report", example="--version 23.11 --version 24.02")
+@click.option(
+    "--output",
+    type=click.Path(),
+    metavar="FILE",
+    default="report.html",
+    help="Default: report.html.",
+)
+@version_option("Repeatable, to compare versions. Default: the newest cached.")
+def command(common: Common, output: str, versions: tuple[str, ...]) -> int:
+    """Write one offline HTML page to explore the graph."""
+
+    with common.cached_site(versions) as site:
+        graphs = [site.graph(version) for version in site.chosen()]
+    return deliver(crawler.render_report(graphs).encode(), output, json=common.json)

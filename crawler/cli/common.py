@@ -1,0 +1,107 @@
+"""The site, cache and options that a command line means, and the graphs that it asks for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crawler.cli.console import say_aside
+from crawler.errors import UsageError
+from crawler.model.options import Options
+
+if TYPE_CHECKING:
+    from crawler.crawling.cached import CachedSite
+    from crawler.crawling.sides import Side
+    from crawler.fetch.credentials import Credentials
+    from crawler.model.graph import Graph
+    from crawler.workspace.config import Config, SiteConfig
+
+
+@dataclass(frozen=True)
+class Common:
+    """The flags that every command takes. A flag outranks the configuration."""
+
+    given_url: str | None = None
+    site_name: str | None = None
+    given_config: str | None = None
+    given_cache_dir: str | None = None
+    json: bool = False
+    given_options: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def config_file(self) -> Path:
+        from crawler.workspace.config import find_config
+
+        return find_config(self.given_config)
+
+    @cached_property
+    def config(self) -> "Config":
+        from crawler.workspace.config import read_config
+
+        return read_config(self.config_file)
+
+    @cached_property
+    def named_site(self) -> "SiteConfig | None":
+        if self.site_name is None:
+            return None
+        if self.given_url:
+            raise UsageError("--site and a base URL both name the site. Drop one.")
+        return self.config.site_named(self.site_name)
+
+    @property
+    def base_url(self) -> str | None:
+        return self.named_site.address if self.named_site else self.given_url
+
+    @property
+    def cache_dir(self) -> str | Path | None:
+        return self.given_cache_dir or (self.config.cache_dir if self.named_site else None)
+
+    @property
+    def options(self) -> Options:
+        defaults = self.named_site.options if self.named_site else Options()
+        return replace(defaults, **self.given_options)
+
+    @property
+    def credentials(self) -> "Credentials | None":
+        """A named site has its own or none, as in `sync`. None leaves it to the environment."""
+        from crawler.fetch.credentials import Credentials
+
+        return (self.named_site.credentials() or Credentials("")) if self.named_site else None
+
+    @contextmanager
+    def cached_site(self, versions: Sequence[str] = ()) -> Iterator["CachedSite"]:
+        """The site in the cache. Warnings about the graphs that were read are said at the end."""
+        from crawler.crawling.cached import open_cached_site
+
+        with open_cached_site(versions, self.base_url, self.cache_dir, self._site_flags) as site:
+            yield site
+        say_aside(*(f"note: {warning}" for warning in site.warnings))
+
+    def one_graph(self, versions: Sequence[str]) -> "Graph":
+        with self.cached_site(versions) as site:
+            return site.graph(site.one())
+
+    def side(self, typed: str, *, with_names: bool = False) -> "Side":
+        """A cached version, a graph's JSON, or a folder of Doxygen's output."""
+        from crawler.crawling import sides
+
+        if typed.endswith(".json"):
+            return sides.from_json(Path(typed))
+        if sides.names_a_folder(typed, self.base_url, self.cache_dir):
+            return sides.from_folder(Path(typed))
+        with self.cached_site([typed]) as site:
+            return sides.from_cache(site, site.one(), with_names=with_names)
+
+    @property
+    def _site_flags(self) -> list[str]:
+        """How advice names a site of the configuration, so that its credentials are used."""
+        if self.site_name is None:
+            return []
+        flags = {
+            "--site": self.site_name,
+            "--config": self.given_config,
+            "--cache-dir": self.given_cache_dir,
+        }
+        return [word for flag, value in flags.items() if value for word in (flag, value)]

@@ -1,0 +1,76 @@
+"""Runs a command line, and turns whatever goes wrong into one message and an exit code."""
+
+import atexit
+import gc
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+import click
+
+from crawler.cli.console import Exit, say_error
+from crawler.cli.root import root
+from crawler.errors import CrawlError, UsageError, suggestion
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _tune_process()
+    try:
+        code = _run(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except click.UsageError as error:
+        say_error(_usage_message(error))
+        return Exit.USAGE
+    except CrawlError as error:
+        say_error(str(error))
+        return Exit.USAGE if isinstance(error, UsageError) else Exit.FAILED
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except MemoryError:
+        say_error("Out of memory. Lower --concurrency or --max-body-mb, or allow more memory.")
+        return Exit.FAILED
+    except OSError as error:
+        # Python would try the same write again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return Exit.PIPE_CLOSED
+        where = f" ({error.filename})" if error.filename else ""
+        say_error(f"{error.strerror or error}{where}. Check the path, and that the disk has room.")
+        return Exit.FAILED
+    return code
+
+
+def _run(words: list[str]) -> int:
+    if os.environ.get("_CRAWL_COMPLETE"):
+        root.main(prog_name="crawl")
+    # Not root.main, which would give a closed pipe and Ctrl-C its own exit codes.
+    try:
+        with root.make_context("crawl", words or ["--help"]) as context:
+            return int(root.invoke(context))
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+
+
+def _usage_message(error: click.UsageError) -> str:
+    message = error.format_message().rstrip(".") + "."
+    if isinstance(error, click.NoSuchOption):
+        hint = suggestion(error.option_name, error.possibilities or ())
+        message = f"Unknown argument {error.option_name}.{hint}"
+    elif isinstance(error, click.BadOptionUsage) and error.option_name == "--version":
+        message += " The tool's own version is -V."
+    # An argument too many may be a URL with a password.
+    message = re.sub(r"[^\s/(]*:[^\s/]*@", "", message.replace("?.", "?"))
+    return f"{message} See: {error.ctx.command_path.strip() if error.ctx else 'crawl'} --help"
+
+
+def _tune_process() -> None:
+    """Settings that suit our own process, and that a library must not force on its host."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # A crawl builds many long-lived objects and few cycles, so frequent collection is wasted.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)

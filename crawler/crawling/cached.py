@@ -1,0 +1,112 @@
+"""The graphs that the cache holds, without touching the network."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+from crawler.aggregate.merge import merge
+from crawler.errors import NotCachedError, StaleGraphWarning, UsageError
+from crawler.model.graph import Graph
+from crawler.model.options import PAGE_MODES
+from crawler.model.site import Site
+from crawler.model.versions import version_name, version_names
+from crawler.release import VERSION
+from crawler.store.cache import Cache, Manifest
+from crawler.workspace.catalog import Catalog, find_site
+
+
+def load(
+    versions: str | Sequence[str] = (),
+    *,
+    base_url: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+) -> Graph:
+    """The cached graph of `versions`, aggregated; by default, of the newest cached version.
+
+    Without `base_url`, this is the default site, or the cache's only site besides the demo's.
+    What the command prints as a note about the graph's age is a `StaleGraphWarning` here.
+    """
+    with open_cached_site(versions, base_url, cache_dir) as site:
+        graph = merge(map(site.graph, site.chosen()))
+    for warning in site.warnings:
+        warnings.warn(warning, StaleGraphWarning, stacklevel=2)
+    return graph
+
+
+def cached_sites(cache_dir: str | Path | None) -> list[Site]:
+    """Each site that has a graph in the cache."""
+    with Cache(cache_dir) as cache:
+        return sorted({Site(m.site) for m in cache.manifests() if m.state != "pending"})
+
+
+@contextmanager
+def open_cached_site(
+    versions: str | Sequence[str],
+    base_url: str | Path | None,
+    cache_dir: str | Path | None,
+    site_flags: Sequence[str] = (),
+) -> Iterator["CachedSite"]:
+    """`site_flags` name the site in advice, in place of its URL and cache."""
+    with Cache(cache_dir) as cache:
+        site, asked = find_site(cache, base_url, version_names(versions))
+        yield CachedSite(cache, Catalog(cache, site, site_flags), asked)
+
+
+class CachedSite:
+    """One site in one snapshot of the cache, and the versions of it that were asked for."""
+
+    def __init__(self, cache: Cache, catalog: Catalog, asked: Sequence[str] = ()) -> None:
+        self.warnings: list[str] = []
+        """About the graphs that were read."""
+        self._cache = cache
+        self._catalog = catalog
+        self._asked = asked
+
+    @property
+    def site(self) -> Site:
+        return self._catalog.site
+
+    def versions(self) -> list[str]:
+        """All that have a graph, oldest first."""
+        return [manifest.version for manifest in self._catalog.published()]
+
+    def chosen(self) -> list[str]:
+        """Those asked for; by default, the newest."""
+        return [manifest.version for manifest in self._catalog.chosen(self._asked)]
+
+    def one(self) -> str:
+        first, *others = self.chosen()
+        if others:
+            raise UsageError("Give one --version. To compare versions, use diff or history.")
+        return first
+
+    def manifest(self, version: str) -> Manifest:
+        return self._catalog.find(version_name(version))
+
+    def digest(self, version: str) -> str:
+        """Changes whenever the version's graph or names may have. No graph is read for it."""
+        manifest = self.manifest(version)
+        # A body's number is never used again for other bytes.
+        bodies = {e.body or 0 for e in self._cache.entries(manifest).values()}
+        return sha256(f"{VERSION} {self._cache.folder} {sorted(bodies)}".encode()).hexdigest()
+
+    def command(self, version: str, *flags: str) -> str:
+        """The command line that crawls `version` of this site into this cache."""
+        return self._catalog.command(version, *flags)
+
+    def graph(self, version: str) -> Graph:
+        """The graph that was made from the most pages."""
+        manifest = self.manifest(version)
+        if (warning := self._catalog.warning(manifest)) and warning not in self.warnings:
+            self.warnings.append(warning)
+        stored = self._cache.graphs(manifest) if manifest.state != "pending" else {}
+        for pages in reversed(PAGE_MODES):
+            if pages in stored and (content := self._cache.bodies.read(stored[pages].body)):
+                return Graph.from_json(content)
+        state = "is damaged in" if stored else "was not crawled to the end into"
+        raise NotCachedError(
+            f"Version {manifest.version} {state} the cache at {self._cache.folder}. "
+            f"To fetch the rest, run: {self.command(manifest.version)}"
+        )
