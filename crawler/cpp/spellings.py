@@ -1,0 +1,57 @@
+"""Between a listed file's path and the ways to spell it in an `#include`."""
+
+import posixpath
+from collections.abc import Iterable
+
+from crawler.model.listed_paths import ListedPaths, normal_spelling
+
+_INCLUDE_FOLDERS = ("include", "includes", "inc", "public")
+_SOURCE_FOLDERS = ("src", "source", "sources")
+
+
+class Spellings:
+    """Resolves spellings among a site's paths as a compiler would, without its include path."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = ListedPaths(paths)
+
+    def beside(self, spelled: str, includer: str) -> str | None:
+        """The file that a spelling in quotes finds first, from its includer's folder."""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(includer), _slashed(spelled)))
+        return path if path in self.paths else None
+
+    def fitting(self, spelled: str) -> tuple[str, ...]:
+        """The files that some include path would find. Several mean that it is ambiguous."""
+        return self.paths.ending_in(spelled)
+
+    def below_dropped_folders(self, spelled: str) -> tuple[str, str] | None:
+        """(folders, path) if the spelling is a listed path with more folders ahead of it.
+
+        A file list may start below the folder that users name: `fmt/core.h` is listed as
+        `core.h`. But `sys/time.h` looks the same beside a listed `time.h`, so this is only a sign.
+        """
+        parts = normal_spelling(spelled).split("/")
+        for count in range(1, len(parts)):
+            if (path := "/".join(parts[count:])) in self.paths:
+                return "/".join(parts[:count]), path
+        return None
+
+    def spelling_of(self, path: str, like: tuple[str, str] | None = None) -> str:
+        """How a user would spell a path. `like` is a (spelling, path) that works for them."""
+        if like:
+            spelled, known = normal_spelling(like[0]), like[1]
+            if f"/{spelled}".endswith(f"/{known}") and spelled != known:
+                return spelled.removesuffix(known) + path
+            root = known.removesuffix(spelled)
+            if f"/{known}".endswith(f"/{spelled}") and path.startswith(root):
+                return path.removeprefix(root)
+        *folders, name = path.split("/")
+        for usual in (_INCLUDE_FOLDERS, _SOURCE_FOLDERS):
+            roots = [depth for depth, folder in enumerate(folders) if folder.lower() in usual]
+            if roots:
+                return "/".join([*folders[roots[-1] + 1 :], name])
+        return path
+
+
+def _slashed(spelled: str) -> str:
+    return spelled.replace("\\", "/")

@@ -1,0 +1,30 @@
+"""Which language a listed file is in, by its name."""
+
+_MODULE_UNITS = (".cppm", ".ixx", ".ccm", ".cxxm", ".c++m", ".mpp", ".mxx")
+_IMPORTING = {
+    "Python": ".py .pyw .pyi",
+    "Java": ".java",
+    "C#": ".cs",
+    "D": ".d",
+    "Fortran": ".f .for .f90 .f95 .f03 .f08 .f18",
+    "JavaScript": ".js .ts",
+    "PHP": ".php .php4 .php5 .phtml",
+    "Tcl": ".tcl",
+    "VHDL": ".vhd .vhdl",
+}
+_LANGUAGE_OF = {end: name for name, endings in _IMPORTING.items() for end in endings.split()}
+_PROSE = (".md", ".markdown", ".dox", ".doc", ".txt", ".rst", ".cmake", ".sh", ".xml", ".json")
+
+
+def is_module_unit(path: str) -> bool:
+    return path.lower().endswith(_MODULE_UNITS)
+
+
+def language_with_hidden_imports(path: str) -> str | None:
+    """The file's language, if Doxygen documents it without showing what it imports."""
+    return _LANGUAGE_OF.get(path[path.rfind(".") :].lower())
+
+
+def is_c_family(path: str) -> bool:
+    """Whether `#include` means in this file what it does in C. Headers have any ending, or none."""
+    return not (language_with_hidden_imports(path) or path.lower().endswith(_PROSE))
