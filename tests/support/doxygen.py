@@ -33,11 +33,12 @@ def write_files(folder, files):
 
 
 def sample_library(folder, release="2.0"):
-    """Release 2.0 is 1.0 with the files of `sample/2.0` laid over it, less one that moved."""
+    """Release 2.0 is 1.0 with the files of `sample/2.0` laid over it, less two that moved."""
     shutil.copytree(SAMPLE / "1.0", folder)
     if release == "2.0":
         shutil.copytree(SAMPLE / "2.0", folder, dirs_exist_ok=True)
         (folder / "src/storage/checksum.h").unlink()
+        (folder / "include/tidepool/csv.h").unlink()
     return folder
 
 

@@ -10,7 +10,7 @@ namespace tidepool {
 struct Cursor;
 struct Query {
   Timestamp from, to;
-  bool Covers(Timestamp time) const;
+  bool Covers(Timestamp time) const { return from <= time && time < to; }
 };
 
 }  // namespace tidepool

@@ -6,6 +6,8 @@
 
 namespace tidepool {
 
-inline std::uint64_t ZigZag(std::int64_t n) { return (std::uint64_t(n) << 1) ^ (n >> 63); }
+inline std::uint64_t ZigZag(std::int64_t n);
 
 }  // namespace tidepool
+
+#include "zigzag.tcc"

@@ -3,6 +3,9 @@
 
 #include "page.h"
 #include "util.h"
+#ifdef TIDEPOOL_COMPRESS_PAGES
+#include "codec/delta.h"
+#endif
 
 namespace tidepool {
 
@@ -11,5 +14,9 @@ bool Page::Add(Sample sample) {
   samples.push_back(sample);
   return true;
 }
+
+#ifdef TIDEPOOL_COMPRESS_PAGES
+std::string Compress(const Page& page) { return DeltaCodec().Encode(page.samples); }
+#endif
 
 }  // namespace tidepool
