@@ -1,22 +1,90 @@
 """Files and folders as people type them."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 
-from crawler.errors import UsageError, suggestion
+from crawler.errors import NotCachedError, UsageError, suggestion
 
 _MAX_CANDIDATES = 30
+_PASTED = re.compile(
+    r"""(?:\#\s*(?:include(?:_next)?|import)\s*)?(?:<([^<>]+)>|"([^"]+)")\s*(?:/[/*].*)?"""
+)
+
+
+class ExternalsNotReadError(NotCachedError):
+    """The answer needs external includes that were not read."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Crawl with --pages all.")
+        self.cause = cause
+
+
+def bracketed(spelling: str) -> str:
+    """The name that an external header goes by among files."""
+    return f"<{spelling}>"
 
 
 def _normal(typed: str) -> str:
     return "/".join(
-        part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".")
+        part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".", "..")
     )
+
+
+def _spelling(typed: str) -> str:
+    """The name in a pasted `<a.h>`, `"a.h"` or `#include` line."""
+    pasted = _PASTED.fullmatch(typed.strip())
+    return (pasted[1] or pasted[2]).strip() if pasted else typed
 
 
 def resolve_name(typed: str, paths: Sequence[str], place: str) -> str:
     """The one path that `typed` is, or ends in. Exact case and whole paths win."""
+    return resolve_node(typed, paths, (), place, all_read=None)
+
+
+def resolve_node(
+    typed: str,
+    paths: Sequence[str],
+    externals: Collection[str],
+    place: str,
+    *,
+    all_read: bool | None,
+) -> str:
+    """The path or `<name>` that `typed` means. In angle brackets an external header wins.
+
+    `all_read` says whether `externals` holds them all; it is None where only a file will do.
+    """
     if typed in paths:
         return typed
+    spelling = _spelling(typed)
+    external = bracketed(spelling)
+    in_brackets = external in typed
+    if in_brackets and external in externals:
+        return external
+    candidates = _ending_in(spelling, paths)
+    if not candidates and external in externals:
+        return external
+    candidates = candidates or _within_checkout(spelling, paths)
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
+        more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
+        raise UsageError(
+            f"{typed} is ambiguous: {len(candidates)} files match. "
+            f"Give more of the path:{shown}{more}"
+        )
+    hint = _nearest(spelling, paths)
+    if not in_brackets or all_read is None:
+        raise UsageError(f"There is no file {typed} in {place}.{hint or ' Check the spelling.'}")
+    if not all_read:
+        raise ExternalsNotReadError(
+            f"{external} is no file of {place}, and the external includes were not all read.{hint}"
+        )
+    hint = suggestion(external, externals) or hint or " `crawl externals` lists them."
+    raise UsageError(f"{external} is no file or external header of {place}.{hint}")
+
+
+def _ending_in(typed: str, paths: Sequence[str]) -> list[str]:
     tail = "/" + _normal(typed)
     folded = tail.casefold()
     candidates = [path for path in paths if f"/{path}".casefold().endswith(folded)]
@@ -27,20 +95,31 @@ def resolve_name(typed: str, paths: Sequence[str], place: str) -> str:
     )
     for is_preferred in preferences:
         candidates = list(filter(is_preferred, candidates)) or candidates
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
-        more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
-        raise UsageError(
-            f"{typed} is ambiguous: {len(candidates)} files match. "
-            f"Give more of the path:{shown}{more}"
-        )
-    depth = tail.count("/")
-    tails = {"/".join(path.split("/")[-depth:]) for path in paths}
-    same_name = [p for p in paths if f"/{p}".casefold().endswith(folded[folded.rfind("/") :])]
-    hint = suggestion(tail[1:], sorted(tails)) or (same_name and f" Did you mean {same_name[0]}?")
-    raise UsageError(f"There is no file {typed} in {place}.{hint or ' Check the spelling.'}")
+    return candidates
+
+
+def _within_checkout(typed: str, paths: Sequence[str]) -> list[str]:
+    """The longest path that `typed` ends in, but for the folder in which the site was built."""
+    tail, root = "/" + _normal(typed), _build_folder(paths)
+    fitting = [path for path in paths if tail.endswith("/" + path.removeprefix(root).lstrip("/"))]
+    return sorted(fitting, key=len)[-1:]
+
+
+def _build_folder(paths: Sequence[str]) -> str:
+    """The folder that holds all of `paths`, if they are absolute."""
+    first, last = min(paths, default=""), max(paths, default="")
+    if not (first.startswith("/") or first[1:3] == ":/"):
+        return ""
+    while first and not last.startswith(first + "/"):
+        first = first.rpartition("/")[0]
+    return first + "/"
+
+
+def _nearest(typed: str, paths: Sequence[str]) -> str:
+    tail = _normal(typed)
+    tails = {"/".join(path.split("/")[-tail.count("/") - 1 :]) for path in paths}
+    same_name = _ending_in(tail.rpartition("/")[2], paths)
+    return suggestion(tail, sorted(tails)) or "".join(f" Did you mean {p}?" for p in same_name[:1])
 
 
 def under_folder(typed: str | None, paths: Sequence[str]) -> Callable[[str], bool]:

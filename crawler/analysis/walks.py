@@ -21,6 +21,26 @@ def distances(start: int, edges: Edges, limit: int | None = None) -> dict[int, i
     return found
 
 
+def reachable(starts: Iterable[int], edges: Edges) -> set[int]:
+    """`starts`, and all that they reach."""
+    found = set(starts)
+    frontier = list(found)
+    for node in frontier:
+        for child in edges[node]:
+            if child not in found:
+                found.add(child)
+                frontier.append(child)
+    return found
+
+
+def reversed_edges(edges: Edges) -> list[list[int]]:
+    parents: list[list[int]] = [[] for _ in edges]
+    for node, children in enumerate(edges):
+        for child in children:
+            parents[child].append(node)
+    return parents
+
+
 def shortest_chains(start: int, end: int, edges: Edges) -> Iterator[list[int]]:
     """Every shortest chain of one edge or more; from a node to itself, that is a cycle."""
     parents: dict[int, list[int]] = {}
