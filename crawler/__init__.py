@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from crawler.errors import NotCachedError as NotCachedError
     from crawler.errors import ParseError as ParseError
     from crawler.errors import SiteError as SiteError
+    from crawler.errors import StaleGraphWarning as StaleGraphWarning
     from crawler.errors import UsageError as UsageError
     from crawler.fetch.credentials import Credentials as Credentials
     from crawler.model.graph import Graph as Graph
@@ -36,29 +37,37 @@ if TYPE_CHECKING:
     from crawler.workspace.baseline_file import read_baseline as read_baseline
     from crawler.workspace.rules_file import read_rules as read_rules
 
-# Loaded on first use, so that a command pays only for what it needs.
-_MODULES = {
-    "workspace.baseline_file": "read_baseline",
-    "analysis.rules.check": "check",
-    "analysis.costs": "top",
-    "analysis.cycles": "cycles",
-    "analysis.compare.diff": "diff history",
-    "render.export": "export",
-    "analysis.externals": "externals",
-    "analysis.queries": "deps rdeps why",
-    "workspace.rules_file": "read_rules",
-    "errors": "CacheError CrawlError NotCachedError ParseError SiteError UsageError",
-    "model.graph": "Graph",
-    "crawling.cached": "load",
-    "crawling.crawl": "crawl find_versions",
-    "crawling.loose": "parse_maps",
-    "crawling.results": "CrawlResult",
-    "scheduled.job": "sync",
-    "fetch.credentials": "Credentials",
-    "model.options": "Options",
-    "render.explorer.page": "render_report",
+# Loaded on first use, so that a command pays only for what it needs. A test holds the two alike.
+_EXPORTS = {
+    "analysis.compare.diff": ("diff", "history"),
+    "analysis.costs": ("top",),
+    "analysis.cycles": ("cycles",),
+    "analysis.externals": ("externals",),
+    "analysis.queries": ("deps", "rdeps", "why"),
+    "analysis.rules.check": ("check",),
+    "crawling.cached": ("load",),
+    "crawling.crawl": ("crawl", "find_versions"),
+    "crawling.loose": ("parse_maps",),
+    "crawling.results": ("CrawlResult",),
+    "errors": (
+        "CacheError",
+        "CrawlError",
+        "NotCachedError",
+        "ParseError",
+        "SiteError",
+        "StaleGraphWarning",
+        "UsageError",
+    ),
+    "fetch.credentials": ("Credentials",),
+    "model.graph": ("Graph",),
+    "model.options": ("Options",),
+    "render.explorer.page": ("render_report",),
+    "render.export": ("export",),
+    "scheduled.job": ("sync",),
+    "workspace.baseline_file": ("read_baseline",),
+    "workspace.rules_file": ("read_rules",),
 }
-_HOME = {name: module for module, names in _MODULES.items() for name in names.split()}
+_HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOME)

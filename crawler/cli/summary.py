@@ -1,5 +1,6 @@
 """A crawl's summary, for a person."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ def present(result: CrawlResult, output: str | None, *, json: bool, offline: boo
         if version.details.failures and not shows_notes:
             say_aside(*version.details.notes, always=True)
     if not offline:
-        say_aside("Run the command again to fetch only what is missing.", always=True)
+        say_aside("Run the command again to fetch what is missing.", always=True)
     return Exit.PARTIAL
 
 
@@ -58,10 +59,20 @@ def _version_lines(version: dict[str, Any]) -> Iterator[str]:
     title = "This build" if name == ROOT_VERSION else name
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
     state = "" if version["complete"] else ": INCOMPLETE"
-    yield title + about + (": unchanged since the last crawl" if version["up_to_date"] else state)
+    yield title + about + (": its file list is unchanged" if version["up_to_date"] else state)
     yield f"  {counts_line(version)}"
-    yield f"  from {counted(version['maps'], 'map')} and {counted(version['pages'], 'page')}"
+    *read, last = (
+        counted(version[f"{kind}s"], kind)
+        for kind in ("map", "page", "listing")
+        if kind != "listing" or version["listings"]
+    )
+    yield f"  from {', '.join(read)} and {last}"
     yield from (f"  {note}" for note in version["notes"])
+    if version["up_to_date"]:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(version["checked_at"]))
+        yield f"  Only that was checked. Everything last was on {when}; --refresh does it now."
+    elif version["provisional"] and version["complete"]:
+        yield "  Provisional: the site may still be changing, so the next crawl checks everything."
 
 
 def counts_line(counts: dict[str, Any]) -> str:

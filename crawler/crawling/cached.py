@@ -1,19 +1,22 @@
 """The graphs that the cache holds, without touching the network."""
 
+import os
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
 from crawler.aggregate.merge import merge
-from crawler.errors import NotCachedError, StaleGraphWarning, UsageError
+from crawler.errors import CacheError, NotCachedError, StaleGraphWarning, UsageError
 from crawler.model.graph import Graph
-from crawler.model.options import PAGE_MODES
+from crawler.model.options import Depth, Options
 from crawler.model.site import Site
 from crawler.model.versions import version_name, version_names
 from crawler.release import VERSION
-from crawler.store.cache import Cache, Manifest
+from crawler.store.cache import Cache
+from crawler.store.derived import read_derived, stored_depths
+from crawler.store.rows import Derived, Manifest
 from crawler.workspace.catalog import Catalog, find_site
 
 
@@ -97,16 +100,54 @@ class CachedSite:
         return self._catalog.command(version, *flags)
 
     def graph(self, version: str) -> Graph:
-        """The graph that was made from the most pages."""
+        """The graph of the deepest crawl, rebuilt from its bytes if another release made it."""
         manifest = self.manifest(version)
-        if (warning := self._catalog.warning(manifest)) and warning not in self.warnings:
+        self._warn(self._catalog.warning(manifest))
+        depths = stored_depths(self._cache, manifest) if manifest.state != "pending" else []
+        if not depths:
+            raise self._unusable(manifest, "was not crawled to the end into")
+        if stored := read_derived(self._cache, manifest, depths[-1].key):
+            return Graph.from_json(stored.content)
+        row = self._cache.graphs(manifest)[depths[-1].key]
+        if row and row.made_by == VERSION:
+            raise self._unusable(manifest, "is damaged in", *depths[-1].flags)
+        return self._rebuilt(manifest, depths[-1])
+
+    def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
+        from crawler.crawling.offline import replay
+
+        # The limits were met when the bytes were fetched, whatever they were set to then.
+        options = depth.applied_to(Options(max_files=10**9, max_boxes=10**9))
+        command = self.command(manifest.version, *depth.flags)
+        try:
+            with ThreadPoolExecutor(1) as thread:  # The caller may be in an event loop already.
+                result = thread.submit(asyncio.run, replay(self._cache, manifest, options)).result()
+        except NotCachedError as error:
+            raise NotCachedError(f"{error} To fetch it again, run: {command}") from error
+        if result.graph.complete or manifest.state == "partial":
+            self._keep(manifest, depth.key, result.as_stored())
+        else:
+            self._warn(
+                f"The graph of {manifest.version} had to be rebuilt, and the cache lacks some of "
+                f"what that needs. To fetch it, run: {command}"
+            )
+        return result.graph
+
+    def _keep(self, manifest: Manifest, key: str, derived: Derived) -> None:
+        """It only saves time, so a cache that cannot be written is no error."""
+        if os.access(self._cache.folder, os.W_OK):
+            with suppress(CacheError), Cache(self._cache.folder, writable=True) as writer:
+                writer.add_derived(manifest, {key: derived})
+
+    def _warn(self, warning: str | None) -> None:
+        if warning and warning not in self.warnings:
             self.warnings.append(warning)
-        stored = self._cache.graphs(manifest) if manifest.state != "pending" else {}
-        for pages in reversed(PAGE_MODES):
-            if pages in stored and (content := self._cache.bodies.read(stored[pages].body)):
-                return Graph.from_json(content)
-        state = "is damaged in" if stored else "was not crawled to the end into"
-        raise NotCachedError(
+
+    def _unusable(self, manifest: Manifest, state: str, *flags: str) -> NotCachedError:
+        return NotCachedError(
             f"Version {manifest.version} {state} the cache at {self._cache.folder}. "
-            f"To fetch the rest, run: {self.command(manifest.version)}"
+            f"To fetch the rest, run: {self.command(manifest.version, *flags)}"
         )

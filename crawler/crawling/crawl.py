@@ -1,22 +1,24 @@
 """The public entry points that use a site: `crawl` and `find_versions`."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from time import monotonic
 
 from crawler.aggregate.merge import merge
 from crawler.crawling.build import Progress
 from crawler.crawling.offline import rebuild
-from crawler.crawling.results import CrawlResult, VersionResult
-from crawler.discovery.locate import Locator, NoSuchBuildError
-from crawler.discovery.versions import Discovery, discover, with_alternatives
-from crawler.errors import UsageError
-from crawler.fetch.credentials import Credentials, for_url, from_environment
-from crawler.fetch.fetcher import open_fetcher
+from crawler.crawling.online import crawl_version
+from crawler.crawling.results import CrawlResult
+from crawler.discovery.open_site import OpenSite, credentials_for, open_site
+from crawler.discovery.versions import Discovery
+from crawler.errors import SiteError, UsageError
+from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import ROOT_VERSION, version_names, version_order
+from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_names, version_order
 from crawler.store.cache import Cache
+from crawler.text import some_of
 from crawler.workspace.catalog import Catalog, find_site, named_address
 
 
@@ -32,7 +34,8 @@ async def crawl(
 ) -> CrawlResult:
     """Fetch `versions` of a Doxygen site into the cache, and build their include graph.
 
-    Without versions, `base_url` is itself one build. A resource that cannot be had raises
+    Without versions, `base_url` is itself one build. A version may be `all` or `A..B`.
+    A resource that cannot be had raises
     nothing: the result's graph is then not `complete`, and marks the files concerned.
 
         result = await crawl("24.02")
@@ -46,58 +49,58 @@ async def crawl(
     with Cache(cache_dir, writable=not offline) as cache:
         if offline:
             site, asked = find_site(cache, base_url, names)
-            catalog = Catalog(cache, site)
+            catalog, traffic = Catalog(cache, site), (0, 0)
             results = [
-                await rebuild(cache, catalog, m, options, on_progress)
-                for m in catalog.chosen(asked)
+                await rebuild(cache, catalog, manifest, options, on_progress)
+                for manifest in catalog.chosen(asked)
             ]
-            traffic = (0, 0)
         else:
-            address = named_address(base_url) or DEFAULT_BASE_URL
-            credentials = credentials or _credentials_for(address)
-            results, traffic = await _crawl_online(
-                cache,
-                Site.parse(address),
-                names or [ROOT_VERSION],
-                options,
-                credentials,
-                on_progress,
-            )
+            names = names or [ROOT_VERSION]
+            async with _open(base_url, names, options, credentials, cache) as opened:
+                results = [
+                    await crawl_version(opened, cache, version, on_progress)
+                    for version in await _spelled_out(opened, cache, names)
+                ]
+                traffic = opened.traffic
     results.sort(key=lambda r: version_order(r.name, r.graph.versions[0].project_number))
     graph = merge(result.graph for result in results)
     return CrawlResult(graph, tuple(results), *traffic, monotonic() - started, cache.folder)
 
 
-async def _crawl_online(
-    cache: Cache,
-    given: Site,
-    versions: list[str],
+def _open(
+    base_url: str | Path | None,
+    versions: Sequence[str],
     options: Options,
     credentials: Credentials | None,
-    on_progress: Progress | None,
-) -> tuple[list[VersionResult], tuple[int, int]]:
-    from crawler.crawling.online import SiteCrawler
+    cache: Cache,
+) -> AbstractAsyncContextManager[OpenSite]:
+    address = named_address(base_url) or DEFAULT_BASE_URL
+    site, credentials = Site.parse(address), credentials or credentials_for(address)
+    return open_site(site, versions, options, credentials, cache.published_versions)
 
-    candidate_roots = given.candidate_roots(versions)
-    candidate_roots = [site for site in candidate_roots if cache.published(site.url, versions[0])][
-        :1
-    ] or candidate_roots
-    requests = received = 0
-    while True:
-        site = candidate_roots.pop(0)
-        async with open_fetcher(site, options, credentials) as fetcher:
-            locator = Locator(site, fetcher, options)
-            crawler = SiteCrawler(locator, cache, options)
-            results = []
-            try:
-                for version in versions:
-                    results.append(await crawler.crawl(version, on_progress))
-            except NoSuchBuildError as error:
-                if results or not candidate_roots:
-                    raise await with_alternatives(error, locator, options.concurrency) from None
-            requests, received = requests + fetcher.traffic[0], received + fetcher.traffic[1]
-            if results:
-                return results, (requests, received)
+
+async def _spelled_out(opened: OpenSite, cache: Cache, asked: Sequence[str]) -> list[str]:
+    """`asked`, with the site's versions in place of `all` and `A..B`."""
+    cached = cache.published_versions(opened.site.url)
+    selectors = [typed for typed in asked if is_selector(typed) and typed not in cached]
+    if not selectors:
+        return list(asked)
+    ends = [end for typed in selectors if typed != "all" for end in typed.split("..") if end]
+    discovery = await opened.discover([*cached, *ends])
+    if discovery.failures:
+        first = discovery.failures[0]
+        raise SiteError(
+            f"Cannot tell which versions {opened.site.address} has: {first.resource} failed "
+            f"({first.cause}). Try again later, or name each with --version."
+        )
+    found = {version.name: version.project_number for version in discovery.versions}
+    names = []
+    for typed in asked:
+        chosen = selected(typed, found) if typed in selectors else [typed]
+        if not chosen:
+            raise SiteError(f"No version lies in {typed}. Versions found: {some_of([*found], 30)}.")
+        names += chosen
+    return list(dict.fromkeys(names))
 
 
 async def find_versions(
@@ -109,14 +112,7 @@ async def find_versions(
     credentials: Credentials | None = None,
 ) -> Discovery:
     """The Doxygen builds below `base_url`. `pattern`, such as `{yy}.{mm}`, adds names to try."""
-    address, options = named_address(base_url) or DEFAULT_BASE_URL, options or Options()
-    site = Site.parse(address)
     with Cache(cache_dir) as cache:
-        async with open_fetcher(site, options, credentials or _credentials_for(address)) as fetcher:
-            cached = cache.published_versions(site.url)
-            locator = Locator(site, fetcher, options)
-            return await discover(locator, options.concurrency, cached, pattern)
-
-
-def _credentials_for(address: str | Path) -> Credentials | None:
-    return from_environment() or for_url(str(address))
+        options = options or Options()
+        async with _open(base_url, [ROOT_VERSION], options, credentials, cache) as opened:
+            return await opened.discover(cache.published_versions(opened.site.url), pattern)

@@ -1,42 +1,59 @@
 """How much of what is cached still holds. Pure decisions, apart from the storage."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
 
 from crawler.discovery.locate import FetchedFileList
 from crawler.fetch.dates import http_date
-from crawler.store.cache import Entry, Manifest
+from crawler.model.options import Options
+from crawler.store.rows import Entry, Manifest
 
-_FULL_CHECK_SECONDS = 7 * 24 * 3600
+_DAY = 24 * 3600
 _BLIND_RESUME_SECONDS = 3600
+_DEPLOY_SECONDS = 3600
+"""How long a file-by-file deploy, and the caches in front of it, may take."""
 
 
-def still_holds(manifest: Manifest, found_list: FetchedFileList, now: float) -> bool:
-    """Whether the manifest's entries are of the deploy that `found_list` came from."""
-    if (manifest.stamp, manifest.file_list) != (found_list.stamp, found_list.name):
+def stamp_of(found: FetchedFileList) -> str:
+    """What the file list says, and its validators."""
+    return _stamp(found.digest, found)
+
+
+def _stamp(digest: str, found: FetchedFileList) -> str:
+    etag, modified = found.validators
+    return f"{digest} {etag or ''} {modified or ''}".strip()
+
+
+def is_same_deploy(manifest: Manifest, found: FetchedFileList) -> bool:
+    """As far as the file list tells. Release 0.1 hashed its bytes."""
+    by_bytes = _stamp(sha256(next(iter(found.parts.values())).body).hexdigest(), found)
+    return manifest.file_list == found.name and manifest.stamp in (stamp_of(found), by_bytes)
+
+
+def still_holds(manifest: Manifest, found: FetchedFileList, options: Options, now: float) -> bool:
+    """Whether the manifest's entries may be used without asking for them again."""
+    if options.refresh or manifest.is_provisional or not is_same_deploy(manifest, found):
         return False
-    age = now - manifest.checked_at
-    if any(found_list.fetched.validators):
-        return 0 <= age < _FULL_CHECK_SECONDS
+    age, has_validators = now - manifest.checked_at, any(found.validators)
+    if manifest.has_ended:
+        return manifest.state == "complete" and has_validators and 0 <= age < options.max_age * _DAY
     # Without validators a new deploy may look the same, so only a recent crawl is resumed.
-    return manifest.state != "complete" and 0 <= age < _BLIND_RESUME_SECONDS
+    return 0 <= age < options.max_age * _DAY and (has_validators or age < _BLIND_RESUME_SECONDS)
 
 
-def reusable(manifest: Manifest, entries: Mapping[str, Entry]) -> dict[str, Entry]:
-    """The entries of a manifest that still holds which need no request.
-
-    The absences of a crawl that did not end well may be an outage's, so they are asked again.
-    """
-    is_sound = manifest.state == "complete"
-    return {name: entry for name, entry in entries.items() if is_sound or entry.body is not None}
+def is_recent(dates: Iterable[str | None], found: FetchedFileList, now: float) -> bool:
+    """Whether any Last-Modified is so late that its deploy may not be over."""
+    clock = http_date(found.date)
+    since = (clock.timestamp() if clock else now) - _DEPLOY_SECONDS
+    return any(date.timestamp() > since for date in map(http_date, set(dates)) if date)
 
 
-def revalidatable(
-    manifest: Manifest, entries: Mapping[str, Entry], found_list: FetchedFileList
-) -> dict[str, Entry]:
-    """Older entries, less the dates that a site rolled back in time would wrongly confirm."""
-    old_list = entries.get(manifest.list_entry)
+def is_rolled_back(old_list: Entry | None, found: FetchedFileList) -> bool:
+    """A site that went back in time would wrongly confirm any later date."""
     then = http_date(old_list.last_modified if old_list else None)
-    now = http_date(found_list.fetched.validators.last_modified)
-    if then and now and now < then:
-        return {name: entry._replace(last_modified=None) for name, entry in entries.items()}
-    return dict(entries)
+    now = http_date(found.validators.last_modified)
+    return bool(then and now and now < then)
+
+
+def without_dates(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    return {name: entry._replace(last_modified=None) for name, entry in entries.items()}

@@ -1,42 +1,57 @@
 """Rebuilds a version's graph from cached bytes."""
 
 from dataclasses import replace
-from functools import partial
 
 import msgspec
 
-from crawler.crawling.build import Progress, build_version
+from crawler.crawling.build import NoIncludeDataError, Progress, build_graph
 from crawler.crawling.resources import Resources
 from crawler.crawling.results import VersionResult
-from crawler.doxygen.filelist import parse_file_list
-from crawler.errors import NotCachedError
-from crawler.fetch.outcomes import Failed, Fetched
+from crawler.doxygen.list_parts import read_file_list
+from crawler.errors import NotCachedError, ParseError
 from crawler.model.options import Options
-from crawler.store.cache import Cache, Manifest
+from crawler.store.cache import Cache
+from crawler.store.derived import stored_depths
+from crawler.store.rows import Manifest
 from crawler.text import counted
 from crawler.workspace.catalog import Catalog
+
+
+async def replay(
+    cache: Cache, manifest: Manifest, options: Options, on_progress: Progress | None = None
+) -> VersionResult:
+    """Run the crawl against the cache. Its errors name no next step; the caller adds one."""
+    if not cache.has_sound_entries(manifest):
+        raise NotCachedError(f"The cache's list of the resources of {manifest.version} is damaged.")
+    resources = Resources(cache, cache.entries(manifest))
+    try:
+        file_list = read_file_list(manifest.list_entry, resources.read, options.max_files)
+    except ParseError as error:
+        raise NotCachedError(
+            f"Cannot read {manifest.file_list} from the cache: {error}."
+        ) from error
+    try:
+        result = await build_graph(manifest, file_list, resources, options, on_progress)
+    except NoIncludeDataError as error:
+        message = f"The cache has no include data of {manifest.version}. {error}"
+        raise NotCachedError(message) from error
+    return replace(result, checked_at=manifest.checked_at)
 
 
 async def rebuild(
     cache: Cache, catalog: Catalog, manifest: Manifest, options: Options, progress: Progress | None
 ) -> VersionResult:
-    resources = Resources(cache, cache.entries(manifest))
-    flags = () if options.pages == "auto" else ("--pages", options.pages)
-    advice = f"To fetch the rest, run: {catalog.command(manifest.version, *flags)}"
-
-    parse = partial(parse_file_list, max_files=options.max_files)
-    found_list = resources.lookup(manifest.list_entry, parse)
-    if not isinstance(found_list, Fetched):
-        cause = found_list.cause if isinstance(found_list, Failed) else "it is not in the cache"
-        raise NotCachedError(f"Cannot read {manifest.file_list}: {cause}. {advice}")
-    built = await build_version(manifest, found_list.value, resources, options, progress)
-    if isinstance(built, str):
-        advice = f" {advice}" if resources.failures else ""
-        raise NotCachedError(
-            f"The cache has no include data of {manifest.version}. {built}{advice}"
-        )
-    details = built.details
+    """`crawl --offline`: the result says what the cache lacks, and how to fetch it."""
+    advice = f"To fetch the rest, run: {catalog.command(manifest.version, *options.depth.flags)}"
+    depths = stored_depths(cache, manifest)
+    if options.listings is None and depths and all(d.listings == "none" for d in depths):
+        options = replace(options, listings="none")  # Its crawl asked for none, so none is lacking.
+    try:
+        result = await replay(cache, manifest, options, progress)
+    except NotCachedError as error:
+        raise NotCachedError(f"{error} {advice}") from error
+    details = result.details
     held = f"{counted(details.maps, 'map')} and {counted(details.pages, 'page')}"
-    shortfall = None if built.graph.complete else f"The cache holds {held} of it. {advice}"
+    shortfall = None if result.graph.complete else f"The cache holds {held} of it. {advice}"
     notes = (*details.notes, *filter(None, [catalog.warning(manifest), shortfall]))
-    return replace(built, details=msgspec.structs.replace(details, notes=notes))
+    return replace(result, details=msgspec.structs.replace(details, notes=notes))

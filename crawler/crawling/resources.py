@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crawler.aggregate.evidence import Missing
 from crawler.errors import CacheError
-from crawler.fetch.fetcher import Fetcher
+from crawler.fetch.fetcher import Getter
 from crawler.fetch.outcomes import (
     NO_VALIDATORS,
     Absent,
@@ -17,7 +17,8 @@ from crawler.fetch.outcomes import (
     Validators,
     checked,
 )
-from crawler.store.cache import Cache, Entry, Manifest, Record
+from crawler.store.cache import Cache
+from crawler.store.rows import Entry, Manifest, Record
 
 T = TypeVar("T")
 
@@ -33,6 +34,10 @@ class Resources:
         self.failures: dict[str, Failed] = {}
         self._cache = cache
         self._entries = entries
+
+    def read(self, name: str) -> bytes | None:
+        entry = self._entries.get(name)
+        return self._cache.bodies.read(entry.body) if entry and entry.body else None
 
     def lookup(self, name: str, parse: Callable[[bytes], T]) -> Fetched[T] | Absent | Failed:
         entry = self._entries.get(name)
@@ -64,13 +69,14 @@ class LiveResources(Resources):
         self,
         cache: Cache,
         manifest: Manifest,
-        fetcher: Fetcher,
+        fetcher: Getter,
         current: Mapping[str, Entry],
         older: Mapping[str, Entry],
     ) -> None:
         super().__init__(cache, current)
-        self.saw_change = False
-        self._manifest = manifest
+        self.manifest = manifest
+        """With its flags as they stand."""
+        self.saw_new_content = False
         self._fetcher = fetcher
         self._older = older
         self._unsaved: dict[str, Record] = {}
@@ -89,7 +95,7 @@ class LiveResources(Resources):
         entry = self._older.get(name)
         copy = self._cache.bodies.read(entry.body) if entry and entry.body else None
         validators = Validators(*entry[1:]) if entry and copy is not None else NO_VALIDATORS
-        path = self._manifest.folder + name
+        path = self.manifest.folder + name
         answer = await self._fetcher.get(path, parse, validators, expect)
         outcome: Fetched[T] | Absent | Failed = (
             answer
@@ -100,7 +106,9 @@ class LiveResources(Resources):
             record = Record(None)
             if isinstance(outcome, Fetched):
                 record = Record(outcome.body, *outcome.validators)
-            self.saw_change |= record.content != copy
+            if entry and _has_changed(entry, copy, outcome, parse):
+                self.saw_new_content = True
+                self.manifest = self.manifest._replace(saw_change=True, is_provisional=True)
             self.keep(name, record)
         return outcome
 
@@ -111,6 +119,11 @@ class LiveResources(Resources):
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_quietly)
 
+    def end_pass(self) -> None:
+        """Store what was fetched, and take it as current for a further pass."""
+        self.flush()
+        self._entries, self.failures = self._cache.entries(self.manifest), {}
+
     def flush(self) -> None:
         if self._timer:
             self._timer.cancel()
@@ -118,10 +131,24 @@ class LiveResources(Resources):
         if self._write_error:
             raise self._write_error
         if batch:
-            self._cache.record(self._manifest, batch)
+            self._cache.record(self.manifest, batch)
 
     def _flush_quietly(self) -> None:
         try:
             self.flush()
         except CacheError as error:
             self._write_error = error  # A timer has no caller; the next write raises it.
+
+
+def _has_changed(
+    entry: Entry, copy: bytes | None, outcome: Fetched[T] | Absent, parse: Callable[[bytes], T]
+) -> bool:
+    """By what is parsed, since some hosts put a new token into every page that they send."""
+    if isinstance(outcome, Absent) or entry.body is None:
+        return isinstance(outcome, Absent) != (entry.body is None)
+    if copy is None:  # It is damaged, so only its validators can tell.
+        return outcome.validators != entry[1:]
+    if outcome.body == copy:
+        return False
+    before = checked(outcome.name, copy, parse)
+    return not (isinstance(before, Fetched) and before.value == outcome.value)

@@ -9,6 +9,7 @@ import msgspec
 
 from crawler.model.failure import Failure
 from crawler.model.graph import Graph
+from crawler.store.rows import Derived
 
 
 class BuildStats(msgspec.Struct, frozen=True):
@@ -23,10 +24,27 @@ class BuildStats(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class VersionResult:
+    """The crawl of one version."""
+
     graph: Graph
     details: BuildStats
     up_to_date: bool = False
     """The site was as the cache has it, so nothing but its file list was fetched."""
+    checked_at: float | None = None
+    """Unix time at which every resource was last asked for."""
+    provisional: bool = False
+    """The site may have been in mid-deploy, so the next crawl asks for everything again."""
+
+    @classmethod
+    def of_stored(cls, stored: Derived) -> "VersionResult":
+        details = msgspec.json.decode(stored.details, type=BuildStats)
+        return cls(Graph.from_json(stored.content), details)
+
+    def as_stored(self) -> Derived:
+        return Derived(self.graph.to_json(), msgspec.json.encode(self.details).decode())
+
+    def if_complete(self) -> Derived | None:
+        return self.as_stored() if self.graph.complete else None
 
     @property
     def name(self) -> str:
@@ -38,11 +56,15 @@ class VersionResult:
             **counts_of(self.graph),
             **msgspec.to_builtins(self.details),
             "up_to_date": self.up_to_date,
+            "checked_at": self.checked_at,
+            "provisional": self.provisional,
         }
 
 
 @dataclass(frozen=True)
 class CrawlResult:
+    """What `crawl()` gives."""
+
     graph: Graph
     """All versions, aggregated."""
     versions: tuple[VersionResult, ...]

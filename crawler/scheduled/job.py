@@ -10,12 +10,10 @@ from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import check
 from crawler.analysis.rules.kinds import Rule
 from crawler.crawling.cached import CachedSite
-from crawler.crawling.online import SiteCrawler
+from crawler.crawling.online import crawl_version
 from crawler.crawling.results import VersionResult
-from crawler.discovery.locate import Locator, NoSuchBuildError
-from crawler.discovery.versions import discover, with_alternatives
+from crawler.discovery.open_site import OpenSite, open_site
 from crawler.errors import CrawlError, HostError, ParseError, SiteError, UsageError
-from crawler.fetch.fetcher import open_fetcher
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
 from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
@@ -82,6 +80,7 @@ class _SiteSync:
         self._config = config
         self._rules, self._baseline = rules, baseline
         self._cache = cache
+        self._site = config.site
         self._cached = cache.published_versions(config.site.url)
         self._output_dir = output_dir
         self._status = SiteStatus(name=config.name, site=config.site.url)
@@ -91,15 +90,19 @@ class _SiteSync:
         config, status = self._config, self._status
         wanted = sorted(config.versions or self._cached, key=version_order)
         try:
-            async with open_fetcher(config.site, config.options, config.credentials()) as fetcher:
-                locator = Locator(config.site, fetcher, config.options)
+            asked, credentials = config.versions or ["all"], config.credentials()
+            async with open_site(
+                config.site, asked, config.options, credentials, self._cache.published_versions
+            ) as opened:
+                self._site, status.site = opened.site, opened.site.url
+                self._cached = self._cache.published_versions(opened.site.url)
                 try:
                     if config.versions is None:
-                        wanted = await self._discover(locator)
+                        wanted = await self._discover(opened)
                     for name in wanted:
-                        status.versions.append(await self._sync_version(locator, name))
+                        status.versions.append(await self._sync_version(opened, name))
                 finally:
-                    status.requests = fetcher.traffic[0]
+                    status.requests = opened.traffic[0]
         except CrawlError as error:
             status.error = str(error)
             done = {version.name for version in status.versions}
@@ -109,7 +112,7 @@ class _SiteSync:
 
         self._check_newest()
         for version in status.versions:
-            manifest = self._cache.published(config.site.url, version.name)
+            manifest = self._cache.published(self._site.url, version.name)
             version.last_success = manifest.succeeded_at if manifest else None
         live = [version for version in status.versions if version.status != "gone"]
         if all(version.status == "failed" for version in live):
@@ -118,11 +121,8 @@ class _SiteSync:
             status.status = "partial"
         return status
 
-    async def _discover(self, locator: Locator) -> list[str]:
-        config = self._config
-        discovery = await discover(
-            locator, config.options.concurrency, self._cached, config.pattern
-        )
+    async def _discover(self, opened: OpenSite) -> list[str]:
+        discovery = await opened.discover(self._cached, self._config.pattern)
         names = [version.name for version in discovery.versions]
         if discovery.failures:
             first = discovery.failures[0]
@@ -139,16 +139,9 @@ class _SiteSync:
                     write_atomically(self._path(name, "gone"), b"")  # So that it is said once.
         return names
 
-    async def _sync_version(self, locator: Locator, name: str) -> VersionStatus:
-        options = self._config.options
+    async def _sync_version(self, opened: OpenSite, name: str) -> VersionStatus:
         try:
-            result = await SiteCrawler(locator, self._cache, options).crawl(name)
-        except NoSuchBuildError as error:
-            return VersionStatus(
-                name=name,
-                status="failed",
-                error=str(await with_alternatives(error, locator, options.concurrency)),
-            )
+            result = await crawl_version(opened, self._cache, name)
         except HostError:
             raise
         except SiteError as error:
@@ -220,7 +213,7 @@ class _SiteSync:
             status.diff = str(path)
 
     def _release_before(self, name: str) -> Graph | None:
-        catalog = Catalog(self._cache, self._config.site)
+        catalog = Catalog(self._cache, self._site)
         earlier = [
             manifest
             for manifest in catalog.manifests

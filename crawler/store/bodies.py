@@ -9,6 +9,8 @@ from crawler.store.database import Database
 
 
 class Bodies:
+    """The table of bodies."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._compressor = zstandard.ZstdCompressor(level=1)  # On maps, it beats the default too.
@@ -43,7 +45,8 @@ class Bodies:
     def delete_unused(self) -> None:
         self._database.sql.execute(
             "DELETE FROM body WHERE id NOT IN "
-            "(SELECT body FROM entry WHERE body NOT NULL UNION SELECT body FROM graph)"
+            "(SELECT body FROM entry WHERE body NOT NULL UNION "
+            "SELECT body FROM graph WHERE body NOT NULL)"
         )
 
 

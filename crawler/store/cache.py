@@ -2,60 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Self
 
+from msgspec.structs import replace
+
+from crawler.release import VERSION
+from crawler.store import seals
 from crawler.store.bodies import Bodies, is_sound
 from crawler.store.database import Database
 from crawler.store.location import cache_folder
+from crawler.store.rows import COLUMNS, Derived, Entry, Manifest, Record, StoredGraph
+from crawler.store.seals import Seal
 
+__all__ = ["Cache", "Entry", "Manifest", "Record"]
 
-class Manifest(NamedTuple):
-    """A version has at most one published manifest, and one `pending` while it is crawled."""
-
-    id: int
-    site: str
-    version: str
-    state: Literal["pending", "partial", "complete"]
-    file_list: str
-    """The file list's name below the site. Entries are named from its folder."""
-    stamp: str
-    """Identifies the deploy that the entries were fetched from."""
-    checked_at: float
-    succeeded_at: float | None
-    project_number: str | None
-    generator: str | None
-
-    @property
-    def folder(self) -> str:
-        return self.file_list[: self.file_list.rfind("/") + 1]
-
-    @property
-    def list_entry(self) -> str:
-        return self.file_list.removeprefix(self.folder)
-
-
-class Entry(NamedTuple):
-    body: int | None
-    """None records that the site has no such resource."""
-    etag: str | None
-    last_modified: str | None
-
-
-class Record(NamedTuple):
-    """An entry on its way into the cache."""
-
-    content: bytes | None
-    etag: str | None = None
-    last_modified: str | None = None
-
-
-class StoredGraph(NamedTuple):
-    body: int
-    made_by: str
-    details: str
+_SLOTS = ", ".join("?" * len(COLUMNS))
 
 
 class Cache:
+    """A reader sees one snapshot for its whole life; a writer, the latest state."""
+
     def __init__(self, folder: str | Path | None = None, *, writable: bool = False) -> None:
         self.folder = cache_folder(folder)
         self.database = Database(self.folder, writable=writable)
@@ -71,33 +37,65 @@ class Cache:
         with self.database.explaining_errors():
             return self.database.sql.execute(query, parameters).fetchall()
 
+    def manifest_rows(self) -> list[tuple[tuple[Any, ...], Manifest | None]]:
+        """Each row as it stands, and as it should."""
+        query = "SELECT * FROM manifest ORDER BY id"
+        return [(row, seals.manifest_of(row, self.seal(row[0]))) for row in self.rows(query)]
+
     def manifests(self) -> list[Manifest]:
-        return [Manifest(*row) for row in self.rows("SELECT * FROM manifest ORDER BY id")]
+        return [manifest for _, manifest in self.manifest_rows() if manifest]
+
+    def seal(self, manifest_id: int) -> Seal | None:
+        query = "SELECT CAST(content AS BLOB), crc32 FROM seal WHERE manifest = ?"
+        return next((seals.unpacked(*row) for row in self.rows(query, manifest_id)), None)
+
+    def has_damaged_seal(self, manifest: Manifest) -> bool:
+        rows = self.rows("SELECT 1 FROM seal WHERE manifest = ?", manifest.id)
+        return bool(rows) and self.seal(manifest.id) is None
 
     def published_and_pending(
         self, site: str, version: str
     ) -> tuple[Manifest | None, Manifest | None]:
-        rows = self.rows("SELECT * FROM manifest WHERE site = ? AND version = ?", site, version)
-        found = {manifest.state == "pending": manifest for manifest in map(Manifest._make, rows)}
+        found = {manifest.state == "pending": manifest for manifest in self._of(site, version)}
         return found.get(False), found.get(True)
+
+    def _of(self, site: str, version: str) -> list[Manifest]:
+        return [m for m in self.manifests() if (m.site, m.version) == (site, version)]
 
     def published(self, site: str, version: str) -> Manifest | None:
         return self.published_and_pending(site, version)[0]
 
     def published_versions(self, site: str) -> list[str]:
-        query = "SELECT version FROM manifest WHERE site = ? AND state != 'pending' ORDER BY id"
-        return [row[0] for row in self.rows(query, site)]
+        return [m.version for m in self.manifests() if m.site == site and m.state != "pending"]
 
     def entries(self, manifest: Manifest) -> dict[str, Entry]:
-        query = "SELECT name, body, etag, last_modified FROM entry WHERE manifest = ?"
-        return {row[0]: Entry(*row[1:]) for row in self.rows(query, manifest.id)}
+        query = (
+            "SELECT CAST(name AS TEXT), CAST(body AS INTEGER), CAST(etag AS TEXT), "
+            "CAST(last_modified AS TEXT) FROM entry WHERE manifest = ?"
+        )
+        return {row[0] or "": Entry(*row[1:]) for row in self.rows(query, manifest.id)}
 
-    def graphs(self, manifest: Manifest) -> dict[str, StoredGraph]:
-        """The manifest's graphs, by the --pages mode that made them."""
-        query = "SELECT pages, body, made_by, details FROM graph WHERE manifest = ?"
-        return {row[0]: StoredGraph(*row[1:]) for row in self.rows(query, manifest.id)}
+    def has_sound_entries(self, manifest: Manifest) -> bool:
+        """Whether the rows that name its resources are as they were written."""
+        seal, entries = self.seal(manifest.id), self.entries(manifest)
+        if seal and seal.entries is not None:
+            return seal.entries == _entries_checksum(entries)
+        return manifest.state == "pending" or manifest.list_entry in entries
 
-    def damaged_entries(self, manifest: Manifest) -> list[str]:
+    def graphs(self, manifest: Manifest) -> dict[str, StoredGraph | None]:
+        """What was derived from the manifest, by key. None stands for a damaged row."""
+        query = "SELECT CAST(pages AS TEXT), body, made_by, details FROM graph WHERE manifest = ?"
+        found = {row[0] or "": StoredGraph(*row[1:]) for row in self.rows(query, manifest.id)}
+        seal = self.seal(manifest.id)
+        if seal is None:
+            return dict(found)
+        return {
+            key: stored if (stored := found.get(key)) and seals.checksum(stored) == crc else None
+            for key, crc in seal.graphs.items()
+        }
+
+    def damaged_bodies(self, manifest: Manifest) -> list[str]:
+        """The entries whose bodies fail a quick check."""
         query = (
             "SELECT name, sha256, crc32, CAST(zstd AS BLOB) FROM entry LEFT JOIN body "
             "ON body.id = entry.body WHERE manifest = ? AND entry.body NOT NULL"
@@ -106,72 +104,96 @@ class Cache:
             rows = self.database.sql.execute(query, (manifest.id,))
             return [name for name, *stored in rows if not is_sound(*stored)]
 
-    def drop_damaged_entries(self, manifest: Manifest) -> None:
-        names = [(manifest.id, name) for name in self.damaged_entries(manifest)]
+    def mend_manifests(self) -> None:
+        """Restore damaged rows from their seals, and drop those that nothing can restore."""
+        if all(m and row == m[: len(COLUMNS)] for row, m in self.manifest_rows()):
+            return
         with self.database.transaction() as sql:
-            sql.executemany("DELETE FROM entry WHERE manifest = ? AND name = ?", names)
+            for row, manifest in self.manifest_rows():
+                if manifest is None:
+                    sql.execute("DELETE FROM manifest WHERE id = ?", row[:1])
+                else:
+                    self._write_row(manifest)
 
-    def begin(
-        self, draft: Manifest, entries_of: Manifest | None, graphs_of: Manifest | None
-    ) -> Manifest:
-        """Start a pending manifest in place of any other, with what still holds of older ones."""
+    def begin(self, draft: Manifest, entries: Mapping[str, Entry]) -> Manifest:
+        """Start a pending manifest in place of any other, with the entries that still hold."""
         with self.database.transaction() as sql:
-            new = sql.execute(
-                "INSERT INTO manifest VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", draft[1:]
-            ).lastrowid
-            for older, table, columns in (
-                (entries_of, "entry", "name, body, etag, last_modified"),
-                (graphs_of, "graph", "pages, body, made_by, details"),
-            ):
-                sql.execute(
-                    f"INSERT INTO {table} SELECT ?, {columns} FROM {table} WHERE manifest = ?",
-                    (new, older and older.id),
-                )
-            sql.execute(
-                "DELETE FROM manifest WHERE site = ? AND version = ? AND state = 'pending' "
-                "AND id != ?",
-                (draft.site, draft.version, new),
-            )
-        return draft._replace(id=new or 0)
+            self._delete(m for m in self._of(draft.site, draft.version) if m.state == "pending")
+            values = (None, *draft[1 : len(COLUMNS)])
+            new = sql.execute(f"INSERT INTO manifest VALUES ({_SLOTS})", values).lastrowid or 0
+            rows = ((new, name, *entry) for name, entry in entries.items())
+            sql.executemany("INSERT INTO entry VALUES (?, ?, ?, ?, ?)", rows)
+            manifest = draft._replace(id=new)
+            self._write_seal(Seal(manifest))
+        return manifest
 
     def record(self, manifest: Manifest, records: Mapping[str, Record]) -> None:
+        """Add entries to a pending manifest, and store its flags with them."""
         with self.database.transaction() as sql:
             for name, (content, *validators) in records.items():
                 body = None if content is None else self.bodies.write(content)
                 values = (manifest.id, name, body, *validators)
                 sql.execute("REPLACE INTO entry VALUES (?, ?, ?, ?, ?)", values)
+            self._write_seal(Seal(manifest))
 
-    def publish(
-        self, manifest: Manifest, pages: str, graph: bytes, made_by: str, details: str
-    ) -> None:
-        """Make a pending manifest its version's only one, in the state that it names."""
-        with self.database.transaction() as sql:
-            sql.execute(
-                "DELETE FROM manifest WHERE site = ? AND version = ? AND id != ?",
-                (manifest.site, manifest.version, manifest.id),
+    def end(self, manifest: Manifest, derived: Mapping[str, Derived]) -> None:
+        """Close a crawl. Unless it stays pending, the manifest becomes its version's only one."""
+        with self.database.transaction():
+            self._write_row(manifest)
+            seal = Seal(manifest, _entries_checksum(self.entries(manifest)))
+            if manifest.state == "pending":
+                self._write_seal(seal)
+                return
+            self._delete(
+                m for m in self._of(manifest.site, manifest.version) if m.id != manifest.id
             )
-            sql.execute(
-                "UPDATE manifest SET state = ?, succeeded_at = ? WHERE id = ?",
-                (manifest.state, manifest.succeeded_at, manifest.id),
-            )
-            values = (manifest.id, pages, self.bodies.write(graph), made_by, details)
-            sql.execute("REPLACE INTO graph VALUES (?, ?, ?, ?, ?)", values)
-            self.bodies.delete_unused()
+            self._write_derived(seal, derived)
+
+    def add_derived(self, manifest: Manifest, derived: Mapping[str, Derived]) -> None:
+        """Store more of what a published manifest gives, unless a crawl has replaced it."""
+        with self.database.transaction():
+            for current in (m for m in self.manifests() if m.id == manifest.id):
+                graphs = {key: seals.checksum(row) for key, row in self.graphs(current).items()}
+                self._write_derived(self.seal(current.id) or Seal(current, None, graphs), derived)
+
+    def _write_derived(self, seal: Seal, derived: Mapping[str, Derived]) -> None:
+        checksums = dict(seal.graphs)
+        for key, (content, details) in derived.items():
+            stored = StoredGraph(self.bodies.write(content), VERSION, details)
+            values = (seal.manifest.id, key, *stored)
+            self.database.sql.execute("REPLACE INTO graph VALUES (?, ?, ?, ?, ?)", values)
+            checksums[key] = seals.checksum(stored)
+        self._write_seal(replace(seal, graphs=checksums))
+        self.bodies.delete_unused()
 
     def note_success(self, manifest: Manifest, time: float) -> None:
-        with self.database.transaction() as sql:
-            sql.execute("UPDATE manifest SET succeeded_at = ? WHERE id = ?", (time, manifest.id))
+        with self.database.transaction():
+            self._write_row(manifest._replace(succeeded_at=time))
+
+    def _write_row(self, manifest: Manifest) -> None:
+        statement = f"UPDATE manifest SET ({', '.join(COLUMNS)}) = ({_SLOTS}) WHERE id = ?"
+        self.database.sql.execute(statement, (*manifest[: len(COLUMNS)], manifest.id))
+
+    def _write_seal(self, seal: Seal) -> None:
+        values = (seal.manifest.id, *seals.packed(seal))
+        self.database.sql.execute("REPLACE INTO seal VALUES (?, ?, ?)", values)
 
     def delete(self, manifests: Iterable[Manifest]) -> None:
-        with self.database.transaction() as sql:
-            sql.executemany("DELETE FROM manifest WHERE id = ?", [(m.id,) for m in manifests])
+        with self.database.transaction():
+            self._delete(manifests)
             self.bodies.delete_unused()
+
+    def _delete(self, manifests: Iterable[Manifest]) -> None:
+        ids = [(manifest.id,) for manifest in manifests]
+        self.database.sql.executemany("DELETE FROM manifest WHERE id = ?", ids)
 
     def compact(self) -> None:
         """Give freed space back to the disk."""
         self.rows("VACUUM")
 
-    def check_index(self) -> None:
+    def check_structure(self) -> None:
+        """Raises if SQLite's own structures are damaged. Bad values are for the seals to find."""
+        self.rows("PRAGMA ignore_check_constraints = ON")
         problems = [row[0] for row in self.rows("PRAGMA integrity_check(1)")]
         if problems != ["ok"]:
             raise self.database.damaged(" ".join(problems[0].split()))
@@ -183,3 +205,7 @@ class Cache:
             "WHERE manifest = ? UNION SELECT body FROM graph WHERE manifest = ?)"
         )
         return int(self.rows(query, manifest.id, manifest.id)[0][0])
+
+
+def _entries_checksum(entries: Mapping[str, Entry]) -> int:
+    return seals.checksum([(name, *entries[name]) for name in sorted(entries)])

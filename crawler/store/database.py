@@ -4,8 +4,10 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 from time import monotonic
+from urllib.parse import quote
 
 from crawler.errors import CacheError, CrawlError
 from crawler.store import location
@@ -34,9 +36,16 @@ CREATE TABLE graph (
     PRIMARY KEY (manifest, pages)
 ) WITHOUT ROWID
 """
+# Release 0.1 lacks this table and ignores it, so the format's number stays.
+_SEALS = """TABLE IF NOT EXISTS seal (
+    manifest INTEGER PRIMARY KEY REFERENCES manifest ON DELETE CASCADE,
+    content BLOB NOT NULL, crc32 INTEGER NOT NULL
+)"""
 
 
 class Database:
+    """One connection, whose errors become `CacheError`s."""
+
     def __init__(self, folder: Path, *, writable: bool) -> None:
         self.folder = folder
         with self.explaining_errors():
@@ -64,7 +73,7 @@ class Database:
     def _unusable(self, cause: str) -> CacheError:
         return CacheError(
             f"Cannot use the cache in {self.folder}: {cause}. Check that the folder is writable "
-            "and its disk is not full, or choose another with --cache-dir."
+            "and its disk is not full, or choose one on a local disk with --cache-dir."
         )
 
     @contextmanager
@@ -92,8 +101,14 @@ class Database:
             self.sql.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
 
     def _connect(self, query: str) -> sqlite3.Connection:
-        uri = f"{(self.folder / DATABASE).as_uri()}?{query}"
-        sql = sqlite3.connect(uri, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+        sql = sqlite3.connect(
+            f"{sqlite_uri(self.folder / DATABASE)}?{query}",
+            uri=True,
+            timeout=_PATIENCE_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,  # A question waits for a thread that rebuilds its graph.
+        )
+        sql.text_factory = partial(str, errors="replace")  # The seals name damaged text.
         try:
             location.check_format(self.folder, _format_of(sql))
         except (CacheError, sqlite3.Error):
@@ -115,6 +130,7 @@ class Database:
                 sql.execute("PRAGMA page_size = 1024")  # Bodies are small; so is the slack then.
                 sql.execute("PRAGMA journal_mode = WAL")
                 _create_tables(sql)
+            sql.execute(f"CREATE {_SEALS}")
         sql.execute("PRAGMA synchronous = NORMAL")
         sql.execute("PRAGMA foreign_keys = ON")
         return sql
@@ -123,12 +139,16 @@ class Database:
         """One snapshot for the reader's whole life, whatever a crawl does meanwhile."""
         if (self.folder / DATABASE).is_file():
             sql = self._connect_to_read()
+            sql.execute("PRAGMA temp_store = MEMORY")
             sql.execute("BEGIN")
             if _format_of(sql):
+                if not sql.execute("PRAGMA table_info(seal)").fetchall():
+                    sql.execute(f"CREATE TEMP {_SEALS}")
                 return sql
             sql.close()
         empty = sqlite3.connect(":memory:", isolation_level=None)
         _create_tables(empty)
+        empty.execute(f"CREATE {_SEALS}")
         return empty
 
     def _connect_to_read(self) -> sqlite3.Connection:
@@ -138,6 +158,12 @@ class Database:
             with suppress(sqlite3.OperationalError):
                 return self._connect("mode=rw")
         return self._connect("mode=ro" if log.exists() and log.stat().st_size else "immutable=1")
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """Not `as_uri()`: that makes a Windows share's server the authority, which SQLite refuses."""
+    name = quote(path.as_posix(), safe="/:", errors="surrogateescape")
+    return f"file://{'' if name.startswith('/') else '/'}{name}"
 
 
 def _format_of(sql: sqlite3.Connection) -> int:

@@ -8,6 +8,8 @@ from crawler.store.cache import Cache
 
 
 class VersionLock:
+    """Held while a version is crawled or pruned."""
+
     def __init__(self, cache: Cache, site: str, version: str) -> None:
         self._database = cache.database
         name = sha256(f"{site}\n{version}".encode()).hexdigest()[:32]

@@ -96,7 +96,11 @@ class Catalog:
     def warning(self, manifest: Manifest) -> str | None:
         """Says so if a later crawl saw the site change, but did not end well."""
         pending = self._pending.get(manifest.version)
-        if pending is None or pending.stamp == manifest.stamp:
+        if pending is None or pending == manifest:
+            return None
+        if not (
+            pending.stamp != manifest.stamp if pending.saw_change is None else pending.saw_change
+        ):
             return None
         return (
             f"The site has changed since this crawl of {manifest.version}, and the later one did "

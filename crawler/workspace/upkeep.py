@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
 
 from crawler.errors import CacheError, CrawlError, UsageError
+from crawler.model.options import Depth
 from crawler.model.paths import is_safe_name
 from crawler.model.site import Site
-from crawler.model.versions import version_names, version_order
-from crawler.store.cache import Cache, Manifest
+from crawler.model.versions import is_numbered, version_names, version_order
+from crawler.store.cache import Cache
+from crawler.store.derived import stored_depths
 from crawler.store.locks import VersionLock
+from crawler.store.rows import Manifest
 from crawler.workspace.catalog import Catalog, find_site, named_address
 
 _DAY = 24 * 3600
@@ -19,6 +23,8 @@ _ABANDONED_AFTER = 7 * _DAY
 
 
 class CachedVersion(msgspec.Struct, frozen=True):
+    """A row of `cache list`."""
+
     site: str
     name: str
     state: str
@@ -31,6 +37,8 @@ class CachedVersion(msgspec.Struct, frozen=True):
 
 
 class Damage(msgspec.Struct, frozen=True):
+    """What is damaged in one version."""
+
     site: str
     version: str
     resources: tuple[str, ...]
@@ -73,34 +81,59 @@ def describe(cache: Cache, manifest: Manifest) -> CachedVersion:
 
 
 def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damage]]:
-    """How many bodies were checked against their SHA-256, and those that failed."""
-    cache.check_index()
+    """How many bodies were checked against their SHA-256, and the bodies and rows that failed."""
+    cache.check_structure()
     sound: dict[int, bool] = {}
-    damage = []
+    rows = cache.manifest_rows()
+    damage = [
+        Damage(str(row[1]), str(row[2]), ("its record",), "crawl cache prune")
+        for row, manifest in rows
+        if manifest is None
+    ]
+    altered = {m for row, m in rows if m and row != m[: len(row)]}
     for manifest in manifests:
         bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
-        graphs = cache.graphs(manifest)
-        bodies |= {f"its graph (--pages {pages})": graph.body for pages, graph in graphs.items()}
+        graphs = {_described(key): stored for key, stored in cache.graphs(manifest).items()}
+        bodies |= {name: stored.body for name, stored in graphs.items() if stored}
         for body in set(bodies.values()) - sound.keys():
             sound[body] = cache.bodies.read(body) is not None
-        if names := tuple(name for name, body in bodies.items() if not sound[body]):
-            flags = ("--pages", "all") if "all" in graphs else ()
+        checks = {
+            "its record": manifest not in altered,
+            "its checksums": not cache.has_damaged_seal(manifest),
+            "its list of resources": cache.has_sound_entries(manifest),
+            "its graph": bool(graphs) or manifest.state == "pending",
+            **{name: False for name, stored in graphs.items() if stored is None},
+            **{name: sound[body] for name, body in bodies.items()},
+        }
+        if names := tuple(name for name, holds in checks.items() if not holds):
+            flags = [flag for depth in stored_depths(cache, manifest)[-1:] for flag in depth.flags]
             repair = Catalog(cache, Site(manifest.site)).command(manifest.version, *flags)
             damage.append(Damage(manifest.site, manifest.version, names, repair))
     return len(sound), damage
 
 
+def _described(key: str) -> str:
+    depth = Depth.of_key(key)
+    return (
+        f"its graph (--pages {depth.pages} --listings {depth.listings})" if depth else f"its {key}"
+    )
+
+
 def choose_to_prune(
     manifests: Sequence[Manifest], *, named: bool, keep: int | None, older_than_days: float | None
 ) -> list[Manifest]:
-    """Abandoned crawls, and the versions that meet every condition given."""
+    """Abandoned crawls, and the versions that meet every condition given.
+
+    `keep` counts releases, so that `latest` cannot push the newest one out.
+    """
     now = time.time()
     published = [manifest for manifest in manifests if manifest.state != "pending"]
     conditions: list[Callable[[Manifest], bool]] = [lambda _: True] if named else []
     if keep is not None:
-        conditions.append(
-            lambda m: m in [other for other in published if other.site == m.site][: -keep or None]
+        kept = _newest(published, keep) | _newest(
+            [m for m in published if is_numbered(m.version)], keep
         )
+        conditions.append(lambda m: m.state != "pending" and m not in kept)
     if older_than_days is not None:
         conditions.append(lambda m: now - (m.succeeded_at or m.checked_at) > older_than_days * _DAY)
     return [
@@ -111,12 +144,18 @@ def choose_to_prune(
     ]
 
 
+def _newest(manifests: Sequence[Manifest], count: int) -> set[Manifest]:
+    by_site = groupby(manifests, key=lambda manifest: manifest.site)
+    return {manifest for _, versions in by_site for manifest in list(versions)[-count:]}
+
+
 def prune(cache: Cache, manifests: Sequence[Manifest]) -> None:
     locks = {(m.site, m.version): VersionLock(cache, m.site, m.version) for m in manifests}
     try:
         for (_, version), lock in locks.items():
             if not lock.try_acquire():
                 raise CacheError(f"Version {version} is being crawled. Prune when that has ended.")
+        cache.mend_manifests()
         cache.delete(manifests)
     finally:
         for lock in locks.values():
@@ -128,17 +167,18 @@ def export_folder(cache: Cache, manifest: Manifest, folder: Path) -> int:
     """Write a version's resources as a folder that can be crawled. Returns how many."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder} is not an empty folder. Choose a new one.")
+    bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
+    for name in bodies:
+        if not is_safe_name(name):
+            raise CacheError(f"The cache holds the unsafe name {name!r}. Prune this version.")
     damage = verify(cache, [manifest])[1]
     if damage or manifest.state != "complete":
         # In a plain folder, a file that is missing would read as one that the site lacks.
         repair = Catalog(cache, Site(manifest.site)).command(manifest.version)
         state = "damaged" if damage else "incomplete"
         raise CacheError(f"Version {manifest.version} is {state} in the cache. First run: {repair}")
-    bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
     # The file list goes last, so that an export that is cut short is no build.
     for name in sorted(bodies, key=lambda name: name == manifest.list_entry):
-        if not is_safe_name(name):
-            raise CacheError(f"The cache holds the unsafe name {name!r}. Prune this version.")
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with (folder / name).open("xb") as stream:  # Names may differ in case alone.

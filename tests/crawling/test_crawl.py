@@ -121,11 +121,11 @@ def test_dropping_the_pages_of_an_older_deploy_is_announced(crawl, site):
     assert "crawl 2.0 with --pages all" in crawl.fetch(site).err
 
 
-def test_more_pages_fetch_only_what_is_new_and_are_kept(crawl, site):
+def test_more_pages_revalidate_the_maps_and_are_kept(crawl, site):
     auto = crawl.fetch(site).out
     site.heal()
     everything = crawl.fetch(site, "--pages", "all").out
-    assert not site.asked(r"\.map")
+    assert not site.asked(r"\.map", 200) and len(site.asked(r"\.map", 304)) == 51
     assert crawl.fetch(site).out == crawl.fetch(site, "--offline").out == auto
     assert crawl.fetch(site, "--offline", "--pages", "all").out == everything
     assert "chrono" in crawl.ok("externals").out

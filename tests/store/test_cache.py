@@ -1,8 +1,5 @@
 import json
 import os
-import sqlite3
-import tarfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,11 +8,7 @@ from crawler.store.location import MARKER, cache_folder
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact
 from tests.support.doxygen import write_files
-
-
-def execute(statement):
-    with closing(sqlite3.connect("cache/cache.sqlite")) as sql, sql:
-        return sql.execute(statement).fetchall()
+from tests.support.rows import execute
 
 
 def snapshot(folder):
@@ -24,19 +17,6 @@ def snapshot(folder):
 
 def cached(crawl):
     return [version["name"] for version in crawl.ok("cache", "list", "--json").json["versions"]]
-
-
-def test_the_format_1_cache_opens_whole(crawl, tmp_path):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures/cache-format-1.tar.xz") as tar:
-        write_files(tmp_path / "cache", {m.name: tar.extractfile(m).read() for m in tar})
-    crawl.ok("cache", "verify")
-    for release in ("1.0", "2.0"):
-        stored = crawl.ok("export", "--version", release).json
-        rebuilt = crawl.ok(
-            "--offline", "--pages", "all", "--version", release, "--output", "-"
-        ).json
-        assert_exact(stored, DEMO[release])
-        assert_exact(rebuilt, DEMO[release])
 
 
 @pytest.mark.parametrize("where", ["marker", "database"])

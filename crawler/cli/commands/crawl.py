@@ -40,6 +40,12 @@ class _MainCommand(Command):
 @click.option("--offline", is_flag=True, help="Rebuild from the cache alone.")
 @click.option("--refresh", is_flag=True, default=None, help="Revalidate every resource.")
 @click.option(
+    "--max-age",
+    type=float,
+    metavar="DAYS",
+    help="Revalidate every resource if that was last done so long ago. Default: 7.",
+)
+@click.option(
     "--pages",
     type=click.Choice(PAGE_MODES),
     help="File pages to read: by default, where the maps leave doubt. all names external headers.",

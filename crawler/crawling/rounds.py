@@ -1,0 +1,194 @@
+"""One round of a crawl: a pending manifest, filled from the site and then published."""
+
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+import msgspec
+
+from crawler.crawling import freshness
+from crawler.crawling.build import NoIncludeDataError, Progress, build_graph
+from crawler.crawling.resources import LiveResources
+from crawler.crawling.results import VersionResult
+from crawler.discovery.locate import FetchedFileList
+from crawler.discovery.open_site import OpenSite
+from crawler.errors import SiteError
+from crawler.model.options import Depth
+from crawler.store.cache import Cache
+from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
+from crawler.store.rows import Derived, Entry, Manifest, Record
+
+log = logging.getLogger(__name__)
+
+
+class Round:
+    """Asks for every resource, unless it resumes a stopped crawl or mends a damaged one."""
+
+    def __init__(
+        self, site: OpenSite, cache: Cache, version: str, found: FetchedFileList, *, is_first: bool
+    ) -> None:
+        self._site, self._cache, self._found = site, cache, found
+        self._fetcher = site.locator.fetcher_for(found)
+        self._published, pending = cache.published_and_pending(site.site.url, version)
+        self._had = stored_depths(cache, self._published) if self._published else []
+        self._depths = self._choose_depths()
+        self._built: dict[Depth, VersionResult | NoIncludeDataError] = {}
+
+        latest = pending or self._published
+        self._reused = latest if latest and is_first and self._may_reuse(latest) else None
+        current = self._sound_entries(self._reused) if self._reused else {}
+        earlier = [manifest for manifest in (self._published, pending) if manifest]
+        draft = self._draft(version, earlier)
+        older = self._older_entries(earlier, draft.folder)
+        manifest = cache.begin(draft, current)
+        self._resources = LiveResources(cache, manifest, self._fetcher, current, older)
+
+    def _choose_depths(self) -> list[Depth]:
+        """While the site looks the same, what earlier crawls read is kept up to date too."""
+        asked = self._site.options.depth
+        if self._published and freshness.is_same_deploy(self._published, self._found):
+            return list(dict.fromkeys([Depth.covering([asked, *self._had]), asked]))
+        return [asked]
+
+    def _may_reuse(self, manifest: Manifest) -> bool:
+        adds_to_finished = manifest.has_ended and self._depths[0] not in self._had
+        return (
+            not (self._site.site.is_local or adds_to_finished)
+            and freshness.still_holds(manifest, self._found, self._site.options, time.time())
+            and self._cache.has_sound_entries(manifest)
+            and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
+        )
+
+    def _sound_entries(self, manifest: Manifest) -> dict[str, Entry]:
+        """The absences of a stopped crawl may be an outage's, so they are asked for again."""
+        damaged = set(self._cache.damaged_bodies(manifest))
+        return {
+            name: entry
+            for name, entry in self._cache.entries(manifest).items()
+            if name not in damaged and (manifest.has_ended or entry.body is not None)
+        }
+
+    def _draft(self, version: str, earlier: list[Manifest]) -> Manifest:
+        found, now = self._found, time.time()
+        saw_change = any(
+            not freshness.is_same_deploy(m, found) or (m.state == "pending" and bool(m.saw_change))
+            for m in earlier
+        )
+        is_recent = freshness.is_recent([found.validators.last_modified], found, now)
+        return Manifest(
+            id=0,
+            site=self._site.site.url,
+            version=version,
+            state="pending",
+            file_list=found.name,
+            stamp=freshness.stamp_of(found),
+            checked_at=self._reused.checked_at if self._reused else now,
+            succeeded_at=self._published.succeeded_at if self._published else None,
+            project_number=found.file_list.project_number,
+            generator=found.file_list.generator,
+            is_provisional=saw_change or is_recent,
+            saw_change=saw_change,
+        )
+
+    def _older_entries(self, earlier: list[Manifest], folder: str) -> Mapping[str, Entry]:
+        """Those to revalidate. Validators belong to a URL, so another folder's are of no use."""
+        older: dict[str, Entry] = {}
+        is_rolled_back = False
+        for manifest in earlier:
+            if manifest.folder == folder and self._cache.has_sound_entries(manifest):
+                older |= self._cache.entries(manifest)
+                old_list = older.get(manifest.list_entry)
+                is_rolled_back |= freshness.is_rolled_back(old_list, self._found)
+        return freshness.without_dates(older) if is_rolled_back else older
+
+    async def run(self, on_progress: Progress | None) -> None:
+        resources, file_list = self._resources, self._found.file_list
+        for name, part in self._found.parts.items():
+            resources.keep(name, Record(part.body, *part.validators))
+        for depth in self._depths:
+            options = depth.applied_to(self._site.options)
+            try:
+                self._built[depth] = await build_graph(
+                    resources.manifest, file_list, resources, options, on_progress
+                )
+            except NoIncludeDataError as error:
+                self._built[depth] = error
+            finally:
+                resources.end_pass()
+
+    @property
+    def saw_new_content(self) -> bool:
+        return self._resources.saw_new_content
+
+    @property
+    def may_blend_builds(self) -> bool:
+        """Some entries were taken on trust, and others showed that the site has moved on."""
+        return self._reused is not None and self.saw_new_content
+
+    def end(self) -> VersionResult:
+        """Publish what was built, unless it is partial and a complete crawl is at hand."""
+        manifest, asked = self._ended_manifest(), self._site.options.depth
+        built = self._built[asked]
+        if isinstance(built, NoIncludeDataError):
+            if self._published and manifest.saw_change:
+                self._cache.end(manifest, {})  # It stays pending, so that questions warn.
+            else:
+                self._cache.delete([manifest])
+            where = self._site.site.url_of(manifest.folder)
+            raise SiteError(f"{where} gave no include data. {built}")
+        notes = list(self._fetcher.notes)
+        if built.graph.complete:
+            manifest = manifest._replace(state="complete", succeeded_at=time.time())
+        elif not self._published or self._published.state == "partial":
+            manifest = manifest._replace(state="partial")
+        else:
+            notes.append("Questions and --offline keep using the last complete crawl.")
+        results = {
+            depth: _with_notes(result, notes)
+            for depth, result in self._built.items()
+            if isinstance(result, VersionResult) and (depth == asked or result.graph.complete)
+        }
+        derived = {depth.key: result.as_stored() for depth, result in results.items()}
+        self._cache.end(manifest, derived | self._unchanged_names(manifest))
+        if manifest.state != "pending":
+            self._announce_what_was_dropped(Depth.covering(results), built)
+        is_provisional = manifest.is_provisional and not self._site.site.is_local
+        return replace(results[asked], checked_at=manifest.checked_at, provisional=is_provisional)
+
+    def _ended_manifest(self) -> Manifest:
+        manifest = self._resources.manifest
+        dates = (entry.last_modified for entry in self._cache.entries(manifest).values())
+        is_provisional = (
+            manifest.is_provisional
+            or self._fetcher.met_denials
+            or (self._reused is not None and not self._reused.has_ended)
+            or freshness.is_recent(dates, self._found, manifest.checked_at)
+        )
+        return manifest._replace(is_provisional=is_provisional, has_ended=True)
+
+    def _unchanged_names(self, manifest: Manifest) -> dict[str, Derived]:
+        """Reading them again takes seconds, and is needless where every body is the same."""
+        if not (
+            self._published and (names := read_derived(self._cache, self._published, NAMES_KEY))
+        ):
+            return {}
+        was, now = (
+            {name: entry.body for name, entry in self._cache.entries(each).items()}
+            for each in (self._published, manifest)
+        )
+        return {NAMES_KEY: names} if was == now else {}
+
+    def _announce_what_was_dropped(self, kept: Depth, built: VersionResult) -> None:
+        had = Depth.covering([kept, *self._had])
+        loses_listings = had.listings != kept.listings and had.listings != "auto"
+        loses_externals = had.pages == "all" != kept.pages and built.graph.externals is None
+        if loses_listings or loses_externals:
+            what = "lengths and names" if loses_listings else "external headers"
+            flags = " ".join(had.flags)
+            log.info("To have %s again, crawl %s with %s.", what, built.name, flags)
+
+
+def _with_notes(result: VersionResult, notes: list[str]) -> VersionResult:
+    details = msgspec.structs.replace(result.details, notes=(*result.details.notes, *notes))
+    return replace(result, details=details)
