@@ -43,9 +43,13 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True, gc=False):
     taken: bool = True
     """Whether the branch is known to be taken while none of the library's options is set."""
     target: str | None = None
-    """What an alias, a using-declaration or a using-directive refers to, as it is spelled."""
+    """The qualified name that an alias, a using-declaration or a using-directive refers to."""
     operands: tuple[str, ...] = ()
     """The unqualified names in an operator's parameters or a specialisation's arguments."""
+    body: str | None = None
+    """A macro's replacement. None if that depends on the platform."""
+    parameters: tuple[str, ...] | None = None
+    """Those of a function-like macro."""
 
 
 class Deprecation(msgspec.Struct, frozen=True, array_like=True):
@@ -65,13 +69,14 @@ class Unparsed(msgspec.Struct, frozen=True, array_like=True):
     line: int
     scope: str
     words: tuple[str, ...]
+    pastes: bool = False
+    """It calls a macro, which may paste its words into longer names."""
 
     def may_declare(self, name: str) -> bool:
-        """Whether `name` is in its namespace and is one of its words, or is pasted from one."""
-        scope, _, last = name.rpartition("::")
-        return f"{scope}::".startswith(f"{self.scope}::".lstrip(":")) and any(
-            word == last or (len(word) > 2 and word in last) for word in self.words
-        )
+        if self.scope and not name.startswith(f"{self.scope}::"):
+            return False
+        last = unqualified(name)
+        return any(word in last for word in self.words) if self.pastes else last in self.words
 
 
 class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -86,6 +91,8 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     """Macros of other files that it ends with `#undef`."""
     deprecation: Deprecation | None = None
     unparsed: tuple[Unparsed, ...] = ()
+    refuses_alone: bool = False
+    """It stops with an `#error` unless something comes before it."""
 
 
 class Names(msgspec.Struct, frozen=True):

@@ -1,0 +1,240 @@
+"""Strips a statement down to its head: the specifiers and the declarators."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from crawler.cpp.tokens import angles_end, group_end, is_name, looks_like_macro, names_in
+
+OPERATOR = "operator_"
+"""Stands in for an operator's name."""
+CLASS_KEYS = ("class", "struct", "union", "enum")
+_WITH_ARGUMENTS = """__attribute__ __attribute __declspec alignas _Alignas asm __asm __asm__
+noexcept throw __pragma _Pragma explicit"""
+_WITHOUT_ARGUMENTS = """noexcept explicit export final __extension__ __inline __inline__
+__forceinline __restrict __restrict__ restrict __cdecl __stdcall __fastcall _Noreturn __thread
+_Thread_local consteval constinit typename _Complex __host__ __device__ __global__"""
+_ATTRIBUTES = frozenset(_WITH_ARGUMENTS.split())
+_IGNORED = frozenset(_WITHOUT_ARGUMENTS.split())
+_TYPE_OPERATORS = ("decltype", "typeof", "__typeof", "__typeof__", "_Atomic")
+_SPECIFIERS = ("extern", "static", "inline", "constexpr", "const", "typedef")
+_ATTRIBUTE_MACRO = re.compile(
+    r"(?:^|_)(?:API|EXPORTS?|DLL\w*|DECL|PUBLIC|DEPRECATED|UNUSED|ATTR\w*|PACKED|FINAL)(?:_|$)"
+)
+
+
+class Head(NamedTuple):
+    """A statement without templates' parameters, attributes, initialisers and arguments."""
+
+    tokens: list[str]
+    operator: str | None
+    operands: tuple[str, ...]
+    """The names in what was left out of its parameters and template arguments."""
+    macro_arguments: tuple[str, ...]
+    """The names that were handed to macros that the library does not define."""
+    is_specialisation: bool
+
+
+def without_attributes(tokens: Sequence[str]) -> list[str]:
+    kept, position = [], 0
+    while position < len(tokens):
+        token, following = tokens[position], tokens[position + 1 : position + 2]
+        if token == "[" and following == ["["]:
+            position = group_end(tokens, position)
+        elif token in _ATTRIBUTES and following == ["("]:
+            position = group_end(tokens, position + 1)
+        else:
+            if token not in _IGNORED:
+                kept.append(token)
+            position += 1
+    return kept
+
+
+def enum_head(tokens: list[str]) -> Literal["scoped", "unscoped"] | None:
+    """The kind of enum whose body would follow `tokens`."""
+    if "enum" not in tokens or not _opens_type(tokens := head_of(tokens).tokens):
+        return None
+    return "scoped" if "class" in tokens or "struct" in tokens else "unscoped"
+
+
+def goes_on_after_body(tokens: list[str]) -> bool:
+    """Whether the `{ }` that ends `tokens` is a type's body or a value, and no function's."""
+    if "=" not in tokens and not any(key in tokens for key in CLASS_KEYS):
+        return "requires" in tokens and tokens.count("requires") > 1
+    head = head_of(tokens[:-2]).tokens
+    return "=" in head or _opens_type(head)
+
+
+def _opens_type(head: list[str]) -> bool:
+    return "(" not in head and "{" not in head and any(key in head for key in CLASS_KEYS)
+
+
+def head_of(statement: list[str]) -> Head:
+    return _Stripper(without_attributes(statement)).strip()
+
+
+class _Stripper:
+    """One pass over a statement, which steps over each bracketed group."""
+
+    def __init__(self, tokens: list[str]) -> None:
+        self._tokens = tokens
+        self._kept: list[str] = []
+        self._operator: str | None = None
+        self._operands: list[str] = []
+        self._macro_arguments: list[str] = []
+        self._is_specialisation = False
+
+    def strip(self) -> Head:
+        position = 0
+        while position < len(self._tokens):
+            position = self._step(position)
+        return Head(
+            _without_macros_in_class_head(self._kept),
+            self._operator,
+            names_in(self._operands),
+            names_in(self._macro_arguments),
+            self._is_specialisation,
+        )
+
+    def _next(self, position: int) -> str:
+        return self._tokens[position] if position < len(self._tokens) else ""
+
+    def _step(self, position: int) -> int:
+        tokens, kept = self._tokens, self._kept
+        token, following = tokens[position], self._next(position + 1)
+        if token == "template" and following == "<":
+            self._is_specialisation = self._next(position + 2) == ">"
+            kept.clear()  # Only macros can stand ahead of it.
+            return self._after_constraint(angles_end(tokens, position + 1))
+        is_linkage = token[0] == '"' and kept[-1:] == ["extern"]
+        if is_linkage or (token == "template" and kept[-1:] == ["::"]):
+            return position + 1
+        if token == "operator":
+            return self._take_operator(position)
+        if token in _TYPE_OPERATORS and following == "(":
+            kept.append("Type")
+            return group_end(tokens, position + 1)
+        if following == "(" and looks_like_macro(token) and self._is_macro_call(position):
+            end = group_end(tokens, position + 1)
+            self._macro_arguments += tokens[position + 2 : end - 1]
+            kept.append(token)
+            return end
+        if token == "<":
+            end = angles_end(tokens, position)
+            self._operands += tokens[position:end]
+            kept += ["<", "int", ">"]
+            return end
+        if token == "[":
+            kept += ["[", "]"]
+            return group_end(tokens, position)
+        if token == "(" and not self._groups_declarator(position):
+            return self._take_parameters(position)
+        if token == "=" and "using" not in kept and "namespace" not in kept:
+            kept += ["=", "0"]
+            return self._next_declarator(position)
+        if token == ":" and any(key in kept for key in CLASS_KEYS):
+            return tokens.index("{", position) if "{" in tokens[position:] else len(tokens)
+        if token == "::" and following == "*":  # A pointer to a member is a pointer.
+            del kept[-4 if kept[-1:] == [">"] else -1 :]
+            return position + 1
+        kept.append(token)
+        return position + 1
+
+    def _after_constraint(self, position: int) -> int:
+        tokens = self._tokens
+        while self._next(position) in ("requires", "&&", "||", "::", "!"):
+            position += 1
+            if self._next(position) == "requires":
+                position += 1
+                if self._next(position) == "(":
+                    position = group_end(tokens, position)
+            if self._next(position) in ("(", "{"):
+                position = group_end(tokens, position)
+            elif self._next(position).isidentifier():
+                is_template = self._next(position + 1) == "<"
+                position = angles_end(tokens, position + 1) if is_template else position + 1
+        return position
+
+    def _take_operator(self, position: int) -> int:
+        tokens = self._tokens
+        end = tokens.index("(", position + 2) if "(" in tokens[position + 2 :] else len(tokens)
+        symbol = "".join(tokens[position + 1 : end])
+        self._operator = f"operator {symbol}" if symbol[:1].isalpha() else f"operator{symbol}"
+        self._kept.append(OPERATOR)
+        return end
+
+    def _is_macro_call(self, position: int) -> bool:
+        """`EXPORT(int) f(void)` and `ALIGNED(8) int x` begin with one; `int MAX(int)` has none."""
+        kept, end = self._kept, group_end(self._tokens, position + 1)
+        if self._next(position + 2) in ("*", "&") or kept[-1:] == ["::"]:
+            return False
+        if all(token in _SPECIFIERS for token in kept) or kept[-1] in CLASS_KEYS:
+            return True
+        rest = self._tokens[end:]
+        return is_attribute_macro(self._tokens[position]) or any(
+            after == "(" and not looks_like_macro(before)
+            for before, after in zip([")", *rest], rest, strict=False)
+        )
+
+    def _groups_declarator(self, position: int) -> bool:
+        """As in `void (*callback)(int)`, `int (max)(int, int)` and `typedef int (name)`."""
+        if self._kept[-1:] == [OPERATOR] or "using" in self._kept:
+            return False
+        end = group_end(self._tokens, position)
+        if self._kept[-1:] == [")"]:
+            return False
+        return self._next(position + 1) in ("*", "&", "^") or (
+            self._next(end) in ("(", "[") and (self._next(position + 1) != ")")
+        )
+
+    def _take_parameters(self, position: int) -> int:
+        tokens, kept = self._tokens, self._kept
+        end = group_end(tokens, position)
+        self._operands += _parameter_types(tokens[position + 1 : end])
+        is_value = self._next(position + 1)[:1] in tuple("0123456789\"'-")
+        kept += ["(", "0", ")"] if is_value else ["(", ")"]
+        if self._next(end) in (",", ")"):
+            return end
+        if "{" in tokens[end:] and "typedef" not in kept:
+            kept += ["{", "}"]
+        return len(tokens)
+
+    def _next_declarator(self, position: int) -> int:
+        tokens = self._tokens
+        while position < len(tokens) and tokens[position] != ",":
+            if tokens[position] in ("(", "[", "{"):
+                position = group_end(tokens, position)
+            else:
+                position = angles_end(tokens, position) if tokens[position] == "<" else position + 1
+        return position
+
+
+def _parameter_types(tokens: list[str]) -> list[str]:
+    """Without the parameters' own names, which may change freely."""
+    return [
+        token
+        for before, token, after in zip(["(", *tokens], tokens, tokens[1:], strict=False)
+        if after not in (",", ")", "=") or before in ("(", ",", "::", "const")
+    ]
+
+
+def _without_macros_in_class_head(tokens: list[str]) -> list[str]:
+    """`class EXPORT Name { }` would parse, as a variable of the class EXPORT."""
+    key = max((n for n, token in enumerate(tokens) if token in CLASS_KEYS), default=None)
+    if key is None:
+        return tokens
+    end = key + 1
+    while end < len(tokens) and is_name(tokens[end]):
+        end += 1
+    words, following = tokens[key + 1 : end], tokens[end : end + 1]
+    is_forward = not following and "typedef" not in tokens and "extern" not in tokens
+    if len(words) < 2 or not (following in (["{"], ["<"], ["::"]) or is_forward):
+        return tokens
+    if is_forward and tokens[key] != "class" and not is_attribute_macro(words[0]):
+        return tokens
+    name = min(reversed(words), key=lambda word: (is_attribute_macro(word), looks_like_macro(word)))
+    return [*tokens[: key + 1], name, *tokens[end:]]
+
+
+def is_attribute_macro(word: str) -> bool:
+    return looks_like_macro(word) and bool(_ATTRIBUTE_MACRO.search(word.upper()))

@@ -1,0 +1,45 @@
+"""Reads the names of a whole library from the text of its files."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from crawler.cpp.declarations import read_file
+from crawler.cpp.library_uses import LibraryUses
+from crawler.cpp.lookup import Lookup
+from crawler.cpp.preprocess import Preprocessor
+from crawler.model.names import Declaration, Names
+
+
+def read_names(texts: Mapping[str, str]) -> Names:
+    """What each file declares and uses. `texts` holds each file's text by its path."""
+    names = read_declarations(texts)
+    uses = LibraryUses(names)
+    return replace(names, files={path: uses.added_to(path, texts[path]) for path in names.files})
+
+
+def read_declarations(texts: Mapping[str, str]) -> Names:
+    """As `read_names`, but with no uses, which take most of the time."""
+    library = Preprocessor(texts)
+    files, inline = {}, set[str]()
+    for path in sorted(texts):
+        files[path], opened = read_file(library.files[path], library)
+        inline |= opened
+    names = Names(files, tuple(sorted(inline)))
+    lookup = Lookup(names)
+    qualified = {
+        path: replace(file, declarations=tuple(_qualified(d, lookup) for d in file.declarations))
+        for path, file in files.items()
+    }
+    return replace(names, files=qualified)
+
+
+def _qualified(declaration: Declaration, lookup: Lookup) -> Declaration:
+    if declaration.target is None:
+        return declaration
+    is_directive = declaration.kind == "using_directive"
+    scope = declaration.name if is_directive else declaration.name.rpartition("::")[0]
+    target = lookup.qualify(declaration.target, scope)
+    if target == declaration.name and declaration.kind != "alias":  # It names one further out.
+        target = lookup.qualify(declaration.target, scope.rpartition("::")[0])
+    return replace(declaration, target=target)

@@ -1,0 +1,196 @@
+"""Macros, and their expansion."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from crawler.cpp.tokens import KEYWORDS, group_end, looks_like_macro, tokens_of
+from crawler.model.names import Declaration
+
+_DEFINITION = re.compile(r"([\w$]+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
+_MAX_DEPTH = 64
+_MAX_TOKENS = 300_000
+"""What the macros of one file may expand to. A few lines can otherwise ask for billions."""
+
+
+@dataclass(frozen=True)
+class Macro:
+    """A `#define`."""
+
+    name: str
+    parameters: tuple[str, ...] | None
+    """None for an object-like macro."""
+    body: str
+
+    @classmethod
+    def parse(cls, definition: str) -> "Macro | None":
+        if not (parts := _DEFINITION.match(definition)):
+            return None
+        listed = None if parts[2] is None else parts[2].replace(",", " ").split()
+        parameters = None if listed is None else tuple(listed)
+        return cls(parts[1], parameters, " ".join(parts[3].split()))
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return tokens_of(self.body)
+
+    @cached_property
+    def is_unbalanced(self) -> bool:
+        return self.tokens.count("{") != self.tokens.count("}")
+
+    @cached_property
+    def shapes_declarations(self) -> bool:
+        """Whether a declaration that mentions it is better read with it expanded.
+
+        A value (`#define ERROR -1`) or a renaming (`#define deflate z_deflate`) would only hide
+        the name that users write.
+        """
+        if not self.tokens or self.tokens[0] in KEYWORDS or self.is_unbalanced:
+            return True
+        first = self.tokens[0]
+        if self.parameters is not None:
+            return looks_like_macro(self.name) or ";" in self.tokens
+        is_attribute = first == "[" or first.startswith(("__attr", "__declspec", "_Pragma"))
+        return is_attribute or (looks_like_macro(self.name) and first.isidentifier())
+
+
+class Expander:
+    """Expands the macros of one file. Past its limits, a macro is left as it stands."""
+
+    def __init__(self, find: Callable[[str], Macro | None]) -> None:
+        self._find = find
+        self._budget = _MAX_TOKENS
+
+    def expand(
+        self, tokens: Sequence[str], hidden: frozenset[str] = frozenset(), *, values: bool = True
+    ) -> list[str]:
+        """Without `values`, only the macros that shape declarations are expanded."""
+        expanded: list[str] = []
+        position = 0
+        while position < len(tokens):
+            found, position = self.expand_at(tokens, position, hidden, values=values)
+            expanded += found
+        return expanded
+
+    def expand_at(
+        self,
+        tokens: Sequence[str],
+        position: int,
+        hidden: frozenset[str] = frozenset(),
+        *,
+        values: bool = False,
+    ) -> tuple[list[str], int]:
+        """What the token at `position` and its arguments stand for, and the position after."""
+        result, position = [tokens[position]], position + 1
+        while result and (macro := self._expandable(result[-1], hidden, values)):
+            if macro.parameters is None:
+                body = self._substituted(macro, [], hidden)
+            elif call := _arguments(tokens, position):
+                body, position = self._substituted(macro, call[0], hidden), call[1]
+            else:
+                break
+            hidden |= {macro.name}
+            self._budget -= len(body) + 1
+            result[-1:] = self.expand(body, hidden, values=values)
+        return result, position
+
+    def _expandable(self, name: str, hidden: frozenset[str], values: bool) -> Macro | None:
+        if name in hidden or len(hidden) > _MAX_DEPTH or self._budget < 0:
+            return None
+        macro = self._find(name)
+        return macro if macro and (values or macro.shapes_declarations) else None
+
+    def _substituted(
+        self, macro: Macro, arguments: list[list[str]], hidden: frozenset[str]
+    ) -> list[str]:
+        bound = _bind(macro.parameters or (), arguments)
+        # The mark counts towards the depth limit: `F(F(F(...)))` hides no macro.
+        deeper = hidden | {str(len(hidden))}
+        body, result = macro.tokens, list[str]()
+        for position, token in enumerate(body):
+            before = body[position - 1] if position else ""
+            if token == "##" or self._budget < 0:
+                continue
+            if token not in bound:
+                given = [token]
+            elif before == "#":
+                result.pop()
+                given = ['"' + " ".join(bound[token]).replace('"', "") + '"']
+            elif before == "##" or body[position + 1 : position + 2] == ["##"]:
+                given = bound[token] or [""]
+            else:
+                # A name that is handed on whole stays; one that may yet be pasted must not.
+                hands_on = len(bound[token]) == 1 and not any(map(self._takes_arguments, body))
+                given = self.expand(bound[token], deeper, values=not hands_on)
+            if before == "##" and result and given and result[-1] != ",":
+                given = [result.pop() + given[0], *given[1:]]
+                self._budget -= len(given[0])
+            self._budget -= len(given)
+            result += given
+        return [token for token in result if token]
+
+    def _takes_arguments(self, token: str) -> bool:
+        macro = self._find(token)
+        return macro is not None and macro.parameters is not None
+
+
+def _arguments(tokens: Sequence[str], position: int) -> tuple[list[list[str]], int] | None:
+    while position < len(tokens) and tokens[position] == "\n":
+        position += 1
+    if position == len(tokens) or tokens[position] != "(":
+        return None
+    end = group_end(tokens, position)
+    if end > len(tokens):
+        return None
+    arguments: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens[position + 1 : end - 1]:
+        depth += (token == "(") - (token == ")")
+        if token == "," and not depth:
+            arguments.append([])
+        elif token != "\n":
+            arguments[-1].append(token)
+    return arguments, end
+
+
+def _bind(parameters: Sequence[str], arguments: list[list[str]]) -> dict[str, list[str]]:
+    bound = {}
+    for position, parameter in enumerate(parameters):
+        if parameter.endswith("..."):
+            rest = [token for argument in arguments[position:] for token in (",", *argument)]
+            bound[parameter.removesuffix("...") or "__VA_ARGS__"] = rest[1:]
+        else:
+            bound[parameter] = arguments[position] if position < len(arguments) else []
+    return bound
+
+
+def macros_of(declarations: Iterable[Declaration]) -> dict[str, Macro]:
+    """The macros among `declarations` whose replacement is known."""
+    return {
+        found.name: Macro(found.name, found.parameters, found.body)
+        for found in sorted(declarations, key=lambda found: found.taken)
+        if found.body is not None
+    }
+
+
+def scope_macros(macros: Mapping[str, Macro]) -> dict[str, str]:
+    """What each object-like macro that opens, closes or names a namespace stands for."""
+    expander = Expander(macros.get)
+    found = {}
+    for name, macro in macros.items():
+        if macro.parameters is None and macro.tokens and macro.shapes_declarations:
+            tokens = expander.expand([name])
+            is_scope = "namespace" in tokens or tokens.count("{") != tokens.count("}")
+            if is_scope or ("NAMESPACE" in name and tokens != [name]):
+                found[name] = " ".join(tokens)
+    return found
+
+
+def with_scopes_expanded(text: str, scopes: Mapping[str, str]) -> str:
+    """`text`, on the same lines, with the `scope_macros` outside its directives expanded."""
+    if not (present := [name for name in scopes if name in text]):
+        return text
+    names = "|".join(map(re.escape, present))
+    pattern = rf"(?m)^[ \t]*#(?:.*\\\r?\n)*.*|\b(?:{names})\b"
+    return re.sub(pattern, lambda found: scopes.get(found[0], found[0]), text)

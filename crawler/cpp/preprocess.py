@@ -1,0 +1,256 @@
+"""Follows the directives of a library's files, as far as its own text settles them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from crawler.cpp.branches import Branch, both, negated, widest
+from crawler.cpp.evaluate import State, evaluate
+from crawler.cpp.macros import Macro
+from crawler.cpp.standard_names import standard_headers_of
+from crawler.cpp.tokens import Piece, pieces
+from crawler.model.paths import is_source_file
+
+OPENERS = ("if", "ifdef", "ifndef")
+FURTHER_ARMS = ("elif", "elifdef", "elifndef", "else")
+_HEADER_NAME = re.compile(r'["<]([^">]+)')
+_ABSENT = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
+_SET_BY_THE_BUILD = re.compile(r"_.*|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|HAVE_.*|.*_HAVE_.*")
+
+
+class Definition(NamedTuple):
+    """A macro, and where it is defined."""
+
+    macro: Macro
+    line: int
+    branch: Branch
+
+
+@dataclass
+class Preprocessed:
+    """A file whose directives have been followed."""
+
+    path: str
+    steps: list[tuple[Piece, Branch]] = field(default_factory=list)
+    """Each piece with its branch. An `#if` or `#else` has the branch that it opens."""
+    macros: dict[str, list[Definition]] = field(default_factory=dict)
+    """Those still defined at its end."""
+    undefines: list[str] = field(default_factory=list)
+    guard: str | None = None
+    includes: dict[int, str] = field(default_factory=dict)
+    """The listed file that the `#include` on a line seems to name."""
+
+
+def likeliest(definitions: list[Definition]) -> Definition:
+    """Among equals the last, as an `#else` usually holds the portable form."""
+    return min(reversed(definitions), key=lambda found: found.branch.rank)
+
+
+def defined_in(definitions: list[Definition]) -> Branch:
+    """The branch throughout which a macro is defined. After `#ifndef X`, `#define X` it is."""
+    name = definitions[0].macro.name
+    branch = widest(found.branch for found in definitions)
+    if branch.parent and _tested_for_absence(branch.test or "") == name:
+        return widest([branch.parent, *(found.branch for found in definitions)])
+    return branch
+
+
+def state_of(definitions: list[Definition]) -> Macro | State:
+    """What an `#if` can know of a macro with these definitions."""
+    live = [found for found in definitions if not found.branch.is_off]
+    if not live:
+        return State.UNDEFINED
+    if not defined_in(live).taken:
+        return State.UNKNOWN
+    is_same = len({found.macro for found in live}) == 1
+    if live[-1].branch.taken or (is_same and widest(found.branch for found in live).taken):
+        return live[-1].macro
+    return State.DEFINED
+
+
+class Preprocessor:
+    """All the files of a library. Each is read once, after those that it includes."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.files: dict[str, Preprocessed] = {}
+        self.definers: dict[str, list[Preprocessed]] = defaultdict(list)
+        self._bit = {path: 1 << number for number, path in enumerate(texts)}
+        self._reach: dict[str, int] = {}
+        self._namesakes: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(texts):
+            self._namesakes[posixpath.basename(path)].append(path)
+        split = {path: list(pieces(texts[path])) for path in sorted(texts)}
+        includes = {path: dict(self._includes(path, split[path])) for path in split}
+        for path in _included_first(includes):
+            self._reach[path] = self._bit[path]
+            for target in includes[path].values():
+                self._reach[path] |= self._reach.get(target, self._bit[target])
+            file = self.files[path] = Preprocessed(path, includes=includes[path])
+            _Walk(self, file).read(split.pop(path))
+            for name in file.macros:
+                self.definers[name].append(file)
+
+    def reaches(self, path: str, other: str) -> bool:
+        return bool(self._reach[path] & self._bit[other])
+
+    def inherited(self, name: str, path: str) -> list[Definition]:
+        """The definitions of a macro in the other files that `path` reaches."""
+        return [
+            found
+            for file in self.definers.get(name, ())
+            if file.path != path and self.reaches(path, file.path)
+            for found in file.macros[name]
+        ]
+
+    def elsewhere(self, name: str, path: str) -> list[Definition]:
+        """Its definitions in any other header: many headers count on what came before them."""
+        return [
+            found
+            for file in self.definers.get(name, ())
+            if file.path != path and not is_source_file(file.path)
+            for found in file.macros[name]
+        ]
+
+    def _includes(self, path: str, found: list[Piece]) -> Iterator[tuple[int, str]]:
+        """A near guess, which only chooses among macros. Who provides what follows the graph."""
+        for piece in found:
+            if piece.keyword == "include" and (name := _HEADER_NAME.match(piece.text)):
+                spelled = "/" + posixpath.normpath(name[1]).lstrip("./")
+                fitting = [
+                    other
+                    for other in self._namesakes.get(posixpath.basename(spelled), ())
+                    if other != path
+                    and (f"/{other}".endswith(spelled) or spelled.endswith(f"/{other}"))
+                ]
+                if fitting:
+                    yield piece.line, max(fitting, key=lambda other: _shared_folders(path, other))
+
+
+def _shared_folders(one: str, other: str) -> tuple[int, int]:
+    pairs = enumerate(zip(one.split("/"), other.split("/"), strict=False))
+    return next((depth for depth, (a, b) in pairs if a != b), 0), -len(other)
+
+
+def _included_first(includes: Mapping[str, Mapping[int, str]]) -> Iterator[str]:
+    seen: set[str] = set()
+    stack = [("", iter(includes))]
+    while stack:
+        target = next((path for path in stack[-1][1] if path not in seen), None)
+        if target is not None:
+            seen.add(target)
+            stack.append((target, iter(includes[target].values())))
+        elif path := stack.pop()[0]:
+            yield path
+
+
+class _Walk:
+    """One pass over the directives of a file."""
+
+    def __init__(self, library: Preprocessor, file: Preprocessed) -> None:
+        self._library, self._file = library, file
+        self._branch = Branch()
+        self._rest: list[Branch] = []
+        """For each open `#if`, the branch that an `#else` would now open."""
+        self._undefined: set[str] = set()
+
+    def read(self, found: list[Piece]) -> None:
+        guard = _include_guard(found)
+        for piece in found:
+            if piece.keyword in OPENERS:
+                self._rest.append(Branch(self._branch))
+                self._open_arm("1" if piece is guard else _test(piece))
+            elif piece.keyword in FURTHER_ARMS and self._rest:
+                self._open_arm(_test(piece))
+            elif piece.keyword == "endif" and self._rest:
+                rest = self._rest.pop()
+                rest.arms.append(rest)
+                self._branch = rest.parent or rest
+            elif self._branch.is_dead or piece.keyword in (*FURTHER_ARMS, "endif"):
+                continue
+            elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
+                self._define(macro, piece.line)
+            elif piece.keyword == "undef":
+                self._undefine(piece.text)
+            elif piece.keyword == "error":
+                self._branch.fails = True
+            self._file.steps.append((piece, self._branch))
+        self._file.guard = guard and _tested_for_absence(_test(guard))
+        self._file.undefines = sorted(self._undefined - self._file.macros.keys())
+
+    def _open_arm(self, test: str) -> None:
+        rest = self._rest[-1]
+        always = evaluate(test, lambda name: State.UNKNOWN) if "__cplusplus" not in test else None
+        holds = evaluate(test, self._meaning) if always is None else always
+        is_dead = rest.is_dead or bool(rest.parent and rest.parent.is_dead)
+
+        def arm(text: str, wanted: bool) -> Branch:
+            truths = {rest.holds, None if holds is None else holds == wanted}
+            return Branch(
+                rest.parent,
+                both(rest.test, text if always is None else None),
+                False if False in truths else None if None in truths else True,
+                is_dead or always == (not wanted),
+                rest.arms,
+            )
+
+        self._branch, self._rest[-1] = arm(test, True), arm(negated(test), False)
+        rest.arms.append(self._branch)
+
+    def _meaning(self, name: str) -> Macro | State:
+        library, path = self._library, self._file.path
+        if own := self._file.macros.get(name):
+            return state_of([*library.inherited(name, path), *own])
+        if name in self._undefined:
+            return State.UNDEFINED
+        if inherited := library.inherited(name, path):
+            return state_of(inherited)
+        if _SET_BY_THE_BUILD.fullmatch(name) or standard_headers_of(name):
+            return State.UNKNOWN
+        return State.UNDEFINED
+
+    def _define(self, macro: Macro, line: int) -> None:
+        self._file.macros.setdefault(macro.name, []).append(Definition(macro, line, self._branch))
+
+    def _undefine(self, name: str) -> None:
+        own = self._file.macros.get(name, [])
+        if self._branch.taken or any(found.branch is self._branch for found in own):
+            kept = [] if self._branch.taken else [d for d in own if d.branch is not self._branch]
+            if kept:
+                self._file.macros[name] = kept
+            else:
+                self._file.macros.pop(name, None)
+        if self._branch.taken:
+            self._undefined.add(name)
+
+
+def _test(piece: Piece) -> str:
+    text = " ".join(piece.text.split())
+    if piece.keyword in ("ifdef", "elifdef"):
+        return f"defined({text})"
+    if piece.keyword in ("ifndef", "elifndef"):
+        return f"!defined({text})"
+    return "1" if piece.keyword == "else" else text
+
+
+def _tested_for_absence(test: str) -> str | None:
+    absent = _ABSENT.fullmatch(test)
+    return absent[1] if absent else None
+
+
+def _include_guard(found: list[Piece]) -> Piece | None:
+    """The first `#if`, if it is an `#ifndef X` that defines X, and holds more than that."""
+    start = next((n for n, piece in enumerate(found) if piece.keyword in OPENERS), None)
+    if start is None or not (name := _tested_for_absence(_test(found[start]))):
+        return None
+    depth, is_defined = 0, False
+    for count, piece in enumerate(found[start:]):
+        depth += (piece.keyword in OPENERS) - (piece.keyword == "endif")
+        is_defined |= piece.keyword == "define" and piece.text.split() in ([name], [name, "1"])
+        if depth == 1 and piece.keyword in FURTHER_ARMS:
+            return None
+        if not depth:
+            return found[start] if is_defined and count > 2 else None
+    return None

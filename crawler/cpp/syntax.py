@@ -1,0 +1,106 @@
+"""What the head of one statement declares. No other module knows of tree-sitter."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawler.model.names import Kind
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+_TYPES: dict[str, Kind] = {
+    "class_specifier": "class",
+    "struct_specifier": "class",
+    "union_specifier": "class",
+    "enum_specifier": "enum",
+}
+_NAMES = (
+    "identifier",
+    "type_identifier",
+    "primitive_type",
+    "qualified_identifier",
+    "template_type",
+    "template_function",
+    "destructor_name",
+)
+
+
+class Declared(NamedTuple):
+    """A name as a statement spells it. Template arguments are reduced to `<int>`."""
+
+    spelled: str
+    kind: Kind
+    forward: bool = False
+    target: str | None = None
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter
+    import tree_sitter_cpp
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
+
+
+def declared_by(tokens: list[str]) -> list[Declared] | None:
+    """None if the tokens are no declaration."""
+    if "(" in tokens and not {"typedef", "using", "{"}.intersection(tokens):
+        tokens = ["extern", *tokens]  # Or else `Result (*hook)()` reads as a call.
+    is_function = tokens[-3:] == [")", "{", "}"]
+    source = " ".join(tokens) + ("" if is_function else ";")
+    root = _parser().parse(source.encode(errors="replace")).root_node
+    if root.has_error or len(root.named_children) != 1:
+        return None
+    return list(_declared(root.named_children[0])) or None
+
+
+def _declared(node: "Node") -> Iterator[Declared]:
+    name, type_ = node.child_by_field_name("name"), node.child_by_field_name("type")
+    if node.type in _TYPES:
+        if name:
+            yield Declared(_text(name), _TYPES[node.type], not node.child_by_field_name("body"))
+    elif node.type == "using_declaration":
+        target = _text(node.named_children[-1])
+        if node.children[1].type == "namespace":
+            yield Declared("", "using_directive", target=target)
+        else:
+            yield Declared(target.rpartition("::")[2], "using", target=target)
+    elif node.type == "namespace_alias_definition" and name:
+        yield Declared(_text(name), "namespace_alias", target=_text(node.named_children[-1]))
+    elif node.type == "alias_declaration" and name and type_:
+        is_plain = not type_.child_by_field_name("declarator")
+        named = type_.child_by_field_name("type")
+        yield Declared(_text(name), "alias", target=_type_name(named) if is_plain else None)
+    elif node.type in ("declaration", "function_definition", "type_definition") and type_:
+        if type_.type in _TYPES and (
+            node.type == "type_definition" or type_.child_by_field_name("body")
+        ):
+            yield from _declared(type_)
+        for declarator in node.children_by_field_name("declarator"):
+            inner, is_function = _innermost(declarator)
+            if node.type != "type_definition":
+                yield Declared(_text(inner), "function" if is_function else "variable")
+            else:
+                aliased = _type_name(type_) if inner == declarator else None
+                yield Declared(_text(inner), "alias", target=aliased)
+
+
+def _innermost(declarator: "Node") -> tuple["Node", bool]:
+    """The name in a declarator, and whether it is a function's and not a pointer's to one."""
+    is_function = False
+    while declarator.type not in _NAMES and declarator.named_children:
+        if declarator.type != "parenthesized_declarator":
+            is_function = declarator.type == "function_declarator"
+        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
+    return declarator, is_function
+
+
+def _type_name(node: "Node | None") -> str | None:
+    if node and node.type in _TYPES:
+        node = node.child_by_field_name("name")
+    return _text(node) if node and node.type in _NAMES and node.type != "primitive_type" else None
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace").replace(" ", "")
