@@ -1,0 +1,305 @@
+"""Who provides a name, and who uses it.
+
+A header provides what it and all that it reaches declare at namespace scope, and their macros.
+An upgrade, a cut and an unused include are this one question, asked of two graphs.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from copy import copy
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from crawler.analysis.public import public_headers
+from crawler.analysis.reach import Doubt, Includes, Reached, closure
+from crawler.cpp.lookup import Lookup
+from crawler.model.graph import Graph
+from crawler.model.names import UNNAMED, Declaration, FileNames, Names, Unparsed
+from crawler.model.paths import is_source_file
+
+__all__ = ["Doubt", "Place", "Provided", "Providers", "Provision"]
+
+Place = tuple[str, Declaration]
+"""A file, and a declaration in it."""
+_NOTHING = FileNames()
+_MAX_ALIASES = 8
+
+
+class Provision(NamedTuple):
+    """Whether a name is provided. `perhaps` has a doubt, and a declaration if one is known."""
+
+    answer: Literal["sure", "perhaps", "no"]
+    file: str | None = None
+    declaration: Declaration | None = None
+    doubt: Doubt | None = None
+
+
+class Providers:
+    """The names of one version, joined to its graph. Without names, nothing is sure."""
+
+    def __init__(self, graph: Graph, names: Names | None) -> None:
+        self.graph = graph
+        self.names = names or Names({})
+        self.includes = Includes.of(graph)
+        self._places: dict[str, list[Place]] = defaultdict(list)
+        for path, file in self.names.files.items():
+            for declaration in file.declarations:
+                if declaration.kind not in UNNAMED:
+                    self._places[declaration.name].append((path, declaration))
+        self._views: dict[tuple[frozenset[str], frozenset[str]], Provided] = {}
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.names)
+
+    @cached_property
+    def public(self) -> frozenset[str]:
+        return public_headers(self.graph)
+
+    def of(self, path: str) -> FileNames:
+        return self.names.files.get(path, _NOTHING)
+
+    def declared(self, name: str) -> tuple[Place, ...]:
+        """Where the version declares a qualified name, in headers and in sources."""
+        return tuple(self._places.get(name, ()))
+
+    def through(self, paths: Iterable[str], maybe: Iterable[str] = ()) -> "Provided":
+        """What including `paths` provides. `maybe` are included under an `#if`."""
+        key = frozenset(paths), frozenset(maybe)
+        if key not in self._views:
+            doubts = {path: Doubt("conditional", path, "it is included") for path in sorted(key[1])}
+            self._views[key] = Provided(self, self.includes.reached(key[0], doubts))
+        return self._views[key]
+
+    def anywhere(self, name: str, *, defined: bool = False) -> Provision:
+        """Whether any header provides `name`. If `no`, it is gone."""
+        return self._all_headers.find(name, defined=defined)
+
+    @cached_property
+    def _all_headers(self) -> "Provided":
+        # A document, say, has no listing and hides no name.
+        return self.through(
+            file.path
+            for file in self.graph.files
+            if file.path in self.public
+            or (file.path in self.names.files and not is_source_file(file.path))
+        )
+
+    def offering(self, name: str, *, defined: bool = False) -> tuple[str, ...]:
+        """The headers that surely provide `name`, the best to include first.
+
+        That is one that is public, not deprecated, compiles alone, and brings in the least.
+        """
+        places = self._all_headers.places(name, defined=defined)
+        declaring = {path for path, declaration in places if declaration.taken}
+        defining = {path for path, declaration in places if not declaration.forward}
+        headers = [
+            path
+            for path in closure(declaring, self.includers)
+            if not is_source_file(path)
+            and not self.of(path).refuses_alone
+            and self.through([path]).find(name, defined=defined).answer == "sure"
+        ]
+
+        def rank(path: str) -> tuple[bool, bool, bool, bool, int, str]:
+            warning, provided = self.of(path).deprecation, self.through([path])
+            return (
+                warning is not None and warning.taken,
+                not self._stands_alone(path),
+                path not in self.public,
+                provided.surely.isdisjoint(defining),
+                0 if path in declaring else len(provided.surely),
+                path,
+            )
+
+        return tuple(sorted(headers, key=rank))
+
+    def _stands_alone(self, path: str) -> bool:
+        """Whether a header includes the types and macros that it uses, by all signs."""
+        provided = self.through([path])
+        return not any(
+            provided.find(name).answer == "no"
+            for name in self.of(path).uses
+            if any(found.taken and not is_source_file(at) for at, found in self.declared(name))
+        )
+
+    @cached_property
+    def includers(self) -> dict[str, list[str]]:
+        includers = defaultdict(list)
+        for source, targets in self.includes.sure.items():
+            for target in targets:
+                includers[target].append(source)
+        return dict(includers)
+
+    def without(self, source: str, target: str) -> "Providers":
+        """The same version with one include cut."""
+        cut = copy(self)
+        cut.includes, cut._views = self.includes.without(source, target), {}
+        for derived in ("includers", "_all_headers"):
+            vars(cut).pop(derived, None)
+        return cut
+
+    def uses_from(self, source: str, target: str) -> tuple[str, ...] | None:
+        """The names that `source` uses and `target` may provide. None if `source` was not read."""
+        if source not in self.names.files:
+            return None
+        provided = self.through([target])
+        files = (provided.surely | provided.perhaps) - {source}
+        return tuple(name for name in self.of(source).uses if self._comes_from(name, source, files))
+
+    def _comes_from(self, name: str, user: str, files: frozenset[str]) -> bool:
+        places = self._places.get(name, ())
+        if not any(path in files for path, _ in places):
+            return False
+        own = [found for path, found in places if path == user]
+        if any(found.kind in ("class", "enum") and not found.forward for found in own):
+            return False
+        return not (own and all(found.forward for found in own)) or (
+            name in self.of(user).needs_definition
+            and any(path in files and not found.forward for path, found in places)
+        )
+
+    def lost_by_cut(self, source: str, target: str) -> dict[str, tuple[str, ...]]:
+        """For each file, the names that it uses and would no longer surely have."""
+        cut = self.without(source, target)
+        behind = self.through([target]).surely
+        at_stake = {found.name for path in behind for found in self.of(path).declarations}
+        lost = {}
+        for path in sorted(closure([source], self.includers)):
+            if not (used := [name for name in self.of(path).uses if name in at_stake]):
+                continue
+            before, after = self.through([path]), cut.through([path])
+            needed = set(self.of(path).needs_definition)
+            if names := [name for name in used if before.loses(name, after, name in needed)]:
+                lost[path] = tuple(names)
+        return lost
+
+
+class Provided:
+    """What some files, and all that they reach, provide."""
+
+    def __init__(self, providers: Providers, reached: Reached) -> None:
+        self._providers = providers
+        self._doubts = reached.perhaps
+        self.surely = reached.surely
+        self.perhaps = frozenset(reached.perhaps)
+        self._found: dict[tuple[str, bool], Provision] = {}
+
+    @cached_property
+    def externals(self) -> frozenset[str]:
+        """The spellings of the external headers that are surely brought in."""
+        externals = self._providers.includes.externals
+        return frozenset(name for path in self.surely for name in externals.get(path, ()))
+
+    @cached_property
+    def perhaps_externals(self) -> frozenset[str]:
+        includes = self._providers.includes
+        found = {name for path in self.perhaps for name in includes.externals.get(path, ())}
+        for path in self.surely | self.perhaps:
+            found.update(includes.conditional_externals.get(path, ()))
+        return frozenset(found - self.externals)
+
+    @cached_property
+    def blind_spot(self) -> Doubt | None:
+        """A reason why any name at all may be provided, if there is one."""
+        spots, read = self._providers.includes.blind_spots, self._providers.names.files
+        files = [*sorted(self.surely), *sorted(self.perhaps)]
+        unread = (Doubt("unread", path) for path in files if path not in read)
+        return next(unread, None) or next(filter(None, map(spots.get, files)), None)
+
+    def find(self, name: str, *, defined: bool = False) -> Provision:
+        """With `defined`, a forward declaration of the name or of what it aliases will not do."""
+        if (name, defined) not in self._found:
+            self._found[name, defined] = self._find(name, defined)
+        return self._found[name, defined]
+
+    def _find(self, name: str, defined: bool) -> Provision:
+        doubtful = []
+        for path, declaration in self.places(name, defined=defined):
+            doubt = self._doubt_of(path, declaration)
+            if doubt is None:
+                return Provision("sure", path, declaration)
+            doubtful.append(Provision("perhaps", path, declaration, doubt))
+        if doubtful:
+            return doubtful[0]
+        for path, part in self._unparsed:
+            if part.may_declare(name):
+                return Provision("perhaps", doubt=Doubt("unparsed", path, str(part.line)))
+        return Provision("perhaps", doubt=self.blind_spot) if self.blind_spot else Provision("no")
+
+    def places(self, name: str, *, defined: bool = False, depth: int = 0) -> list[Place]:
+        """The declarations within reach that `name` may mean, definitions first."""
+        places = [
+            (path, found)
+            for spelling in self._spellings(name)
+            for path, found in self._providers.declared(spelling)
+            if path in self.surely or path in self.perhaps
+        ]
+        if defined:
+            places = [place for found in places for place in self._definitions(found, depth)]
+        return sorted(places, key=lambda place: place[1].forward)
+
+    def _definitions(self, place: Place, depth: int) -> list[Place]:
+        found = place[1]
+        if found.forward:
+            return [place] if found.kind == "enum" else []
+        if found.kind not in ("alias", "using") or not found.target or depth > _MAX_ALIASES:
+            return [place]
+        classes = [d for _, d in self._providers.declared(found.target) if d.kind == "class"]
+        if found.target == found.name:  # `typedef struct tag tag;` leaves it to the tag.
+            return [] if classes else [place]
+        if not classes and not self._providers.declared(found.target):
+            return [place]
+        return self.places(found.target, defined=True, depth=depth + 1)
+
+    def _spellings(self, name: str) -> list[str]:
+        return self._providers.lookup.spellings(name, self.surely, self.perhaps)
+
+    def _doubt_of(self, path: str, declaration: Declaration) -> Doubt | None:
+        if path not in self.surely:
+            return self._doubts[path]
+        if not declaration.taken:
+            return Doubt("conditional", path, declaration.condition or "")
+        if declaration.kind == "macro" and (other := self._undefined.get(declaration.name)):
+            return Doubt("undefined", other)
+        return None
+
+    @cached_property
+    def _undefined(self) -> dict[str, str]:
+        of = self._providers.of
+        return {name: path for path in sorted(self.surely) for name in of(path).undefines}
+
+    @cached_property
+    def _unparsed(self) -> list[tuple[str, Unparsed]]:
+        of = self._providers.of
+        return [
+            (path, part)
+            for path in sorted(self.surely | self.perhaps)
+            for part in of(path).unparsed
+        ]
+
+    def loses(self, name: str, after: "Provided", defined: bool) -> bool:
+        """Whether a name, or with `defined` its definition, is sure here and not `after`."""
+        return any(
+            self.find(name, defined=whole).answer == "sure"
+            and after.find(name, defined=whole).answer != "sure"
+            for whole in {False, defined}
+        )
+
+    def declarations(self) -> Iterator[Place]:
+        """Those of the files that are surely reached."""
+        for path in sorted(self.surely):
+            for declaration in self._providers.of(path).declarations:
+                yield path, declaration
+
+    def names(self) -> frozenset[str]:
+        """The names that are surely provided."""
+        return frozenset(
+            found.name
+            for path, found in self.declarations()
+            if found.kind not in UNNAMED and self._doubt_of(path, found) is None
+        )
+
+    def unnamed(self) -> tuple[Place, ...]:
+        """Operators, specialisations and the like, which code uses without naming them."""
+        return tuple(place for place in self.declarations() if place[1].kind in UNNAMED)
