@@ -1,0 +1,164 @@
+"""Pairs the files that a release removed with those that it added. A site records no moves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Set
+from difflib import SequenceMatcher
+from typing import Literal
+
+import msgspec
+
+from crawler.analysis.compare.align import probable_moves
+from crawler.model.graph import Graph
+from crawler.model.names import UNNAMED, Names, unqualified
+from crawler.model.paths import is_source_file
+
+Evidence = Literal["name", "declarations", "includers"]
+NamesPair = tuple[Names | None, Names | None]
+_LIKE = 0.6
+"""How alike two names must be for one to pass as the other renamed."""
+_MAX_RENAMED = 60
+
+
+class Move(msgspec.Struct, frozen=True):
+    """A removed file, and the added one that seems to take its place."""
+
+    old: str
+    new: str
+    evidence: tuple[Evidence, ...]
+    renamed: tuple[tuple[str, str], ...] = ()
+    """Names that only the old file declares, each with a like one that only the new declares."""
+
+
+def find_moves(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> tuple[Move, ...]:
+    """The graphs must spell their paths alike; see `aligned` and `aligned_names`."""
+    before, after = {file.path for file in old.files}, {file.path for file in new.files}
+    removed, added = before - after, after - before
+    was, now = _declared(names[0], removed), _declared(names[1], added)
+    by_name = probable_moves(removed, added)
+    removed = {path for path in removed if not is_source_file(path)}
+    added = {path for path in added if not is_source_file(path)}
+    scores: dict[tuple[str, str], dict[Evidence, float]] = defaultdict(dict)
+    for pair, score in _by_declarations(was, now):
+        scores[pair]["declarations"] = score
+    for pair, score in _by_includers(old, new, removed, added, by_name):
+        scores[pair]["includers"] = score
+    for pair in by_name.items():
+        if pair in scores or not _are_strangers(was.get(pair[0]), now.get(pair[1])):
+            scores[pair] = {"name": 1, **scores[pair]}
+
+    moves: dict[str, Move] = {}
+    for source, target in sorted(scores, key=lambda pair: (-sum(scores[pair].values()), pair)):
+        evidence = tuple(scores[source, target])
+        # Several headers may merge into one, but includers alone do not show that.
+        is_free = evidence != ("includers",) or all(m.new != target for m in moves.values())
+        if source not in moves and is_free:
+            renamed = _renamed(was.get(source, {}), now.get(target, {}))
+            moves[source] = Move(source, target, evidence, renamed)
+    return tuple(moves[path] for path in sorted(moves))
+
+
+def still_included(path: str, new: Graph) -> bool:
+    """Whether `new` includes a header that it no longer lists, which is then not removed."""
+    spellings = {e.name for e in new.named_externals if e.kind in (None, "unlisted")}
+    spellings |= {e.name for e in new.named_externals if e.kind == "foreign" and "/" in e.name}
+    spellings |= {c.name for c in new.conditional or () if getattr(c, "kind", None) == "unlisted"}
+    tails = {"/" + spelling.lstrip("./") for spelling in spellings}
+    return any(f"/{path}".endswith(tail) or tail.endswith(f"/{path}") for tail in tails)
+
+
+def aligned_names(names: Names | None, prefixes: tuple[str, str] | None) -> Names | None:
+    """`names` with the change of path prefix that `aligned` found for its graph."""
+    if names is None or prefixes is None:
+        return names
+    was, now = prefixes
+    files = {
+        now + path.removeprefix(was) if path.startswith(was) else path: file
+        for path, file in names.files.items()
+    }
+    return msgspec.structs.replace(names, files=files)
+
+
+def _declared(names: Names | None, paths: Set[str]) -> dict[str, dict[str, str]]:
+    """For each header that was read, the kind of each name that it defines."""
+    return {
+        path: {
+            found.name: found.kind
+            for found in file.declarations
+            if not found.forward and found.kind not in (*UNNAMED, "namespace")
+        }
+        for path, file in (names.files.items() if names else ())
+        if path in paths and not is_source_file(path)
+    }
+
+
+def _by_declarations(
+    was: Mapping[str, Mapping[str, str]], now: Mapping[str, Mapping[str, str]]
+) -> Iterator[tuple[tuple[str, str], float]]:
+    """Where at least half of a header's names went, whatever their namespace now is."""
+    declarers = defaultdict(list)
+    for path, declared in now.items():
+        for name in set(map(unqualified, declared)):
+            declarers[name].append(path)
+    for path, declared in was.items():
+        own = set(map(unqualified, declared))
+        for target, count in Counter(t for name in own for t in declarers.get(name, ())).items():
+            if 2 * count >= len(own):
+                yield (path, target), count / len(own) + count / len(now[target]) / 2
+
+
+def _by_includers(
+    old: Graph, new: Graph, removed: Set[str], added: Set[str], by_name: Mapping[str, str]
+) -> Iterator[tuple[tuple[str, str], float]]:
+    """Where most of a header's includers went, if they are also most of the new includers."""
+    stayed = {file.path for file in new.files} - added | set(by_name.values())
+    stayed &= {by_name.get(file.path, file.path) for file in old.files}
+    former: dict[str, set[str]] = defaultdict(set)
+    for include in old.proven_includes:
+        if (
+            include.target in removed
+            and (now := by_name.get(include.source, include.source)) in stayed
+        ):
+            former[include.target].add(now)
+    gained: dict[str, list[str]] = defaultdict(list)
+    for include in new.proven_includes:
+        if include.target in added and include.source in stayed:
+            gained[include.source].append(include.target)
+    totals = Counter(target for targets in gained.values() for target in targets)
+    for path, includers in former.items():
+        for target, count in Counter(t for file in includers for t in gained[file]).items():
+            likeness = _likeness(_stem(path), _stem(target))
+            is_most = 2 * count > len(includers) and 2 * count > totals[target]
+            if is_most and (count >= 3 or likeness >= _LIKE):
+                yield (path, target), (count / len(includers) + likeness) / 2
+
+
+def _are_strangers(was: Mapping[str, str] | None, now: Mapping[str, str] | None) -> bool:
+    """Whether two namesakes both declare names, and none that are even alike."""
+    if not was or not now or set(map(unqualified, was)) & set(map(unqualified, now)):
+        return False
+    return max(len(was), len(now)) <= _MAX_RENAMED and not _renamed(was, now)
+
+
+def _renamed(was: Mapping[str, str], now: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+    lost, come = sorted(was.keys() - now.keys()), sorted(now.keys() - was.keys())
+    if max(len(lost), len(come)) > _MAX_RENAMED:
+        return ()
+    likeness = {
+        (old, new): _likeness(unqualified(old), unqualified(new))
+        for old in lost
+        for new in come
+        if was[old] == now[new]
+    }
+    pairs: dict[str, str] = {}
+    for old, new in sorted(likeness, key=lambda pair: -likeness[pair]):
+        if likeness[old, new] >= _LIKE and old not in pairs and new not in pairs.values():
+            pairs[old] = new
+    return tuple(sorted(pairs.items()))
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.lower(), other.lower()).ratio()
