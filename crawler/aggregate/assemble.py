@@ -1,10 +1,14 @@
 """Turns the verdicts on one build's files into its graph."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from crawler.aggregate.evidence import Missing
-from crawler.aggregate.verdicts import Verdict, Verdicts
-from crawler.model.graph import External, File, Graph, Include, Reach, Version
+from crawler.aggregate.verdict import Unresolved, Verdict
+from crawler.aggregate.verdicts import Verdicts
+from crawler.cpp.directives import Form
+from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
+from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version
+from crawler.model.reasons import Reason
 
 INCLUDES_ITSELF = "it seems to include itself, which is Doxygen mixing up namesakes"
 
@@ -12,9 +16,7 @@ INCLUDES_ITSELF = "it seems to include itself, which is Doxygen mixing up namesa
 def assemble(
     verdicts: Verdicts, site: str | None, version: Version, url_of: Callable[[str], str | None]
 ) -> Graph:
-    listed = verdicts.evidence.file_list.files
-    paths = [file.path for file in listed]
-    by_file = [verdicts.verdict(number) for number in range(len(listed))]
+    listed, paths, by_file = verdicts.evidence.file_list.files, verdicts.paths, verdicts.by_file
     names = (version.name,)
     files = tuple(
         File(
@@ -25,60 +27,106 @@ def assemble(
             verdict.reason.words if verdict.reason else None,
             tuple(_notes(verdicts, number, verdict)),
             verdict.reason.value if verdict.reason else None,
+            listing.lines if (listing := verdicts.evidence.listing(number)) else None,
+            _has_unread_externals(verdicts, number, verdict),
         )
         for number, (file, verdict) in enumerate(zip(listed, by_file, strict=True))
     )
-    includes = tuple(
-        Include(
-            paths[source],
-            paths[target],
-            "proven" if target in verdict.proven else "possible",
-            _evidence_for(verdicts, source, target, verdict),
-            names,
-        )
-        for source, verdict in enumerate(by_file)
-        for target in sorted(verdict.proven | verdict.possible)
-    )
-    externals = None
-    if all(v.from_page for file, v in zip(listed, by_file, strict=True) if file.page):
-        externals = tuple(
-            External(path, name, names)
-            for path, verdict in zip(paths, by_file, strict=True)
-            for name in sorted(verdict.externals)
-        )
     reaches = tuple(
         Reach(paths[source], paths[target], names)
         for source, target in sorted(set(_unexplained_reaches(verdicts, by_file)))
     )
+    kinds = verdicts.resolver.external_kinds()
+    externals = tuple(
+        External(path, name, names, *_classified(external, path, paths, kinds), external.line)
+        for path, verdict in zip(paths, by_file, strict=True)
+        for name, external in sorted(verdict.externals.items())
+    )
+    has_all_externals = all(
+        verdict.names_externals or verdict.reason is Reason.OTHER_LANGUAGE
+        for file, verdict in zip(listed, by_file, strict=True)
+        if file.page
+    )
+    has_listings = any(file.lines is not None for file in files)
     return Graph(
         site=site,
         versions=(version,),
         files=files,
-        includes=includes,
+        includes=tuple(_includes(verdicts, names)),
         reaches=reaches,
-        externals=externals,
+        externals=externals if has_all_externals else None,
+        externals_so_far=() if has_all_externals else externals,
+        conditional=tuple(_conditional(verdicts, kinds, names)) if has_listings else None,
     )
+
+
+def _classified(
+    external: Unresolved, includer: str, paths: list[str], kinds: ExternalKinds
+) -> tuple[ExternalKind, tuple[str, ...]]:
+    if external.candidates:
+        return "ambiguous", tuple(paths[file] for file in external.candidates)
+    return kinds.kind_of(external.spelling, includer), ()
+
+
+def _conditional(
+    verdicts: Verdicts, kinds: ExternalKinds, versions: tuple[str, ...]
+) -> Iterator[Conditional]:
+    paths = verdicts.paths
+    for path, verdict in zip(paths, verdicts.by_file, strict=True):
+        for include, (files, _) in verdict.conditional:
+            facts = include.spelled, include.line, include.condition or "", versions
+            if len(files) == 1:
+                yield Conditional(path, paths[files[0]], *facts)
+            elif include.form is Form.MACRO:  # The macro may name any header.
+                yield Conditional(path, None, *facts, "unlisted")
+            else:
+                external = Unresolved(Spelling(include.spelled, include.form is Form.QUOTES), files)
+                yield Conditional(path, None, *facts, *_classified(external, path, paths, kinds))
+
+
+def _has_unread_externals(verdicts: Verdicts, file: int, verdict: Verdict) -> bool:
+    if verdict.names_externals or verdict.reason is Reason.OTHER_LANGUAGE:
+        return False
+    own = verdicts.forward.get(file)
+    if own is None:
+        return verdict.status != "known"
+    return own.may_hide_includes or verdict.reason in (Reason.DISPUTED, Reason.UNCHECKED)
 
 
 def _notes(verdicts: Verdicts, file: int, verdict: Verdict) -> Iterator[str]:
     if verdict.includes_itself:
         yield INCLUDES_ITSELF
+    yield from verdict.notes
     evidence = verdicts.evidence
-    for kind, outcome in (
-        ("map", evidence.forward.get(file)),
-        ("reverse map", evidence.reverse.get(file)),
-        ("page", evidence.pages.get(file)),
+    for kind, has_failed in (
+        ("map", evidence.forward.get(file) is Missing.FAILED),
+        ("reverse map", evidence.reverse.get(file) is Missing.FAILED),
+        ("page", evidence.lacks_page(file)),
+        ("listing", evidence.listings.get(file) is Missing.FAILED),
     ):
-        if outcome is Missing.FAILED:
+        if has_failed:
             yield f"its {kind} could not be fetched"
 
 
-def _evidence_for(
-    verdicts: Verdicts, source: int, target: int, verdict: Verdict
-) -> tuple[str, ...]:
-    if not verdict.from_page:
-        return ("map",)
-    return ("map", "page") if target in verdicts.solution.proven[source] else ("page",)
+def _includes(verdicts: Verdicts, versions: tuple[str, ...]) -> Iterator[Include]:
+    paths = verdicts.paths
+    for source, verdict in enumerate(verdicts.by_file):
+        lines = verdict.lines or {}
+        targets = verdict.proven | verdict.possible
+        shown_by: dict[str, Container[int]] = {
+            "map": verdicts.solution.proven[source] if verdict.names_externals else targets,
+            "page": {r.files[0] for r in (verdict.on_page or {}).values() if len(r.files) == 1},
+            "listing": lines,
+        }
+        for target in sorted(targets):
+            yield Include(
+                paths[source],
+                paths[target],
+                "proven" if target in verdict.proven else "possible",
+                tuple([kind for kind, shown in shown_by.items() if target in shown]),
+                versions,
+                lines.get(target),
+            )
 
 
 def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator[tuple[int, int]]:
@@ -104,7 +152,7 @@ def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator
                 source, target = (
                     (file, resolved.root) if resolved.reverse else (resolved.root, file)
                 )
-                if source in open_ended:
+                if source in open_ended and source not in solution.unchecked:
                     yield source, target
 
 

@@ -35,7 +35,7 @@ class Children:
 
 @dataclass
 class Deduction:
-    """Pairs are (parent, child) in the map's own direction."""
+    """What one map proves and refutes, as (parent, child) in the map's own direction."""
 
     proven: list[tuple[int, int]] = field(default_factory=list)
     refuted: list[tuple[int, int]] = field(default_factory=list)
@@ -60,6 +60,16 @@ def deduce(resolved: ResolvedMap, children: Children, exposed: Set[int] | None) 
 def _files_by_number(resolved: ResolvedMap) -> dict[int, int]:
     boxes = zip(resolved.map.numbers, resolved.files, strict=True)
     return {1: resolved.root} | {number: file for number, file in boxes if file is not None}
+
+
+def drawn_edges(resolved: ResolvedMap) -> list[tuple[int, int]]:
+    """(parent, child) for each edge that the map draws between two different files."""
+    file_at = _files_by_number(resolved)
+    return [
+        (file_at[parent], file_at[child])
+        for parent, child in resolved.map.edges
+        if parent in file_at and child in file_at and parent != child
+    ]
 
 
 def _from_edges(resolved: ResolvedMap, children: Children) -> Deduction | None:

@@ -1,12 +1,15 @@
 """What a build has shown so far. A file is known by its position in the file list."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from crawler.doxygen.filelist import FileList
+from crawler.doxygen.listing import Listing
 from crawler.doxygen.maps import Form, IncludeMap
 from crawler.doxygen.page import FilePage
 from crawler.doxygen.stems import page_stem_of, stem_of
+from crawler.model.languages import is_c_family
 
 
 class Missing(Enum):
@@ -40,6 +43,11 @@ class ResolvedMap:
         return len(self.files) + 1
 
     @property
+    def may_hide_includes(self) -> bool:
+        """Whether the root may have a child that the map does not name."""
+        return self.has_unnamed_child or not self.map.shows_all_boxes
+
+    @property
     def skips_numbers(self) -> bool:
         """Old maps leave nameless boxes out, which shows as a gap in the numbers."""
         return self.map.form is Form.ORDER and max(self.map.numbers, default=1) > self.size
@@ -67,12 +75,13 @@ class _FileIndex(dict[str | None, int | None]):
 
 @dataclass
 class Evidence:
-    """A file that is missing from a table was not asked for."""
+    """A build's parsed resources, by file. One that is not in its table was not asked for."""
 
     file_list: FileList
     forward: dict[int, ResolvedMap | Missing] = field(default_factory=dict)
     reverse: dict[int, ResolvedMap | Missing] = field(default_factory=dict)
     pages: dict[int, FilePage | Missing] = field(default_factory=dict)
+    listings: dict[int, Listing | Missing] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.file_of = _FileIndex(self.file_list)
@@ -96,6 +105,20 @@ class Evidence:
         page = self.pages.get(file)
         return page if isinstance(page, FilePage) else None
 
+    def lacks_page(self, file: int) -> bool:
+        """Whether its page was asked for in vain. A 404 says nothing about its includes."""
+        return isinstance(self.pages.get(file), Missing)
+
+    def listing(self, file: int) -> Listing | None:
+        listing = self.listings.get(file)
+        return listing if isinstance(listing, Listing) else None
+
+    def read_listings(self) -> Iterator[tuple[int, Listing]]:
+        """(file, listing) for each listing of C or C++ at hand, in the file list's order."""
+        for file in sorted(self.listings):
+            if (listing := self.listing(file)) and is_c_family(self.file_list.files[file].name):
+                yield file, listing
+
     def shows_lists(self) -> bool:
         """Whether pages list includes at all; SHOW_INCLUDE_FILES=NO hides them everywhere."""
         return any(isinstance(page, FilePage) and page.lines for page in self.pages.values())
@@ -106,7 +129,7 @@ class Evidence:
 
     def pages_disown_maps(self) -> bool:
         """Maps exist, yet no page shows a graph: they may all be left from an older build."""
-        return not self.shows_figures() and any(self.page(d.root) for d in self.resolved_maps())
+        return not self.shows_figures() and any(self.page(m.root) for m in self.resolved_maps())
 
     def linked_files(self, page: FilePage) -> set[int]:
         linked = (self.file_of[line.target] for line in page.lines)

@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from crawler.model.graph import External, File, Graph, Include, Reach
+from crawler.model.graph import Conditional, External, File, Graph, Include, Reach
 from crawler.model.versions import version_order
 
-Record = TypeVar("Record", File, Include, Reach, External)
+Record = TypeVar("Record", File, Include, Reach, External, Conditional)
 
 _BEST_TO_WORST = ("known", "partial", "unknown")
+_EVIDENCE = ("map", "page", "listing")
 
 
 def in_version_order(graphs: Iterable[Graph]) -> list[Graph]:
@@ -29,15 +30,23 @@ def merge(single_versions: Iterable[Graph]) -> Graph:
     files = _grouped((g.files for g in graphs), lambda f: (f.path,))
     includes = _grouped((g.includes for g in graphs), lambda i: (i.source, i.target, i.certainty))
     reaches = _grouped((g.reaches for g in graphs), lambda r: (r.source, r.target))
-    externals = _grouped((g.externals or () for g in graphs), lambda e: (e.source, e.name))
+    by_name = _grouped((g.named_externals for g in graphs), lambda e: (e.source, e.name))
+    externals = tuple(map(_merge_external, by_name))
     all_pages_read = all(graph.externals is not None for graph in graphs)
+    conditional = _grouped(
+        (g.conditional or () for g in graphs),
+        lambda c: (c.source, c.name, c.target or "", c.kind or "", c.condition),
+    )
+    has_listings = any(graph.conditional is not None for graph in graphs)
     return replace(
         graphs[0],
         versions=tuple(graph.versions[0] for graph in graphs),
         files=tuple(map(_merge_file, files)),
         includes=tuple(map(_merge_include, includes)),
         reaches=tuple(map(_newest_with_all_versions, reaches)),
-        externals=tuple(map(_newest_with_all_versions, externals)) if all_pages_read else None,
+        externals=externals if all_pages_read else None,
+        externals_so_far=() if all_pages_read else externals,
+        conditional=tuple(map(_newest_with_all_versions, conditional)) if has_listings else None,
     )
 
 
@@ -52,7 +61,7 @@ def _grouped(
 
 
 def _newest_with_all_versions(records: list[Record]) -> Record:
-    return replace(records[-1], versions=tuple(record.versions[0] for record in records))
+    return replace(records[-1], versions=tuple(dict.fromkeys(r.versions[0] for r in records)))
 
 
 def _merge_file(records: list[File]) -> File:
@@ -69,9 +78,17 @@ def _merge_file(records: list[File]) -> File:
         reason="; ".join(f"{why} (in {', '.join(names)})" for why, names in reasons.items())
         or None,
         notes=tuple(f"{note} (in {r.versions[0]})" for r in records for note in r.notes),
+        unread_externals=any(record.unread_externals for record in records),
     )
 
 
 def _merge_include(records: list[Include]) -> Include:
-    evidence = tuple(sorted({kind for record in records for kind in record.evidence}))
+    evidence = tuple(k for k in _EVIDENCE if any(k in record.evidence for record in records))
     return replace(_newest_with_all_versions(records), evidence=evidence)
+
+
+def _merge_external(records: list[External]) -> External:
+    """The version that leaves most in doubt gives the kind."""
+    gravest = max(records, key=lambda r: (r.kind == "unlisted", len(r.candidates)))
+    newest = _newest_with_all_versions(records)
+    return replace(newest, kind=gravest.kind, candidates=gravest.candidates)

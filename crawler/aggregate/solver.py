@@ -1,13 +1,18 @@
 """Proves direct includes from all maps of a build together. See docs/proofs.md."""
 
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from crawler.aggregate.deduce import Children, deduce
+from crawler.aggregate.deduce import Children, deduce, drawn_edges
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.doxygen.maps import Form
 
 _MAX_RESTARTS = 6
+# Any two boxes of a map are a candidate pair if neither has a map of its own to say otherwise.
+# These bound that quadratic work. A map past them is not deduced from, and pages settle its root.
+_MAX_PAIRS_IN_A_MAP = 250_000
+_MAX_PAIRS_IN_ALL_MAPS = 10_000_000
+_MAX_DISTINCT_PAIRS = 500_000
 
 
 @dataclass
@@ -23,6 +28,15 @@ class Solution:
     """False where the maps cannot show whether a chain passes through an unlisted file."""
     disputed: set[int] = field(default_factory=set)
     """Files that stand in a map which contradicts the others."""
+    unchecked: Set[int] = frozenset()
+    """Files whose maps needed a page to confirm them, and got none."""
+
+    def leaving_unchecked(self, files: Set[int]) -> "Solution":
+        """The same solution, with these files' includes no more than possible."""
+        proven, possible = list(self.proven), list(self.possible)
+        for file in files:
+            proven[file], possible[file] = set(), proven[file] | possible[file]
+        return replace(self, proven=proven, possible=possible, unchecked=files)
 
     def doubted(self) -> "Solution":
         """The same solution, if none of its maps can be relied on."""
@@ -46,7 +60,7 @@ def solve(evidence: Evidence) -> Solution:
 
     solution = solver.solution()
     distrusted = sorted(
-        set(resolved_maps) - set(solution.trusted), key=lambda d: (d.root, d.reverse)
+        set(resolved_maps) - set(solution.trusted), key=lambda m: (m.root, m.reverse)
     )
     for resolved in distrusted:
         shown = {resolved.root, *resolved.files} - {UNLISTED}
@@ -56,11 +70,13 @@ def solve(evidence: Evidence) -> Solution:
 
 
 class _Solver:
+    """One attempt to explain a set of maps together."""
+
     def __init__(self, resolved_maps: list[ResolvedMap], evidence: Evidence) -> None:
         files = range(len(evidence.file_list.files))
         # Small maps first: they settle the edges that the large ones are full of.
         self._resolved_maps = sorted(resolved_maps, key=lambda resolved: resolved.size)
-        self._own = [{d.root: d for d in resolved_maps if d.reverse == r} for r in (False, True)]
+        self._own = [{m.root: m for m in resolved_maps if m.reverse == r} for r in (False, True)]
         self._children = [
             Children([set() for _ in files], [set() for _ in files], mixups)
             for mixups in ({}, self._namesake_mixups(evidence))
@@ -69,7 +85,7 @@ class _Solver:
         reverse = self._own[True]
         # Graphviz before 2.30 numbers edges too, so that no box is 2 and gaps mean nothing.
         firsts = [
-            d.map.numbers[0] for d in reverse.values() if d.files and d.map.form is Form.ORDER
+            m.map.numbers[0] for m in reverse.values() if m.files and m.map.form is Form.ORDER
         ]
         self._gaps_are_boxes = len(firsts) < 3 or 2 in firsts
         # A nameless includer of a file would be a nameless child in that file's reverse map.
@@ -78,7 +94,7 @@ class _Solver:
             for file in files
             if (own := reverse.get(file)) is None or own.has_unnamed_child or self._hides_boxes(own)
         }
-        self._seed_candidates()
+        self._affordable = list(self._seed_candidates())
 
     def _hides_boxes(self, resolved: ResolvedMap) -> bool:
         return self._gaps_are_boxes and resolved.skips_numbers
@@ -92,14 +108,13 @@ class _Solver:
                 mixups[file] = {
                     includer
                     for includer in reverse[file].root_candidates
-                    if (own := forward.get(includer)) is None
-                    or own.has_unnamed_child
-                    or not own.map.shows_all_boxes
+                    if (own := forward.get(includer)) is None or own.may_hide_includes
                 }
         return mixups
 
-    def _seed_candidates(self) -> None:
-        """A pair is a candidate unless the own map of either file rules it out."""
+    def _seed_candidates(self) -> Iterator[ResolvedMap]:
+        """Allow each pair that neither file's own map rules out. Yields the maps within bounds."""
+        pairs_in_all = distinct_pairs = 0
         for resolved in self._resolved_maps:
             reverse = resolved.reverse
             own, opposite = self._own[reverse], self._own[not reverse]
@@ -107,13 +122,32 @@ class _Solver:
                 if child not in opposite or resolved.root in opposite[child].root_candidates:
                     self._allow(reverse, resolved.root, child)
             named = {file for file in resolved.files if file is not None}
-            if unmapped_children := named.difference(opposite):
-                for parent in named.difference(own):
-                    for child in unmapped_children - {parent}:
+            parents = named.difference(own)
+            children = (named | {resolved.root}).difference(opposite)
+            if resolved.map.form is Form.EDGES:
+                for parent, child in drawn_edges(resolved):
+                    if parent in parents and child in children:
                         self._allow(reverse, parent, child)
-            if resolved.root not in opposite:
-                for parent in named.difference(own):
-                    self._allow(reverse, parent, resolved.root)
+                yield resolved
+                continue
+            pairs = len(parents) * len(children) + self._nameless_pairs(resolved, named)
+            if (
+                pairs > _MAX_PAIRS_IN_A_MAP
+                or pairs_in_all + pairs > _MAX_PAIRS_IN_ALL_MAPS
+                or (pairs and distinct_pairs > _MAX_DISTINCT_PAIRS)
+            ):
+                continue
+            pairs_in_all += pairs
+            for parent in parents if children else ():
+                for child in children - self._children[reverse].possible[parent] - {parent}:
+                    self._allow(reverse, parent, child)
+                    distinct_pairs += 1
+            yield resolved
+
+    def _nameless_pairs(self, resolved: ResolvedMap, named: set[int]) -> int:
+        exposed = self._exposed_in(resolved)
+        nameless = max(resolved.map.numbers, default=1) - 1 - len(named)
+        return nameless * len(named if exposed is None else exposed & named)
 
     def _allow(self, reverse: bool, parent: int, child: int) -> None:
         self._children[reverse].possible[parent].add(child)
@@ -122,7 +156,7 @@ class _Solver:
     def run(self) -> set[ResolvedMap]:
         """Deduce until nothing changes, and return the maps that contradict the rest."""
         conflicts: set[ResolvedMap] = set()
-        pending, changed = self._resolved_maps, True
+        pending, changed = self._affordable, True
         while changed:
             changed, unfinished = False, []
             for resolved in pending:

@@ -1,60 +1,92 @@
-"""Decides each file's direct includes, from its page if that was read and else from the maps."""
+"""Decides each file's direct includes: by the maps, then its page, then its listing."""
 
-import posixpath
-from dataclasses import dataclass, field
+import re
 from functools import cached_property
 
-from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
+from crawler.aggregate.evidence import Evidence, Missing, ResolvedMap
+from crawler.aggregate.from_listing import ListingReader
+from crawler.aggregate.from_page import verdict_by_page
+from crawler.aggregate.resolve import Resolver
 from crawler.aggregate.solver import Solution
-from crawler.doxygen.page import FilePage
+from crawler.aggregate.verdict import Verdict
 from crawler.model.graph import Status
+from crawler.model.languages import is_module_unit, language_with_hidden_imports
+from crawler.model.paths import is_source_file
 from crawler.model.reasons import Reason
 
-
-@dataclass
-class Verdict:
-    status: Status
-    reason: Reason | None
-    proven: set[int]
-    possible: set[int]
-    externals: set[str] = field(default_factory=set)
-    from_page: bool = False
-    includes_itself: bool = False
+_FIRST_TO_SHOW_IMPORTS = (1, 9, 8)
 
 
 class Verdicts:
+    """What the evidence at hand says of each file. It must not grow while this is in use."""
+
     def __init__(self, evidence: Evidence, solution: Solution) -> None:
         self.evidence = evidence
         self.solution = solution
         self.shows_lists = evidence.shows_lists()
-        self.forward = {d.root: d for d in solution.trusted if not d.reverse}
-        self.reverse = {d.root: d for d in solution.trusted if d.reverse}
+        self.forward = {m.root: m for m in solution.trusted if not m.reverse}
+        self.reverse = {m.root: m for m in solution.trusted if m.reverse}
         self._files = evidence.file_list.files
+        self.paths = [file.path for file in self._files]
+        self.module_units = {file for file, path in enumerate(self.paths) if is_module_unit(path)}
 
-    def verdict(self, file: int) -> Verdict:
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.evidence)
+
+    @cached_property
+    def by_file(self) -> list[Verdict]:
+        """Each file's verdict by all the evidence."""
+        return [self._final(file) for file in range(len(self._files))]
+
+    def _final(self, file: int) -> Verdict:
+        verdict = self.without_listing(file)
+        if language_with_hidden_imports(self.paths[file]):
+            if not (verdict.proven or verdict.externals):
+                return Verdict("unknown", Reason.OTHER_LANGUAGE)
+        elif listing := self.evidence.listing(file):
+            return ListingReader(file, verdict, self.paths, self.resolver).verdict(listing)
+        return verdict
+
+    def without_listing(self, file: int) -> Verdict:
         page = self.evidence.page(file)
-        return self._from_page(file, page) if page and self.shows_lists else self.from_maps(file)
+        if page and self.shows_lists:
+            drawn = self.solution.proven[file]
+            verdict = verdict_by_page(file, page, drawn, self.evidence, self.resolver)
+        else:
+            verdict = self.from_maps(file)
+        if self._hides_imports and (file in self.module_units or is_source_file(self.paths[file])):
+            verdict.doubt(Reason.MODULES)
+        return verdict
+
+    @cached_property
+    def _hides_imports(self) -> bool:
+        numbers = re.findall(r"\d{1,9}", self.evidence.file_list.generator or "")
+        is_old = () < tuple(map(int, numbers)) < _FIRST_TO_SHOW_IMPORTS
+        return is_old and bool(self.module_units)
 
     def from_maps(self, file: int) -> Verdict:
         own = self.forward.get(file)
-        status, reason = self._status_by_maps(file)
-        return Verdict(
-            status,
-            reason,
-            self.solution.proven[file],
-            self.solution.possible[file],
-            includes_itself=own is not None and (1, 1) in own.map.edges,
-        )
+        proven, possible = self.solution.proven[file], self.solution.possible[file]
+        verdict = Verdict(*self._status_by_maps(file), proven, possible)
+        verdict.includes_itself = own is not None and (1, 1) in own.map.edges
+        # A map draws the import of a partition as one of its module's primary interface.
+        if (imported := proven & self.module_units) or file in self.module_units:
+            verdict.proven, verdict.possible = proven - imported, possible | imported
+            verdict.doubt(Reason.MODULES)
+        return verdict
 
     def _status_by_maps(self, file: int) -> tuple[Status, Reason | None]:
         evidence, solution = self.evidence, self.solution
         if isinstance(evidence.forward.get(file), ResolvedMap):
             if file in solution.disputed:
                 return "partial", Reason.DISPUTED
+            if file in solution.unchecked:
+                return "partial", Reason.UNCHECKED
             return ("partial", Reason.UNPROVEN) if solution.possible[file] else ("known", None)
         if self._files[file].page is None:
             return "unknown", Reason.SOURCE_ONLY if self._files[file].source else Reason.NO_OWN_PAGE
-        if Missing.FAILED in (evidence.forward.get(file), evidence.pages.get(file)):
+        if evidence.forward.get(file) is Missing.FAILED or evidence.lacks_page(file):
             return "unknown", Reason.FETCH_FAILED
         page = evidence.page(file)
         if page is None:
@@ -79,39 +111,3 @@ class Verdicts:
             if draws_two_levels and resolved.map.shows_all_boxes and resolved.size < largest
             for child in proven[root]
         }
-
-    def _from_page(self, file: int, page: FilePage) -> Verdict:
-        linked = self.evidence.linked_files(page)
-        verdict = Verdict(
-            "known", None, linked - {file}, set(), from_page=True, includes_itself=file in linked
-        )
-        for line in page.lines:
-            if self.evidence.file_of[line.target] in (None, UNLISTED):
-                proven, possible = self._source_only_targets(file, line.spelled)
-                verdict.proven |= proven
-                verdict.possible |= possible
-                if not (proven or possible):
-                    verdict.externals.add(line.spelled)
-        verdict.possible -= verdict.proven
-        if verdict.possible:
-            verdict.status, verdict.reason = "partial", Reason.UNLINKED
-        return verdict
-
-    def _source_only_targets(self, file: int, spelled: str) -> tuple[set[int], set[int]]:
-        """What an unlinked line includes, and may include. Only maps link source-only files."""
-        tail = posixpath.normpath(f"/{spelled}".replace("\\", "/"))
-        namesakes = self.evidence.files_named.get(tail.rpartition("/")[2], [])
-        unlinkable = {other for other in namesakes if self._files[other].page is None}
-        if proven := unlinkable & self.solution.proven[file]:
-            return proven, set()
-        fitting = {other for other in unlinkable if _may_be(self._files[other].path, tail)}
-        if file not in self.forward:
-            return set(), fitting
-        drawn = fitting & self.solution.possible[file]
-        return (drawn, set()) if len(namesakes) == 1 else (set(), drawn)
-
-
-def _may_be(path: str, tail: str) -> bool:
-    """A file list may drop leading folders, so either name may be the longer one."""
-    rooted = "/" + path.lstrip("/")
-    return rooted.endswith(tail) or tail.endswith(rooted)

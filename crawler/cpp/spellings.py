@@ -3,10 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 
-from crawler.model.listed_paths import ListedPaths, normal_spelling
-
-_INCLUDE_FOLDERS = ("include", "includes", "inc", "public")
-_SOURCE_FOLDERS = ("src", "source", "sources")
+from crawler.model.listed_paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, ListedPaths, normal_spelling
 
 
 class Spellings:
@@ -17,7 +14,9 @@ class Spellings:
 
     def beside(self, spelled: str, includer: str) -> str | None:
         """The file that a spelling in quotes finds first, from its includer's folder."""
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(includer), _slashed(spelled)))
+        path = posixpath.normpath(
+            posixpath.join(posixpath.dirname(includer), spelled.replace("\\", "/"))
+        )
         return path if path in self.paths else None
 
     def fitting(self, spelled: str) -> tuple[str, ...]:
@@ -46,12 +45,8 @@ class Spellings:
             if f"/{known}".endswith(f"/{spelled}") and path.startswith(root):
                 return path.removeprefix(root)
         *folders, name = path.split("/")
-        for usual in (_INCLUDE_FOLDERS, _SOURCE_FOLDERS):
+        for usual in (INCLUDE_FOLDERS, SOURCE_FOLDERS):
             roots = [depth for depth, folder in enumerate(folders) if folder.lower() in usual]
             if roots:
                 return "/".join([*folders[roots[-1] + 1 :], name])
         return path
-
-
-def _slashed(spelled: str) -> str:
-    return spelled.replace("\\", "/")

@@ -1,6 +1,6 @@
 """The one pipeline from a file list to a graph, whatever the resources come from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Missing, ResolvedMap
@@ -13,7 +13,9 @@ from crawler.doxygen.page import FilePage
 from crawler.fetch.pool import Pool
 from crawler.model.failure import Failure
 from crawler.model.graph import Version
+from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.options import Options
+from crawler.model.reasons import Reason
 from crawler.model.site import Site
 from crawler.store.cache import Manifest
 from crawler.text import counted
@@ -60,33 +62,34 @@ async def build_graph(
 
     causes = {resource: failure.cause for resource, failure in resources.failures.items()}
     hidden = _hidden_by_jekyll(survey)
-    for resource in (*_needed_but_absent_pages(verdicts, options), *hidden):
+    for resource in (*_needed_but_absent(survey, verdicts, options), *hidden):
         causes[resource] = "the site does not have it, though its file list leads to it"
     failures = tuple(Failure(*item) for item in sorted(causes.items()))
-    if not (evidence.resolved_maps() or verdicts.shows_lists):
+    if not (evidence.resolved_maps() or verdicts.shows_lists or any(evidence.read_listings())):
         raise NoIncludeDataError(NOJEKYLL if hidden else _why_no_data(survey, failures, options))
 
-    version = Version(name, file_list.project_number, file_list.generator, complete=not failures)
+    version = Version(
+        name, file_list.project_number, file_list.generator, not failures, file_list.project_name
+    )
     graph = assemble(verdicts, site.url, version, lambda page: site.url_of(manifest.folder + page))
     maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
     pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
-    notes = [NOJEKYLL] if hidden else []
-    return VersionResult(
-        graph, BuildStats(maps, pages, failures, (*notes, *_notes(verdicts, maps, pages)))
-    )
+    listings = sum(file.lines is not None for file in graph.files)
+    notes = (*([NOJEKYLL] if hidden else []), *_notes(verdicts, maps, pages, listings))
+    return VersionResult(graph, BuildStats(maps, pages, failures, notes, listings))
 
 
-def _needed_but_absent_pages(verdicts: Verdicts, options: Options) -> list[str]:
-    """Mark them as failures: a listed page that is 404 says nothing about includes."""
+def _needed_but_absent(survey: Survey, verdicts: Verdicts, options: Options) -> Iterator[str]:
+    """The pages and listings whose 404 is a failure: asked for by name, or needed to settle."""
     evidence = verdicts.evidence
-    needed = [
-        file
-        for file, page in evidence.pages.items()
-        if page is Missing.ABSENT
-        and (options.pages == "all" or verdicts.verdict(file).status != "known")
-    ]
-    evidence.pages.update(dict.fromkeys(needed, Missing.FAILED))
-    return [evidence.file_list.files[file].page or "" for file in needed]
+    for file, listed in enumerate(evidence.file_list.files):
+        is_asked_for = survey.wants_everything_of(file)
+        if evidence.pages.get(file) is Missing.ABSENT and (
+            is_asked_for or options.pages == "all" or verdicts.by_file[file].status != "known"
+        ):
+            yield listed.page or ""
+        if evidence.listings.get(file) is Missing.ABSENT and is_asked_for:
+            yield listed.source or ""
 
 
 def _hidden_by_jekyll(survey: Survey) -> list[str]:
@@ -111,29 +114,54 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
             f"{counted(len(failures), 'resource')} could not be had, such as "
             f"{failures[0].resource} ({failures[0].cause})."
         )
-    if not any(file.page for file in survey.evidence.file_list.files):
-        return "All of its files are source-only. It must be rebuilt with EXTRACT_ALL=YES."
+    files = survey.evidence.file_list.files
+    paths = [file.path for file in files]
+    if (languages := _languages_of(paths)) and not any(map(is_c_family, paths)):
+        return f"Its code is {languages}, whose imports Doxygen does not show."
+    if options.listing_mode == "none" and options.pages != "none" and any(f.source for f in files):
+        return "Only its listings can show its includes. Leave out --listings none to read them."
     if options.pages == "none":
         return (
             "It has no maps under the names that its file list implies: it publishes none, or "
             "uses CREATE_SUBDIRS or SHORT_NAMES. Leave out --pages none to read its pages."
         )
+    if not any(file.page for file in files):
+        return (
+            "All of its files are source-only, and it has none of their listings. "
+            "It must be published with them, or rebuilt with EXTRACT_ALL=YES."
+        )
     return (
-        "It has no include graphs, and its pages have no include lists. Unless none of its files "
-        "includes anything, it must be rebuilt with SHOW_INCLUDE_FILES=YES or HAVE_DOT=YES."
+        "It has no include graphs or listings, and its pages have no include lists. Unless none of "
+        "its files includes anything, it must be rebuilt with SHOW_INCLUDE_FILES=YES or "
+        "HAVE_DOT=YES."
     )
 
 
-def _notes(verdicts: Verdicts, maps: int, pages: int) -> list[str]:
-    notes = []
+def _notes(verdicts: Verdicts, maps: int, pages: int, listings: int) -> Iterator[str]:
+    evidence = verdicts.evidence
+    shows_graphs = bool(evidence.resolved_maps())
     if not maps:
-        notes.append("This version publishes no maps, so its includes come from its file pages.")
-    if pages and not verdicts.shows_lists:
-        notes.append("Its pages list no includes, so only its graphs could be used.")
-    if pages and not verdicts.shows_lists and not verdicts.reverse:
-        notes.append("Nothing rules out that an include is really made through an unlisted file.")
-    if verdicts.evidence.pages_disown_maps():
-        notes.append("No page shows a graph, so the maps may be stale, and prove nothing.")
-    if distrusted := len(verdicts.evidence.resolved_maps()) - len(verdicts.solution.trusted):
-        notes.append(f"Left out {counted(distrusted, 'map')} that other maps contradict.")
-    return notes
+        used = ["file pages"] * (verdicts.shows_lists or shows_graphs) + ["listings"] * bool(
+            listings
+        )
+        yield f"This version publishes no maps, so its includes come from its {' and '.join(used)}."
+    if pages and not verdicts.shows_lists and shows_graphs:
+        used = ["graphs"] + ["listings"] * bool(listings)
+        yield f"Its pages list no includes, so only its {' and '.join(used)} could be used."
+        if not verdicts.reverse:
+            yield "Nothing rules out that an include is really made through an unlisted file."
+    if evidence.pages_disown_maps():
+        yield "No page shows a graph, so the maps may be stale, and prove nothing."
+    if distrusted := len(evidence.resolved_maps()) - len(verdicts.solution.trusted):
+        yield f"Left out {counted(distrusted, 'map')} that other maps contradict."
+    unread = [
+        path
+        for path, verdict in zip(verdicts.paths, verdicts.by_file, strict=True)
+        if verdict.reason is Reason.OTHER_LANGUAGE
+    ]
+    if unread:
+        yield f"Doxygen does not show what its {_languages_of(unread)} files import."
+
+
+def _languages_of(paths: Iterable[str]) -> str:
+    return " and ".join(sorted(set(filter(None, map(language_with_hidden_imports, paths)))))

@@ -1,20 +1,22 @@
-"""Decides which maps, pages and SVGs of a build to read, and reads them."""
+"""Decides which maps, pages, SVGs and listings of a build to read, and reads them."""
 
 from functools import partial
 
-from crawler.aggregate.doubts import pages_to_read, svgs_to_read
+from crawler.aggregate.doubts import left_unchecked, listings_to_read, pages_to_read, svgs_to_read
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.aggregate.solver import solve
 from crawler.aggregate.verdicts import Verdicts
 from crawler.crawling.resources import Resources
 from crawler.crawling.sample_probe import SampleProbe
 from crawler.doxygen.filelist import FileList
+from crawler.doxygen.listing import parse_listing
 from crawler.doxygen.maps import IncludeMap, parse_map
 from crawler.doxygen.page import FilePage, parse_page
 from crawler.doxygen.stems import derived_map_name
 from crawler.doxygen.svg import parse_svg
 from crawler.fetch.outcomes import Expect
 from crawler.fetch.pool import Pool
+from crawler.model.languages import is_c_family
 from crawler.model.options import Options
 from crawler.model.paths import is_source_file
 
@@ -22,6 +24,8 @@ _DIRECTIONS = (False, True)
 
 
 class Survey:
+    """Reads one build: first its maps, then whatever they leave in doubt."""
+
     def __init__(
         self, file_list: FileList, resources: Resources, pool: Pool, options: Options
     ) -> None:
@@ -40,6 +44,7 @@ class Survey:
         ]
         self._seen_included: set[int | None] = {None, UNLISTED}
         self._pages_asked: set[int] = set()
+        self._listings_asked: set[int] = set()
         self._svgs: dict[tuple[int, bool], ResolvedMap | None] = {}
         self._inline: dict[tuple[int, bool], ResolvedMap] = {}
 
@@ -52,7 +57,29 @@ class Survey:
                 self._offer_derived(file, reverse=True)
             if self._options.pages == "all":
                 self._ask_for_page(file)
+            if self.wants_everything_of(file):
+                self._ask_for_listing(file)
+                if self._options.pages != "none":
+                    self._ask_for_page(file)
 
+        verdicts = await self._read_maps_and_pages()
+        solution = verdicts.solution
+        if self._options.pages != "none":
+            solution = solution.leaving_unchecked(left_unchecked(verdicts))
+        if self._options.listing_mode != "none":
+            for file in sorted(listings_to_read(Verdicts(self.evidence, solution))):
+                self._ask_for_listing(file)
+            await self._pool.drain()
+        return Verdicts(self.evidence, solution)
+
+    def wants_everything_of(self, file: int) -> bool:
+        """Whether the options ask for a file's listing and page, even if maps settle it."""
+        mode, name = self._options.listing_mode, self._files[file].name
+        return mode == "all" or (
+            mode == "headers" and is_c_family(name) and not is_source_file(name)
+        )
+
+    async def _read_maps_and_pages(self) -> Verdicts:
         solution = None
         while True:
             await self._drain()
@@ -91,7 +118,7 @@ class Survey:
 
     def _ask_for_more(self, verdicts: Verdicts) -> bool:
         if self._options.pages == "none":
-            return False
+            return self._look_past_samples()
         if pages := pages_to_read(verdicts) - self._pages_asked:
             for file in sorted(pages):
                 self._ask_for_page(file)
@@ -100,6 +127,14 @@ class Survey:
         for (file, reverse), name in svgs.items():
             self._pool.submit(partial(self._read_svg, file, reverse, name))
         return bool(svgs)
+
+    def _look_past_samples(self) -> bool:
+        """With no page to name them, a few maps among many files are found only by asking."""
+        forward, reverse = self._derived_probes
+        forward.open()
+        if not self.evidence.resolved_maps():
+            reverse.open()
+        return not self._pool.is_idle
 
     def _offer_derived(self, file: int, *, reverse: bool, promising: bool = True) -> None:
         if name := self._derived[reverse][file]:
@@ -143,6 +178,18 @@ class Survey:
             elif figure:
                 job = partial(self._read_map, file, reverse, figure.map_name, self._named_probe)
                 self._named_probe.offer(figure.map_name, job)
+
+    def _ask_for_listing(self, file: int) -> None:
+        if (name := self._files[file].source) and file not in self._listings_asked:
+            self._listings_asked.add(file)
+            self._pool.submit(partial(self._read_listing, file, name))
+
+    async def _read_listing(self, file: int, name: str) -> None:
+        ending = self.evidence.file_list.ending
+        parse = partial(
+            parse_listing, listing=name, file_name=self._files[file].name, ending=ending
+        )
+        self.evidence.listings[file] = await self._resources.get(name, parse, Expect.LIKELY)
 
     async def _read_svg(self, file: int, reverse: bool, name: str) -> None:
         self._svgs[file, reverse] = None

@@ -3,16 +3,20 @@
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler.errors import ParseError
-from crawler.model.reasons import BOUNDED, reason_of_released
+from crawler.model.external_kinds import ExternalKind as ExternalKind
+from crawler.model.external_kinds import ExternalKinds, Spelling
+from crawler.model.languages import language_with_hidden_imports
+from crawler.model.listed_paths import ListedPaths
+from crawler.model.reasons import BOUNDED, Reason, reason_of_released
 
 if TYPE_CHECKING:
     import networkx
 
 Status = Literal["known", "partial", "unknown"]
 Certainty = Literal["proven", "possible"]
-ExternalKind = Literal["standard", "foreign", "unlisted", "ambiguous"]
 _ENDS = {"source": "from", "target": "to"}
 
 
@@ -49,6 +53,12 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
             self.status == "partial" and self.reason_code not in (None, *BOUNDED)
         )
 
+    def may_include(self, path: str) -> bool:
+        """Whether `path` may be such an include. A Python file imports only Python files."""
+        if self.reason_code == Reason.OTHER_LANGUAGE:
+            return language_with_hidden_imports(path) == language_with_hidden_imports(self.path)
+        return self.may_include_anything
+
 
 class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     """A direct `#include` of `target` in `source`."""
@@ -61,7 +71,7 @@ class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     line: int | None = None
 
 
-class Conditional(msgspec.Struct, frozen=True, rename=_ENDS):
+class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     """An include under a branch that Doxygen did not take, or is not known to have taken."""
 
     source: str
@@ -71,6 +81,9 @@ class Conditional(msgspec.Struct, frozen=True, rename=_ENDS):
     line: int
     condition: str
     versions: tuple[str, ...]
+    kind: ExternalKind | None = None
+    """With `candidates`, as for an `External`, where there is no `target`."""
+    candidates: tuple[str, ...] = ()
 
 
 class Reach(msgspec.Struct, frozen=True, rename=_ENDS):
@@ -141,10 +154,17 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
             raise ParseError(f"not a doxycrawl graph: {error}") from error
         pairs: tuple[Include | Reach, ...] = (*graph.includes, *graph.reaches)
         named = {pair.source for pair in pairs} | {pair.target for pair in pairs}
-        named |= {external.source for external in graph.externals or ()}
+        others: tuple[External | Conditional, ...] = (
+            *graph.named_externals,
+            *(graph.conditional or ()),
+        )
+        named |= {path for other in others for path in (other.source, *other.candidates)}
+        named |= {each.target for each in graph.conditional or () if each.target is not None}
         if unlisted := named - {file.path for file in graph.files}:
             raise ParseError(f"not a doxycrawl graph: {min(unlisted)} is not among its files")
-        return msgspec.structs.replace(graph, files=tuple(map(_with_reason_code, graph.files)))
+        graph = replace(graph, files=tuple(map(_with_reason_code, graph.files)))
+        is_released = not msgspec.json.decode(content, type=_LaterKeys).externals_so_far
+        return _with_edge_of_knowledge(graph) if is_released else graph
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
         """Files as nodes and proven includes as edges; with `possible`, those edges too."""
@@ -168,4 +188,31 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
 def _with_reason_code(file: File) -> File:
     if file.status == "known" or file.reason_code:
         return file
-    return msgspec.structs.replace(file, reason_code=reason_of_released(file.reason or "").value)
+    return replace(file, reason_code=reason_of_released(file.reason or "").value)
+
+
+class _LaterKeys(msgspec.Struct):
+    """A key that release 0.1 did not write."""
+
+    externals_so_far: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+
+
+def _with_edge_of_knowledge(graph: Graph) -> Graph:
+    """Work out what a graph of release 0.1 does not say: it has no quotes or brackets to go by."""
+    paths = ListedPaths(file.path for file in graph.files)
+    kinds = ExternalKinds(paths, None)
+
+    def classified(external: External) -> External:
+        kind = kinds.kind_of(Spelling(external.name, is_quoted=False), external.source)
+        if kind != "standard" and len(candidates := paths.ending_in(external.name)) > 1:
+            return replace(external, kind="ambiguous", candidates=candidates)
+        return replace(external, kind=kind)
+
+    return replace(
+        graph,
+        files=tuple(
+            replace(file, unread_externals=graph.externals is None or file.status == "unknown")
+            for file in graph.files
+        ),
+        externals=graph.externals and tuple(map(classified, graph.externals)),
+    )

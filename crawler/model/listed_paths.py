@@ -4,6 +4,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+INCLUDE_FOLDERS = ("include", "includes", "inc", "public")
+SOURCE_FOLDERS = ("src", "source", "sources")
+
 
 def normal_spelling(spelled: str) -> str:
     """With forward slashes, and without `.` and `..`."""

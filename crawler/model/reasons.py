@@ -15,6 +15,11 @@ class Reason(StrEnum):
     UNPROVEN = "unproven"
     DISPUTED = "disputed"
     UNLINKED = "unlinked"
+    UNCHECKED = "unchecked"
+    LISTING_DIFFERS = "listing_differs"
+    COMPUTED = "computed"
+    MODULES = "modules"
+    OTHER_LANGUAGE = "other_language"
     OTHER = "other"
 
     @property
@@ -35,11 +40,16 @@ _WORDS = {
     Reason.MAP_NOT_GIVEN: "no graph: its own map is not among those given",
     Reason.UNPROVEN: "the maps allow includes that they do not prove",
     Reason.DISPUTED: "maps that show it contradict each other or the pages",
-    Reason.UNLINKED: "an unlinked include may name a source-only file",
+    Reason.UNLINKED: "an unlinked include may name a listed file, or another of that name",
+    Reason.UNCHECKED: "its maps may be stale or misleading, and no page could be had to check them",
+    Reason.LISTING_DIFFERS: "its listing and its page differ about an include",
+    Reason.COMPUTED: "it includes a header that a macro names",
+    Reason.MODULES: "the site does not show which files its module imports name",
+    Reason.OTHER_LANGUAGE: "it is not C or C++, and Doxygen does not show its language's imports",
     Reason.OTHER: "the graph does not say why",
 }
 
-BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED})
+BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
 """A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
 
 # Release 0.1 wrote no codes. These are its sentences' first words, and must never change.

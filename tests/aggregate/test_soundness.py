@@ -94,8 +94,8 @@ def test_two_files_that_share_a_page_are_both_unknown():
     site = model.write_site({"a.cpp": ["mark.h"], "mark.h": ["map"], "MARK.h": []})
     site["files.html"] = site["files.html"].replace(b"MARK_8h", b"mark_8h")
     graph = graph_of_site(site, "all")
-    assert graph["versions"][0]["complete"] and not edges(graph)
-    assert [file["status"] for file in graph["files"]] == ["unknown", "partial", "unknown"]
+    assert graph["versions"][0]["complete"] and edges(graph) == {("a.cpp", "mark.h")}
+    assert [file["status"] for file in graph["files"]] == ["unknown", "known", "unknown"]
 
 
 def test_a_redundant_include_is_proven_from_the_order_alone():

@@ -174,11 +174,11 @@ def test_an_include_made_through_an_unlisted_file_is_not_direct(crawl, serve, bu
     assert targets <= {"include/tidepool/version.h"} and (targets or pages == "none")
 
 
-def test_without_graphs_an_unlinked_include_is_possible_and_no_external(crawl, serve, build):
+def test_without_graphs_an_unlinked_include_is_resolved_by_its_spelling(crawl, serve, build):
     graph = crawl.graph(
         serve(build(UNDOCUMENTED, EXTRACT_ALL="NO", HAVE_DOT="NO")[0]), version=None
     )
-    assert edges(graph, "possible") == {("src/uses_bare.cpp", "src/bare.h")}
+    assert ("src/uses_bare.cpp", "src/bare.h") in edges(graph)
     assert "bare.h" not in [external["name"] for external in graph["externals"]]
 
 

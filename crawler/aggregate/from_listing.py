@@ -1,0 +1,135 @@
+"""A file's includes by its listing, which overrules the maps and adds to its page."""
+
+from collections.abc import Sequence
+
+from crawler.aggregate.resolve import Resolution, Resolver
+from crawler.aggregate.verdict import Verdict
+from crawler.cpp.directives import Form, IncludeDirective
+from crawler.doxygen.listing import Listing
+from crawler.model.external_kinds import Spelling
+from crawler.model.known_headers import is_platform_header
+from crawler.model.reasons import Reason
+
+
+class ListingReader:
+    """Decides one file from its listing, and from the verdict that maps and pages gave."""
+
+    def __init__(
+        self, file: int, before: Verdict, paths: Sequence[str], resolver: Resolver
+    ) -> None:
+        self._file = file
+        self._before = before
+        self._paths = paths
+        self._resolver = resolver
+        self._verdict = Verdict(
+            on_page=before.on_page, lines={}, includes_itself=before.includes_itself
+        )
+
+    def verdict(self, listing: Listing) -> Verdict:
+        verdict = self._verdict
+        # An include that stands both inside and outside a branch has the line of the latter.
+        includes = sorted(listing.includes, key=lambda include: include.condition is not None)
+        resolved = [(include, self._resolve(include)) for include in includes]
+        if verdict.on_page is None:
+            self._read_beside_maps(resolved)
+        else:
+            self._read_beside_page(resolved, verdict.on_page)
+        verdict.conditional = [
+            (include, resolution)
+            for include, resolution in sorted(verdict.conditional, key=lambda pair: pair[0].line)
+            if include.spelled not in verdict.externals
+            and not (len(resolution.files) == 1 and resolution.files[0] in verdict.proven)
+        ]
+        if verdict.possible:
+            verdict.doubt(Reason.UNLINKED)
+        return verdict
+
+    def _resolve(self, include: IncludeDirective) -> Resolution:
+        if include.form is Form.MACRO:
+            return Resolution()
+        return self._resolver.resolve(self._file, include.spelled, include.form)
+
+    def _read_beside_maps(self, resolved: list[tuple[IncludeDirective, Resolution]]) -> None:
+        """The maps say which branches Doxygen took, and which of several namesakes it found."""
+        drawn = self._before.proven
+        unexplained = drawn.difference(*(r.files for _, r in resolved if r.is_certain))
+        for include, resolution in resolved:
+            shown = unexplained.intersection(resolution.files)
+            if len(shown) == 1 and not is_platform_header(include.spelled):
+                resolution = Resolution(tuple(shown), is_certain=True)
+            is_taken = resolution.is_certain and resolution.files[0] in drawn
+            self._add(include, resolution, is_taken=is_taken)
+        unexplained = unexplained.difference(*(resolution.files for _, resolution in resolved))
+        for target in sorted(unexplained):
+            if any(include.form is Form.MACRO for include, _ in resolved):
+                self._verdict.possible.add(target)
+            self._note(f"a map shows an include of {self._paths[target]} that its listing lacks")
+
+    def _read_beside_page(
+        self, resolved: list[tuple[IncludeDirective, Resolution]], on_page: dict[str, Resolution]
+    ) -> None:
+        """The page lists what Doxygen took. Where the two differ otherwise, the file says so."""
+        verdict = self._verdict
+        for include, resolution in resolved:
+            if include.spelled in on_page:
+                self._add(include, self._checked(include, on_page[include.spelled]), is_taken=True)
+            elif resolution.is_certain and resolution.files[0] in self._before.proven:
+                self._add(include, resolution, is_taken=True)
+            elif include.condition or _is_never_on_pages(include):
+                self._add(include, resolution)
+            else:
+                self._note(f"its listing includes {include.spelled}, which its page does not list")
+                self._add(include, resolution._replace(is_certain=False))
+                if len(resolution.files) == 1:
+                    verdict.doubt(Reason.LISTING_DIFFERS)
+        in_listing = {include.spelled for include, _ in resolved}
+        for spelled, resolution in on_page.items():
+            is_explained = resolution.is_certain and resolution.files[0] in verdict.proven
+            if spelled in in_listing or is_explained or resolution.files == (self._file,):
+                continue
+            self._note(f"its page lists {spelled}, which its listing does not include")
+            external = self._before.externals.get(spelled)
+            verdict.add(external.spelling if external else Spelling(spelled, False), resolution)
+
+    def _checked(self, include: IncludeDirective, linked: Resolution) -> Resolution:
+        """Doxygen links `<time.h>` to any file of that name, though no compiler would find it."""
+        if not (linked.is_certain and include.form is Form.BRACKETS):
+            return linked
+        (target,), spelled = linked.files, include.spelled
+        if not is_platform_header(spelled) or target == self._file:
+            return linked
+        if self._resolver.is_on_include_path(self._paths[target], spelled):
+            return linked
+        self._note(
+            f"its page links <{spelled}> to {self._paths[target]}, but it may be the system's"
+        )
+        self._verdict.doubt(Reason.LISTING_DIFFERS)
+        return linked._replace(is_certain=False)
+
+    def _add(
+        self, include: IncludeDirective, resolution: Resolution, *, is_taken: bool = False
+    ) -> None:
+        verdict = self._verdict
+        if resolution.files == (self._file,):
+            return
+        if include.condition and not is_taken:
+            verdict.conditional.append((include, resolution))
+        elif include.form is Form.MACRO:
+            verdict.doubt(Reason.COMPUTED)
+        elif include.form is Form.MODULE and self._is_unidentified(include, resolution):
+            verdict.doubt(Reason.MODULES)
+        else:
+            spelling = Spelling(include.spelled, include.form is Form.QUOTES)
+            verdict.add(spelling, resolution, include.line)
+
+    def _is_unidentified(self, include: IncludeDirective, resolution: Resolution) -> bool:
+        is_missing = not resolution.files and not is_platform_header(include.spelled)
+        return is_missing and not self._resolver.knows_all_modules()
+
+    def _note(self, note: str) -> None:
+        self._verdict.notes.append(note)
+
+
+def _is_never_on_pages(include: IncludeDirective) -> bool:
+    """Imports are on pages from Doxygen 1.9.8 on, and the other two forms not at all."""
+    return include.keyword in ("import", "#include_next") or include.form is Form.MACRO

@@ -1,0 +1,123 @@
+"""Tells a library's own unlisted headers from other people's. See docs/listings.md."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from crawler.model.known_headers import FAMOUS_LIBRARIES, STANDARD_HEADERS, is_platform_header
+from crawler.model.listed_paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, ListedPaths
+
+ExternalKind = Literal["standard", "foreign", "unlisted", "ambiguous"]
+
+_PRIVATE_FOLDERS = frozenset(
+    [".", "..", "config", "detail", "details", "generated", "impl", "internal", "priv", "private"]
+)
+_LAYOUT_FOLDERS = frozenset([*INCLUDE_FOLDERS, *SOURCE_FOLDERS])
+_SHORTEST_NAME = 3
+
+
+class Spelling(NamedTuple):
+    """How an include is written."""
+
+    text: str
+    is_quoted: bool
+
+
+class OwnSpelling(NamedTuple):
+    """A spelling that finds a listed file through the include path."""
+
+    spelling: Spelling
+    path: str
+
+
+class ExternalKinds:
+    """Judges an include that the site does not resolve by how the library spells its own."""
+
+    def __init__(
+        self,
+        paths: ListedPaths,
+        project_name: str | None,
+        own: Iterable[OwnSpelling] = (),
+        externals: Iterable[Spelling] = (),
+    ) -> None:
+        own = list(own)
+        self._paths = paths
+        self._spelled_folders = {_top_folder(each.spelling.text) for each in own}
+        self._bracketed_folders = {_top_folder(s.text) for s in externals if not s.is_quoted}
+        self._folders = {
+            path[: slash.start()] for path in paths for slash in re.finditer("/", path)
+        }
+        roots = {"", *(each.path.removesuffix(each.spelling.text).rstrip("/") for each in own)}
+        roots |= {f for f in self._folders if _base_name(f).lower() in _LAYOUT_FOLDERS}
+        self._top_folders = {_base_name(f) for f in self._folders if _parent(f) in roots}
+        public = {f for f in self._folders if _base_name(_parent(f)).lower() in INCLUDE_FOLDERS}
+        names = {_slug(name) for name in (project_name or "", *map(_base_name, public))}
+        self._library_names = {name for name in names if len(name) >= _SHORTEST_NAME}
+        flat = [each.spelling.text for each in own if not each.spelling.is_quoted]
+        if not own:  # With no spelling to go by, headers that lie in a root may be spelled so.
+            flat = [_base_name(p) for p in paths if _base_name(_parent(p)) in ("", "include")]
+        self._bracketed_endings = {_ending(name) for name in flat if "/" not in name}
+
+    def kind_of(self, spelling: Spelling, includer: str) -> ExternalKind:
+        """Whose header it is, given that it is not ambiguous."""
+        text = spelling.text.replace("\\", "/")
+        if text in STANDARD_HEADERS:
+            return "standard"
+        if is_platform_header(text):
+            return "foreign"
+        is_own = self._has_own_folder if "/" in text else self._has_own_name
+        return "unlisted" if is_own(spelling._replace(text=text), includer) else "foreign"
+
+    def _has_own_folder(self, spelling: Spelling, includer: str) -> bool:
+        top, *inner, _ = spelling.text.split("/")
+        if top in self._spelled_folders or _slug(top) in self._library_names:
+            return True
+        if top.lower() in FAMOUS_LIBRARIES:
+            return False
+        if spelling.is_quoted and (
+            top not in self._bracketed_folders
+            or f"{_parent(includer)}/{top}".lstrip("/") in self._folders
+        ):
+            return True
+        return (
+            top in self._top_folders
+            or top in _PRIVATE_FOLDERS
+            or not _LAYOUT_FOLDERS.isdisjoint([top, *inner])
+            or self._is_named_after_library(top)
+        )
+
+    def _has_own_name(self, spelling: Spelling, _includer: str) -> bool:
+        name = spelling.text
+        if ":" in name or self._is_named_after_library(name):  # A partition is its module's own.
+            return True
+        if name.partition(".")[0].lower() in FAMOUS_LIBRARIES:
+            return False
+        return (
+            spelling.is_quoted
+            or bool(self._paths.ending_in(name))
+            or ("." in name and _ending(name) in self._bracketed_endings)
+        )
+
+    def _is_named_after_library(self, name: str) -> bool:
+        slug = _slug(name)
+        return any(slug.startswith(library) for library in self._library_names)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower()).removeprefix("lib")
+
+
+def _top_folder(spelled: str) -> str | None:
+    return spelled.partition("/")[0] if "/" in spelled else None
+
+
+def _parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def _base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _ending(name: str) -> str:
+    return name.rpartition(".")[2]
