@@ -7,14 +7,17 @@ import msgspec
 
 from crawler.analysis.rules.check import CheckResult
 from crawler.model.failure import Failure
+from crawler.store.journals import News
 
 
 class VersionStatus(msgspec.Struct, kw_only=True):
+    """What a sync did with one version."""
+
     name: str
     status: Literal["new", "changed", "unchanged", "partial", "failed", "gone"]
     """`gone`: the site no longer lists it. It stays in the cache."""
     last_success: float | None = None
-    """Unix time of the last run that found it complete."""
+    """Unix time of the last run that found it complete, and wrote everything."""
     project_number: str | None = None
     files: int | None = None
     includes: int | None = None
@@ -32,14 +35,39 @@ class VersionStatus(msgspec.Struct, kw_only=True):
     def succeeded(self) -> bool:
         return self.status not in ("partial", "failed")
 
+    def tell(self, news: News) -> None:
+        """News may be an earlier run's, and then the version may have failed since."""
+        self.changes, self.diff = news.changes, news.diff
+        if self.status == "unchanged" and news.status != "gone":
+            self.status = news.status
+        elif self.status != news.status:
+            self.changes = f"an earlier run found it {news.status}" + (
+                f": {news.changes}" if news.changes else ""
+            )
+
 
 class SiteStatus(msgspec.Struct, kw_only=True):
+    """What a sync did with one site."""
+
     name: str
     site: str
     status: Literal["ok", "partial", "failed"] = "ok"
     error: str | None = None
     requests: int = 0
     versions: list[VersionStatus] = []
+
+    def add_error(self, error: str) -> None:
+        self.error = f"{self.error} {error}" if self.error else error
+        self.settle()
+
+    def settle(self) -> None:
+        """Derive `status` from the versions and the error."""
+        live = [version for version in self.versions if version.status != "gone"]
+        if all(version.status == "failed" for version in live):
+            self.status = "failed"
+        else:
+            is_clean = not self.error and all(version.succeeded for version in live)
+            self.status = "ok" if is_clean else "partial"
 
 
 def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:

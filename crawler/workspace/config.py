@@ -14,7 +14,7 @@ from crawler.errors import UsageError, suggestion
 from crawler.fetch import credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import ROOT_VERSION, version_names
+from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_names
 from crawler.toml import check_keys, convert, read_toml, tables
 
 CONFIG_NAME = "doxycrawl.toml"
@@ -22,12 +22,16 @@ _OPTION_KEYS = [field.name for field in dataclasses.fields(Options)]
 
 
 class _TopLevel(msgspec.Struct):
+    """The keys above the first site, but for crawl options."""
+
     cache_dir: str | None = None
     output_dir: str = "out"
     metrics_file: str | None = None
 
 
 class _SiteTable(msgspec.Struct):
+    """The keys of a `[[site]]`, but for crawl options."""
+
     name: str
     base_url: str = DEFAULT_BASE_URL
     versions: str | list[str] = ROOT_VERSION
@@ -41,6 +45,8 @@ class _SiteTable(msgspec.Struct):
 
 @dataclass(frozen=True)
 class SiteConfig:
+    """One `[[site]]`, with its paths made absolute and the file's defaults applied."""
+
     name: str
     site: Site
     versions: list[str] | None
@@ -53,6 +59,15 @@ class SiteConfig:
     """The environment variables that hold its token, user name and password."""
     address: str = dataclasses.field(repr=False)
 
+    @property
+    def named_versions(self) -> list[str]:
+        return [version for version in self.versions or () if not is_selector(version)]
+
+    @property
+    def selectors(self) -> list[str]:
+        """`all` and ranges, for which the site is asked what it has."""
+        return [version for version in self.versions or ["all"] if is_selector(version)]
+
     def credentials(self) -> credentials.Credentials | None:
         """Never CRAWL_TOKEN and its kin, which would go to every site in the file."""
         for variable in filter(None, self.variables):
@@ -63,6 +78,8 @@ class SiteConfig:
 
 @dataclass(frozen=True)
 class Config:
+    """The whole file."""
+
     cache_dir: Path | None
     output_dir: Path
     metrics_file: Path | None
@@ -127,13 +144,15 @@ def _read_site(table: dict[str, Any], home: Path, place: str) -> SiteConfig:
             from crawler.discovery.versions import expand_pattern
 
             expand_pattern(given.pattern, date.today())
-        is_all = given.versions in ("all", ["all"])
+        versions = version_names(given.versions) or [ROOT_VERSION]
+        for selector in filter(is_selector, versions):
+            selected(selector, {})  # It refuses a range whose ends are no releases.
         is_url = "://" in given.base_url
         address = given.base_url if is_url else str(_beside(home, given.base_url))
         return SiteConfig(
             name=given.name,
             site=Site.parse(address),
-            versions=None if is_all else version_names(given.versions) or [ROOT_VERSION],
+            versions=None if versions == ["all"] else versions,
             pattern=given.pattern,
             options=options,
             rules_file=_beside(home, given.rules) if given.rules else None,

@@ -2,41 +2,17 @@ import json
 from pathlib import Path
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from crawler.demo import site_files
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, release_as
 from tests.support.doxygen import write_files
-
-TOP = 'cache_dir = "store"\nmetrics_file = "sync.prom"\nretry_wait = 0.005\n'
-
-
-@pytest.fixture
-def sync(crawl, tmp_path):
-    def run(*sites, flags=()):
-        tables = (
-            "[[site]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in site.items())
-            for site in sites
-        )
-        write_files(tmp_path, {"job/sync.toml": TOP + "".join(tables)})
-        return crawl("sync", "--config", "job/sync.toml", *flags)
-
-    return run
-
-
-def entry(server, versions="all", **more):
-    return {"name": "lib", "base_url": server.url, "versions": versions, **more}
+from tests.support.releases import NEW, OLD, deploy, entry, metrics, releases, states
 
 
 def output(name):
     return json.loads(Path("job/out/lib", name).read_text())
-
-
-def metrics():
-    families = text_string_to_metric_families(Path("job/sync.prom").read_text())
-    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
 def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
@@ -59,11 +35,12 @@ def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
     assert_exact(output("latest.json"), DEMO["2.0"])
     assert "no longer includes" in Path("job/out/lib/2.0.diff.md").read_text()
 
-    server.content = index | release_as("2.0", "2.0") | release_as("latest", "2.0")
+    server.content = {"index.html": b'<a href="2.0/">2.0</a>'}
+    server.content |= release_as("2.0", "2.0") | release_as("latest", "2.0")
     assert [sync(entry(server)).out[:13] for _ in range(2)] == ["lib 1.0: gone", ""]
     ran = sync(entry(server), flags=["--json"])
-    states = {v["name"]: v["status"] for v in ran.json["sites"][0]["versions"]}
-    assert (ran.code, states) == (0, {"1.0": "gone", "2.0": "unchanged", "latest": "unchanged"})
+    assert ran.code == 0
+    assert states(ran) == {"1.0": "gone", "2.0": "unchanged", "latest": "unchanged"}
     crawl.ok("deps", "store.h", "--version", "1.0", "--cache-dir", "job/store")
 
 
@@ -81,6 +58,14 @@ def test_a_failing_site_stops_no_other_and_keeps_its_last_success(sync, site, se
     assert metrics()["doxycrawl_success", "down", "2.0"] == 0
     assert metrics()["doxycrawl_success", "lib", "2.0"] == 1
     assert sync(sites[0]).code == 1
+
+
+def test_a_range_takes_in_new_releases_and_leaves_older_ones_alone(sync, serve):
+    server = serve(releases({"1.0": OLD, "2.0": NEW, "latest": NEW}))
+    job = entry(server, ["2.0..", "latest"])
+    assert states(sync(job, flags=["--json"])) == {"2.0": "new", "latest": "new"}
+    deploy(server, {"2.0": NEW, "3.0": OLD, "latest": NEW})
+    assert sync(job).out.startswith("lib 3.0: new")
 
 
 def test_a_partial_graph_never_replaces_a_good_one(sync, site):
@@ -141,6 +126,7 @@ def test_each_site_gets_its_own_credentials_only(sync, site, serve, monkeypatch)
     [
         ({"verisons": "all"}, "'verisons'. Did you mean versions?"),
         ({"versions": [24.02]}, "Put it in quotes"),
+        ({"versions": "2.0..1.0"}, "runs backwards"),
         ({"name": "../up"}, "becomes a folder"),
         ({"concurrency": 0}, "more than 0"),
         ({"pages": "some"}, "pages"),

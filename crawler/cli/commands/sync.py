@@ -1,5 +1,7 @@
 """`crawl sync`."""
 
+import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -14,6 +16,8 @@ from crawler.text import counted
 
 if TYPE_CHECKING:
     from crawler.scheduled.status import SiteStatus, VersionStatus
+
+_STATUS = {Exit.OK: "ok", Exit.FAILED: "failed", Exit.PARTIAL: "partial", Exit.NO: "violations"}
 
 
 @subcommand("sync", example="--config sync.toml")
@@ -33,23 +37,20 @@ def command(common: Common, metrics_file: str | None) -> int:
         cache_dir=common.given_cache_dir,
         site=common.site_name,
         metrics_file=metrics_file,
+        report=partial(_report, as_json=common.json),
     )
-    sites = run(job, logging.WARNING)
+    return _exit_code(run(job, logging.WARNING))
+
+
+def _report(sites: list["SiteStatus"], *, as_json: bool) -> None:
     for site in sites:
         if site.error:
             say_error(f"{site.name}: {site.error}")
         for version in site.versions:
-            _say_version(f"{site.name} {version.name}", version, quietly=common.json)
-    code = _exit_code(sites)
-    if common.json:
-        status = {
-            Exit.OK: "ok",
-            Exit.FAILED: "failed",
-            Exit.PARTIAL: "partial",
-            Exit.NO: "violations",
-        }
-        say_json({"status": status[code], "sites": sites})
-    return code
+            _say_version(f"{site.name} {version.name}", version, quietly=as_json)
+    if as_json:
+        say_json({"status": _STATUS[_exit_code(sites)], "sites": sites})
+    sys.stdout.flush()  # The job forgets its news once this returns.
 
 
 def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None:
@@ -68,7 +69,8 @@ def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None
             line += f", {counted(version.files, 'file')}, {counted(version.includes, 'include')}"
         line += f"; {version.changes}" if version.changes else ""
         say(line + (f" ({version.diff})" if version.diff else ""))
-    if version.check and not version.check.passed:
+    # The check of a version that failed is that of its last graph, and was printed then.
+    if version.check and not version.check.passed and version.status != "failed":
         say(f"{label}: the check of its rules did not pass.")
         say_findings(version.check)
 

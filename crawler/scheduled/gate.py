@@ -1,0 +1,61 @@
+"""A site's rules, checked on each run against its newest version."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crawler.analysis.rules.baseline import Accepted
+from crawler.analysis.rules.check import check
+from crawler.analysis.rules.kinds import Rule
+from crawler.crawling.cached import CachedSite
+from crawler.errors import NotCachedError, UsageError
+from crawler.model.graph import Graph
+from crawler.model.versions import version_order
+from crawler.scheduled.status import VersionStatus
+from crawler.workspace.baseline_file import read_baseline
+from crawler.workspace.config import SiteConfig
+from crawler.workspace.rules_file import read_rules
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Rules, and the violations that are accepted."""
+
+    rules: list[Rule]
+    baseline: set[Accepted]
+
+
+def read_gate(config: SiteConfig, place: str) -> Gate | None:
+    if config.rules_file is None:
+        return None
+    try:
+        baseline = read_baseline(config.baseline_file) if config.baseline_file else set()
+        return Gate(read_rules(config.rules_file), baseline)
+    except UsageError as error:
+        raise UsageError(f"{place}: {error}") from error
+
+
+def check_newest(
+    gate: Gate, versions: Sequence[VersionStatus], site: CachedSite, partial: Graph | None
+) -> None:
+    """Older releases are left alone: nobody can mend them any more.
+
+    If the newest could not be had, or only in part, its last good graph is checked too. So no
+    outage clears a violation.
+    """
+    cached: list[str] = []
+    with suppress(NotCachedError):
+        cached = site.versions()
+
+    def age(version: VersionStatus) -> tuple[object, ...]:
+        number = site.manifest(version.name).project_number if version.name in cached else None
+        return version_order(version.name, version.project_number or number)
+
+    newest = max((v for v in versions if v.status != "gone"), key=age, default=None)
+    if newest is None or newest.name not in cached:
+        return
+    graphs = [partial] if partial and partial.versions[0].name == newest.name else []
+    results = [
+        check(graph, gate.rules, gate.baseline) for graph in (*graphs, site.graph(newest.name))
+    ]
+    newest.check = max(results, key=lambda result: len(result.violations))

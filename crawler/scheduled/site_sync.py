@@ -1,0 +1,193 @@
+"""Brings one site's versions, and their files in the output folder, up to date."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawler.crawling.cached import CachedSite, open_cached_site
+from crawler.crawling.online import crawl_version
+from crawler.discovery.open_site import OpenSite, open_site
+from crawler.discovery.versions import Discovery
+from crawler.errors import CrawlError, HostError
+from crawler.model.graph import Graph
+from crawler.model.versions import selected, version_order
+from crawler.scheduled import presence
+from crawler.scheduled.gate import Gate, check_newest
+from crawler.scheduled.outputs import Outputs
+from crawler.scheduled.status import SiteStatus, VersionStatus
+from crawler.store.cache import Cache
+from crawler.store.journals import JournalFile
+from crawler.workspace.config import SiteConfig
+
+_NO_MEMORY = "It ran out of memory. Give the job more, or lower its concurrency or max_boxes."
+
+
+@dataclass(frozen=True)
+class SiteJob:
+    """All that the sync of one site needs, in a form that another process can be sent."""
+
+    config: SiteConfig
+    gate: Gate | None
+    cache_dir: Path
+    output: Path
+
+    @property
+    def journal_file(self) -> JournalFile:
+        return JournalFile(self.cache_dir, self.config.site.url, self.output)
+
+
+async def sync_site(job: SiteJob) -> SiteStatus:
+    """What changed is left in the journal, and not in the status, until it can be reported."""
+    try:
+        with Cache(job.cache_dir, writable=True) as cache:
+            return await _SiteSync(job, cache).run()
+    except CrawlError as error:
+        reason = str(error)
+    except MemoryError:
+        reason = _NO_MEMORY
+    return failed_status(job, reason)  # Out here, the exception no longer holds on to the memory.
+
+
+def failed_status(job: SiteJob, error: str) -> SiteStatus:
+    """For a run that broke off, and left only its journal."""
+    config, known = job.config, job.journal_file.read().versions
+    versions = [
+        VersionStatus(name=name, status="gone" if name in known and known[name].gone else "failed")
+        for name in _wanted(config, dict.fromkeys(known))
+    ]
+    return SiteStatus(
+        name=config.name, site=config.site.url, status="failed", error=error, versions=versions
+    )
+
+
+def _wanted(config: SiteConfig, numbers: Mapping[str, str | None]) -> list[str]:
+    """The versions that the configuration names, and those of `numbers` that it selects.
+
+    Oldest first, so that a release's base is done before it.
+    """
+    chosen = (name for selector in config.selectors for name in selected(selector, numbers))
+    names = {*config.named_versions, *chosen}
+    return sorted(names, key=lambda name: version_order(name, numbers.get(name)))
+
+
+class _SiteSync:
+    """One run on one site. A version that fails stops no other, unless the host is down."""
+
+    def __init__(self, job: SiteJob, cache: Cache) -> None:
+        self._job = job
+        self._cache = cache
+        self._journal = job.journal_file.read()
+        self._outputs = Outputs(job.output, self._journal, job.journal_file, self._cached_site)
+        self._status = SiteStatus(name=job.config.name, site=job.config.site.url)
+        self._newest_partial: Graph | None = None
+
+    async def run(self) -> SiteStatus:
+        config, status = self._job.config, self._status
+        with self._cached_site() as cached:
+            status.site = cached.site.url  # Its root, if the URL was a version's.
+        self._adopt_earlier_output()
+        wanted = _wanted(config, self._cached_versions())
+        with self._reporting_errors():
+            asked, known = config.versions or ["all"], self._cache.published_versions
+            async with open_site(
+                config.site, asked, config.options, config.credentials(), known
+            ) as opened:
+                status.site = opened.site.url
+                try:
+                    if config.selectors:
+                        wanted = await self._discover(opened)
+                    for name in wanted:
+                        status.versions.append(await self._sync_version(opened, name))
+                finally:
+                    status.requests = opened.traffic[0]
+        done = {version.name for version in status.versions}
+        status.versions += [self._unchecked(name) for name in wanted if name not in done]
+        if self._job.gate:
+            with self._reporting_errors(), self._cached_site() as cached:
+                check_newest(self._job.gate, status.versions, cached, self._newest_partial)
+        with self._reporting_errors():
+            self._job.journal_file.write(self._journal)
+        status.settle()
+        return status
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except CrawlError as error:
+            self._status.add_error(str(error))
+
+    def _cached_site(self) -> AbstractContextManager[CachedSite]:
+        return open_cached_site(
+            self._job.config.versions or (), self._status.site, self._cache.folder
+        )
+
+    def _cached_versions(self) -> dict[str, None]:
+        return dict.fromkeys(self._cache.published_versions(self._status.site))
+
+    def _adopt_earlier_output(self) -> None:
+        """What was written before there was a journal, or before the folder was moved."""
+        for name in self._cached_versions() if not self._journal.status else ():
+            manifest = self._cache.published(self._status.site, name)
+            if manifest and name not in self._journal.versions and self._outputs.has(name, "json"):
+                notes = self._journal.of(name)
+                notes.last_success = manifest.succeeded_at
+                notes.gone = self._outputs.has(name, "gone")
+
+    async def _discover(self, opened: OpenSite) -> list[str]:
+        cached = self._cached_versions()
+        discovery = await opened.discover(cached, self._job.config.pattern)
+        if discovery.failures:
+            first = discovery.failures[0]
+            self._status.add_error(
+                f"Versions may be missing: cannot check {first.resource} ({first.cause})."
+            )
+        found = {version.name: version.project_number for version in discovery.versions}
+        for name in found:
+            presence.note_found(self._journal.of(name), name, discovery)
+        wanted = _wanted(self._job.config, found)
+        absent = (name for name in _wanted(self._job.config, cached) if name not in wanted)
+        self._status.versions += [self._absent(name, discovery) for name in absent]
+        return wanted
+
+    def _absent(self, name: str, discovery: Discovery) -> VersionStatus:
+        if any(failure.resource == name for failure in discovery.failures):
+            return self._unchecked(name)
+        notes = self._journal.of(name)
+        presence.note_missing(notes, name, discovery)
+        if not notes.gone:
+            error = presence.why_missing(notes, name, discovery)
+            return VersionStatus(name=name, status="failed", error=error)
+        with self._reporting_errors():
+            self._outputs.mark_gone(name)
+        return VersionStatus(name=name, status="gone")
+
+    def _unchecked(self, name: str) -> VersionStatus:
+        is_gone = self._journal.of(name).gone and name not in self._job.config.named_versions
+        return VersionStatus(name=name, status="gone" if is_gone else "failed")
+
+    async def _sync_version(self, opened: OpenSite, name: str) -> VersionStatus:
+        try:
+            result = await crawl_version(opened, self._cache, name)
+            presence.note_found(self._journal.of(name), name, None)
+            self._outputs.write_graph(result.graph)
+        except HostError:
+            raise
+        except CrawlError as error:
+            return VersionStatus(name=name, status="failed", error=str(error))
+        graph = result.graph
+        if not graph.complete:
+            self._newest_partial = graph
+        return VersionStatus(
+            name=name,
+            status="unchanged" if graph.complete else "partial",
+            last_success=time.time() if graph.complete else None,
+            project_number=graph.versions[0].project_number,
+            files=len(graph.files),
+            includes=len(graph.proven_includes),
+            output=str(self._outputs.path(name, "json")),
+            failures=result.details.failures,
+            notes=result.details.notes,
+        )

@@ -1,0 +1,42 @@
+"""One run at a time for each folder that is written. The lock is kept out of that folder."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from crawler.errors import CacheError
+
+_POLL_SECONDS = 0.05
+
+
+@asynccontextmanager
+async def sync_lock(cache_dir: Path, folder: Path) -> AsyncIterator[None]:
+    lock = _lock(cache_dir, "sync", folder)
+    while not _acquire(lock, blocking=False):
+        await asyncio.sleep(_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _lock(cache_dir: Path, job: str, folder: Path) -> FileLock:
+    name = sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
+    return FileLock(cache_dir / "locks" / f"{job}-{name}")
+
+
+def _acquire(lock: FileLock, *, blocking: bool) -> bool:
+    try:
+        lock.acquire(blocking=blocking)
+    except Timeout:
+        return False
+    except OSError as error:
+        raise CacheError(
+            f"Cannot take the lock {lock.lock_file}: {error.strerror}. Check its permissions."
+        ) from error
+    return True
