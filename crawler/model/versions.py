@@ -10,8 +10,27 @@ ROOT_VERSION = "."
 """The version name of a site whose base URL is itself one Doxygen build."""
 USUAL_VERSION_NAMES = ("latest", "stable", "main", "master", "develop", "dev")
 
-_NUMBERED = re.compile(r"(?:[a-z]+[-_/]?)?(\d{1,20}(?:[._]\d{1,20})*)(.*)", re.I)
-_PRERELEASE = re.compile(r"[-._]?(a|b|alpha|beta|rc|pre|dev|snapshot)(?![a-z])", re.I)
+_NOT_A_RELEASE = re.compile(
+    r"""(?:^|(?<=[-_./])) (?<!\d[-.](?=preview))  # But 1.0-preview2 is a release.
+    (?:pr|pulls?|mr|issues?|builds?|ci|nightly|feat|feature|bug|bugfix|fix|hotfix|tests?|tmp|wip
+      |draft|previews?|staging|deploy|review|commit) (?:[-_]?v?\d|/)""",
+    re.I | re.X,
+)
+_RELEASE = re.compile(
+    r"""(?:
+        (?:.*/)? (?:(?:r|rel|releases?|tags?|ver|versions?)[-_/]?v?|v) (?P<plain>\d{1,8})  # v3
+      | (?P<bare>\d{1,4}|\d{8})  # 3, 20240115
+      | (?:.*/)? (?:[a-z][a-z\d+_-]*?[-_]|[a-z]+(?=\d+(?:\.|_\d+_)))?  # lib-1.2, lib1.2
+        (?P<dotted>\d{1,9}(?:[._]\d{1,9})+)
+    ) (?P<rest>
+        (?:[-._]\d{1,9})*
+        (?: (?: (?P<early>[-._]?(?:a|b|alpha|beta|rc|pre|preview|dev|snapshot|m))
+              | (?(dotted)[-._]?[a-z]+|\.x) ) \d{0,9} (?:[-._]\d{1,9})* )?
+        (?:\+[\w.]+)?
+    ) (?:/(?:html|docs?|doxygen|api))*""",
+    re.I | re.X,
+)
+_MOVING = re.compile(r"(?:.*/)?(?:latest|stable|current)(?:[-_/].*)?|\.", re.I)
 
 
 def looks_like_version(name: str) -> bool:
@@ -35,22 +54,30 @@ def version_folder(version: str) -> str:
     return "" if version == ROOT_VERSION else f"{version}/"
 
 
+def _release(name: str) -> re.Match[str] | None:
+    """`pr-123`, `feature/1.2` and a commit's hash hold numbers too, but are no releases."""
+    match = _RELEASE.fullmatch(name) if len(name) < 200 else None
+    return match if match and not _NOT_A_RELEASE.search(name) else None
+
+
 def is_numbered(version: str) -> bool:
-    return bool(_NUMBERED.fullmatch(version))
+    """Whether this is the name of a release."""
+    return _release(version) is not None
 
 
 def version_order(name: str, project_number: str | None = None) -> tuple[object, ...]:
-    """Sort key, oldest first: branches, then releases in natural order.
+    """Sort key, oldest first: branches and previews, then releases in natural order.
 
-    A moving name such as `latest` stands just before the release that it says it is.
+    `latest` or `stable` stands just before the release that it says it is.
     """
-    own = _NUMBERED.fullmatch(name)
-    numbered = own or _NUMBERED.fullmatch(project_number or "")
-    if numbered is None:
+    own = _release(name)
+    release = own or (_release(project_number or "") if _MOVING.fullmatch(name) else None)
+    if release is None:
         return (2 if name.startswith("latest") else 0, name)
-    numbers = tuple(map(int, re.split(r"[._]", numbered[1])))
-    rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), numbered[2])
-    return (1, numbers, not _PRERELEASE.match(rest), rest, own is not None, name)
+    number = release["dotted"] or release["plain"] or release["bare"]
+    rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), release["rest"])
+    numbers = tuple(map(int, re.split(r"[._]", number)))
+    return (1, numbers, not release["early"], rest, own is not None, name)
 
 
 def is_selector(typed: str) -> bool:

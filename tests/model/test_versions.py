@@ -1,0 +1,33 @@
+import pytest
+
+from crawler.model.versions import is_numbered, version_order
+from tests.support.answers import release_as
+
+RELEASES = """24.02 1 v3 2.x 1.2.x v1.0.0 en/v1.0 1.0/html armnn-24.02 release-1_2 releases/5
+r2019-3 r2019-3/html 1.0rc1 1.0.0-beta.2 1.0-preview2 1.1.1w 1.0.post1 2.0+build5 1.2-lts
+2024-01-15 20240115 boost_1_84_0 tags/v2.1 log4cxx-1.2 jasper-1.2 v1_2 qt5.15"""
+OTHERS = """pr-123 PR123 pr/123 pull/12 mr-7 preview-2 previews/123 pr-preview/pr-5 issue-42
+build-1234 feature/1.2 feature/add-2.0 fix-1.2 123-fix-crash 2.0-pr-123 1a2b3c4 1234567 abc123
+nightly-2024.01.15 user-42 ticket1234 dev2 x86_64-linux main latest html"""
+
+
+@pytest.mark.parametrize(("names", "verdict"), [(RELEASES, True), (OTHERS, False)])
+def test_only_real_release_names_are_releases(names, verdict):
+    assert [name for name in names.split() if is_numbered(name) != verdict] == []
+
+
+def test_only_an_alias_sorts_by_its_project_number():
+    numbers = {"pr-9": "3.0", "1.0": "1.0", "stable": "2.0", "2.0": "2.0", "latest": "2.1"}
+    assert sorted(sorted(numbers), key=lambda n: version_order(n, numbers[n])) == list(numbers)
+
+
+def test_prune_keeps_the_newest_release_whatever_else_is_cached(crawl, serve):
+    names = {"1.0": "1.0", "1.5": "1.0", "pr-123": "2.0", "latest": "2.0"}
+    server = serve({n: b for name in names for n, b in release_as(name, names[name]).items()})
+    for name in ("1.0", "1.5", "pr-123"):
+        crawl.graph(server, version=name)
+    assert crawl.ok("top", "--json").json["version"] == "1.5"
+    crawl.graph(server, version="latest")
+    crawl.ok("cache", "prune", "--keep", 1)
+    kept = crawl.ok("cache", "list", "--json").json["versions"]
+    assert [version["name"] for version in kept] == ["1.5", "latest"]
