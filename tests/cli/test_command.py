@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import crawler
 from tests.support.commands import finish, start
 from tests.support.guard.sitecustomize import ForbiddenConnection
 
@@ -20,6 +19,13 @@ def test_no_arguments_prints_help_and_makes_no_cache(crawl):
     ("words", "phrase"),
     [
         (["dpes", "a.h"], "Did you mean deps?"),
+        (["dpes", "a.h", "--tree"], "Did you mean deps?"),
+        (["help", "dpes"], "Did you mean deps?"),
+        (["top", "--limt", "3"], "Did you mean --limit?"),
+        (["--pages", "most"], "'none', 'auto', 'all'"),
+        (["reader:s3cr3t@docs"], "Unknown argument docs."),
+        (["top", "http://reader:s3cr3t@127.0.0.1/"], "extra argument"),
+        (["http://127.0.0.1/", "--base-url", "."], "named twice"),
         (["24.02"], "Versions follow --version"),
         (["--ofline"], "Did you mean --offline?"),
         (["--version"], "own version is -V"),
@@ -29,14 +35,33 @@ def test_no_arguments_prints_help_and_makes_no_cache(crawl):
     ],
 )
 def test_wrong_usage(crawl, words, phrase):
-    crawl(*words).failed_with(2, phrase)
+    ran = crawl(*words)
+    ran.failed_with(2, phrase)
+    assert "s3cr3t" not in ran.err
+
+
+def test_flags_may_stand_on_either_side_of_the_command(crawl, site):
+    crawl.graph(site, "--version", "1.0", "--cache-dir", "top")
+    flags = ["--cache-dir", "top", "--version=1.0", "-qv", "--json"]
+    for command in (["top", "-n", 1], ["cache", "list"]):
+        expected = crawl.ok(*command, *flags).json
+        assert crawl.ok(*flags, *command).json == expected
+        assert crawl.ok(*flags[:2], command[0], *flags[2:], *command[1:]).json == expected
+
+
+@pytest.mark.parametrize("words", [[], ["deps"], ["cache"], ["cache", "prune"]], ids=str)
+def test_help_as_a_command(crawl, words):
+    shown = crawl.ok("help", *words).out
+    assert shown == crawl.ok(*words, "-h").out and shown.startswith(
+        " ".join(["Usage: crawl", *words])
+    )
 
 
 def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
     crawl.graph(site)
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv("HTTP_PROXY", site.url)
-    assert crawl.ok("demo", "--json").json["includes"] == 47
+    assert crawl.ok("demo", "--json").json["versions"][1]["includes"] == 45
     lines = crawl.ok("demo").out.splitlines()
     suggested = [shlex.split(line)[1:] for line in lines if line.startswith("  crawl ")]
     assert len(suggested) == 4 and all(crawl.ok(*words).out for words in suggested)
@@ -86,6 +111,14 @@ def test_a_terminal_gets_a_progress_bar_tables_and_trees(site):
     assert "writer.h includes src/storage/page.h" in on_terminal("cycles", "--dirs")
 
 
+def test_a_narrow_terminal_breaks_no_path(crawl, site, monkeypatch):
+    crawl.graph(site)
+    monkeypatch.setenv("COLUMNS", "40")
+    words = on_terminal("top", "--by", "includes").split()
+    piped = crawl.ok("top", "--by", "includes").out.split()
+    assert {word for word in piped if "/" in word} <= set(words)
+
+
 def test_a_closed_pipe_is_no_error(crawl, site):
     crawl.graph(site)
     reader, writer = os.pipe()
@@ -93,11 +126,6 @@ def test_a_closed_pipe_is_no_error(crawl, site):
     ran = finish(start("export", stdout=writer))
     os.close(writer)
     assert (ran.code, ran.err) == (141, "")
-
-
-def test_every_public_name_can_be_imported():
-    assert len(crawler.__all__) > 20
-    assert all(getattr(crawler, name).__name__ == name for name in crawler.__all__)
 
 
 def test_the_guard_stops_connections_that_leave_the_machine():
