@@ -7,20 +7,34 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from crawler.analysis.compare.diff import Diff as Diff
+    from crawler.analysis.compare.diff import History as History
     from crawler.analysis.compare.diff import diff as diff
     from crawler.analysis.compare.diff import history as history
+    from crawler.analysis.costs import Top as Top
     from crawler.analysis.costs import top as top
+    from crawler.analysis.cycles import Cycle as Cycle
     from crawler.analysis.cycles import cycles as cycles
+    from crawler.analysis.externals import ExternalHeader as ExternalHeader
     from crawler.analysis.externals import externals as externals
+    from crawler.analysis.queries import Related as Related
+    from crawler.analysis.queries import Why as Why
     from crawler.analysis.queries import deps as deps
     from crawler.analysis.queries import rdeps as rdeps
     from crawler.analysis.queries import why as why
+    from crawler.analysis.rules.baseline import Accepted as Accepted
+    from crawler.analysis.rules.check import CheckResult as CheckResult
     from crawler.analysis.rules.check import check as check
+    from crawler.analysis.rules.kinds import Forbidden as Forbidden
+    from crawler.analysis.rules.kinds import Layers as Layers
+    from crawler.analysis.rules.kinds import NoCycles as NoCycles
     from crawler.crawling.cached import load as load
+    from crawler.crawling.cached import load_names as load_names
     from crawler.crawling.crawl import crawl as crawl
     from crawler.crawling.crawl import find_versions as find_versions
     from crawler.crawling.loose import parse_maps as parse_maps
     from crawler.crawling.results import CrawlResult as CrawlResult
+    from crawler.discovery.versions import Discovery as Discovery
     from crawler.errors import CacheError as CacheError
     from crawler.errors import CrawlError as CrawlError
     from crawler.errors import NotCachedError as NotCachedError
@@ -30,25 +44,30 @@ if TYPE_CHECKING:
     from crawler.errors import UsageError as UsageError
     from crawler.fetch.credentials import Credentials as Credentials
     from crawler.model.graph import Graph as Graph
+    from crawler.model.names import Names as Names
     from crawler.model.options import Options as Options
     from crawler.render.explorer.page import render_report as render_report
     from crawler.render.export import export as export
     from crawler.scheduled.job import sync as sync
+    from crawler.scheduled.status import SiteStatus as SiteStatus
     from crawler.workspace.baseline_file import read_baseline as read_baseline
     from crawler.workspace.rules_file import read_rules as read_rules
 
 # Loaded on first use, so that a command pays only for what it needs. A test holds the two alike.
 _EXPORTS = {
-    "analysis.compare.diff": ("diff", "history"),
-    "analysis.costs": ("top",),
-    "analysis.cycles": ("cycles",),
-    "analysis.externals": ("externals",),
-    "analysis.queries": ("deps", "rdeps", "why"),
-    "analysis.rules.check": ("check",),
-    "crawling.cached": ("load",),
+    "analysis.compare.diff": ("Diff", "History", "diff", "history"),
+    "analysis.costs": ("Top", "top"),
+    "analysis.cycles": ("Cycle", "cycles"),
+    "analysis.externals": ("ExternalHeader", "externals"),
+    "analysis.queries": ("Related", "Why", "deps", "rdeps", "why"),
+    "analysis.rules.baseline": ("Accepted",),
+    "analysis.rules.check": ("CheckResult", "check"),
+    "analysis.rules.kinds": ("Forbidden", "Layers", "NoCycles"),
+    "crawling.cached": ("load", "load_names"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
+    "discovery.versions": ("Discovery",),
     "errors": (
         "CacheError",
         "CrawlError",
@@ -60,10 +79,12 @@ _EXPORTS = {
     ),
     "fetch.credentials": ("Credentials",),
     "model.graph": ("Graph",),
+    "model.names": ("Names",),
     "model.options": ("Options",),
     "render.explorer.page": ("render_report",),
     "render.export": ("export",),
     "scheduled.job": ("sync",),
+    "scheduled.status": ("SiteStatus",),
     "workspace.baseline_file": ("read_baseline",),
     "workspace.rules_file": ("read_rules",),
 }

@@ -90,7 +90,7 @@ class Common:
         if typed.endswith(".json"):
             return sides.from_json(Path(typed))
         if sides.names_a_folder(typed, self.base_url, self.cache_dir):
-            return sides.from_folder(Path(typed))
+            return sides.from_folder(Path(typed), with_names=with_names)
         with self.cached_site([typed]) as site:
             return sides.from_cache(site, site.one(), with_names=with_names)
 

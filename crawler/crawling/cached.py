@@ -7,15 +7,18 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+import msgspec
+
 from crawler.aggregate.merge import merge
 from crawler.errors import CacheError, NotCachedError, StaleGraphWarning, UsageError
 from crawler.model.graph import Graph
+from crawler.model.names import Names
 from crawler.model.options import Depth, Options
 from crawler.model.site import Site
 from crawler.model.versions import version_name, version_names
 from crawler.release import VERSION
 from crawler.store.cache import Cache
-from crawler.store.derived import read_derived, stored_depths
+from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
 from crawler.workspace.catalog import Catalog, find_site
 
@@ -36,6 +39,17 @@ def load(
     for warning in site.warnings:
         warnings.warn(warning, StaleGraphWarning, stacklevel=2)
     return graph
+
+
+def load_names(
+    version: str | None = None,
+    *,
+    base_url: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+) -> Names | None:
+    """What the files of a cached version declare and use; None if no listing of it was read."""
+    with open_cached_site(version or (), base_url, cache_dir) as site:
+        return site.names(site.one())
 
 
 def cached_sites(cache_dir: str | Path | None) -> list[Site]:
@@ -112,6 +126,24 @@ class CachedSite:
         if row and row.made_by == VERSION:
             raise self._unusable(manifest, "is damaged in", *depths[-1].flags)
         return self._rebuilt(manifest, depths[-1])
+
+    def names(self, version: str) -> Names | None:
+        """What its files declare and use: read from the listings once, then stored."""
+        manifest = self.manifest(version)
+        if stored := read_derived(self._cache, manifest, NAMES_KEY):
+            return msgspec.msgpack.decode(stored.content, type=Names)
+        if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
+            return None
+        from crawler.cpp.library import read_names
+        from crawler.crawling.listings import cached_texts
+
+        if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
+            raise self._unusable(manifest, "is damaged in")
+        if not (texts := cached_texts(self._cache, manifest)):
+            return None
+        names = read_names(texts)
+        self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
+        return names
 
     def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
         import asyncio

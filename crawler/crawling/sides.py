@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.crawling.cached import CachedSite, open_cached_site
+from crawler.crawling.cached import CachedSite, load_names, open_cached_site
 from crawler.errors import CrawlError, ParseError, UsageError
 from crawler.files import read_file
 from crawler.model.graph import Graph
+from crawler.model.names import Names
 from crawler.model.options import Options
 
 
@@ -18,10 +19,12 @@ class Side:
     label: str
     """The version's name, or the path as it was typed."""
     is_cached: bool = False
+    names: Names | None = None
 
 
 def from_cache(site: CachedSite, version: str, *, with_names: bool) -> Side:
-    return Side(site.graph(version), version, is_cached=True)
+    names = site.names(version) if with_names else None
+    return Side(site.graph(version), version, is_cached=True, names=names)
 
 
 def from_json(path: Path) -> Side:
@@ -31,7 +34,7 @@ def from_json(path: Path) -> Side:
         raise UsageError(f"{path} is {error}. Give a file written by --output.") from error
 
 
-def from_folder(folder: Path) -> Side:
+def from_folder(folder: Path, *, with_names: bool) -> Side:
     """All of it is read, through a cache that is thrown away."""
     import asyncio
     from tempfile import TemporaryDirectory
@@ -41,7 +44,8 @@ def from_folder(folder: Path) -> Side:
     options = Options(pages="all", listings="all")
     with TemporaryDirectory() as scratch:
         result = asyncio.run(crawl(base_url=folder, cache_dir=scratch, options=options))
-    return Side(result.graph, str(folder))
+        names = load_names(base_url=folder, cache_dir=scratch) if with_names else None
+    return Side(result.graph, str(folder), names=names)
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:

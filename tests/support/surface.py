@@ -29,7 +29,7 @@ def api_lines():
         yield f"name {name}"
         if inspect.isfunction(value):
             yield from _signature_lines(name, value)
-            types |= _types_in(typing.get_type_hints(value).get("return"))
+            types |= types_in(typing.get_type_hints(value).get("return"))
         else:
             types.add(value)
     done = set()
@@ -38,13 +38,13 @@ def api_lines():
         done.add(kind)
         yield from _class_lines(kind)
         for hint in typing.get_type_hints(kind).values():
-            types |= _types_in(hint)
+            types |= types_in(hint)
 
 
-def _types_in(hint):
+def types_in(hint):
     if inspect.isclass(hint) and hint.__module__.startswith("crawler"):
         return {hint}
-    return set().union(*map(_types_in, typing.get_args(hint)))
+    return set().union(*map(types_in, typing.get_args(hint)))
 
 
 def _signature_lines(name, function):
@@ -113,7 +113,8 @@ def json_lines(crawl, site):
     yield from keys("cache-list", "cache", "list")
     yield from keys("cache-prune", "cache", "prune", "--keep", 1, "--dry-run")
     yield from keys("cache-export", "cache", "export", "exported")
-    yield from keys("parse", "parse", "exported/store_8cpp__incl.map")
+    for label in ("parse", "graph"):
+        yield from keys(label, "parse", "exported/store_8cpp__incl.map")
     yield from keys("sync", "sync", "--config", "sync.toml")
     with closing(sqlite3.connect("cache/cache.sqlite")) as sql, sql:
         sql.execute("DELETE FROM body WHERE id IN (SELECT body FROM entry WHERE name LIKE 'log%')")
