@@ -10,9 +10,10 @@ from functools import cached_property
 from crawler.analysis.doubts import Doubt, Gap
 from crawler.analysis.names import bracketed, resolve_name, resolve_node
 from crawler.analysis.walks import Edges, closures, reachable, reversed_edges
-from crawler.cpp.standard import STANDARD_HEADERS
 from crawler.errors import UsageError
-from crawler.model.graph import Conditional, ExternalKind, Graph
+from crawler.model.external_kinds import ExternalKind
+from crawler.model.graph import Conditional, External, Graph
+from crawler.model.known_headers import STANDARD_HEADERS
 from crawler.model.paths import is_source_file
 
 _BY_GRAVITY: tuple[ExternalKind, ...] = ("standard", "foreign", "ambiguous", "unlisted")
@@ -152,8 +153,10 @@ class Index:
                 yield Gap(doubt, self.number[each.source], targets, each.kind == "unlisted")
         for (source, target), includes in self.conditional.items():
             name, line = self.nodes[target], includes[0].line
-            doubt = Doubt("conditional", self.paths[source], name, line, any_condition(includes))
-            yield Gap(doubt, source, (target,), self.kinds.get(name) == "unlisted")
+            condition, fitting = any_condition(includes), includes[0].candidates
+            doubt = Doubt("conditional", self.paths[source], name, line, condition, fitting)
+            targets = (target, *(self.number[path] for path in fitting))
+            yield Gap(doubt, source, targets, any(each.kind == "unlisted" for each in includes))
         for file in self.unread - self.unbounded:
             yield Gap(Doubt("unread", self.paths[file]), file)
 
@@ -189,11 +192,12 @@ class Index:
         ends = set(targets)
         if not ends or not self.gaps:
             return []
+        gaps = self._in_language_of(ends)
         if not transitive:
             may_be_unlinked = any(self.is_external(n) or n in self.namesakes for n in ends)
             return [
                 gap
-                for gap in self.gaps
+                for gap in gaps
                 if not ends.isdisjoint(gap.targets)
                 or (gap.doubt.kind == "unsettled" and gap.is_open)
                 or (gap.doubt.kind == "unread" and may_be_unlinked)
@@ -202,20 +206,31 @@ class Index:
         shown = {file for file, seen in self.shown_to_reach.items() if not leads.isdisjoint(seen)}
         return [
             gap
-            for gap in self.gaps
+            for gap in gaps
             if gap.is_open
             or gap.doubt.kind == "unread"
             or not leads.isdisjoint(gap.targets)
             or (gap.doubt.kind == "unsettled" and gap.source in shown)
         ]
 
+    def _in_language_of(self, nodes: Iterable[int]) -> list[Gap]:
+        """Leaves out a Python script's gaps, for one, when the question is about headers."""
+        one_of_each = {self.nodes[n].rpartition(".")[2]: self.nodes[n] for n in nodes}.values()
+        files = self.graph.files
+        return [
+            gap
+            for gap in self.gaps
+            if gap.source not in self.unbounded
+            or any(map(files[gap.source].may_include, one_of_each))
+        ]
+
 
 def external_kinds(graph: Graph) -> dict[str, ExternalKind]:
     """By `<name>`. Where a spelling is of several kinds in several files, the gravest counts."""
-    spelled = [(external.name, external.kind) for external in graph.named_externals]
-    spelled += [(each.name, None) for each in graph.conditional or () if each.target is None]
+    outside: list[External | Conditional] = [*graph.named_externals]
+    outside += [each for each in graph.conditional or () if each.target is None]
     kinds: dict[str, ExternalKind] = {}
-    for name, stated in dict.fromkeys(spelled):
+    for name, stated in {(each.name, each.kind) for each in outside}:
         kind = stated or ("standard" if name in STANDARD_HEADERS else "foreign")
         node = bracketed(name)
         kinds[node] = max(kind, kinds.get(node, kind), key=_BY_GRAVITY.index)

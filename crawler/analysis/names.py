@@ -24,13 +24,13 @@ def bracketed(spelling: str) -> str:
     return f"<{spelling}>"
 
 
-def _normal(typed: str) -> str:
+def normal_path(typed: str) -> str:
     return "/".join(
         part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".", "..")
     )
 
 
-def _spelling(typed: str) -> str:
+def spelling_in(typed: str) -> str:
     """The name in a pasted `<a.h>`, `"a.h"` or `#include` line."""
     pasted = _PASTED.fullmatch(typed.strip())
     return (pasted[1] or pasted[2]).strip() if pasted else typed
@@ -55,25 +55,18 @@ def resolve_node(
     """
     if typed in paths:
         return typed
-    spelling = _spelling(typed)
+    spelling = spelling_in(typed)
     external = bracketed(spelling)
     in_brackets = external in typed
     if in_brackets and external in externals:
         return external
-    candidates = _ending_in(spelling, paths)
+    candidates = ending_in(spelling, paths)
     if not candidates and external in externals:
         return external
-    candidates = candidates or _within_checkout(spelling, paths)
-    if len(candidates) == 1:
-        return candidates[0]
+    candidates = candidates or in_checkout(spelling, paths)
     if candidates:
-        shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
-        more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
-        raise UsageError(
-            f"{typed} is ambiguous: {len(candidates)} files match. "
-            f"Give more of the path:{shown}{more}"
-        )
-    hint = _nearest(spelling, paths)
+        return one_of(candidates, typed, "file")
+    hint = nearest(spelling, paths)
     if not in_brackets or all_read is None:
         raise UsageError(f"There is no file {typed} in {place}.{hint or ' Check the spelling.'}")
     if not all_read:
@@ -84,8 +77,19 @@ def resolve_node(
     raise UsageError(f"{external} is no file or external header of {place}.{hint}")
 
 
-def _ending_in(typed: str, paths: Sequence[str]) -> list[str]:
-    tail = "/" + _normal(typed)
+def one_of(candidates: Sequence[str], typed: str, noun: str) -> str:
+    if len(candidates) == 1:
+        return candidates[0]
+    shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
+    more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
+    raise UsageError(
+        f"{typed} is ambiguous: {len(candidates)} {noun}s match. "
+        f"Give more of the path:{shown}{more}"
+    )
+
+
+def ending_in(typed: str, paths: Sequence[str]) -> list[str]:
+    tail = "/" + normal_path(typed)
     folded = tail.casefold()
     candidates = [path for path in paths if f"/{path}".casefold().endswith(folded)]
     preferences: tuple[Callable[[str], bool], ...] = (
@@ -98,9 +102,9 @@ def _ending_in(typed: str, paths: Sequence[str]) -> list[str]:
     return candidates
 
 
-def _within_checkout(typed: str, paths: Sequence[str]) -> list[str]:
+def in_checkout(typed: str, paths: Sequence[str]) -> list[str]:
     """The longest path that `typed` ends in, but for the folder in which the site was built."""
-    tail, root = "/" + _normal(typed), _build_folder(paths)
+    tail, root = "/" + normal_path(typed), _build_folder(paths)
     fitting = [path for path in paths if tail.endswith("/" + path.removeprefix(root).lstrip("/"))]
     return sorted(fitting, key=len)[-1:]
 
@@ -115,16 +119,17 @@ def _build_folder(paths: Sequence[str]) -> str:
     return first + "/"
 
 
-def _nearest(typed: str, paths: Sequence[str]) -> str:
-    tail = _normal(typed)
+def nearest(typed: str, paths: Sequence[str]) -> str:
+    """A sentence that suggests a path, if one is near."""
+    tail = normal_path(typed)
     tails = {"/".join(path.split("/")[-tail.count("/") - 1 :]) for path in paths}
-    same_name = _ending_in(tail.rpartition("/")[2], paths)
+    same_name = ending_in(tail.rpartition("/")[2], paths)
     return suggestion(tail, sorted(tails)) or "".join(f" Did you mean {p}?" for p in same_name[:1])
 
 
 def under_folder(typed: str | None, paths: Sequence[str]) -> Callable[[str], bool]:
     """A test for paths in the folder `typed`, which must hold some of `paths`."""
-    prefix = f"{_normal(typed or '')}/".casefold().lstrip("/")
+    prefix = f"{normal_path(typed or '')}/".casefold().lstrip("/")
 
     def is_under(path: str) -> bool:
         return f"{path}/".lstrip("/").casefold().startswith(prefix)
@@ -134,6 +139,15 @@ def under_folder(typed: str | None, paths: Sequence[str]) -> Callable[[str], boo
         folders = sorted({folder_of(path, depth) for path in paths})
         raise UsageError(f"No file lies under {typed}.{suggestion(prefix[:-1], folders)}")
     return is_under
+
+
+def folders_of(paths: Sequence[str]) -> list[str]:
+    """Every folder that holds one of `paths`, however deep below it."""
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return sorted(folders)
 
 
 def folder_of(path: str, depth: int | None = None) -> str:

@@ -11,7 +11,12 @@ Edges = Sequence[Sequence[int]]
 
 def distances(start: int, edges: Edges, limit: int | None = None) -> dict[int, int]:
     """Each node within `limit` steps of `start`, nearest first."""
-    found, frontier = {start: 0}, [start]
+    return distances_from([start], edges, limit)
+
+
+def distances_from(starts: Iterable[int], edges: Edges, limit: int | None = None) -> dict[int, int]:
+    found = dict.fromkeys(starts, 0)
+    frontier = list(found)
     for node in frontier:
         if found[node] != limit:
             for child in edges[node]:
@@ -23,14 +28,7 @@ def distances(start: int, edges: Edges, limit: int | None = None) -> dict[int, i
 
 def reachable(starts: Iterable[int], edges: Edges) -> set[int]:
     """`starts`, and all that they reach."""
-    found = set(starts)
-    frontier = list(found)
-    for node in frontier:
-        for child in edges[node]:
-            if child not in found:
-                found.add(child)
-                frontier.append(child)
-    return found
+    return set(distances_from(starts, edges))
 
 
 def reversed_edges(edges: Edges) -> list[list[int]]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from crawler.analysis.doubts import Doubt, unsettled_files
 from crawler.analysis.index import Index
 from crawler.cli.console import say_json
 from crawler.model.graph import Graph
 
 
-def say_rows(graph: Graph, rows: Sequence[object], **more: object) -> None:
-    unsettled = Index(graph).unsettled_files()
-    version = graph.versions[0].name
-    say_json(
-        {"version": version, **more, "rows": rows, "exact": not unsettled, "unsettled": unsettled}
-    )
+def say_rows(
+    graph: Graph, rows: Sequence[object], doubts: Sequence[Doubt] | None = None, **more: object
+) -> None:
+    """`doubts` are those that bear on the rows; by default, all that the graph has."""
+    doubts = Index(graph).doubts_in() if doubts is None else doubts
+    certainty = {"exact": not doubts, "unsettled": unsettled_files(doubts), "doubts": doubts}
+    say_json({"version": graph.versions[0].name, **more, "rows": rows, **certainty})

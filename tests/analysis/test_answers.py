@@ -88,7 +88,10 @@ def test_externals(crawl, site):
 
 def test_diff(ask):
     changes = ask.ok("diff", "1.0", "2.0", "--json").json
-    assert changes["files_moved"] == [["src/storage/checksum.h", "src/base/checksum.h"]]
+    assert changes["files_moved"] == [
+        ["include/tidepool/csv.h", "include/tidepool/io/csv.h"],
+        ["src/storage/checksum.h", "src/base/checksum.h"],
+    ]
     (lost,) = changes["no_longer_brings_in"]
     assert lost["include"] == ["include/tidepool/store.h", "include/tidepool/reader.h"]
     assert [len(header["files"]) for header in lost["headers"]] == [3, 1]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawler.cpp.standard import STANDARD_HEADERS
 from crawler.demo import site_files
 from crawler.model.graph import Conditional, External, File, Graph, Include, Version
+from crawler.model.known_headers import STANDARD_HEADERS
 
 DEMO = json.loads((Path(__file__).parents[1] / "fixtures/demo-answers.json").read_text())
 
@@ -63,7 +63,7 @@ def graph_of(
     """`includes` maps each file to the files it includes.
 
     externals: (file, name), or (file, name, kind), or (file, name, "ambiguous", candidates).
-    conditional: (file, a file or "<name>", condition).
+    conditional: (file, a file or "<name>", condition), and perhaps a kind.
     unread: the files whose external includes were not read.
     lines: each file's length. Its includes then stand on lines 1, 2, ... in the order given.
     """
@@ -112,9 +112,9 @@ def _external(versions, source, name, kind=None, candidates=()):
     return External(source, name, versions, kind, tuple(candidates))
 
 
-def _conditional(versions, source, target, condition):
+def _conditional(versions, source, target, condition, kind=None):
     listed = None if target.startswith("<") else target
-    return Conditional(source, listed, target.strip("<>"), 0, condition, versions)
+    return Conditional(source, listed, target.strip("<>"), 0, condition, versions, kind)
 
 
 def random_includes(rng, size=12, names=None):

@@ -1,5 +1,6 @@
 """`crawl deps`, and what it shares with `rdeps`."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -8,26 +9,19 @@ import click
 
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import (
-    Exit,
-    on_terminal,
-    say,
-    say_heading,
-    say_json,
-    say_table,
-    say_unsettled,
-)
+from crawler.cli.console import Exit, on_terminal, say, say_json, say_table
 from crawler.cli.flags import file_argument, positive, version_option
+from crawler.cli.notes import asking, say_doubts, say_title
 from crawler.errors import UsageError
 from crawler.text import counted
 
 if TYPE_CHECKING:
-    from crawler.analysis.queries import Branch
+    from crawler.analysis.queries import Branch, Related
 
 
 def related_command(name: str, help: str, example: str, *, reverse: bool) -> click.Command:
     @subcommand(name, example=example)
-    @file_argument("file")
+    @file_argument("files", "FILE...", nargs=-1)
     @click.option("--transitive", is_flag=True, help="Follow chains of any length.")
     @click.option("--depth", type=positive, metavar="N", help="Follow chains up to N long.")
     @click.option("--tree", is_flag=True, help="Draw the chains; implies --transitive.")
@@ -35,7 +29,7 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
     @version_option()
     def handler(
         common: Common,
-        file: str,
+        files: tuple[str, ...],
         transitive: bool,
         depth: int | None,
         tree: bool,
@@ -45,14 +39,14 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         import msgspec
 
         from crawler.analysis import queries
-        from crawler.analysis.names import folder_of
+        from crawler.analysis.names import bracketed, folder_of
 
         if tree and by_dir:
             raise UsageError("--tree and --by-dir are two shapes of one answer. Drop one.")
-        graph = common.one_graph(versions)
         transitive = transitive or tree
         ask = queries.rdeps if reverse else queries.deps
-        answer = ask(graph, file, transitive=transitive, depth=depth)
+        with asking(common, versions) as (graph, reading):
+            answer = ask(graph, files, transitive=transitive, depth=depth)
         version = graph.versions[0].name
         folders = Counter(map(folder_of, answer.files)).most_common()
         if common.json:
@@ -63,30 +57,48 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         how = (
             f"within {counted(depth, 'step')}" if depth else "in all" if transitive else "directly"
         )
-        verb = "is included by" if reverse else "includes"
-        say_heading(
-            f"{answer.file} {verb} {counted(len(answer.files), 'file')} {how} ({version})\n"
-        )
+        say_title(f"{_summary(answer, reverse)} {how} ({version})")
         if tree:
-            say(*tree_lines(queries.tree(graph, answer.file, reverse=reverse, depth=depth)))
+            branches = queries.tree(
+                graph, answer.asked, reverse=reverse, depth=depth, externals=bool(answer.externals)
+            )
+            say(*tree_lines(branches))
         elif by_dir:
             say_table(("Files", "Folder"), ((count, folder) for folder, count in folders))
         else:
-            say(*answer.files)
-        say_unsettled(answer.unsettled, "there may be more")
+            say(*answer.files, *map(bracketed, answer.externals or ()))
+        say_doubts(answer.doubts, "there may be more", reading)
         return Exit.OK
 
-    handler.help = help
+    handler.help = f"{help}\n\nFILE is a file, an external <header>, a folder or a glob."
     return handler
+
+
+def _summary(answer: "Related", reverse: bool) -> str:
+    found = counted(len(answer.files), "other file" if len(answer.asked) > 1 else "file")
+    if answer.externals:
+        found += f" and {counted(len(answer.externals), 'external header')}"
+    elif answer.externals is None:
+        found += " of the library"
+    if len(answer.asked) == 1:
+        return f"{answer.file} {'is included by' if reverse else 'includes'} {found}"
+    subject = f"The {len(answer.asked):,} files of {answer.file}"
+    return f"{subject} {'are included by' if reverse else 'include'} {found}"
 
 
 def tree_lines(branches: Iterable["Branch"]) -> Iterator[str]:
     tee, elbow, bar, gap = ("├── ", "└── ", "│   ", "    ") if on_terminal() else ("  ",) * 4
+    room = shutil.get_terminal_size().columns
     trunk: list[str] = []
     for branch in branches:
         del trunk[max(branch.depth - 1, 0) :]
         joint = "" if branch.depth == 0 else elbow if branch.is_last else tee
-        yield "".join(trunk) + joint + branch.path + (" (*)" if branch.is_repeat else "")
+        lead, name = "".join(trunk) + joint, branch.path + (" (*)" if branch.is_repeat else "")
+        if on_terminal() and lead and len(lead + name) > room:
+            yield lead.rstrip()
+            yield name.rjust(room)
+        else:
+            yield lead + name
         if branch.depth:
             trunk.append(gap if branch.is_last else bar)
 

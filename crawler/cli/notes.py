@@ -1,0 +1,75 @@
+"""Says where an answer may be incomplete, and how to read what is missing."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from crawler.cli.common import Common
+from crawler.cli.console import on_terminal, say, say_aside, verbosity
+from crawler.errors import NotCachedError
+from crawler.render.folding import folded
+
+if TYPE_CHECKING:
+    from crawler.analysis.doubts import Doubt
+    from crawler.crawling.cached import CachedSite
+    from crawler.model.graph import Graph
+
+
+def say_doubts(doubts: Iterable["Doubt"], consequence: str, command: str = "") -> None:
+    """One note for each kind of doubt. `command` is that of `reading_externals`."""
+    from crawler.render.doubts import doubt_notes
+
+    for note in doubt_notes(doubts, consequence, command=command, full=verbosity() > 0):
+        say_note(note)
+
+
+def say_note(note: str) -> None:
+    """On a terminal, lines break between words. A command stays whole, so that it can be copied."""
+    if not sys.stderr.isatty():
+        say_aside(f"note: {note}")
+        return
+    words, run, command = note.partition(" Run: ")
+    lines = folded(f"note: {words}", shutil.get_terminal_size().columns, hanging=6)
+    say_aside(*lines, *([f"     {run}{command}"] if run else []))
+
+
+def say_folded(*lines: str) -> None:
+    """Part of an answer: on a terminal, no path is broken; a pipe gets the lines as they are."""
+    if on_terminal():
+        width = shutil.get_terminal_size().columns
+        lines = tuple(piece for line in lines for piece in folded(line, width))
+    say(*lines)
+
+
+def say_title(text: str) -> None:
+    """Only for a terminal."""
+    if on_terminal():
+        say_folded(text, "")
+
+
+def reading_externals(site: "CachedSite", version: str) -> str:
+    """The command that reads a version's external includes."""
+    return site.command(version, "--pages", "all")
+
+
+@contextmanager
+def asking(common: Common, versions: Sequence[str]) -> Iterator[tuple["Graph", str]]:
+    """One version's graph, and the command that reads its external includes."""
+    with common.cached_site(versions) as site:
+        version = site.one()
+        graph, command = site.graph(version), reading_externals(site, version)
+    with advising(command):
+        yield graph, command
+
+
+@contextmanager
+def advising(command: str) -> Iterator[None]:
+    """Names `command` in the error of a question that needs the external includes."""
+    from crawler.analysis.names import ExternalsNotReadError
+
+    try:
+        yield
+    except ExternalsNotReadError as error:
+        raise NotCachedError(f"{error.cause} Run: {command}") from error
