@@ -16,10 +16,15 @@ from crawler.text import printable
 T = TypeVar("T")
 
 _GRACE_SECONDS = 0.6
+_ERASE_LINE = "\r\x1b[K"
 
 
 class _Log(logging.Handler):
+    """Writes log records as notes."""
+
     def emit(self, record: logging.LogRecord) -> None:
+        if sys.stderr.isatty():
+            sys.stderr.write(_ERASE_LINE)  # A progress bar may stand there.
         say_aside(record.getMessage())
 
 
@@ -70,19 +75,15 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
     if verbosity() < 0 or not sys.stderr.isatty():
         yield None
         return
-    from rich import progress
-    from rich.console import Console
+    from tqdm import tqdm
 
-    console = Console(stderr=True)
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=console, transient=True) as bar:
-        console.show_cursor()  # A hard exit would leave it hidden.
-        task = bar.add_task("Looking for the file list", total=None)
-        yield lambda version, done, total: bar.update(
-            task, description=f"Reading {printable(version)}", completed=done, total=total
-        )
+    shape = "{desc} {bar:30} {n:,}/{total:,} {elapsed}"
+    with tqdm(
+        desc="Looking for the file list", bar_format="{desc}", leave=False, miniters=1
+    ) as bar:
+
+        def show(version: str, done: int, total: int) -> None:
+            bar.desc, bar.total, bar.bar_format = f"Reading {printable(version)}", total, shape
+            bar.update(done - bar.n)
+
+        yield show
