@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from crawler.demo import site_files
+from crawler.fetch.http.tls import tls_context
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact
 from tests.support.doxygen import write_files
@@ -115,6 +116,33 @@ def test_an_unknown_authority_is_refused_until_it_is_trusted(crawl, tls_site, mo
     crawl.fetch(tls_site, "--ca-bundle", "none.pem").failed_with(2, "none.pem")
     monkeypatch.setenv("SSL_CERT_FILE", "ca.pem")
     assert_exact(crawl.graph(tls_site), DEMO["2.0"])
+
+
+def test_an_authority_without_the_extensions_that_strict_checks_want(crawl, serve, tmp_path):
+    """As `openssl req -x509` makes them: no keyUsage, which Python 3.13's defaults refuse."""
+    openssl = [program("openssl"), "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt"]
+    openssl.append("ec_paramgen_curve:P-256")
+    for arguments in (
+        "-subj /CN=CA -keyout ca.key -out ca.pem",
+        "-subj /CN=docs -keyout docs.key -out docs.pem -CA ca.pem -CAkey ca.key "
+        "-addext subjectAltName=IP:127.0.0.1",
+    ):
+        subprocess.run([*openssl, *arguments.split()], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("docs.pem", "docs.key")
+    server = serve(site_files(), tls=context)
+    assert_exact(crawl.graph(server, "--ca-bundle", "ca.pem"), DEMO["2.0"])
+    assert not tls_context("ca.pem").verify_flags & ssl.VERIFY_X509_STRICT
+
+
+def test_what_is_wrong_with_a_bundle_or_a_certificate_is_named(crawl, tls_site, tmp_path):
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
+    (tmp_path / "ca.der").write_bytes(ssl.PEM_cert_to_DER_cert((tmp_path / "ca.pem").read_text()))
+    crawl.fetch(tls_site, "--ca-bundle", "other.pem").failed_with(1, "other.pem lacks its issuer")
+    crawl.fetch(tls_site, "--ca-bundle", "ca.der").failed_with(2, "ca.der", "no PEM certificate")
+    by_name = crawl.fetch(tls_site.url.replace("127.0.0.1", "localhost"), "--ca-bundle", "ca.pem")
+    by_name.failed_with(1, "not valid for 'localhost'")
+    assert "--ca-bundle" not in by_name.err
 
 
 def test_proxy_variables(crawl, site, serve, monkeypatch):

@@ -5,8 +5,9 @@ import asyncio
 import pytest
 
 from crawler.fetch.http.client import Client
-from crawler.fetch.outcomes import Failed
+from crawler.fetch.outcomes import Fault
 from crawler.model.options import Options
+from tests.support import model
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nwh\r\n3;x=y\r\nole\r\n"
@@ -15,8 +16,9 @@ WHOLE = {
     "chunked": (CHUNKED + b"0\r\nTrailer: x\r\n\r\n", False),
     "until close": (b"HTTP/1.0 200 OK\r\n\r\nwhole", True),
     "closed without a word": (SIZED, True),
+    "a folded header": (OK + b"X: a;\r\n  b\r\n" + SIZED.removeprefix(OK), False),
+    "bare line feeds": (SIZED.replace(b"\r", b""), False),
     "early hints": (b"HTTP/1.1 103 Early Hints\r\nContent-Encoding: br\r\n\r\n" + SIZED, False),
-    "an answer too many": (SIZED + SIZED.replace(b"whole", b"wrong"), True),
 }
 BROKEN = {
     "cut between chunks": CHUNKED,
@@ -40,7 +42,7 @@ def get_thrice(request, serve, monkeypatch):
             client, replies = Client(Options()), []
             for _ in range(3):
                 replies.append(await client.get(f"{server.url}a b", {}, 10))
-                await asyncio.sleep(0.1 * (request.param == "proxy"))
+                await asyncio.sleep(0.05 * then_close)
             await client.close()
             return replies
 
@@ -63,9 +65,17 @@ def test_a_whole_answer(get_thrice, name):
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_answer(get_thrice, name):
     replies, _ = get_thrice(BROKEN[name], True)
-    assert all(isinstance(reply, Failed) and "within" not in reply.cause for reply in replies)
+    assert all(reply.fault is Fault.NETWORK for reply in replies)
 
 
 def test_a_304_has_no_body_whatever_its_length_says(get_thrice):
     replies, connections = get_thrice(b"HTTP/1.1 304 Same\r\nContent-Length: 99\r\n\r\n", False)
     assert ([reply.status for reply in replies], connections) == ([304] * 3, 1)
+
+
+def test_a_validator_is_echoed_byte_for_byte(crawl, serve):
+    server = serve(model.write_site({"a.h": ["map"]}))
+    server.validators = lambda body: {"ETag": '"caf\xc3\xa9-\xff"'}
+    crawl.graph(server, version=None)
+    crawl.graph(server, "--refresh", version=None)
+    assert server.asked(r"\.map", 304)

@@ -1,5 +1,6 @@
 """Reads a response's body whole, or not at all."""
 
+import io
 import zlib
 from collections.abc import AsyncIterator
 
@@ -12,28 +13,28 @@ class BodyTooLargeError(Exception):
     """The body is over the limit, as sent or once unpacked."""
 
 
-async def read_body(chunks: AsyncIterator[bytes], encoding: str, limit: int) -> tuple[bytes, int]:
-    """Return the body and its size on the wire.
+async def read_body(chunks: AsyncIterator[bytes], encoding: str, limit: int) -> bytes:
+    """Unpack a raw stream.
 
     httpx's own decoder has no limit, and accepts a cut gzip stream in silence.
     """
     if encoding not in ("", "identity", "gzip", "x-gzip"):
         raise BodyError(f"the server sent an encoding that was not asked for ({encoding[:20]})")
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16) if "gzip" in encoding else None
-    body, received = bytearray(), 0
+    body, received = io.BytesIO(), 0
     async for chunk in chunks:
         received += len(chunk)
-        while chunk and unpacker and len(body) <= limit:
+        while chunk and unpacker and body.tell() <= limit:
             if unpacker.eof:  # RFC 1952, 2.2: a gzip file may hold several members.
                 unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
             try:
-                body += unpacker.decompress(chunk, limit + 1 - len(body))
+                body.write(unpacker.decompress(chunk, limit + 1 - body.tell()))
             except zlib.error as error:
                 raise BodyError("the gzip stream is garbled") from error
             chunk = unpacker.unused_data
-        body += chunk
-        if len(body) > limit or received > limit:
+        body.write(chunk)
+        if body.tell() > limit or received > limit:
             raise BodyTooLargeError
     if unpacker and not unpacker.eof:
         raise BodyError("the gzip stream is cut short")
-    return bytes(body), received
+    return body.getvalue()

@@ -2,10 +2,11 @@
 
 import asyncio
 import os
-import re
 import ssl
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from urllib.request import getproxies, proxy_bypass
 
@@ -13,115 +14,96 @@ import httpx
 
 from crawler.errors import UsageError
 from crawler.fetch.http.body import BodyError, BodyTooLargeError, read_body
-from crawler.fetch.http.transport import DirectTransport
+from crawler.fetch.http.tls import tls_context, why_untrusted
 from crawler.fetch.outcomes import Failed, Fault
 from crawler.model.options import Options
 from crawler.release import VERSION
 
 AGENT_NAME = "doxycrawl"
+PROXY_LOGIN = "if the proxy needs a login, put user:password@ into HTTP_PROXY or HTTPS_PROXY"
 _HEADERS = {
     "User-Agent": f"{AGENT_NAME}/{VERSION} (reads Doxygen include graphs)",
     "Accept": "*/*",
     "Accept-Encoding": "gzip",
 }
-_PLAIN_URL = re.compile(r"(https?://[^/?#]+)(/[\w%/.+@,~-]*)", re.ASCII)
+_HEADER_ENCODING = "latin-1"
+"""It keeps every byte, so that a validator is echoed as it came."""
 _ERROR_BODY_LIMIT = 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A server's answer, with its body unpacked."""
+
     status: int
     headers: Mapping[str, str]
-    """With names in lower case."""
     body: bytes
 
 
-@dataclass
-class _Origin:
-    url: httpx.URL
-    proxy: str | None
-    idle: list[httpx.AsyncBaseTransport] = field(default_factory=list)
-
-
 class Client:
-    """Keeps one connection per request in flight: httpcore's own pool is quadratic in its size."""
+    """Keeps one connection per request in flight: httpx's shared pool is quadratic in its size."""
 
     def __init__(self, options: Options) -> None:
         self.requests = 0
         self.bytes_received = 0
         self._options = options
-        self._origins: dict[str, _Origin] = {}
+        self._idle: dict[tuple[str, bytes], list[httpx.AsyncHTTPTransport]] = defaultdict(list)
+        """Transports by scheme and host."""
 
     async def close(self) -> None:
-        for origin in self._origins.values():
-            for transport in origin.idle:
+        for transports in self._idle.values():
+            for transport in transports:
                 await transport.aclose()
 
     async def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Reply | Failed:
         try:
-            origin, request = self._prepare(url, headers)
+            fields = httpx.Headers({**_HEADERS, **headers}, _HEADER_ENCODING)
+            request = httpx.Request("GET", url, headers=fields)
         except (httpx.InvalidURL, ValueError):
             return Failed(Fault.LIMIT, "its URL is not valid")
-        transport = origin.idle.pop() if origin.idle else self._new_transport(origin)
+        idle = self._idle[request.url.scheme, request.url.netloc]
+        transport = idle.pop() if idle else self._new_transport(request.url)
         self.requests += 1
         try:
             async with asyncio.timeout(timeout):
-                return await self._exchange(transport, request)
+                return await self._read(await transport.handle_async_request(request))
         except TimeoutError:
             return Failed(Fault.TIMEOUT, f"no whole answer within {timeout:g} s")
         except BodyTooLargeError:
             return Failed.too_large(self._options.max_body_mb)
+        except httpx.ProxyError as error:
+            return Failed(Fault.NETWORK, f"the proxy answered {str(error)[:80]}; {PROXY_LOGIN}")
         except (httpx.TransportError, BodyError, OSError) as error:
-            return _explain(error)
+            return self._explain(error)
         finally:
-            origin.idle.append(transport)
+            idle.append(transport)
 
-    def _prepare(self, url: str, headers: Mapping[str, str]) -> tuple[_Origin, httpx.Request]:
-        # Parsing a URL costs more than sending it, so a plain path is passed on as it is.
-        plain = _PLAIN_URL.fullmatch(url)
-        root = plain[1] if plain else str(httpx.URL(url).copy_with(raw_path=b"/"))
-        if root not in self._origins:
-            parsed = httpx.URL(root)
-            self._origins[root] = _Origin(parsed, _proxy_for(parsed))
-        origin = self._origins[root]
-        fields = {"Host": origin.url.netloc.decode(), **_HEADERS, **headers}
-        target = plain[2].encode() if plain and not origin.proxy else None
-        return origin, httpx.Request(
-            "GET",
-            origin.url if target else url,
-            headers=[(name.encode(), value.encode("latin-1")) for name, value in fields.items()],
-            stream=httpx.ByteStream(b""),
-            extensions={"target": target} if target else None,
-        )
-
-    async def _exchange(self, transport: httpx.AsyncBaseTransport, request: httpx.Request) -> Reply:
-        response = await transport.handle_async_request(request)
-        status = response.status_code
-        headers = {k.decode().lower(): v.decode("latin-1") for k, v in response.headers.raw}
+    async def _read(self, response: httpx.Response) -> Reply:
+        response.headers.encoding = _HEADER_ENCODING
+        headers = dict(response.headers.items())
         encoding = headers.get("content-encoding", "").strip().lower()
-        assert isinstance(response.stream, httpx.AsyncByteStream)
+        body, chunks = b"", response.aiter_raw()
         try:
-            if status == 200:
-                limit = self._options.max_body_bytes
-                body, size = await read_body(aiter(response.stream), encoding, limit)
-            else:  # Drained only so that the connection can be used again.
-                body, size = await read_body(aiter(response.stream), "", _ERROR_BODY_LIMIT)
-        except BodyTooLargeError:
-            if status == 200:
-                raise
-            body, size = b"", _ERROR_BODY_LIMIT
+            if response.is_success:
+                body = await read_body(chunks, encoding, self._options.max_body_bytes)
+            else:
+                with suppress(BodyError, BodyTooLargeError):  # The status says enough.
+                    body = await read_body(chunks, encoding, _ERROR_BODY_LIMIT)
         finally:
-            await response.stream.aclose()
-        self.bytes_received += size
-        return Reply(status, headers, body)
+            await response.aclose()
+        self.bytes_received += response.num_bytes_downloaded
+        return Reply(response.status_code, headers, body)
 
-    def _new_transport(self, origin: _Origin) -> httpx.AsyncBaseTransport:
-        if origin.proxy is None:
-            return DirectTransport(self._tls if origin.url.scheme == "https" else None)
+    def _new_transport(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        context = self._tls if url.scheme == "https" else self._no_tls
+        address = _proxy_for(url)
+        if address is None:
+            return httpx.AsyncHTTPTransport(context)
         try:
-            context = self._tls if origin.proxy.startswith("https") else None
-            proxy = httpx.Proxy(origin.proxy, ssl_context=context)
-            return httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy)
+            proxy_context = self._tls if address.startswith("https") else None
+            return httpx.AsyncHTTPTransport(
+                context, proxy=httpx.Proxy(address, ssl_context=proxy_context)
+            )
         except (ValueError, ImportError, httpx.InvalidURL):
             # The proxy's URL may hold a password, so it is not quoted.
             raise UsageError(
@@ -131,16 +113,24 @@ class Client:
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        bundle = self._options.ca_bundle
-        try:
-            if bundle:
-                return ssl.create_default_context(cafile=bundle)
-            return httpx.create_ssl_context()
-        except OSError as error:
-            raise UsageError(
-                f"Cannot load the CA bundle {bundle or os.environ.get('SSL_CERT_FILE')}: "
-                f"{error.strerror}. Give a PEM file with --ca-bundle or SSL_CERT_FILE."
-            ) from error
+        return tls_context(self._options.ca_bundle)
+
+    @cached_property
+    def _no_tls(self) -> ssl.SSLContext:
+        """Trusts nobody. Without it, httpx would load certificates for plain http too."""
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+    def _explain(self, error: BaseException) -> Failed:
+        """httpx's messages are often empty; the system's error at the root of the chain is not."""
+        cause = str(error)
+        link: BaseException | None = error
+        while link:
+            if isinstance(link, ssl.SSLCertVerificationError):
+                return Failed(Fault.UNTRUSTED, why_untrusted(link, self._options.ca_bundle))
+            if isinstance(link, OSError) and link.errno and not isinstance(link, ssl.SSLError):
+                cause = os.strerror(link.errno) if link.errno > 0 else link.strerror or cause
+            link = link.__cause__ or link.__context__
+        return Failed(Fault.NETWORK, cause[:200].rstrip(".") or "the connection was closed")
 
 
 def _proxy_for(url: httpx.URL) -> str | None:
@@ -149,19 +139,3 @@ def _proxy_for(url: httpx.URL) -> str | None:
     if not proxy or proxy_bypass(url.netloc.decode()):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _explain(error: BaseException) -> Failed:
-    """httpx's messages are often empty; the system's error at the root of the chain is not."""
-    cause = str(error)
-    link: BaseException | None = error
-    while link:
-        if isinstance(link, ssl.SSLCertVerificationError):
-            advice = "for a private CA, pass --ca-bundle"
-            return Failed(
-                Fault.UNTRUSTED, f"untrusted certificate: {link.verify_message}; {advice}"
-            )
-        if isinstance(link, OSError) and link.errno and not isinstance(link, ssl.SSLError):
-            cause = os.strerror(link.errno) if link.errno > 0 else link.strerror or cause
-        link = link.__cause__ or link.__context__
-    return Failed(Fault.NETWORK, cause[:200] or "the connection was closed")
