@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from crawler.aggregate.evidence import Missing
 from crawler.aggregate.verdict import Unresolved, Verdict
 from crawler.aggregate.verdicts import Verdicts
-from crawler.cpp.directives import Form
+from crawler.cpp.directives import Form, IncludeDirective
 from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version
 from crawler.model.reasons import Reason
@@ -38,7 +38,13 @@ def assemble(
     )
     kinds = verdicts.resolver.external_kinds()
     externals = tuple(
-        External(path, name, names, *_classified(external, path, paths, kinds), external.line)
+        External(
+            path,
+            name,
+            names,
+            *_classified(external, path, paths, kinds),
+            *_place(external.directive),
+        )
         for path, verdict in zip(paths, by_file, strict=True)
         for name, external in sorted(verdict.externals.items())
     )
@@ -58,6 +64,10 @@ def assemble(
         externals_so_far=() if has_all_externals else externals,
         conditional=tuple(_conditional(verdicts, kinds, names)) if has_listings else None,
     )
+
+
+def _place(directive: IncludeDirective | None) -> tuple[int | None, str | None]:
+    return (directive.line, directive.condition) if directive else (None, None)
 
 
 def _classified(
@@ -111,12 +121,12 @@ def _notes(verdicts: Verdicts, file: int, verdict: Verdict) -> Iterator[str]:
 def _includes(verdicts: Verdicts, versions: tuple[str, ...]) -> Iterator[Include]:
     paths = verdicts.paths
     for source, verdict in enumerate(verdicts.by_file):
-        lines = verdict.lines or {}
+        in_listing = verdict.in_listing or {}
         targets = verdict.proven | verdict.possible
         shown_by: dict[str, Container[int]] = {
             "map": verdicts.solution.proven[source] if verdict.names_externals else targets,
             "page": {r.files[0] for r in (verdict.on_page or {}).values() if len(r.files) == 1},
-            "listing": lines,
+            "listing": in_listing,
         }
         for target in sorted(targets):
             yield Include(
@@ -125,13 +135,17 @@ def _includes(verdicts: Verdicts, versions: tuple[str, ...]) -> Iterator[Include
                 "proven" if target in verdict.proven else "possible",
                 tuple([kind for kind, shown in shown_by.items() if target in shown]),
                 versions,
-                lines.get(target),
+                *_place(in_listing.get(target)),
             )
 
 
 def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator[tuple[int, int]]:
     solution = verdicts.solution
-    includes = [verdict.proven for verdict in by_file]
+    # A drawn edge that a listing overrules still explains why the map shows what lies beyond it.
+    includes = [
+        verdict.proven if verdict.in_listing is None else verdict.proven | drawn
+        for verdict, drawn in zip(by_file, solution.proven, strict=True)
+    ]
     includers: list[set[int]] = [set() for _ in by_file]
     for source, targets in enumerate(includes):
         for target in targets:

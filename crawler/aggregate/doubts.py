@@ -7,7 +7,6 @@ from crawler.aggregate.verdicts import Verdicts
 from crawler.doxygen.maps import Form
 from crawler.model.languages import language_with_hidden_imports
 from crawler.model.paths import is_source_file
-from crawler.model.reasons import Reason
 
 _SPOT_CHECK_ATTEMPTS = 3
 _MAX_NAMESAKE_CHECKS = 200
@@ -44,11 +43,10 @@ def listings_to_read(verdicts: Verdicts) -> set[int]:
     }
     wanted = {file for file, verdict in by_file.items() if verdict.status != "known"}
     pages = filter(None, map(evidence.page, evidence.pages))
-    if any(is_partition(line) for page in pages for line in page.lines):
-        sources = {file for file in by_file if is_source_file(paths[file])}
-        return wanted | (verdicts.module_units or sources)
-    is_about_modules = any(verdict.reason is Reason.MODULES for verdict in by_file.values())
-    return wanted | verdicts.module_units if is_about_modules else wanted
+    has_partitions = any(is_partition(line) for page in pages for line in page.lines)
+    if has_partitions and not verdicts.module_units:  # Then any source file may be one.
+        return wanted | {file for file in by_file if is_source_file(paths[file])}
+    return wanted
 
 
 def svgs_to_read(verdicts: Verdicts) -> Iterator[tuple[tuple[int, bool], str]]:

@@ -22,7 +22,7 @@ class ListingReader:
         self._paths = paths
         self._resolver = resolver
         self._verdict = Verdict(
-            on_page=before.on_page, lines={}, includes_itself=before.includes_itself
+            on_page=before.on_page, in_listing={}, includes_itself=before.includes_itself
         )
 
     def verdict(self, listing: Listing) -> Verdict:
@@ -63,14 +63,19 @@ class ListingReader:
         for target in sorted(unexplained):
             if any(include.form is Form.MACRO for include, _ in resolved):
                 self._verdict.possible.add(target)
-            self._note(f"a map shows an include of {self._paths[target]} that its listing lacks")
+            self._note(f"a map has it include {self._paths[target]}, but its listing does not")
 
     def _read_beside_page(
         self, resolved: list[tuple[IncludeDirective, Resolution]], on_page: dict[str, Resolution]
     ) -> None:
         """The page lists what Doxygen took. Where the two differ otherwise, the file says so."""
         verdict = self._verdict
+        only_on_page = self._only_on_page(resolved, on_page)
+        macros = sum(include.form is Form.MACRO for include, _ in resolved)
+        expands_macros = 0 < macros <= len(only_on_page)
         for include, resolution in resolved:
+            if include.form is Form.MACRO and expands_macros:
+                continue
             if include.spelled in on_page:
                 self._add(include, self._checked(include, on_page[include.spelled]), is_taken=True)
             elif resolution.is_certain and resolution.files[0] in self._before.proven:
@@ -82,14 +87,21 @@ class ListingReader:
                 self._add(include, resolution._replace(is_certain=False))
                 if len(resolution.files) == 1:
                     verdict.doubt(Reason.LISTING_DIFFERS)
-        in_listing = {include.spelled for include, _ in resolved}
-        for spelled, resolution in on_page.items():
-            is_explained = resolution.is_certain and resolution.files[0] in verdict.proven
-            if spelled in in_listing or is_explained or resolution.files == (self._file,):
-                continue
-            self._note(f"its page lists {spelled}, which its listing does not include")
+        for spelled in only_on_page:
+            if not macros:
+                self._note(f"its page lists {spelled}, which its listing does not include")
             external = self._before.externals.get(spelled)
-            verdict.add(external.spelling if external else Spelling(spelled, False), resolution)
+            spelling = external.spelling if external else Spelling(spelled, is_quoted=False)
+            verdict.add(spelling, on_page[spelled])
+
+    def _only_on_page(
+        self, resolved: list[tuple[IncludeDirective, Resolution]], on_page: dict[str, Resolution]
+    ) -> list[str]:
+        spellings = {include.spelled for include, _ in resolved}
+        files = {(self._file,), *(found.files for _, found in resolved if found.is_certain)}
+        return [
+            s for s, found in on_page.items() if s not in spellings and found.files not in files
+        ]
 
     def _checked(self, include: IncludeDirective, linked: Resolution) -> Resolution:
         """Doxygen links `<time.h>` to any file of that name, though no compiler would find it."""
@@ -120,11 +132,11 @@ class ListingReader:
             verdict.doubt(Reason.MODULES)
         else:
             spelling = Spelling(include.spelled, include.form is Form.QUOTES)
-            verdict.add(spelling, resolution, include.line)
+            verdict.add(spelling, resolution, include)
 
     def _is_unidentified(self, include: IncludeDirective, resolution: Resolution) -> bool:
         is_missing = not resolution.files and not is_platform_header(include.spelled)
-        return is_missing and not self._resolver.knows_all_modules()
+        return is_missing and not self._resolver.knows_all_modules
 
     def _note(self, note: str) -> None:
         self._verdict.notes.append(note)

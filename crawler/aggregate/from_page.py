@@ -23,9 +23,10 @@ def verdict_by_page(
     for line in page.lines:
         linked = evidence.file_of[line.target]
         if is_partition(line):
+            # Having linked all partitions to one file, Doxygen lists only one of them.
+            verdict.doubt(Reason.MODULES)
             resolution = resolver.resolve(file, line.spelled, Form.MODULE)
-            if not (resolution.files or resolver.knows_all_modules()):
-                verdict.doubt(Reason.MODULES)
+            if not resolution.files:
                 continue
         elif linked is not None and linked != UNLISTED:
             resolution = Resolution((linked,), is_certain=True)

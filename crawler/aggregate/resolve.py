@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from crawler.aggregate.evidence import Evidence
@@ -11,6 +12,7 @@ from crawler.model.external_kinds import ExternalKinds, OwnSpelling, Spelling
 from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_module_unit
 from crawler.model.listed_paths import normal_spelling
+from crawler.model.paths import is_source_file
 
 
 class Resolution(NamedTuple):
@@ -94,10 +96,12 @@ class Resolver:
         """Whether other includes are found from the folder in which this spelling finds `path`."""
         return _root_of(path, spelled) in self._roots
 
+    @cached_property
     def knows_all_modules(self) -> bool:
-        """Whether every file that looks like a module unit has said which one it is."""
-        paths = enumerate(self._paths)
-        return all(self._evidence.listing(file) for file, path in paths if is_module_unit(path))
+        """Whether every file that may be a module unit has said which one it is."""
+        units = [file for file, path in enumerate(self._paths) if is_module_unit(path)]
+        sources = (file for file, path in enumerate(self._paths) if is_source_file(path))
+        return all(map(self._evidence.listing, units or sources))
 
     def external_kinds(self) -> ExternalKinds:
         name = self._evidence.file_list.project_name

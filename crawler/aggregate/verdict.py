@@ -15,7 +15,7 @@ class Unresolved(NamedTuple):
 
     spelling: Spelling
     candidates: tuple[int, ...] = ()
-    line: int | None = None
+    directive: IncludeDirective | None = None
 
 
 @dataclass
@@ -29,20 +29,23 @@ class Verdict:
     externals: dict[str, Unresolved] = field(default_factory=dict)
     on_page: dict[str, Resolution] | None = None
     """What each line of its page's include list names. None unless that list was read."""
-    lines: dict[int, int] | None = None
-    """The line of each include in its listing. None unless that was read."""
+    in_listing: dict[int, IncludeDirective] | None = None
+    """Where its listing includes each file. None unless that was read."""
     conditional: list[tuple[IncludeDirective, Resolution]] = field(default_factory=list)
     includes_itself: bool = False
     notes: list[str] = field(default_factory=list)
 
     @property
     def names_externals(self) -> bool:
-        return self.on_page is not None or self.lines is not None
+        return self.on_page is not None or self.in_listing is not None
 
-    def add(self, spelling: Spelling, resolution: Resolution, line: int | None = None) -> None:
+    def add(
+        self, spelling: Spelling, resolution: Resolution, directive: IncludeDirective | None = None
+    ) -> None:
         """Take in one include."""
         if len(resolution.files) != 1:
-            self.externals.setdefault(spelling.text, Unresolved(spelling, resolution.files, line))
+            external = Unresolved(spelling, resolution.files, directive)
+            self.externals.setdefault(spelling.text, external)
             return
         (target,) = resolution.files
         if resolution.is_certain:
@@ -50,8 +53,8 @@ class Verdict:
             self.possible.discard(target)
         elif target not in self.proven:
             self.possible.add(target)
-        if self.lines is not None and line is not None:
-            self.lines.setdefault(target, line)
+        if self.in_listing is not None and directive:
+            self.in_listing.setdefault(target, directive)
 
     def doubt(self, reason: Reason) -> None:
         """Make the file partial, unless it has a graver reason already."""

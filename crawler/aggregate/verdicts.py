@@ -55,7 +55,7 @@ class Verdicts:
             verdict = verdict_by_page(file, page, drawn, self.evidence, self.resolver)
         else:
             verdict = self.from_maps(file)
-        if self._hides_imports and (file in self.module_units or is_source_file(self.paths[file])):
+        if file in self.module_units or (self._hides_imports and is_source_file(self.paths[file])):
             verdict.doubt(Reason.MODULES)
         return verdict
 
@@ -69,9 +69,10 @@ class Verdicts:
         own = self.forward.get(file)
         proven, possible = self.solution.proven[file], self.solution.possible[file]
         verdict = Verdict(*self._status_by_maps(file), proven, possible)
-        verdict.includes_itself = own is not None and (1, 1) in own.map.edges
+        is_unit = file in self.module_units
+        verdict.includes_itself = own is not None and (1, 1) in own.map.edges and not is_unit
         # A map draws the import of a partition as one of its module's primary interface.
-        if (imported := proven & self.module_units) or file in self.module_units:
+        if (imported := proven & self.module_units) or is_unit:
             verdict.proven, verdict.possible = proven - imported, possible | imported
             verdict.doubt(Reason.MODULES)
         return verdict

@@ -17,7 +17,7 @@ from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.options import Options
 from crawler.model.reasons import Reason
 from crawler.model.site import Site
-from crawler.store.cache import Manifest
+from crawler.store.rows import Manifest
 from crawler.text import counted
 
 Progress = Callable[[str, int, int], None]
@@ -31,19 +31,6 @@ NOJEKYLL = (
 
 class NoIncludeDataError(Exception):
     """A build shows no include at all. The message says why, for the caller to put in context."""
-
-
-async def build_version(
-    manifest: Manifest,
-    file_list: FileList,
-    resources: Resources,
-    options: Options,
-    on_progress: Progress | None,
-) -> VersionResult | str:
-    try:
-        return await build_graph(manifest, file_list, resources, options, on_progress)
-    except NoIncludeDataError as error:
-        return str(error)
 
 
 async def build_graph(

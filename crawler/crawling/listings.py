@@ -6,7 +6,8 @@ from crawler.doxygen.listing import listing_text
 from crawler.errors import ParseError
 from crawler.fetch.outcomes import Fetched
 from crawler.model.languages import is_c_family
-from crawler.store.cache import Cache, Manifest
+from crawler.store.cache import Cache
+from crawler.store.rows import Manifest
 
 _ANY_NUMBER_OF_FILES = 10**9
 """The crawl has applied the user's limit already."""

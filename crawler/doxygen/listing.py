@@ -7,7 +7,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from crawler.cpp.directives import IncludeDirective, scan_directives
+from crawler.cpp.directives import IncludeDirective, scan_directives, without_comments_and_literals
 from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.markup import Document, Ending, attribute, resolve_link
 from crawler.errors import ParseError
@@ -16,6 +16,10 @@ from crawler.text import printable
 _MAX_LINES = 5_000_000
 """A gap in the numbers becomes blank lines, so a wild number must not be believed."""
 _NUMBERED = re.compile(r"(\d{5,9})(?: (.*))?")
+_JOINED_DIRECTIVE = re.compile(
+    r"\s*+(?!#\s*(?:define|error|warning))\S[^#]*+"
+    r"(?=#\s*(?:include|if|ifn?def|el(?:se|if)|endif)\b)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,17 +74,21 @@ def _fragment(document: Document) -> LexborNode | None:
 def _text(fragment: LexborNode) -> str:
     lines: list[str] = []
     for digits, line in _numbered_lines(fragment):
-        number = int(digits) if digits.isdecimal() and len(digits) < 10 else 0
-        if not max(len(lines), 1) <= number <= _MAX_LINES:
-            raise ParseError("the listing's line numbers are out of order")
-        if number == len(lines):  # Doxygen may go on with a line after a comment that it drops.
-            lines[-1] += line
-        else:
-            lines += [""] * (number - len(lines) - 1)
-            lines.append(line)
+        if not (digits.isdecimal() and len(digits) < 10 and int(digits) <= _MAX_LINES):
+            raise ParseError("the listing has a line without a sound number")
+        if int(digits) > len(lines) + 1:
+            lines[-1:] = _unjoined(lines[-1]) if lines else []
+            lines += [""] * (int(digits) - len(lines) - 1)
+        lines.append(line)
     if not lines and fragment.text().strip():
         raise ParseError("the listing has no line numbers")
     return printable("\n".join([*lines, ""]).replace("\xa0", " ").replace("\f", " "))
+
+
+def _unjoined(line: str) -> list[str]:
+    """Dropping the comment in `/** Why. */ #include <x>`, Doxygen joins it to the line above."""
+    joined = _JOINED_DIRECTIVE.match(without_comments_and_literals(line)) if "#" in line else None
+    return [line[: joined.end()], line[joined.end() :]] if joined else [line]
 
 
 def _numbered_lines(fragment: LexborNode) -> Iterator[tuple[str, str]]:

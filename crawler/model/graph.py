@@ -69,6 +69,8 @@ class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     evidence: tuple[str, ...]
     versions: tuple[str, ...]
     line: int | None = None
+    condition: str | None = None
+    """That of the branch it stands under, which Doxygen took. Only a listing shows it."""
 
 
 class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
@@ -104,6 +106,8 @@ class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     candidates: tuple[str, ...] = ()
     """The listed files that an ambiguous spelling fits."""
     line: int | None = None
+    condition: str | None = None
+    """As for an `Include`."""
 
 
 class Graph(msgspec.Struct, frozen=True, kw_only=True):
