@@ -6,10 +6,8 @@ from pathlib import Path
 from time import monotonic
 
 from crawler.aggregate.merge import merge
-from crawler.crawling.build import Progress
-from crawler.crawling.offline import rebuild
 from crawler.crawling.online import crawl_version
-from crawler.crawling.results import CrawlResult
+from crawler.crawling.results import CrawlResult, Progress
 from crawler.discovery.open_site import OpenSite, credentials_for, open_site
 from crawler.discovery.versions import Discovery
 from crawler.errors import SiteError, UsageError
@@ -48,6 +46,8 @@ async def crawl(
         raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
     with Cache(cache_dir, writable=not offline) as cache:
         if offline:
+            from crawler.crawling.offline import rebuild
+
             site, asked = find_site(cache, base_url, names)
             catalog, traffic = Catalog(cache, site), (0, 0)
             results = [

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import msgspec
 
-from crawler.crawling.build import NoIncludeDataError, Progress, build_graph
+from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import Resources
-from crawler.crawling.results import VersionResult
+from crawler.crawling.results import Progress, VersionResult
 from crawler.doxygen.list_parts import read_file_list
 from crawler.errors import NotCachedError, ParseError
 from crawler.model.options import Options

@@ -4,23 +4,21 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from crawler.crawling import freshness
-from crawler.crawling.build import Progress
-from crawler.crawling.offline import replay
-from crawler.crawling.results import VersionResult
-from crawler.crawling.rounds import Round
+from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.locate import FetchedFileList
 from crawler.discovery.open_site import OpenSite
 from crawler.errors import NotCachedError, SiteError
 from crawler.fetch.outcomes import Expect
+from crawler.model.options import Depth, Options
 from crawler.model.versions import ROOT_VERSION
 from crawler.store.cache import Cache
 from crawler.store.derived import read_derived, stored_depths
 from crawler.store.locks import VersionLock
-from crawler.store.rows import Manifest
+from crawler.store.rows import Derived, Manifest
 
 log = logging.getLogger(__name__)
 
@@ -68,25 +66,39 @@ async def _unchanged(
     depths = stored_depths(cache, manifest)
     if not (depths and depths[-1].may_cover(options.depth)):
         return None
-    result = None
-    # The deepest graph is the one that questions use, so it must be this release's too.
-    for depth in dict.fromkeys([*depths, options.depth]):
-        stored = read_derived(cache, manifest, depth.key)
-        if stored is None:
-            with suppress(NotCachedError):
-                stored = (await replay(cache, manifest, depth.applied_to(options))).if_complete()
-            if stored is None:
-                return None
-            cache.add_derived(manifest, {depth.key: stored})
-        if depth == options.depth:
-            result = VersionResult.of_stored(stored)
+    # Questions use the deepest graph, so the others must be this release's too.
+    wanted = dict.fromkeys([*depths, options.depth])
+    stored = {depth: await _stored_or_replayed(cache, manifest, depth, options) for depth in wanted}
+    if None in stored.values() or not (asked := stored[options.depth]):
+        return None
     cache.note_success(manifest, time.time())
-    return result and replace(result, up_to_date=True, checked_at=manifest.checked_at)
+    return replace(VersionResult.of_stored(asked), up_to_date=True, checked_at=manifest.checked_at)
+
+
+async def _stored_or_replayed(
+    cache: Cache, manifest: Manifest, depth: Depth, options: Options
+) -> Derived | None:
+    """None if the cached bytes are not enough for a complete graph of that depth."""
+    if stored := read_derived(cache, manifest, depth.key):
+        return stored
+    from crawler.crawling.offline import replay
+
+    try:
+        result = await replay(cache, manifest, depth.applied_to(options))
+    except NotCachedError:
+        return None
+    if not result.graph.complete:
+        return None
+    stored = result.as_stored()
+    cache.add_derived(manifest, {depth.key: stored})
+    return stored
 
 
 async def _crawl_until_stable(
     site: OpenSite, cache: Cache, version: str, found: FetchedFileList, on_progress: Progress | None
 ) -> VersionResult:
+    from crawler.crawling.rounds import Round  # With the solver, which the shortcut need not load.
+
     for number in range(_MAX_ROUNDS):
         round_ = Round(site, cache, version, found, is_first=number == 0)
         await round_.run(on_progress)

@@ -1,6 +1,7 @@
 """What a crawl reports."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ import msgspec
 from crawler.model.failure import Failure
 from crawler.model.graph import Graph
 from crawler.store.rows import Derived
+
+Progress = Callable[[str, int, int], None]
+"""Called with a version's name, the resources done, and those known to be needed."""
 
 
 class BuildStats(msgspec.Struct, frozen=True):
@@ -42,9 +46,6 @@ class VersionResult:
 
     def as_stored(self) -> Derived:
         return Derived(self.graph.to_json(), msgspec.json.encode(self.details).decode())
-
-    def if_complete(self) -> Derived | None:
-        return self.as_stored() if self.graph.complete else None
 
     @property
     def name(self) -> str:

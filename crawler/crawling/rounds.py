@@ -8,9 +8,9 @@ from dataclasses import replace
 import msgspec
 
 from crawler.crawling import freshness
-from crawler.crawling.build import NoIncludeDataError, Progress, build_graph
+from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import LiveResources
-from crawler.crawling.results import VersionResult
+from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.locate import FetchedFileList
 from crawler.discovery.open_site import OpenSite
 from crawler.errors import SiteError
