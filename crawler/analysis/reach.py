@@ -18,6 +18,7 @@ DoubtKind = Literal[
     "unsettled",
     "unparsed",
     "undefined",
+    "member",
 ]
 _WORDS: dict[DoubtKind, str] = {
     "conditional": "{file} has it only if {detail}",
@@ -28,6 +29,7 @@ _WORDS: dict[DoubtKind, str] = {
     "unsettled": "the site does not show all that {file} includes",
     "unparsed": "line {detail} of {file} could not be read",
     "undefined": "{file} undefines it",
+    "member": "{file} declares {detail}, but members are not read",
 }
 
 
@@ -77,11 +79,11 @@ class Includes:
             sure[reach.source].append(reach.target)
         for branch in graph.conditional or ():
             doubt = Doubt("conditional", branch.source, branch.condition)
-            targets = (branch.target,) if branch.target else getattr(branch, "candidates", ())
+            targets = (branch.target,) if branch.target else branch.candidates
             doubtful[branch.source] += [(target, doubt) for target in targets]
             if branch.target is None:
                 conditional[branch.source].append(branch.name)
-                if getattr(branch, "kind", None) == "unlisted":
+                if branch.kind == "unlisted":
                     blind[branch.source] = Doubt("unlisted", branch.source, branch.name)
         for external in graph.named_externals:
             source, name = external.source, external.name

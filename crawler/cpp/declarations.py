@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,8 +25,16 @@ _HEADER_DEPRECATED = re.compile(r"HEADER_DEPRECATED|DEPRECATED?_HEADER")
 _MAX_UNKNOWN_MACROS = 6
 
 
-def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileNames, set[str]]:
-    """Its names but for its uses, with targets still as spelled; and its inline namespaces."""
+class FileRead(NamedTuple):
+    """A file's names, without its uses and with targets still as they are spelled."""
+
+    names: FileNames
+    inline_namespaces: set[str]
+    fragments: set[str]
+    """Files that it includes within braces. Their declarations are among its own."""
+
+
+def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
     found: dict[Declaration, list[tuple[int, Branch]]] = defaultdict(list)
     unparsed: list[Unparsed] = []
     inline: set[str] = set()
@@ -50,7 +59,7 @@ def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileNames, set
         unparsed=tuple(part for part in unparsed if part.words),
         refuses_alone=any(branch.fails and branch.taken for _, branch in file.steps),
     )
-    return names, inline
+    return FileRead(names, inline, {s.tokens[0] for s in statements if s.form == "fragment"})
 
 
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
@@ -63,7 +72,7 @@ def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
 
 def _macros(file: Preprocessed) -> Iterator[Declaration]:
     for name, definitions in file.macros.items():
-        if name != file.guard:
+        if name not in file.guards:
             branch, chosen = defined_in(definitions), likeliest(definitions)
             state = state_of(definitions)
             macro = state if isinstance(state, Macro) else chosen.macro

@@ -101,10 +101,11 @@ class _Reader:
             return value
         if token == "!":
             return _apply("==", self._operand(), (0, 0))
-        if token in ("+", "-", "~"):
-            return _apply(
-                token.replace("~", "^"), (-1, -1) if token == "~" else (0, 0), self._operand()
-            )
+        if token in ("+", "-"):
+            return _apply(token, (0, 0), self._operand())
+        if token == "~":  # Its value depends on the width of an int.
+            self._operand()
+            return _ANY
         if token[0].isdigit():
             digits = token.replace("'", "").rstrip("uUlL")
             number = int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)

@@ -13,7 +13,7 @@ _WITH_ARGUMENTS = """__attribute__ __attribute __declspec alignas _Alignas asm _
 noexcept throw __pragma _Pragma explicit"""
 _WITHOUT_ARGUMENTS = """noexcept explicit export final __extension__ __inline __inline__
 __forceinline __restrict __restrict__ restrict __cdecl __stdcall __fastcall _Noreturn __thread
-_Thread_local consteval constinit typename _Complex __host__ __device__ __global__"""
+_Thread_local consteval constinit _Complex __host__ __device__ __global__"""
 _ATTRIBUTES = frozenset(_WITH_ARGUMENTS.split())
 _IGNORED = frozenset(_WITHOUT_ARGUMENTS.split())
 _TYPE_OPERATORS = ("decltype", "typeof", "__typeof", "__typeof__", "_Atomic")
@@ -107,7 +107,7 @@ class _Stripper:
             kept.clear()  # Only macros can stand ahead of it.
             return self._after_constraint(angles_end(tokens, position + 1))
         is_linkage = token[0] == '"' and kept[-1:] == ["extern"]
-        if is_linkage or (token == "template" and kept[-1:] == ["::"]):
+        if is_linkage or token == "typename" or (token == "template" and kept[-1:] == ["::"]):
             return position + 1
         if token == "operator":
             return self._take_operator(position)
@@ -142,6 +142,8 @@ class _Stripper:
 
     def _after_constraint(self, position: int) -> int:
         tokens = self._tokens
+        if self._next(position) != "requires":
+            return position
         while self._next(position) in ("requires", "&&", "||", "::", "!"):
             position += 1
             if self._next(position) == "requires":

@@ -21,10 +21,12 @@ def read_names(texts: Mapping[str, str]) -> Names:
 def read_declarations(texts: Mapping[str, str]) -> Names:
     """As `read_names`, but with no uses, which take most of the time."""
     library = Preprocessor(texts)
-    files, inline = {}, set[str]()
-    for path in sorted(texts):
-        files[path], opened = read_file(library.files[path], library)
-        inline |= opened
+    read = {path: read_file(library.files[path], library) for path in sorted(texts)}
+    files = {path: file.names for path, file in read.items()}
+    for path in {path for file in read.values() for path in file.fragments}:
+        macros = tuple(found for found in files[path].declarations if found.kind == "macro")
+        files[path] = replace(files[path], declarations=macros, unparsed=(), refuses_alone=True)
+    inline = {name for file in read.values() for name in file.inline_namespaces}
     names = Names(files, tuple(sorted(inline)))
     lookup = Lookup(names)
     qualified = {

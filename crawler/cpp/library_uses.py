@@ -1,30 +1,37 @@
 """The names that a library's own files use. In doubt a name counts as used."""
 
+import re
+
 from msgspec.structs import replace
 
+from crawler.cpp.directives import without_comments_and_literals
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
-from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
-from crawler.cpp.tokens import pieces
+from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.uses import Code, Use, words_of
-from crawler.model.names import FileNames, Names, unqualified
+from crawler.model.names import UNNAMED, FileNames, Names, unqualified
 from crawler.model.paths import is_source_file
+
+_INCLUDE = re.compile(r"#[ \t]*include.*")
+_IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
+_USING_STD = re.compile(r"using\s+namespace\s+std\b")
+_GLOBAL_STANDARD = frozenset(name for name in STANDARD_NAMES if "::" not in name)
 
 
 class LibraryUses:
-    """Resolves each file's uses among all the names of its version."""
+    """Resolves each file's uses among the names of its version's headers."""
 
     def __init__(self, names: Names) -> None:
         self._names = names
-        self._lookup = Lookup(names)
-        self._words = set(map(unqualified, (*self._lookup.entities, *STANDARD_NAMES)))
-        shared = [
-            declaration
-            for path, file in names.files.items()
-            if not is_source_file(path)
-            for declaration in file.declarations
-        ]
+        headers = {path: file for path, file in names.files.items() if not is_source_file(path)}
+        self._lookup = Lookup(replace(names, files=headers))
+        shared = [found for file in headers.values() for found in file.declarations]
         self._macro_names = {found.name for found in shared if found.kind == "macro"}
+        self._words = {
+            unqualified(found.name)
+            for found in shared
+            if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias")
+        }
         self._macros = macros_of(shared)
         self._scopes = scope_macros(self._macros)
         self._everywhere = sorted(
@@ -35,11 +42,11 @@ class LibraryUses:
 
     def added_to(self, path: str, text: str) -> FileNames:
         file = self._names.files[path]
+        code = _INCLUDE.sub("", without_comments_and_literals(text))
+        words = words_of(code)
         own = {found.name for found in file.declarations if found.kind == "macro"}
-        words = words_of(
-            " ".join(piece.text for piece in pieces(text) if piece.keyword != "include")
-        )
-        uses = (words & self._macro_names) - own
+        macros = (words & self._macro_names) - own
+        uses = macros | self._through_macros(macros) | _standard_uses(code, words)
         needs_definition = set(uses)
         for use in Code(with_scopes_expanded(text, self._scopes)).usage(self._words).uses:
             if name := self._meaning(use):
@@ -50,18 +57,32 @@ class LibraryUses:
             file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needs_definition))
         )
 
+    def _through_macros(self, used: set[str]) -> set[str]:
+        """The macros that others expand to: they must be defined where those are used."""
+        found, pending = set(used), list(used)
+        for name in pending:
+            if macro := self._macros.get(name):
+                further = self._macro_names.intersection(macro.tokens) - found
+                found |= further
+                pending += further
+        return found
+
     def _meaning(self, use: Use) -> str | None:
         key = use.name, use.scope, use.usings
         if key not in self._resolved:
             candidates = [*use.candidates, *(f"{ns}::{use.name}" for ns in self._everywhere)]
-            self._resolved[key] = self._lookup.resolve(candidates) or next(
-                filter(standard_headers_of, map(_outermost, candidates)), None
-            )
+            self._resolved[key] = self._lookup.resolve(candidates)
         return self._resolved[key]
 
 
-def _outermost(name: str) -> str:
-    """`std::string` for `std::string::npos`."""
-    parts = name.split("::")
-    prefixes = ("::".join(parts[:count]) for count in range(len(parts), 0, -1))
-    return next(filter(standard_headers_of, prefixes), name)
+def _standard_uses(code: str, words: set[str]) -> set[str]:
+    """By their spelling alone. So many statements hold one that reading each would be slow."""
+    found = {name for outer, inner in set(_IN_STD.findall(code)) for name in (outer, outer + inner)}
+    if _USING_STD.search(code):
+        found |= {f"std::{word}" for word in words}
+    for word in words & _GLOBAL_STANDARD:
+        # `time` and `log` name many a variable, and `remove` many a member.
+        is_plain_word = word.isalpha() and word.islower() and not word.startswith(("std", "errno"))
+        if not is_plain_word or re.search(rf"{word}(?<![\w.>:]{word})\s*\(", code):
+            found.add(word)
+    return {name for name in found if name in STANDARD_NAMES}

@@ -1,11 +1,12 @@
 """Which of a library's names a spelling means."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from crawler.model.names import UNNAMED, Names
+from crawler.model.paths import is_source_file
 
-_MAX_SPELLINGS = 64
+_MAX_SPELLINGS = 16
 _NAMESPACES = ("namespace", "namespace_alias")
 
 
@@ -16,15 +17,16 @@ class Lookup:
         self.namespaces = {"std"}
         self.entities: set[str] = set()
         self._inline = set(names.inline_namespaces)
-        self._redirects: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        """For a namespace, each other one whose names it offers, and the file that says so."""
+        self._redirects: dict[str, dict[str, set[str]]] = defaultdict(dict)
+        """For a namespace, each other one whose names it offers, and the files that say so."""
         for path, file in names.files.items():
             for found in file.declarations:
                 if found.kind not in UNNAMED:
                     group = self.namespaces if found.kind in _NAMESPACES else self.entities
                     group.add(found.name)
-                if found.kind in ("namespace_alias", "using_directive") and found.target:
-                    self._redirects[found.name].append((found.target, path))
+                is_redirect = found.kind in ("namespace_alias", "using_directive")
+                if is_redirect and found.target and not is_source_file(path):
+                    self._redirects[found.name].setdefault(found.target, set()).add(path)
 
     def resolve(self, candidates: Iterable[str]) -> str | None:
         """The first candidate that the library declares. For `ns::Class::member`, `ns::Class`."""
@@ -47,7 +49,7 @@ class Lookup:
                 return outer + spelled
         return spelled.removeprefix("::")
 
-    def spellings(self, name: str, *within: Container[str]) -> list[str]:
+    def spellings(self, name: str, *within: Set[str]) -> list[str]:
         """`name`, and what inline namespaces, aliases and using-directives make of it.
 
         Given some sets of files, only the aliases and directives in those count. A directive
@@ -57,17 +59,22 @@ class Lookup:
         for spelling in found:
             parts = spelling.split("::")
             for count in range(1, len(parts)):
-                prefix = "::".join(parts[:count])
-                targets = [prefix.rpartition("::")[0]] if prefix in self._inline else []
-                for target, path in self._redirects.get(prefix, ()):
-                    is_visible = not within or any(path in files for files in within)
-                    if is_visible and not f"{spelling}::".startswith(f"{target}::"):
-                        targets.append(target)
-                for target in targets:
-                    other = "::".join(filter(None, (target, *parts[count:])))
-                    if other not in found and len(found) < _MAX_SPELLINGS:
+                for target in self._offered_by("::".join(parts[:count]), within):
+                    step = f"{target}::{parts[count]}".removeprefix("::")
+                    other = "::".join((step, *parts[count + 1 :]))
+                    leads_on = step in self.entities or step in self.namespaces
+                    if (leads_on or target in self._redirects) and other not in found:
                         found.append(other)
+            if len(found) > _MAX_SPELLINGS:
+                break
         return found
+
+    def _offered_by(self, namespace: str, within: tuple[Set[str], ...]) -> Iterator[str]:
+        if namespace in self._inline:
+            yield namespace.rpartition("::")[0]
+        for target, paths in self._redirects.get(namespace, {}).items():
+            if not within or not all(map(paths.isdisjoint, within)):
+                yield target
 
 
 def outward(scope: str) -> Iterator[str]:

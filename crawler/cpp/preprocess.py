@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.cpp.branches import Branch, both, negated, widest
@@ -17,8 +18,13 @@ from crawler.model.paths import is_source_file
 OPENERS = ("if", "ifdef", "ifndef")
 FURTHER_ARMS = ("elif", "elifdef", "elifndef", "else")
 _HEADER_NAME = re.compile(r'["<]([^">]+)')
+_WORD = re.compile(r"\w+")
 _ABSENT = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
-_SET_BY_THE_BUILD = re.compile(r"_.*|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|HAVE_.*|.*_HAVE_.*")
+_SET_BY_THE_PLATFORM = re.compile(
+    r"(?:|HAVE|.*_HAVE|PTHREAD|O|SO|AF|IP|IPV6|DT|MAP|CLOCK|S)_.*"
+    r"|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|SIG[A-Z]+|PATH_MAX|BYTE_ORDER|(?:BIG|LITTLE)_ENDIAN"
+)
+_NAMED_AS_GUARD = re.compile(r"(?i)(?:^|_)(?:h|hh|hpp|hxx|inl|included?|guard|header)(?:_|$)")
 
 
 class Definition(NamedTuple):
@@ -39,14 +45,21 @@ class Preprocessed:
     macros: dict[str, list[Definition]] = field(default_factory=dict)
     """Those still defined at its end."""
     undefines: list[str] = field(default_factory=list)
-    guard: str | None = None
+    guards: set[str] = field(default_factory=set)
+    """The macros of its include guards, which are no part of what it offers."""
+    is_guarded: bool = False
     includes: dict[int, str] = field(default_factory=dict)
     """The listed file that the `#include` on a line seems to name."""
 
 
 def likeliest(definitions: list[Definition]) -> Definition:
-    """Among equals the last, as an `#else` usually holds the portable form."""
-    return min(reversed(definitions), key=lambda found: found.branch.rank)
+    """Among equals the last, as an `#else` has the portable form, unless that drops arguments."""
+
+    def rank(found: Definition) -> tuple[int, bool]:
+        is_dropping = found.macro.parameters is not None and not found.macro.body
+        return found.branch.rank, is_dropping and not found.branch.taken
+
+    return min(reversed(definitions), key=rank)
 
 
 def defined_in(definitions: list[Definition]) -> Branch:
@@ -83,6 +96,11 @@ class Preprocessor:
         for path in sorted(texts):
             self._namesakes[posixpath.basename(path)].append(path)
         split = {path: list(pieces(texts[path])) for path in sorted(texts)}
+        self._sharers: dict[str, set[str]] = defaultdict(set)
+        for path in split:
+            for piece in () if is_source_file(path) else split[path]:
+                if piece.keyword == "define" and (word := _WORD.match(piece.text)):
+                    self._sharers[word[0]].add(path)
         includes = {path: dict(self._includes(path, split[path])) for path in split}
         for path in _included_first(includes):
             self._reach[path] = self._bit[path]
@@ -92,6 +110,9 @@ class Preprocessor:
             _Walk(self, file).read(split.pop(path))
             for name in file.macros:
                 self.definers[name].append(file)
+
+    def is_defined_elsewhere(self, name: str, path: str) -> bool:
+        return name in self._sharers and path not in self._sharers[name]
 
     def reaches(self, path: str, other: str) -> bool:
         return bool(self._reach[path] & self._bit[other])
@@ -157,13 +178,13 @@ class _Walk:
         self._undefined: set[str] = set()
 
     def read(self, found: list[Piece]) -> None:
-        guard = _include_guard(found)
-        for piece in found:
+        guards = _guards(found)
+        for piece, following in pairwise([*found, found[-1]]):
             if piece.keyword in OPENERS:
                 self._rest.append(Branch(self._branch))
-                self._open_arm("1" if piece is guard else _test(piece))
+                self._open_arm("1" if piece.line in guards else _test(piece), following)
             elif piece.keyword in FURTHER_ARMS and self._rest:
-                self._open_arm(_test(piece))
+                self._open_arm(_test(piece), following)
             elif piece.keyword == "endif" and self._rest:
                 rest = self._rest.pop()
                 rest.arms.append(rest)
@@ -177,13 +198,18 @@ class _Walk:
             elif piece.keyword == "error":
                 self._branch.fails = True
             self._file.steps.append((piece, self._branch))
-        self._file.guard = guard and _tested_for_absence(_test(guard))
+        first = next((piece.line for piece in found if piece.keyword in OPENERS), None)
+        self._file.guards = {
+            name for line, name in guards.items() if line == first or _NAMED_AS_GUARD.search(name)
+        }
+        self._file.is_guarded = first in guards or any(p[1:] == ("pragma", "once") for p in found)
         self._file.undefines = sorted(self._undefined - self._file.macros.keys())
 
-    def _open_arm(self, test: str) -> None:
+    def _open_arm(self, test: str, following: Piece) -> None:
         rest = self._rest[-1]
         always = evaluate(test, lambda name: State.UNKNOWN) if "__cplusplus" not in test else None
-        holds = evaluate(test, self._meaning) if always is None else always
+        meaning = self._meaning_alone if following.keyword == "error" else self._meaning
+        holds = evaluate(test, meaning) if always is None else always
         is_dead = rest.is_dead or bool(rest.parent and rest.parent.is_dead)
 
         def arm(text: str, wanted: bool) -> Branch:
@@ -200,6 +226,14 @@ class _Walk:
         rest.arms.append(self._branch)
 
     def _meaning(self, name: str) -> Macro | State:
+        """A header may count on the macros of another that its includer takes first."""
+        state = self._meaning_alone(name)
+        is_foreign = self._library.is_defined_elsewhere(name, self._file.path)
+        if state is State.UNDEFINED and is_foreign and name not in self._undefined:
+            return state if self._library.inherited(name, self._file.path) else State.UNKNOWN
+        return state
+
+    def _meaning_alone(self, name: str) -> Macro | State:
         library, path = self._library, self._file.path
         if own := self._file.macros.get(name):
             return state_of([*library.inherited(name, path), *own])
@@ -207,7 +241,7 @@ class _Walk:
             return State.UNDEFINED
         if inherited := library.inherited(name, path):
             return state_of(inherited)
-        if _SET_BY_THE_BUILD.fullmatch(name) or standard_headers_of(name):
+        if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN
         return State.UNDEFINED
 
@@ -240,17 +274,24 @@ def _tested_for_absence(test: str) -> str | None:
     return absent[1] if absent else None
 
 
-def _include_guard(found: list[Piece]) -> Piece | None:
-    """The first `#if`, if it is an `#ifndef X` that defines X, and holds more than that."""
-    start = next((n for n, piece in enumerate(found) if piece.keyword in OPENERS), None)
-    if start is None or not (name := _tested_for_absence(_test(found[start]))):
-        return None
-    depth, is_defined = 0, False
-    for count, piece in enumerate(found[start:]):
-        depth += (piece.keyword in OPENERS) - (piece.keyword == "endif")
-        is_defined |= piece.keyword == "define" and piece.text.split() in ([name], [name, "1"])
-        if depth == 1 and piece.keyword in FURTHER_ARMS:
-            return None
-        if not depth:
-            return found[start] if is_defined and count > 2 else None
-    return None
+def _guards(found: list[Piece]) -> dict[int, str]:
+    """By its line, each `#ifndef X` without an `#else` that begins by defining X as a flag.
+
+    What it holds is declared whether or not the branch is taken: now, or earlier.
+    """
+    guards = {}
+    open_ifs: list[int] = []
+    for position, piece in enumerate(found):
+        if piece.keyword in OPENERS:
+            open_ifs.append(position)
+        elif piece.keyword in FURTHER_ARMS and open_ifs:
+            open_ifs[-1] = position
+        elif piece.keyword == "endif" and open_ifs:
+            start = open_ifs.pop()
+            name = found[start].keyword in OPENERS and _tested_for_absence(_test(found[start]))
+            definition = found[start + 1]
+            is_flag = definition.text.split() in ([name], [name, "1"])
+            is_guard = position > start + 2 or _NAMED_AS_GUARD.search(name or "")
+            if name and definition.keyword == "define" and is_flag and is_guard:
+                guards[found[start].line] = name
+    return guards

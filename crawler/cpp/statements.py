@@ -21,14 +21,28 @@ from crawler.cpp.preprocess import (
 from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
 
 _CARRY_ON = frozenset({",", ";", "{", "catch"})
+_TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
+_MAX_RIVALS = 16
+_MAX_FRAGMENTS = 200
 _MAX_NAMESPACE_DEPTH = 256
+
+Form = Literal[
+    "declaration",
+    "namespace",
+    "inline",  # An inline namespace.
+    "enumerator",
+    "friend",
+    "message",  # The text of a `_Pragma`.
+    "fragment",  # The path of a file that is included within braces.
+    "lost",  # Words among which anything may be declared.
+]
 
 
 class Statement(NamedTuple):
     """Tokens at namespace scope, each with its line."""
 
-    form: Literal["declaration", "namespace", "inline", "enumerator", "friend", "message", "lost"]
+    form: Form
     scope: tuple[str, ...]
     tokens: list[str]
     lines: list[int]
@@ -74,6 +88,7 @@ class _Cutter:
         self._branch = Branch()
         self._found: list[Statement] = []
         self._is_unbalanced = False
+        self._includes_left = _MAX_FRAGMENTS
 
     def read(self, file: Preprocessed, at_line: int | None, nesting: int) -> None:
         """`at_line` is that of the `#include`, where `file` is part of another's namespace."""
@@ -98,16 +113,13 @@ class _Cutter:
             elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
                 own = self._own.setdefault(macro.name, [])
                 own.append(Definition(macro, piece.line, branch))
-                self._macros[macro.name] = min(
-                    reversed(own[-8:]), key=lambda found: found.branch.rank
-                ).macro
+                self._macros[macro.name] = likeliest(own[-_MAX_RIVALS:]).macro
             elif piece.keyword == "undef" and not branch.is_off:
                 self._own.pop(piece.text, None)
                 self._macros[piece.text] = None
-            elif piece.line in file.includes and piece.keyword == "include":
+            elif piece.keyword == "include" and piece.line in file.includes:
                 included = self._library.files[file.includes[piece.line]]
-                if self._is_fragment(included) and nesting < _MAX_INCLUDE_DEPTH:
-                    self.read(included, at_line or piece.line, nesting + 1)
+                self._include(included, at_line or piece.line, nesting + 1)
         self._branch = outer
 
     def finish(self) -> list[Statement]:
@@ -118,12 +130,20 @@ class _Cutter:
         self._end_statement()
         return self._found
 
-    def _is_fragment(self, included: Preprocessed) -> bool:
-        """Whether a file declares names in the scope that it is included in, and not its own."""
+    def _include(self, included: Preprocessed, line: int, nesting: int) -> None:
+        """Read a file in place, if it declares names in the scope that it is included in."""
         at = self._at
-        if at.depth:
-            return at.in_enum
-        return bool(at.scopes[-1]) or included.path.endswith((".def", ".inc", ".x"))
+        if not (at.depth or at.scopes[-1] or included.path.endswith(_TABLES)):
+            return
+        if not included.is_guarded and (at.depth or at.scopes[-1]):
+            self._add("fragment", [included.path], [line])
+        self._includes_left -= 1
+        if (
+            (at.in_enum or not at.depth)
+            and nesting <= _MAX_INCLUDE_DEPTH
+            and self._includes_left > 0
+        ):
+            self.read(included, line, nesting)
 
     def _macro(self, name: str) -> Macro | None:
         if name not in self._macros:
@@ -234,7 +254,7 @@ class _Cutter:
             # An attribute's macro may stand on either side of the name.
             for name in sorted(words, key=looks_like_macro)[:1]:
                 inline = is_inline or "inline" in part.split()
-                form: Literal["inline", "namespace"] = "inline" if inline else "namespace"
+                form: Form = "inline" if inline else "namespace"
                 self._found.append(Statement(form, scope, [name], [line], self._branch))
                 scope += () if inline else (name,)
         at.scopes += (scope,)
@@ -251,7 +271,7 @@ class _Cutter:
 
     def _add(
         self,
-        form: Literal["declaration", "enumerator", "friend", "message"],
+        form: Form,
         tokens: list[str],
         lines: list[int],
     ) -> None:

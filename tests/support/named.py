@@ -17,13 +17,13 @@ def graph_of(texts, version="1"):
         for found in scan_directives(text).includes:
             name = found.spelled
             target = spellings.beside(name, path) or next(iter(spellings.fitting(name)), None)
+            kind = None if target else "unlisted" if found.form.name == "QUOTES" else "foreign"
             if found.condition and not re.fullmatch(r"!defined\(\w+\)", found.condition):
-                branch = Conditional(path, target, name, found.line, found.condition, versions)
-                conditional.append(branch)
+                where = found.line, found.condition, versions
+                conditional.append(Conditional(path, target, name, *where, kind))
             elif target:
                 includes.append(Include(path, target, "proven", ("listing",), versions, found.line))
             else:
-                kind = "unlisted" if found.form.name == "QUOTES" else "foreign"
                 externals.append(External(path, name, versions, kind))
     return Graph(
         site=None,

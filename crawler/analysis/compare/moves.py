@@ -61,7 +61,7 @@ def still_included(path: str, new: Graph) -> bool:
     """Whether `new` includes a header that it no longer lists, which is then not removed."""
     spellings = {e.name for e in new.named_externals if e.kind in (None, "unlisted")}
     spellings |= {e.name for e in new.named_externals if e.kind == "foreign" and "/" in e.name}
-    spellings |= {c.name for c in new.conditional or () if getattr(c, "kind", None) == "unlisted"}
+    spellings |= {c.name for c in new.conditional or () if c.kind == "unlisted"}
     tails = {"/" + spelling.lstrip("./") for spelling in spellings}
     return any(f"/{path}".endswith(tail) or tail.endswith(f"/{path}") for tail in tails)
 
