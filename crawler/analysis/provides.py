@@ -105,7 +105,7 @@ class Providers:
             warning, provided = self.of(path).deprecation, self.through([path])
             return (
                 warning is not None and warning.taken,
-                not self._stands_alone(path),
+                not self.stands_alone(path),
                 path not in self.public,
                 provided.surely.isdisjoint(defining),
                 0 if path in declaring else len(provided.surely),
@@ -114,14 +114,9 @@ class Providers:
 
         return tuple(sorted(headers, key=rank))
 
-    def _stands_alone(self, path: str) -> bool:
+    def stands_alone(self, path: str) -> bool:
         """Whether a header includes the types and macros that it uses, by all signs."""
-        provided = self.through([path])
-        return not any(
-            provided.find(name).answer == "no"
-            for name in self.of(path).uses
-            if any(found.taken and not is_source_file(at) for at, found in self.declared(name))
-        )
+        return self.through([path]).has_all(self.of(path).uses)
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
@@ -183,6 +178,7 @@ class Provided:
         self._doubts = reached.perhaps
         self.surely = reached.surely
         self.perhaps = frozenset(reached.perhaps)
+        self._checked: dict[tuple[str, ...], bool] = {}
         self._found: dict[tuple[str, bool], Provision] = {}
 
     @cached_property
@@ -277,6 +273,16 @@ class Provided:
             for path in sorted(self.surely | self.perhaps)
             for part in of(path).unparsed
         ]
+
+    def has_all(self, names: tuple[str, ...]) -> bool:
+        """Whether none of `names` is missing here, of those that the library surely declares."""
+        if names not in self._checked:
+            self._checked[names] = not any(
+                self.find(name).answer == "no"
+                for name in names
+                if any(found.taken for _, found in self._providers.declared(name))
+            )
+        return self._checked[names]
 
     def loses(self, name: str, after: "Provided", defined: bool) -> bool:
         """Whether a name, or with `defined` its definition, is sure here and not `after`."""

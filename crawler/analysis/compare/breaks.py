@@ -97,7 +97,7 @@ def _header_breaks(
 def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
     losers: dict[tuple[str, NameKind, bool], dict[str, Doubt | None]] = defaultdict(dict)
     for header, name, is_forward, doubt in _losses(before, after):
-        is_gone = not is_forward and after.anywhere(name).answer == "no"
+        is_gone = not is_forward and after.anywhere(name).declaration is None
         kind: NameKind = "forward_only" if is_forward else "removed" if is_gone else "not_included"
         losers[name, kind, doubt is None][header] = doubt
     for (name, kind, is_sure), doubts in losers.items():
