@@ -102,6 +102,10 @@ class CachedSite:
     def manifest(self, version: str) -> Manifest:
         return self._catalog.find(version_name(version))
 
+    def depths(self, version: str) -> list[Depth]:
+        """How deep it was crawled, the deepest last."""
+        return stored_depths(self._cache, self.manifest(version))
+
     def digest(self, version: str) -> str:
         """Changes whenever the version's graph or names may have. No graph is read for it."""
         manifest = self.manifest(version)
