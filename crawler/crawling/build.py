@@ -1,12 +1,12 @@
 """The one pipeline from a file list to a graph, whatever the resources come from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Missing, ResolvedMap
 from crawler.aggregate.verdicts import Verdicts
 from crawler.crawling.resources import Resources
-from crawler.crawling.results import BuildStats, VersionResult
+from crawler.crawling.results import BuildStats, Progress, VersionResult
 from crawler.crawling.survey import Survey
 from crawler.doxygen.filelist import FileList
 from crawler.doxygen.page import FilePage
@@ -19,9 +19,6 @@ from crawler.model.reasons import Reason
 from crawler.model.site import Site
 from crawler.store.rows import Manifest
 from crawler.text import counted
-
-Progress = Callable[[str, int, int], None]
-"""Called with a version's name, the resources done, and those known to be needed."""
 
 NOJEKYLL = (
     "Names that start with _ are 404 while others load, which is what GitHub Pages does without "

@@ -1,16 +1,21 @@
 """The sample library under each Doxygen setting, against Doxygen's own XML."""
 
 import json
-import re
 import shutil
-import tarfile
-from pathlib import Path
 
 import pytest
 
 from tests.fixtures.generate import FIXTURE_SETTINGS
 from tests.support.answers import assert_exact, assert_honest, edges, statuses
-from tests.support.doxygen import DOXYGEN, run_doxygen, sample_library, write_files, xml_answer
+from tests.support.doxygen import (
+    DOXYGEN,
+    OTHER_VERSIONS,
+    fixture_site,
+    run_doxygen,
+    sample_library,
+    write_files,
+    xml_answer,
+)
 from tests.support.needs import program
 
 LONG = "very_long_" * 11 + "name.h"
@@ -23,17 +28,19 @@ ODD_NAMES = {
     "src/café.h": '/** \\file\n Use <code>#include "log.h"</code><br> first. */\n#include <map>\n',
 }
 NO_LISTS = {"SHOW_INCLUDE_FILES": "NO"}
+NO_LISTINGS = ("--listings", "none")
 SVG = {"DOT_IMAGE_FORMAT": "svg"}
+SUBDIRS = {"CREATE_SUBDIRS": "YES", "CREATE_SUBDIRS_LEVEL": 1}
 SETTINGS = {
     "default": {},
     "xhtml": {"HTML_FILE_EXTENSION": ".xhtml"},
     "php": {"HTML_FILE_EXTENSION": ".php"},
-    "subdirs": {"CREATE_SUBDIRS": "YES"},
+    "subdirs": SUBDIRS,
     "short-names": {"SHORT_NAMES": "YES", "CLASS_GRAPH": "YES", "COLLABORATION_GRAPH": "YES"},
     "short-names-svg": {"SHORT_NAMES": "YES", **SVG, **NO_LISTS},
     "case-blind-names": {"CASE_SENSE_NAMES": "NO"},
     "unicode-names": {"ALLOW_UNICODE_NAMES": "YES"},
-    "japanese": {"OUTPUT_LANGUAGE": "Japanese", "CREATE_SUBDIRS": "YES"},
+    "japanese": {"OUTPUT_LANGUAGE": "Japanese", **SUBDIRS},
     "truncated": {"DOT_GRAPH_MAX_NODES": 4},
     "shallow": {"MAX_DOT_GRAPH_DEPTH": 1},
     "no-reverse-graphs": {"INCLUDED_BY_GRAPH": "NO"},
@@ -45,29 +52,42 @@ SETTINGS = {
 }
 
 
-@pytest.fixture
-def build(tmp_path):
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    """Tests that ask for the same build share it, so none may change it."""
     program(DOXYGEN), program("dot")
+    built = {}
 
-    def run(extra_files=None, **settings):
-        source = write_files(sample_library(tmp_path / "source"), extra_files or {})
-        html = run_doxygen(source, tmp_path / "out", **settings)
-        return html, xml_answer(tmp_path / "out")
+    def run(extra_files=ODD_NAMES, **settings):
+        key = repr((extra_files, sorted(settings.items())))
+        if key not in built:
+            home = tmp_path_factory.mktemp("build")
+            source = write_files(sample_library(home / "source"), extra_files)
+            built[key] = run_doxygen(source, home / "out", **settings), xml_answer(home / "out")
+        return built[key]
 
     return run
 
 
+def contents(html, keep=lambda name: True):
+    return {path.name: path.read_bytes() for path in html.glob("*.*") if keep(path.name)}
+
+
 def assert_all_modes(crawl, server, expected, lists=True):
-    graph = crawl.graph(server, version=None)
+    graph = crawl.graph(server, *(() if lists else NO_LISTINGS), version=None)
+    assert len(set(server.asked(status=404))) < 45
+    everything = crawl.graph(server, "--listings", "all", version=None)
+    assert edges(graph) == edges(everything) == set(map(tuple, expected["includes"]))
+    measured = {file["path"] for file in everything["files"] if "lines" in file}
+    assert measured >= {path for path in expected["files"] if path.endswith(".h")}
     if lists:
         assert_exact(graph, expected)
-        graph = crawl.graph(server, "--pages", "all", version=None)
-        assert_exact(graph, expected)
-        externals = {(external["from"], external["name"]) for external in graph["externals"]}
+        assert_exact(everything, expected)
+        assert not [file for file in everything["files"] if "notes" in file]
+        externals = {(external["from"], external["name"]) for external in everything["externals"]}
         assert externals == set(map(tuple, expected["externals"]))
     else:
         assert_honest(graph, expected)
-        assert edges(graph) == set(map(tuple, expected["includes"]))
         assert graph["externals"] is None
     maps_alone = crawl.fetch(server, "--pages", "none", version=None)
     if maps_alone.code == 0:
@@ -78,32 +98,28 @@ def assert_all_modes(crawl, server, expected, lists=True):
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_each_setting_gives_the_exact_graph(crawl, serve, build, name):
-    html, expected = build(ODD_NAMES, **SETTINGS[name])
-    server = serve(html)
-    assert_all_modes(crawl, server, expected, lists="SHOW_INCLUDE_FILES" not in SETTINGS[name])
-    assert len(set(server.asked(status=404))) < 45
+    html, expected = build(**SETTINGS[name])
+    assert_all_modes(crawl, serve(html), expected, lists="SHOW_INCLUDE_FILES" not in SETTINGS[name])
 
 
 @pytest.mark.parametrize("name", FIXTURE_SETTINGS)
-@pytest.mark.parametrize("version", ["1.9.1", "1.9.7", "1.13.2", "1.18.0"])
+@pytest.mark.parametrize("version", OTHER_VERSIONS)
 def test_other_doxygen_versions(crawl, serve, version, name):
-    with tarfile.open(Path(__file__).parents[1] / f"fixtures/doxygen-{version}.tar.xz") as tar:
-        files = {member.name: tar.extractfile(member).read() for member in tar}
-    expected = json.loads(files[f"{name}.json"])
-    assert_all_modes(crawl, f"{serve(files).url}{name}/", expected, "without-lists" not in name)
+    expected = json.loads(fixture_site(version)[f"{name}.json"])
+    server = serve(fixture_site(version, name))
+    assert_all_modes(crawl, server, expected, lists="without-lists" not in name)
 
 
 def test_without_lists_or_svgs_the_maps_say_where_they_stop(crawl, serve, build):
     html, expected = build(**NO_LISTS)
-    graph = crawl.graph(serve(html), version=None)
+    graph = crawl.graph(serve(html), *NO_LISTINGS, version=None)
     assert_honest(graph, expected)
     assert set(map(tuple, expected["includes"])) <= edges(graph) | edges(graph, "possible")
     assert statuses(graph)["include/tidepool/version.h"] == "known"
 
 
 def test_an_svg_is_read_only_for_a_file_that_needs_it(crawl, serve, build):
-    html, _ = build(**SVG)
-    server = serve(html)
+    server = serve(build(**SVG)[0])
     crawl.graph(server, version=None)
     assert not server.asked(r"\.svg")
 
@@ -111,9 +127,8 @@ def test_an_svg_is_read_only_for_a_file_that_needs_it(crawl, serve, build):
 @pytest.mark.parametrize("settings", [{}, NO_LISTS, {**NO_LISTS, **SVG}], ids=str)
 def test_deleted_maps_fall_back_on_what_the_pages_hold(crawl, serve, build, settings):
     html, expected = build(**settings)
-    for path in html.glob("*.map"):
-        path.unlink()
-    graph = crawl.graph(serve(html), version=None)
+    server = serve(contents(html, lambda name: not name.endswith(".map")))
+    graph = crawl.graph(server, *NO_LISTINGS, version=None)
     assert_honest(graph, expected)
     true = set(map(tuple, expected["includes"]))
     if settings == NO_LISTS:  # Inline maps carry no numbers.
@@ -127,7 +142,7 @@ def test_too_many_includes_to_draw_is_never_includes_nothing(crawl, serve, build
     wide = {"src/wide.cpp": "".join(f"#include <sys/h{n}.h>\n" for n in range(9))}
     wide["src/wide.h"], wide["src/user.cpp"] = wide["src/wide.cpp"], '#include "wide.h"\n'
     html, expected = build(wide, DOT_GRAPH_MAX_NODES=8, **NO_LISTS)
-    graph = crawl.graph(serve(html), "--pages", pages, version=None)
+    graph = crawl.graph(serve(html), "--pages", pages, *NO_LISTINGS, version=None)
     assert_honest(graph, expected)
     for file in graph["files"]:
         if file["path"].startswith("src/wide."):
@@ -142,7 +157,7 @@ UNDOCUMENTED = {
 
 def test_a_source_only_file_keeps_its_edges_but_stays_unknown(crawl, serve, build):
     html, _ = build(UNDOCUMENTED, EXTRACT_ALL="NO")
-    graph = crawl.graph(serve(html), "--pages", "all", version=None)
+    graph = crawl.graph(serve(html), "--pages", "all", *NO_LISTINGS, version=None)
     assert {pair for pair in edges(graph) if "src/bare.h" in pair} == {
         ("src/uses_bare.cpp", "src/bare.h"),
         ("src/bare.h", "src/storage/page_layout.h"),
@@ -184,8 +199,10 @@ def test_without_graphs_an_unlinked_include_is_resolved_by_its_spelling(crawl, s
 
 @pytest.mark.parametrize("settings", [{}, NO_LISTS], ids=str)
 def test_maps_that_outlive_their_graphs_prove_nothing(crawl, serve, build, tmp_path, settings):
-    html, _ = build()
-    write_files(tmp_path / "source", {"src/writer.cpp": '#include "tidepool/version.h"\n'})
+    html = shutil.copytree(build({})[0], tmp_path / "out/html")
+    write_files(
+        sample_library(tmp_path / "source"), {"src/writer.cpp": '#include "tidepool/version.h"\n'}
+    )
     run_doxygen(tmp_path / "source", html.parent, HAVE_DOT="NO", **settings)
     ran = crawl.fetch(serve(html), version=None)
     assert "may be stale" in ran.err
@@ -200,12 +217,13 @@ def test_links_into_another_project_are_external_and_never_fetched(crawl, serve,
     server = serve(html.parent)
     graph = crawl.graph(server, "--pages", "all", version="html")
     assert_exact(graph, expected)
-    assert {"from": "src/zip.cpp", "name": "zlib.h", "versions": ["html"]} in graph["externals"]
+    kinds = {(each["from"], each["name"]): each["kind"] for each in graph["externals"]}
+    assert kinds["src/zip.cpp", "zlib.h"] == "foreign"
     assert not server.asked("zlib|zconf")
 
 
 def test_namesakes_stay_apart_without_full_path_names(crawl, serve, build):
-    graph = crawl.graph(serve(build(FULL_PATH_NAMES="NO")[0]), version=None)
+    graph = crawl.graph(serve(build({}, FULL_PATH_NAMES="NO")[0]), version=None)
     assert len(graph["files"]) == 31
     into = {pair for pair in edges(graph) if pair[1].endswith("util.h")}
     assert {(a.rpartition("/")[2], b.removeprefix("src/")) for a, b in into} == {
@@ -224,8 +242,8 @@ def test_a_changed_absolute_prefix_is_no_change(crawl, tmp_path):
     assert "no changes" in crawl.ok("diff", "1", "2", "--exit-code").out
 
 
-def test_a_site_without_graphs_or_lists_is_a_failure(crawl, serve, build):
-    server = serve(build(HAVE_DOT="NO", **NO_LISTS)[0])
+def test_a_site_without_graphs_lists_or_listings_is_a_failure(crawl, serve, build):
+    server = serve(build(HAVE_DOT="NO", VERBATIM_HEADERS="NO", **NO_LISTS)[0])
     crawl.fetch(server, version=None).failed_with(1, "no include data", "SHOW_INCLUDE_FILES=YES")
 
 
@@ -235,8 +253,8 @@ def test_a_site_without_a_file_list_says_so(crawl, serve, build):
 
 
 def test_a_missing_nojekyll_is_named(crawl, serve, build):
-    html, expected = build(ODD_NAMES, CASE_SENSE_NAMES="NO")
-    server = serve({p.name: p.read_bytes() for p in html.glob("*.*") if not re.match("_", p.name)})
+    html, expected = build(CASE_SENSE_NAMES="NO")
+    server = serve(contents(html, lambda name: not name.startswith("_")))
     ran = crawl.fetch(server, version=None)
     assert ran.code == 3 and ".nojekyll" in ran.err
     assert_honest(ran.json, expected)

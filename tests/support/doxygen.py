@@ -3,11 +3,15 @@
 import os
 import shutil
 import subprocess
+import tarfile
+import tempfile
+from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 DOXYGEN = os.environ.get("DOXYGEN", "doxygen")
+OTHER_VERSIONS = ["1.9.1", "1.9.7", "1.13.2", "1.18.0"]
 _DEFAULTS = {
     "PROJECT_NAME": "Tidepool",
     "INPUT": ".",
@@ -16,12 +20,23 @@ _DEFAULTS = {
     "INCLUDE_PATH": "include src",
     "HAVE_DOT": "YES",
     "DOT_CLEANUP": "YES",
+    "DOT_MULTI_TARGETS": "YES",
     "GENERATE_XML": "YES",
     "XML_PROGRAMLISTING": "NO",
     "QUIET": "YES",
     **dict.fromkeys(["GENERATE_LATEX", "SEARCHENGINE", "CLASS_GRAPH", "COLLABORATION_GRAPH"], "NO"),
     **dict.fromkeys(["DIRECTORY_GRAPH", "GRAPHICAL_HIERARCHY", "GENERATE_LEGEND"], "NO"),
 }
+
+
+@cache
+def fixture_site(version, folder=None):
+    """What another Doxygen version wrote, or one folder of it. See tests/fixtures/generate.py."""
+    if folder:
+        files = fixture_site(version).items()
+        return {n.removeprefix(f"{folder}/"): b for n, b in files if n.startswith(f"{folder}/")}
+    with tarfile.open(SAMPLE.parent / f"fixtures/doxygen-{version}.tar.xz") as tar:
+        return {member.name: tar.extractfile(member).read() for member in tar}
 
 
 def write_files(folder, files):
@@ -46,11 +61,35 @@ def run_doxygen(source, output, doxygen=DOXYGEN, **settings):
     """Document `source` into `output`/html, and return that folder."""
     output.mkdir(parents=True, exist_ok=True)
     values = {**_DEFAULTS, "OUTPUT_DIRECTORY": output, **settings}
+    if values["HAVE_DOT"] == "YES" and "DOT_IMAGE_FORMAT" not in values:
+        _draw_ahead(source, output, doxygen, values)
+    _run(source, doxygen, values)
+    return output / "html"
+
+
+def _run(source, doxygen, values):
     config = "".join(f"{key} = {value}\n" for key, value in values.items())
     subprocess.run(
         [doxygen, "-"], input=config.encode(), cwd=source, check=True, capture_output=True
     )
-    return output / "html"
+
+
+def _draw_ahead(source, output, doxygen, values):
+    """Make all maps in one `dot` process, which is many times faster than one for each.
+
+    A first run, whose `dot` does nothing, leaves the graphs and their checksums. The real run
+    then finds each graph up to date.
+    """
+    with tempfile.TemporaryDirectory() as idle:
+        Path(idle, "dot").symlink_to(shutil.which("true"))
+        _run(source, doxygen, values | {"DOT_PATH": idle, "DOT_CLEANUP": "NO"})
+    if graphs := sorted((output / "html").rglob("*.dot")):
+        subprocess.run(["dot", "-Tcmapx", "-O", *graphs], check=True, capture_output=True)
+    for graph in graphs:
+        Path(f"{graph}.cmapx").rename(graph.with_suffix(".map"))
+        graph.with_suffix(".png").write_bytes(b"\x89PNG")  # Nothing looks at the pictures.
+        if values["DOT_CLEANUP"] == "YES":
+            graph.unlink()
 
 
 def xml_answer(output):

@@ -69,13 +69,34 @@ def _head(title):
     )
 
 
-def file_list(paths):
-    rows = "".join(
-        f'<tr><td class="indexkey">{escape(path[: path.rfind("/") + 1])}<a class="el" '
-        f'href="{stem(path)}.html">{escape(path.rpartition("/")[2])}</a></td></tr>\n'
-        for path in paths
-    )
+def file_list(paths, *, pages=True, listings=False):
+    def cell(path):
+        folder, name = escape(path[: path.rfind("/") + 1]), escape(path.rpartition("/")[2])
+        entry = f'<a class="el" href="{stem(path)}.html">{name}</a>' if pages else f"<b>{name}</b>"
+        return folder + entry + f' <a href="{stem(path)}_source.html">[code]</a>' * listings
+
+    rows = "".join(f'<tr><td class="indexkey">{cell(path)}</td></tr>\n' for path in paths)
     return f"{_head('File List')}<table>{rows}</table>{_FOOTER}".encode()
+
+
+def listing(path, lines, after=""):
+    """The listing of lines that are markup already."""
+    rows = "".join(
+        f'<div class="line"><a id="l{n:05}" name="l{n:05}"></a>'
+        f'<span class="lineno">{n:5}</span>{line}</div>\n'
+        for n, line in enumerate(lines, 1)
+    )
+    head = _head(f"{path} Source File")
+    return f'{head}<div class="fragment">{rows}{after}</div>{_FOOTER}'.encode()
+
+
+def listings_site(texts):
+    """What Doxygen's defaults give for undocumented headers: a listing each, and no page."""
+    files = {
+        f"{stem(path)}_source.html": listing(path, map(escape, text.splitlines()))
+        for path, text in texts.items()
+    }
+    return files | {"files.html": file_list(sorted(texts), pages=False, listings=True)}
 
 
 def write_site(includes, *, max_nodes=50, dialect="all-boxes", hidden=(), prefix=""):

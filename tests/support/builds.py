@@ -1,0 +1,29 @@
+"""Builds a graph from a site in memory, for tests that go through hundreds of sites."""
+
+import asyncio
+
+from crawler.crawling.build import NoIncludeDataError, build_graph
+from crawler.crawling.resources import Resources
+from crawler.doxygen.filelist import parse_file_list
+from crawler.fetch.outcomes import Absent, checked
+from crawler.model.options import Options
+from crawler.store.rows import Manifest
+
+
+class InMemory(Resources):
+    def __init__(self, files):
+        self.failures, self.files = {}, files
+
+    def lookup(self, name, parse):
+        return checked(name, self.files[name], parse) if name in self.files else Absent()
+
+
+def graph_of_site(files, version=".", **options):
+    """None if the site has no include data."""
+    manifest = Manifest(0, "http://127.0.0.1/", version, "pending", "files.html", "", 0, 0, "", "")
+    file_list = parse_file_list(files["files.html"])
+    settings = Options(concurrency=2, **options)
+    try:
+        return asyncio.run(build_graph(manifest, file_list, InMemory(files), settings, None)).graph
+    except NoIncludeDataError:
+        return None
