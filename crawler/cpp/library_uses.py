@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from crawler.cpp.directives import without_comments_and_literals
-from crawler.cpp.lookup import Lookup
+from crawler.cpp.lookup import Lookup, outward
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.uses import Code, Use, words_of
@@ -15,6 +15,10 @@ from crawler.model.paths import is_source_file
 _INCLUDE = re.compile(r"#[ \t]*include.*")
 _IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
 _USING_STD = re.compile(r"using\s+namespace\s+std\b")
+_USING_NAMESPACE = re.compile(r"using\s+namespace\s+([\w:]+)")
+_NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=\s*([\w:]+)")
+# A member is matched with its dot or arrow, so that it is stepped over.
+_NAME = re.compile(r"(?:\.|->)\w++|((?:::)?+\w++(?:::\w++)*+)")
 _GLOBAL_STANDARD = frozenset(name for name in STANDARD_NAMES if "::" not in name)
 
 
@@ -38,7 +42,7 @@ class LibraryUses:
             {d.target for d in shared if d.kind == "using_directive" and not d.name and d.target}
         )
         """Namespaces that some header opens for all who include it."""
-        self._resolved: dict[tuple[object, ...], str | None] = {}
+        self._resolved: dict[tuple[str, int], str | None] = {}
 
     def added_to(self, path: str, text: str) -> FileNames:
         file = self._names.files[path]
@@ -47,15 +51,40 @@ class LibraryUses:
         own = {found.name for found in file.declarations if found.kind == "macro"}
         macros = (words & self._macro_names) - own
         uses = macros | self._through_macros(macros) | _standard_uses(code, words)
-        needs_definition = set(uses)
-        for use in Code(with_scopes_expanded(text, self._scopes)).usage(self._words).uses:
-            if name := self._meaning(use):
-                uses.add(name)
-                if use.needs in ("definition", "perhaps"):
-                    needs_definition.add(name)
-        return replace(
-            file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needs_definition))
-        )
+        if is_source_file(path):
+            needed = uses = uses | self._spelled_in(code, file)
+        else:
+            needed = set(uses)
+            for use in Code(with_scopes_expanded(text, self._scopes)).usage(self._words).uses:
+                if name := self._meaning(use):
+                    uses.add(name)
+                    if use.needs in ("definition", "perhaps"):
+                        needed.add(name)
+        return replace(file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needed)))
+
+    def _spelled_in(self, code: str, file: FileNames) -> set[str]:
+        """The names that a source spells, in any namespace that it opens or uses.
+
+        Sources are most of a library's text, and reading each statement would treble the time.
+        No one includes them, so a local that passes for a use costs at most one needless include.
+        """
+        found = file.declarations
+        opened = {d.name for d in found if d.kind == "namespace"}
+        opened |= {d.name.rpartition("::")[0] for d in found if d.kind == "members"}
+        used = [*_USING_NAMESPACE.findall(code), *self._everywhere]
+        opened |= {
+            self._lookup.qualify(name, scope) for name in used for scope in ("", *opened, *used)
+        }
+        prefixes = {prefix for scope in ("", *opened) for prefix in outward(scope)}
+        aliases = dict(_NAMESPACE_ALIAS.findall(code))
+        meanings: set[str | None] = set()
+        for spelled in set(_NAME.findall(code)):
+            parts = spelled.split("::")
+            if not self._words.isdisjoint(parts):
+                name = "::".join((aliases.get(parts[0], parts[0]), *parts[1:]))
+                candidates = [name[2:]] if name.startswith("::") else [p + name for p in prefixes]
+                meanings.update(self._resolve(candidate, name) for candidate in candidates)
+        return set(filter(None, meanings))
 
     def _through_macros(self, used: set[str]) -> set[str]:
         """The macros that others expand to: they must be defined where those are used."""
@@ -68,10 +97,13 @@ class LibraryUses:
         return found
 
     def _meaning(self, use: Use) -> str | None:
-        key = use.name, use.scope, use.usings
+        candidates = [*use.candidates, *(f"{ns}::{use.name}" for ns in self._everywhere)]
+        return next(filter(None, (self._resolve(each, use.name) for each in candidates)), None)
+
+    def _resolve(self, candidate: str, spelled: str) -> str | None:
+        key = candidate, spelled.removeprefix("::").count("::")
         if key not in self._resolved:
-            candidates = [*use.candidates, *(f"{ns}::{use.name}" for ns in self._everywhere)]
-            self._resolved[key] = self._lookup.resolve(candidates)
+            self._resolved[key] = self._lookup.resolve([candidate], max_members=key[1])
         return self._resolved[key]
 
 

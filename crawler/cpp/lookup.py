@@ -28,14 +28,19 @@ class Lookup:
                 if is_redirect and found.target and not is_source_file(path):
                     self._redirects[found.name].setdefault(found.target, set()).add(path)
 
-    def resolve(self, candidates: Iterable[str]) -> str | None:
-        """The first candidate that the library declares. For `ns::Class::member`, `ns::Class`."""
+    def resolve(self, candidates: Iterable[str], *, max_members: int | None = None) -> str | None:
+        """The first candidate that the library declares. For `ns::Class::member`, `ns::Class`.
+
+        `max_members` limits how many parts may follow the declared name. Inside `ns::Class`, a
+        plain `x` has the candidate `ns::Class::x`, and yet is no use of the class.
+        """
         for candidate in candidates:
             for spelling in self.spellings(candidate):
                 parts = spelling.split("::")
                 for count in range(1, len(parts) + 1):
                     name = "::".join(parts[:count])
-                    if name in self.entities:
+                    may_end = max_members is None or len(parts) - count <= max_members
+                    if name in self.entities and may_end:
                         return name
                     if name not in self.namespaces:
                         break

@@ -97,10 +97,10 @@ class Preprocessor:
             self._namesakes[posixpath.basename(path)].append(path)
         split = {path: list(pieces(texts[path])) for path in sorted(texts)}
         self._sharers: dict[str, set[str]] = defaultdict(set)
-        for path in split:
-            for piece in () if is_source_file(path) else split[path]:
-                if piece.keyword == "define" and (word := _WORD.match(piece.text)):
-                    self._sharers[word[0]].add(path)
+        self.body_landmarks = {"{", "}", "friend"}
+        """All that matters in a function's or class's body, with the macros that hold a brace."""
+        for path, found in split.items():
+            self._survey(path, found)
         includes = {path: dict(self._includes(path, split[path])) for path in split}
         for path in _included_first(includes):
             self._reach[path] = self._bit[path]
@@ -110,6 +110,14 @@ class Preprocessor:
             _Walk(self, file).read(split.pop(path))
             for name in file.macros:
                 self.definers[name].append(file)
+
+    def _survey(self, path: str, found: list[Piece]) -> None:
+        for piece in found:
+            if piece.keyword == "define" and (word := _WORD.match(piece.text)):
+                if not is_source_file(path):
+                    self._sharers[word[0]].add(path)
+                if piece.text.count("{") != piece.text.count("}"):
+                    self.body_landmarks.add(word[0])
 
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
         return name in self._sharers and path not in self._sharers[name]

@@ -4,6 +4,7 @@ Macros and `#if`s wreck a parse of the whole text. A short statement parses well
 does not, nothing else is lost with it.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -157,25 +158,22 @@ class _Cutter:
         return self._macros[name]
 
     def _read_code(self, tokens: list[str], line: int, at_line: int | None) -> None:
-        at, own, known = self._at, self._macros, self._library.definers
-        position, count = 0, len(tokens)
-        while position < count:
-            token = tokens[position]
-            if token == "\n":
-                line += 1
-            elif (token in known or token in own) and self._matters(token):
+        at, stops = self._at, self._library.body_landmarks
+        landmarks = [position for position, token in enumerate(tokens) if token in stops]
+        landmarks.append(len(tokens))
+        position = 0
+        while position < len(tokens):
+            token, end = tokens[position], position + 1
+            if at.depth and not (at.in_enum or at.in_friend or token in stops):
+                end = landmarks[bisect_left(landmarks, position)]  # Most of a file is skipped so.
+            elif self._macro(token):
                 expanded, end = self._expander.expand_at(tokens, position)
                 for token in expanded:
                     self._take(token, at_line or line)
-                line += tokens[position:end].count("\n")
-                position = end - 1
-            elif not at.depth or at.in_enum or at.in_friend or token in ("{", "}", "friend"):
+            elif token != "\n":
                 self._take(token, at_line or line)
-            position += 1
-
-    def _matters(self, name: str) -> bool:
-        macro = self._macro(name)
-        return macro is not None and (not self._at.depth or self._at.in_enum or macro.is_unbalanced)
+            line += tokens[position:end].count("\n")
+            position = end
 
     def _take(self, token: str, line: int) -> None:
         at = self._at
