@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from crawler.discovery.locate import NoBuild, folder_of_link
+from crawler.discovery.found import NoBuild
 from crawler.errors import suggestion
 from crawler.fetch.outcomes import Fault
-from crawler.model.site import Site
+from crawler.model.site import Site, folder_of_link
 from crawler.model.versions import ROOT_VERSION, version_folder
 from crawler.text import some_of
 
@@ -38,14 +38,24 @@ def obstacle(site: Site, missed: NoBuild) -> str | None:
 
 def no_build(site: Site, version: str, missed: NoBuild, versions: Sequence[str]) -> str:
     where = site.address if version == ROOT_VERSION else site.url_of(version_folder(version))
-    if missed.landing and missed.landing.generator and not missed.failures and not versions:
-        return (
-            f"{where} is a Doxygen build without a file list (files.html). "
-            "It needs SHOW_FILES=YES, documented files, and the Files tab in its LAYOUT_FILE. "
-            "If you have its maps in a folder, `crawl parse` reads them."
-        )
     others = [name for name in versions if name not in (ROOT_VERSION, version)]
     found = f"Versions found: {some_of(others[::-1], 30)}."
+    if missed.front_end and not (others and version == ROOT_VERSION):
+        return (
+            f"{where} was made with {missed.front_end}, which renders Doxygen's XML and has none "
+            "of its file lists or maps. Crawl a site or folder with Doxygen's own HTML instead."
+            + (f" {found}" if others else "")
+        )
+    is_build = missed.landing and missed.landing.generator and not missed.leads_to
+    if is_build and not missed.failures and (version != ROOT_VERSION or not others):
+        return (
+            f"{where} is a Doxygen build without a file list: it has no files.html, navigation "
+            "data or doxygen_crawl.html that names a file. It needs SHOW_FILES=YES and documented "
+            "files. If you have its maps in a folder, `crawl parse` reads them."
+        )
+    if missed.odd_page and missed.odd_page.fault is Fault.CUT_SHORT:
+        name = next(name for name, failure in missed.failures.items() if failure is missed.odd_page)
+        return f"{site.url_of(name)} is unusable: {missed.odd_page.cause}. Try again later."
     if version == ROOT_VERSION and others:
         moved = f" {_leads_outside(missed)}" if missed.leads_outside else ""
         return f"{where} is not itself a Doxygen build. {found} Pick one with --version.{moved}"
@@ -68,7 +78,8 @@ def spellings_of(version: str) -> list[str]:
 
 
 def _twin(version: str, versions: Sequence[str]) -> str | None:
-    return next((name for name in spellings_of(version) if name in versions), None)
+    spellings = spellings_of(version)
+    return next((name for name in versions if name.rpartition("/")[2] in spellings), None)
 
 
 def _leads_outside(missed: NoBuild) -> str:
@@ -87,7 +98,7 @@ def _likely_cause(missed: NoBuild) -> str:
             )
         if failure.fault is Fault.DENIED:
             return f"Access is denied ({failure.cause}). If the URL is right, {_CREDENTIALS}."
-        if len(missed.failures) > 2:
+        if missed.is_catch_all:
             return (
                 f"The server answers every name with status 200 ({failure.cause}), so it is a "
                 f"catch-all or login page. Check the URL; if it is private, {_CREDENTIALS}."

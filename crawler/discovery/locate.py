@@ -1,131 +1,104 @@
 """Finds a version's file list, or says why there is none."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from hashlib import sha256
+from collections.abc import Iterable
 
-from crawler.doxygen.filelist import FILE_LIST_NAMES, FileList, parse_file_list
+from crawler.discovery.found import FetchedFileList as FetchedFileList
+from crawler.discovery.found import NoBuild, is_outage
+from crawler.discovery.list_fetcher import ListFetcher
 from crawler.doxygen.landing import Landing, parse_landing
-from crawler.errors import SiteError
+from crawler.doxygen.list_parts import CRAWL_INDEX, NAVIGATION_SCRIPTS
+from crawler.doxygen.navigation import parse_page_extension
 from crawler.fetch import scope
 from crawler.fetch.fetcher import BuildFetcher, Fetcher
-from crawler.fetch.outcomes import WRONG_BODIES, Expect, Failed, Fault, Fetched, Validators
+from crawler.fetch.outcomes import Expect, Failed, Fault, Fetched
 from crawler.model.options import Options
-from crawler.model.site import Site
+from crawler.model.site import Site, folder_of_link
 from crawler.model.versions import version_folder
 
-_PAGE_NAME = re.compile(r"[^/]*\.(x?html?|php)$", re.I)
-_WORTH_GOING_ON = (*WRONG_BODIES, Fault.LEFT_SITE, Fault.DENIED, Fault.ROBOTS)
-
-
-@dataclass(frozen=True)
-class FetchedFileList:
-    """A build's file list, as it was served."""
-
-    name: str
-    """Where it starts, below the site."""
-    file_list: FileList
-    parts: Mapping[str, Fetched[object]]
-    """The resources that hold it, named from the build's folder. The first is `name`."""
-
-    @property
-    def fetched(self) -> Fetched[object]:
-        return next(iter(self.parts.values()))
-
-    @property
-    def digest(self) -> str:
-        return self.file_list.digest
-
-    @property
-    def validators(self) -> Validators:
-        return self.fetched.validators
-
-    @property
-    def date(self) -> str | None:
-        """The server's clock when it sent the list, as an HTTP date."""
-        return self.fetched.date
-
-    @property
-    def stamp(self) -> str:
-        """Changes whenever the site is deployed."""
-        etag, modified = self.fetched.validators
-        return f"{sha256(self.fetched.body).hexdigest()} {etag or ''} {modified or ''}".strip()
-
-
-@dataclass
-class NoBuild:
-    """What was seen while looking in vain."""
-
-    failures: dict[str, Failed] = field(default_factory=dict)
-    landing: Landing | None = None
-    leads_outside: str | None = None
-    saw_absence: bool = False
-    """Some name was a plain 404, so a wrong page is not just the site's catch-all."""
-
-    @property
-    def outage(self) -> Failed | None:
-        """A failure that leaves it open whether a build is there."""
-        return next((f for f in self.failures.values() if f.fault not in _WORTH_GOING_ON), None)
-
-
-class NoSuchBuildError(SiteError):
-    """The site answers, but holds no Doxygen build at the place asked for."""
-
-    def __init__(self, version: str, missed: NoBuild) -> None:
-        super().__init__(f"There is no version {version}.")
-        self.version = version
-        self.missed = missed
+_USUAL_EXTENSIONS = (".html", ".xhtml")
+_RARE_EXTENSIONS = (".htm", ".php")
+_LAST_EXTENSIONS = ("", ".shtml", ".asp", ".aspx", ".jsp")
+"""Tried where nothing in a build names its own."""
+_MENU_SCRIPTS = ("menudata.js", "navtreedata.js")
+_INDEX_PAGE = re.compile(r"(?:files|annotated|pages|index)((?:\.\w+)*)")
 
 
 class Locator:
+    """Looks for builds on one site, at the likeliest names first."""
+
     def __init__(self, site: Site, fetcher: Fetcher, options: Options) -> None:
         self.site = site
         self.fetcher = fetcher
-        self.known_stamp = ""
-        # The list is fetched again after each crawl, and has seldom changed.
-        self.parse_list = lru_cache(1)(partial(parse_file_list, max_files=options.max_files))
+        self._lists = ListFetcher(fetcher, options)
 
     def fetcher_for(self, found: FetchedFileList) -> BuildFetcher:
         """A new fetcher for one pass over the build."""
-        return self.fetcher.for_build(found.name, self.parse_list)
-
-    async def locate(
-        self, version: str, last_seen_at: str | None = None
-    ) -> FetchedFileList | NoBuild:
-        folder = version_folder(version)
-        missed = NoBuild()
-        # Only a name inside the version's own folder: where an alias leads may have changed.
-        known = [last_seen_at] if last_seen_at and last_seen_at.startswith(folder) else []
-        found = await self._first_list([*known, *list_names(folder)], missed)
-        if found is None and not missed.outage:
-            found = await self._first_list(await self._names_nearby(folder, missed), missed)
-        return found or missed
-
-    async def retry_list(self, missed: NoBuild) -> FetchedFileList | NoBuild:
-        """A page of the wrong kind may be a passing fault: ask for the first one with retries."""
-        for name, failure in missed.failures.items():
-            if failure.fault in WRONG_BODIES:
-                again = await self.fetch_list(name, Expect.PRESENT)
-                return again if isinstance(again, FetchedFileList) else missed
-        return missed
-
-    async def probe_list(self, version: str) -> FetchedFileList | NoBuild:
-        """The cheapest look, for names that are mere guesses."""
-        missed = NoBuild()
-        return await self._first_list(list_names(version_folder(version))[:2], missed) or missed
+        return self.fetcher.for_build(found.name, self._lists.parser_of(found.name))
 
     async def fetch_list(self, name: str, expect: Expect) -> FetchedFileList | Failed | None:
-        outcome = await self.fetcher.get(name, self.parse_list, expect=expect)
-        if not isinstance(outcome, Fetched):
-            return outcome if isinstance(outcome, Failed) else None
-        # An alias that redirects need not be followed again for every file.
-        moved = outcome.name.rpartition("/")[2] == name.rpartition("/")[2]
-        name = outcome.name if moved else name
-        return FetchedFileList(name, outcome.value, {name.rpartition("/")[2]: outcome})
+        return await self._lists.fetch(name, expect)
 
-    async def _first_list(self, names: list[str], missed: NoBuild) -> FetchedFileList | None:
+    async def locate(
+        self, version: str, last_seen_at: str | None = None, *, is_guess: bool = False
+    ) -> FetchedFileList | NoBuild:
+        """For a name that `is_guess`, the search goes on only while there are signs of a build."""
+        folder, missed = version_folder(version), NoBuild()
+        names = _list_pages(folder, (*_USUAL_EXTENSIONS, *_RARE_EXTENSIONS))
+        found = await self._first_list([*_known_names(folder, last_seen_at), *names], missed)
+        if found or missed.outage or missed.front_end:
+            return found or missed
+
+        await self._note_index(folder, missed)
+        # A root's redirect picks one of several versions; that is not ours to do.
+        target = missed.leads_to if folder else None
+        names = (
+            _list_pages(target, _USUAL_EXTENSIONS + _RARE_EXTENSIONS) if target is not None else []
+        )
+        names += _list_pages(f"{folder}html/", _USUAL_EXTENSIONS)
+        found = await self._first_list(names, missed)
+        if not found and missed.odd_page:
+            found = await self.retry_list(missed)
+
+        for home in dict.fromkeys([folder if target is None else target, f"{folder}html/"]):
+            if found or not _may_have_other_list(missed):
+                break
+            landing = missed.landing if home == folder else None
+            found = await self._first_list(await self._other_names(home, landing, is_guess), missed)
+        return found or missed
+
+    async def retry_list(self, missed: NoBuild) -> FetchedFileList | None:
+        """A page of the wrong kind may be a passing fault: ask for the first one with retries."""
+        if missed.was_retried or missed.front_end or not missed.wrong_pages:
+            return None
+        missed.was_retried = True
+        again = await self.fetch_list(next(iter(missed.wrong_pages)), Expect.PRESENT)
+        return again if isinstance(again, FetchedFileList) else None
+
+    async def probe_list(self, version: str) -> FetchedFileList | NoBuild:
+        """The cheapest look, for names that a pattern has made up."""
+        missed = NoBuild()
+        names = _list_pages(version_folder(version), _USUAL_EXTENSIONS)
+        return await self._first_list(names, missed) or missed
+
+    async def read_index(self, folder: str) -> Fetched[Landing] | Failed | None:
+        """A failure only if it is an outage, or a redirect off the site."""
+        leaving = None
+        for name in (folder, f"{folder}index.html"):
+            outcome = await self.fetcher.get(name, parse_landing, expect=Expect.GUESS)
+            if isinstance(outcome, Fetched):
+                return outcome
+            if isinstance(outcome, Failed) and is_outage(outcome):
+                return outcome
+            if isinstance(outcome, Failed) and outcome.location:
+                leaving = leaving or outcome
+        return leaving
+
+    def name_of_link(self, page: str, link: str) -> str | None:
+        url = scope.absolute(self.site.url_of(page), link)
+        return scope.name_below(self.site.url, url) if url else None
+
+    async def _first_list(self, names: Iterable[str], missed: NoBuild) -> FetchedFileList | None:
         for name in dict.fromkeys(names):
             outcome = await self.fetch_list(name, Expect.GUESS)
             if isinstance(outcome, FetchedFileList):
@@ -133,44 +106,66 @@ class Locator:
             if outcome:
                 missed.failures[name] = outcome
             missed.saw_absence |= outcome is None
-            if missed.outage:
+            if missed.outage or (outcome and outcome.found and outcome.found.front_end):
                 break
         return None
 
-    async def _names_nearby(self, folder: str, missed: NoBuild) -> list[str]:
-        names = list_names(f"{folder}html/")[:2]
+    async def _note_index(self, folder: str, missed: NoBuild) -> None:
         page = await self.read_index(folder)
-        if isinstance(page, Fetched):
+        if not isinstance(page, Fetched):
+            missed.leads_outside = page.location if page and missed.saw_absence else None
+            return
+        target: str | None = page.name
+        if folder_of_link(page.name) == folder:
             missed.landing = page.value
-            if refresh := page.value.refresh:
-                target = self.name_of_link(page.name, refresh)
-                if target is None:
-                    missed.leads_outside = scope.absolute(self.site.url_of(page.name), refresh)
-                elif (
-                    folder
-                ):  # A root's refresh picks one of several versions; that is not ours to do.
-                    names = [*list_names(folder_of_link(target)), *names]
-        return names
+        if refresh := page.value.refresh:
+            target = self.name_of_link(page.name, refresh)
+            if target is None:
+                missed.leads_outside = scope.absolute(self.site.url_of(page.name), refresh)
+        home = folder if target is None else folder_of_link(target)
+        # A host that sends every unknown name to its home page does not mean an alias.
+        if home != folder and (home.startswith(folder) or not missed.is_catch_all):
+            missed.leads_to = home
 
-    async def read_index(self, folder: str) -> Fetched[Landing] | Failed | None:
-        for name in (folder, f"{folder}index.html"):
-            outcome = await self.fetcher.get(name, parse_landing, expect=Expect.GUESS)
-            if isinstance(outcome, Fetched) or (
-                isinstance(outcome, Failed) and outcome.fault not in _WORTH_GOING_ON
-            ):
-                return outcome
+    async def _other_names(self, folder: str, landing: Landing | None, is_guess: bool) -> list[str]:
+        """Where a list may be under another HTML_FILE_EXTENSION, or without its page."""
+        is_doxygen = landing is not None and landing.generator is not None
+        extension = self._linked_extension(folder, landing) if landing else None
+        for script in _MENU_SCRIPTS[: 1 if is_guess and not is_doxygen else None]:
+            if extension is None:
+                menu = await self.fetcher.get(
+                    folder + script, parse_page_extension, expect=Expect.GUESS
+                )
+                extension = menu.value if isinstance(menu, Fetched) else None
+        if extension is None and is_guess and not is_doxygen:
+            return []
+        extensions = _LAST_EXTENSIONS if extension is None else (extension,)
+        others = (*NAVIGATION_SCRIPTS, CRAWL_INDEX + (extension or ".html"))
+        return [*_list_pages(folder, extensions), *(folder + name for name in others)]
+
+    def _linked_extension(self, folder: str, landing: Landing) -> str | None:
+        for link in sorted(landing.links, key=lambda link: "files" not in link):
+            name = self.name_of_link(folder, link) or ""
+            page = _INDEX_PAGE.fullmatch(name.removeprefix(folder))
+            if page and (landing.generator or page[0].startswith("files.")):
+                return page[1]
         return None
 
-    def name_of_link(self, page: str, link: str) -> str | None:
-        url = scope.absolute(self.site.url_of(page), link)
-        return scope.name_below(self.site.url, url) if url else None
+
+def _list_pages(folder: str, extensions: Iterable[str]) -> list[str]:
+    return [f"{folder}files{extension}" for extension in extensions]
 
 
-def list_names(folder: str) -> list[str]:
-    return [folder + name for name in FILE_LIST_NAMES]
+def _known_names(folder: str, last_seen_at: str | None) -> list[str]:
+    """Only inside the version's own folder, since where an alias leads may have changed."""
+    if not (last_seen_at and last_seen_at.startswith(folder)):
+        return []
+    base = last_seen_at.rpartition("/")[2]
+    if base in NAVIGATION_SCRIPTS or base.startswith(CRAWL_INDEX):  # The page may be back.
+        return [*_list_pages(last_seen_at.removesuffix(base), [".html"]), last_seen_at]
+    return [last_seen_at]
 
 
-def folder_of_link(name: str) -> str:
-    """Links to folders often lack their trailing slash."""
-    folder = _PAGE_NAME.sub("", name).rstrip("/")
-    return f"{folder}/" if folder else ""
+def _may_have_other_list(missed: NoBuild) -> bool:
+    is_barred = any(f.needs_login or f.fault is Fault.CUT_SHORT for f in missed.failures.values())
+    return not (is_barred or missed.outage or missed.front_end)

@@ -1,24 +1,19 @@
 """Finds the versions that a site publishes."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from operator import itemgetter
 
 from crawler.discovery import diagnose
-from crawler.discovery.locate import (
-    FetchedFileList,
-    Locator,
-    NoBuild,
-    NoSuchBuildError,
-    folder_of_link,
-)
-from crawler.doxygen.landing import Landing, parse_landing, parse_versions_json
+from crawler.discovery.candidates import Candidates, folders_linked, read_root
+from crawler.discovery.found import FetchedFileList, NoBuild
+from crawler.discovery.locate import Locator
 from crawler.errors import SiteError, UsageError
-from crawler.fetch.outcomes import WRONG_BODIES, Expect, Failed, Fault, Fetched
+from crawler.fetch.outcomes import Failed
 from crawler.fetch.pool import Pool
 from crawler.model.failure import Failure
 from crawler.model.paths import is_safe_name
@@ -30,8 +25,6 @@ _FIRST_YEAR = 2018
 _MAX_CANDIDATES = 2000
 _HINT_SECONDS = 15
 """How long to look for other versions, only to name them in an error."""
-_VERSION_PAGES = ("versions.json", "versions.html", "version_selector.html")
-_NO_FOLDER = re.compile(r"\.(css|js|json|png|jpg|svg|ico|pdf|zip|gz|xz|md|txt|xml|tag|map)/$", re.I)
 
 
 @dataclass(frozen=True)
@@ -54,6 +47,8 @@ class Discovery:
     """Places that could not be checked, so that versions may be missing."""
     listed: tuple[str, ...] = ()
     """The folders that the site itself names, whether or not a build was found in them."""
+    notes: tuple[str, ...] = ()
+    """Other reasons why the site may have more versions."""
 
     def lists(self, version: str) -> bool:
         """Whether the site still points to `version`, or to the folder around its `html/`."""
@@ -90,33 +85,37 @@ async def discover(
     if message is None and discovery.failures:
         first = discovery.failures[0]
         message = f"Cannot check {first.resource} at {locator.site.url}: {first.cause}. Try later."
-    raise SiteError(message or diagnose.no_build(locator.site, ROOT_VERSION, finder.root, ()))
+    version, missed = finder.closest_miss
+    message = message or diagnose.no_build(locator.site, version, missed, ())
+    raise SiteError(" ".join([message, *finder.host_doubts]))
 
 
 async def with_alternatives(
-    error: NoSuchBuildError, locator: Locator, concurrency: int
+    version: str, missed: NoBuild, locator: Locator, concurrency: int
 ) -> SiteError:
-    """The same error, naming the versions that the site does have."""
+    """The error for a version that was not found, naming the versions that the site does have."""
     finder = _Discoverer(locator, concurrency, ())
     with suppress(TimeoutError, SiteError):
         async with asyncio.timeout(_HINT_SECONDS):
-            await finder.run(hints=diagnose.spellings_of(error.version))
-    names = [version.name for version in finder.so_far.versions]
-    missed = error.missed
+            await finder.run(hints=diagnose.spellings_of(version))
+    names = [found.name for found in finder.so_far.versions]
+    if not names and not missed.landing and finder.closest_miss[1].front_end:
+        version, missed = finder.closest_miss
     if not names and not missed.leads_outside:
         missed = replace(missed, leads_outside=finder.root.leads_outside)
-    return SiteError(diagnose.no_build(locator.site, error.version, missed, names))
-
-
-def _may_list_versions(name: str) -> bool:
-    return not folder_of_link(name) or bool(re.search(r"version[^/]*\.(html?|json)$", name, re.I))
+    return SiteError(diagnose.no_build(locator.site, version, missed, names))
 
 
 class _Discoverer:
+    """One search for a site's versions."""
+
     def __init__(self, locator: Locator, concurrency: int, cached: Iterable[str]) -> None:
         self.root = NoBuild()
         """What the base URL holds, if it is no build."""
         self._locator = locator
+        self._candidates = Candidates()
+        self._other_docs: dict[str, NoBuild] = {}
+        """Folders whose docs another front end has made."""
         self._pool = Pool(concurrency)
         self._cached = set(cached)
         self._tried: set[str] = set()
@@ -134,7 +133,31 @@ class _Discoverer:
         failures = (
             Failure(name, failure.cause) for name, failure in sorted(self._failures.items())
         )
-        return Discovery(tuple(versions), tuple(failures), tuple(sorted(self._named)))
+        notes = tuple(self._doubts())
+        return Discovery(tuple(versions), tuple(failures), tuple(sorted(self._named)), notes)
+
+    @property
+    def host_doubts(self) -> list[str]:
+        doubt = self._candidates.doubt
+        return [f"The list of versions may be incomplete: {doubt}."] if doubt else []
+
+    @property
+    def closest_miss(self) -> tuple[str, NoBuild]:
+        """The place that best shows why there is no build."""
+        return min(self._other_docs.items(), default=(ROOT_VERSION, self.root), key=itemgetter(0))
+
+    def _doubts(self) -> list[str]:
+        doubts = self.host_doubts
+        if len(self._tried) >= _MAX_CANDIDATES:
+            doubts.append(f"The list may be incomplete: only {_MAX_CANDIDATES:,} names were tried.")
+        found = {name.removesuffix("/html") for name in self._found}
+        listed = {name.removesuffix("/html") for name in self._named - {self._candidates.default}}
+        if not (doubts or found & listed or self._locator.site.is_local):
+            doubts.append(
+                "The list may be incomplete: the site has none of its own, so names were guessed. "
+                "Add guesses with --pattern; any version can be crawled by its name."
+            )
+        return doubts
 
     async def run(self, pattern: str | None = None, hints: Iterable[str] = ()) -> Discovery:
         probes = expand_pattern(pattern or MONTHLY_PATTERN, date.today())
@@ -144,15 +167,20 @@ class _Discoverer:
             self.root = root
             if root.outage or any(f.status == 401 for f in root.failures.values()):
                 return self.so_far
-        for name in await self._names_at_root():
+        self._candidates = candidates = await read_root(self._locator, self.root)
+        self._failures |= candidates.failures
+        for name in filter(None, (candidates.default, *candidates.listed)):
             self._named.add(name)
             self._consider(name, may_nest=True)
         await self._pool.drain()
-        root_lists_versions = bool(self._found)
+        needs_guesses = not (self._found or self._other_docs)
 
-        for name in (*hints, *sorted(self._cached), *USUAL_VERSION_NAMES):
+        for name in sorted(self._cached):
             self._consider(name, may_nest=False)
-        if pattern or not root_lists_versions or self._locator.site.url == DEFAULT_BASE_URL:
+        for shelf in ("", candidates.shelf):
+            for name in (*hints, *USUAL_VERSION_NAMES):
+                self._consider(shelf + name, may_nest=False)
+        if pattern or needs_guesses or self._locator.site.url == DEFAULT_BASE_URL:
             await self._probe([name for name in probes if name not in self._tried], bool(pattern))
         await self._pool.drain()
         return self.so_far
@@ -174,22 +202,25 @@ class _Discoverer:
             self._pool.submit(partial(self._examine, name, may_nest))
 
     async def _examine(self, name: str, may_nest: bool) -> None:
-        outcome = await self._locator.locate(name)
+        outcome = await self._locator.locate(name, is_guess=name not in self._cached)
         await self._note(name, outcome)
-        if isinstance(outcome, NoBuild) and may_nest:
+        if isinstance(outcome, NoBuild) and may_nest and not outcome.front_end:
             below = await self._locator.fetcher.folders_in(name)
-            linked = self._folders_linked(f"{name}/", outcome.landing)
-            for child in (*(f"{name}/{child}" for child in below), *linked):
+            links = outcome.landing.links if outcome.landing else ()
+            linked = folders_linked(self._locator, f"{name}/", links)
+            for child in (*(f"{name}/{child}" for child in below.names), *linked):
                 if child.startswith(f"{name}/"):
                     self._named.add(child)
                     self._consider(child, may_nest=child.count("/") < 2)
 
     async def _note(self, name: str, outcome: FetchedFileList | NoBuild) -> None:
         if isinstance(outcome, NoBuild) and (doubt := self._doubt(name, outcome)):
-            outcome = await self._locator.retry_list(outcome)
+            outcome = await self._locator.retry_list(outcome) or outcome
             if isinstance(outcome, NoBuild):
                 self._failures[name] = doubt
         if isinstance(outcome, NoBuild):
+            if outcome.front_end:
+                self._other_docs[name] = outcome
             return
         folder = outcome.name.rpartition("/")[0]
         if folder.startswith(f"{name}/") and name in self._cached:
@@ -204,39 +235,6 @@ class _Discoverer:
 
     def _doubt(self, name: str, missed: NoBuild) -> Failed | None:
         """A failure that may hide a build, rather than show that there is none."""
-        for failure in missed.failures.values():
-            is_odd = missed.saw_absence and failure.fault in WRONG_BODIES
-            if is_odd or name in self._cached or failure.fault is Fault.CUT_SHORT:
-                return missed.outage or failure
-        return missed.outage
-
-    async def _names_at_root(self) -> list[str]:
-        names = await self._locator.fetcher.folders_in("")
-        index = await self._locator.read_index("")
-        pages = list(_VERSION_PAGES)
-        if isinstance(index, Failed):
-            self._failures["index.html"] = index
-        elif index:
-            names += self._folders_linked(index.name, index.value)
-            if index.value.generator is None:  # Doxygen's own pages hold no version lists.
-                targets = (self._locator.name_of_link(index.name, x) for x in index.value.links)
-                pages += [t for t in targets if t and _may_list_versions(t)][:10]
-        for page in dict.fromkeys(pages):
-            parse = parse_versions_json if page.endswith(".json") else parse_landing
-            outcome = await self._locator.fetcher.get(page, parse, expect=Expect.GUESS)
-            if isinstance(outcome, Fetched):
-                names += self._folders_linked(outcome.name, outcome.value)
-            elif isinstance(outcome, Failed) and NoBuild({page: outcome}).outage:
-                self._failures[page] = outcome
-        return names
-
-    def _folders_linked(self, page: str, landing: Landing | None) -> list[str]:
-        folders = []
-        for link in landing.links if landing else ():
-            # A selector that is embedded in each version's pages links from one folder down.
-            name = self._locator.name_of_link(page, link)
-            name = name or self._locator.name_of_link(page, link.removeprefix("../"))
-            folder = folder_of_link(name or "")
-            if folder and not _NO_FOLDER.search(folder):
-                folders.append(folder.removesuffix("/"))
-        return folders
+        # A version that was there before is not gone because the host refuses it.
+        known = missed.failures.values() if name in self._cached else ()
+        return missed.outage or missed.odd_page or next(iter(known), None)

@@ -10,7 +10,10 @@ class Appearance:
     """What a document turned out to be."""
 
     description: str
-    is_login: bool = False
+    fingerprint: str
+    is_login: bool
+    front_end: str | None
+    """The tool that made it, if that is a known stand-in for Doxygen's own HTML."""
 
 
 class CutShortError(ParseError):

@@ -7,20 +7,37 @@ from dataclasses import dataclass
 import msgspec
 
 from crawler.doxygen.filelist import generator_of
+from crawler.doxygen.front_ends import front_end_of
 from crawler.doxygen.markup import Document, attribute, plain_text
 from crawler.errors import ParseError
+from crawler.model.versions import USUAL_VERSION_NAMES
 
 _REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _SCRIPTED_REFRESH = re.compile(r"""\blocation(?:\.href)?(?:\s*=|\.replace\()\s*['"]([^'"]+)""")
+_QUOTED_PATH = re.compile(r"""["'`]((?:[\w.:+~@/-]|\\/){1,200})["'`]""")
+_VERSION_FOLDER = re.compile(r"v\d+|[a-z_-]*\d+(\.(\d+|x))+([-+._]?[a-z]+\d*)?", re.I)
+_DOXYGENS_SCRIPT = re.compile(
+    r"(^|/)(jquery|dynsections|menu|navtree|resize|search|cookie|clipboard|codefolding|darkmode"
+    r"|doxygen-awesome|mathjax)[^/]*$",
+    re.I,
+)
+_MAX_MENTIONS = 300
 _VERSION_KEYS = ("version", "name", "path", "url", "folder")
 
 
 @dataclass(frozen=True, slots=True)
 class Landing:
+    """A page or script, as far as it points to versions."""
+
     links: tuple[str, ...]
     """Everything that may name a version, as written."""
     refresh: str | None = None
     generator: str | None = None
+    front_end: str | None = None
+    scripts: tuple[str, ...] = ()
+    """Links to scripts other than Doxygen's own."""
+    mentions: tuple[str, ...] = ()
+    """Strings in its scripts that look like a version's name or folder."""
 
 
 def parse_landing(body: bytes) -> Landing:
@@ -28,14 +45,38 @@ def parse_landing(body: bytes) -> Landing:
     meta = document.tree.css_first("meta[http-equiv=refresh i]")
     match = _REFRESH.match(attribute(meta, "content")) if meta else None
     generator = generator_of(document)
+    scripts = document.tree.css("script")
+    code = " ".join(node.text() for node in scripts)
     if not (match or generator):
-        match = _SCRIPTED_REFRESH.search(" ".join(n.text() for n in document.tree.css("script")))
+        match = _SCRIPTED_REFRESH.search(code)
     refresh = match[1].strip() if match else None
     links = [refresh or ""]
     links += [attribute(node, "src") for node in document.tree.css("iframe, frame")]
     links += [attribute(node, "value") or plain_text(node) for node in document.tree.css("option")]
     links += [attribute(node, "href") for node in document.tree.css("a")]
-    return Landing(_distinct(links), refresh, generator)
+    sources = [attribute(node, "src") for node in scripts]
+    return Landing(
+        _distinct(links),
+        refresh,
+        generator,
+        front_end_of(document.tree),
+        _distinct([source for source in sources if not _DOXYGENS_SCRIPT.search(source)]),
+        _mentions(code),
+    )
+
+
+def parse_script(body: bytes) -> Landing:
+    return Landing((), mentions=_mentions(body.decode(errors="replace")))
+
+
+def _mentions(code: str) -> tuple[str, ...]:
+    paths = (path.replace("\\/", "/") for path in _QUOTED_PATH.findall(code))
+    named = [path for path in paths if any(map(_is_version_folder, path.split("/")))]
+    return _distinct(named)[:_MAX_MENTIONS]
+
+
+def _is_version_folder(name: str) -> bool:
+    return name in USUAL_VERSION_NAMES or bool(_VERSION_FOLDER.fullmatch(name))
 
 
 def parse_versions_json(body: bytes) -> Landing:

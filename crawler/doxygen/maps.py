@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import repeat
 
 from selectolax.lexbor import LexborNode
 
 from crawler.doxygen.errors import CutShortError
-from crawler.doxygen.markup import Document, attribute, resolve_link
+from crawler.doxygen.links import PLAIN_LINKS, Links
+from crawler.doxygen.markup import MAX_MARKS, Document, attribute
 from crawler.errors import LimitError
 
 
@@ -42,6 +44,9 @@ _NODE_ID = re.compile(r"(node|Node)(\d{1,9})")
 _EDGE_ID = re.compile(r"edge\d+_Node(\d{1,9})_Node(\d{1,9})")
 _IMAP_AREA = re.compile(r"(?:rect|poly|circle)\s+(\S+)(?:\s+-?\d+,-?\d+){2,}")
 _PAGE_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body|div)\b")
+_MAP_END = re.compile(rb"<\s*/\s*map\s*>")
+_MARKS_PER_BOX = 20
+"""Its own tag and attributes, and those of a few edges."""
 # Graphviz's own spelling, with nothing in it that needs an HTML parser.
 _PLAIN_HEAD = re.compile(r'<map id="([^"&<>]*)" name="[^"<>]*">\n')
 _PLAIN_AREA = re.compile(
@@ -49,22 +54,31 @@ _PLAIN_AREA = re.compile(
 )
 
 
-def parse_map(body: bytes, max_boxes: int = 50_000) -> IncludeMap:
+def parse_map(body: bytes, max_boxes: int = 50_000, links: Links = PLAIN_LINKS) -> IncludeMap:
     """Read a whole `.map` file."""
-    # A box takes 14 bytes at least, so that small maps need no count.
-    if len(body) > 14 * max_boxes and len(re.findall(rb"(?i)rect\b", body)) > max_boxes:
+    # A box takes 6 bytes at least, so that small maps need no count.
+    if len(body) > 6 * max_boxes and _least_boxes(body) > max_boxes + 1:
         raise _too_many_boxes(max_boxes)
-    parsed = _parse_plain(body) or parse_any_spelling(body)
+    max_marks = max(MAX_MARKS, _MARKS_PER_BOX * max_boxes)
+    parsed = _parse_plain(body, links) or parse_any_spelling(body, links, max_marks)
     if len(parsed.numbers) > max_boxes:
         raise _too_many_boxes(max_boxes)
     return parsed
+
+
+def _least_boxes(body: bytes) -> int:
+    """Counted without parsing, the root included. An edge is a polygon that links nowhere."""
+    text = body.lower().replace(b"\0", b"")  # Without its zeros, UTF-16 reads as ASCII.
+    if areas := text.count(b"<area"):
+        return max(areas - text.count(b"poly"), text.count(b" href="), text.count(b'id="node'))
+    return sum(text.count(b"\n" + shape) for shape in (b"rect", b"poly", b"circle"))
 
 
 def _too_many_boxes(limit: int) -> LimitError:
     return LimitError(f"it has over {limit:,} boxes; raise --max-boxes to read it")
 
 
-def _parse_plain(body: bytes) -> IncludeMap | None:
+def _parse_plain(body: bytes, links: Links) -> IncludeMap | None:
     """The fast path, for maps exactly as Graphviz writes them."""
     text = body.decode(errors="replace")
     head = _PLAIN_HEAD.match(text)
@@ -76,28 +90,30 @@ def _parse_plain(body: bytes) -> IncludeMap | None:
     ids, hrefs = zip(*areas, strict=True) if areas else ((), ())
     if "&" in "".join(ids + hrefs):
         return None
-    return build_map(head[1].strip(), ids, tuple(map(_target, hrefs)))
+    return build_map(head[1].strip(), ids, tuple(map(_target, hrefs, repeat(links))))
 
 
-def parse_any_spelling(body: bytes) -> IncludeMap:
-    document = Document(body)
+def parse_any_spelling(
+    body: bytes, links: Links = PLAIN_LINKS, max_marks: int = MAX_MARKS
+) -> IncludeMap:
+    document = Document(body, max_marks)
     start = document.lowered.find(b"<map")
     if start < 0 and b"base referer" in document.utf8[:1024]:
-        return _parse_imap(document.utf8.decode(errors="replace"))
+        return _parse_imap(document.utf8.decode(errors="replace"), links)
     node = document.tree.css_first("map")
     if node is None or _PAGE_TAG.search(document.lowered, 0, start):
         raise document.is_not("a map")
-    if b"</map>" not in b"".join(document.lowered[start:].split()):
+    if not _MAP_END.search(document.lowered, start):
         raise CutShortError("the map is cut short")
     title = attribute(node, "id") or attribute(node, "name")
     areas = list(_areas(node))
-    return build_map(title, [id_ for id_, _ in areas], [_target(href) for _, href in areas])
+    return build_map(title, [id_ for id_, _ in areas], [_target(href, links) for _, href in areas])
 
 
-def parse_inline_map(node: LexborNode, page: str) -> IncludeMap:
+def parse_inline_map(node: LexborNode, page: str, links: Links) -> IncludeMap:
     """Read the copy of a map that a page holds beside a bitmap image."""
     areas = list(_areas(node))
-    targets = [resolve_link(href, page) for _, href in areas]
+    targets = [links.resolve(href, page) for _, href in areas]
     return build_map(None, [id_ for id_, _ in areas], targets)
 
 
@@ -109,20 +125,20 @@ def _areas(node: LexborNode) -> Iterable[tuple[str, str]]:
             yield id_, href
 
 
-def _parse_imap(text: str) -> IncludeMap:
+def _parse_imap(text: str, links: Links) -> IncludeMap:
     targets = []
     for line in map(str.strip, text.partition("base referer")[2].splitlines()):
         if area := _IMAP_AREA.fullmatch(line):
-            targets.append(_target(area[1]))
+            targets.append(_target(area[1], links))
         elif line and not line.startswith(("#", "default ")):
             raise CutShortError("the map is cut short, or has a line that is no box")
     return build_map(None, [""] * len(targets), targets)
 
 
 @lru_cache(maxsize=1 << 16)
-def _target(href: str) -> str | None:
+def _target(href: str, links: Links) -> str | None:
     tag_file, dollar, page = href.rpartition("$")
-    return None if dollar and tag_file else resolve_link(page)
+    return None if dollar and tag_file else links.resolve(page)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,20 +1,28 @@
-"""What every parser needs: a decoded document, its links, and how it ends."""
+"""What every parser needs: a decoded document, how it ends, and what it is if it is wrong."""
 
-import posixpath
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
-from urllib.parse import unquote
+from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawler.doxygen.errors import Appearance, WrongDocumentError
-from crawler.errors import ParseError
-from crawler.model.paths import is_safe_name
+from crawler.doxygen.front_ends import front_end_of
+from crawler.doxygen.links import resolve_link as resolve_link
+from crawler.errors import LimitError, ParseError
 from crawler.text import printable
 
+MAX_MARKS = 1_000_000
+"""Tags and attributes parsed at once. Each takes about 200 bytes of memory."""
+_PIECE_BYTES = 1 << 19
 _MAX_UNCLOSED_TAGS = 10_000
+_FINGERPRINT_SIZE = 2000
 _NESTING_TAG = re.compile(rb"<(?!(?:area|br|hr|img|p|li|t[dhr]|d[dt])\b)[a-z][^<>]*(?<!/)>", re.I)
 _END_TAG = re.compile(rb"</([a-z0-9]{1,20})\s*>")
+_CHARSET_TAG = re.compile(rb"<meta[^<>]*charset[^<>]*>", re.I)
+_UNSEEN = ("script", "style", "meta", "link", "-comment")
 
 
 class Ending(NamedTuple):
@@ -24,15 +32,25 @@ class Ending(NamedTuple):
     last_tag: bytes = b""
     open_divs: int = 0
 
+    def followed_by(self, rest: "Ending") -> "Ending":
+        if self.closed or rest.closed:
+            return Ending(closed=True)
+        return Ending(False, rest.last_tag or self.last_tag, self.open_divs + rest.open_divs)
+
+
+NOTHING_YET = Ending(closed=False)
+
 
 class Document:
     """Parsed markup, in whichever encoding it declares."""
 
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, body: bytes, max_marks: int = MAX_MARKS) -> None:
+        tags, ends = body.count(b"<"), body.count(b"</")
+        if len(body) > max_marks and tags + body.count(b"=") > max_marks:
+            raise LimitError(f"it has over {max_marks:,} tags and attributes in one stretch")
         # HTML parsing is quadratic in the depth of nesting.
-        ends = body.count(b"</")
         if (
-            body.count(b"<") - 2 * ends > _MAX_UNCLOSED_TAGS
+            tags - 2 * ends > _MAX_UNCLOSED_TAGS
             and len(_NESTING_TAG.findall(body)) - ends > _MAX_UNCLOSED_TAGS
         ):
             raise ParseError("its markup is nested too deeply")
@@ -47,6 +65,10 @@ class Document:
         node = self.tree.css_first(selector)
         return (node and plain_text(node)) or None
 
+    def is_titled(self, name: str) -> bool:
+        titles = self.tree.css("title, .title, .headertitle, h1")
+        return "".join(name.split()) in "".join("".join(n.text() for n in titles).split())
+
     @property
     def ending(self) -> Ending:
         if b"</html" in self.lowered:
@@ -59,7 +81,21 @@ class Document:
         """The error to raise, which says what this is instead."""
         is_login = self.tree.css_first("input[type=password i]") is not None
         description = "a login page" if is_login else self._describe()
-        return WrongDocumentError(expected, Appearance(description, is_login))
+        found = Appearance(description, self.fingerprint, is_login, front_end_of(self.tree))
+        return WrongDocumentError(expected, found)
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the elements, then the words shown. Scripts and attributes carry tokens."""
+        tags: list[str] = []
+        words: list[str] = []
+        nodes = self.tree.root.traverse(include_text=True) if self.tree.root else ()
+        for node in islice(nodes, _FINGERPRINT_SIZE):
+            if node.is_text_node and node.parent and node.parent.tag not in _UNSEEN:
+                words += node.text()[:_FINGERPRINT_SIZE].split()
+            elif not node.is_text_node and node.tag not in _UNSEEN:
+                tags.append(node.tag or "")
+        return " ".join([f"{crc32(' '.join(tags).encode()):x}", *words[:_FINGERPRINT_SIZE]])
 
     def _describe(self) -> str:
         if title := self.text_of("title"):
@@ -69,18 +105,29 @@ class Document:
         return "something else" if self.utf8.strip() else "an empty body"
 
 
+def fingerprint_of(body: bytes) -> str:
+    try:
+        return Document(body).fingerprint
+    except ParseError:
+        return ""
+
+
+def pieces(body: bytes, boundary: re.Pattern[bytes], context: bytes = b"") -> Iterator[Document]:
+    """A large page as several documents, since a tree takes 20 times the memory of its text.
+
+    It is cut only where `boundary` matches. Each later piece starts with the tags in `context`.
+    """
+    start, prefix = 0, b""
+    while cut := boundary.search(body, start + _PIECE_BYTES):
+        yield Document(prefix + body[start : cut.start()])
+        charset = _CHARSET_TAG.search(body, 0, 1024)
+        start, prefix = cut.start(), (charset[0] if charset else b"") + context
+    yield Document(prefix + body[start:])
+
+
 def plain_text(node: LexborNode) -> str:
     return printable(" ".join(node.text().split()))
 
 
 def attribute(node: LexborNode, name: str) -> str:
     return (node.attributes.get(name) or "").strip()
-
-
-def resolve_link(href: str, document: str = "") -> str | None:
-    """The resource that a link in `document` names, or None if it leaves the build."""
-    path = href.partition("#")[0].partition("?")[0].strip()
-    if not path or path.startswith("/"):
-        return None
-    name = posixpath.normpath(posixpath.join(posixpath.dirname(document), unquote(path)))
-    return name if is_safe_name(name) else None

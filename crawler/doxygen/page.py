@@ -1,22 +1,27 @@
 """A file's page: its `#include` lines, and the graphs that it shows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from selectolax.lexbor import LexborNode
 
 from crawler.doxygen import stems
 from crawler.doxygen.errors import CutShortError
+from crawler.doxygen.links import PLAIN_LINKS, Links
 from crawler.doxygen.maps import IncludeMap, parse_inline_map
-from crawler.doxygen.markup import Document, Ending, attribute, plain_text, resolve_link
+from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces, plain_text
 
+# Any tag but those of an include list or an inline map, which must stay in one piece.
+_BOUNDARY = re.compile(rb"<(?!(?:code|a|br|map|area)\b)[a-z]", re.I)
 _LINE = re.compile(r'(?:#\s?include|#\s?import|import\b)\s?(?:"([^"]+)"|<([^>]+)>|([^<>";]+))\s?;?')
 
 
 @dataclass(frozen=True, slots=True)
 class IncludeLine:
+    """A line of a page's include list."""
+
     spelled: str
     target: str | None
     """The page that the line links to, if it is one of this build."""
@@ -39,6 +44,8 @@ class Figure:
 
 @dataclass(frozen=True, slots=True)
 class FilePage:
+    """What a file's page says of its includes."""
+
     lines: tuple[IncludeLine, ...]
     forward: Figure | None = None
     reverse: Figure | None = None
@@ -47,38 +54,45 @@ class FilePage:
         return self.reverse if reverse else self.forward
 
 
-def parse_page(body: bytes, page: str, file_name: str, ending: Ending) -> FilePage:
+def parse_page(
+    body: bytes, page: str, file_name: str, ending: Ending, links: Links = PLAIN_LINKS
+) -> FilePage:
     """Read the page called `page`, which must be about `file_name` and end as its build's do."""
-    document = Document(body)
-    titles = document.tree.css("title, .title, .headertitle, h1")
-    if "".join(file_name.split()) not in "".join("".join(n.text() for n in titles).split()):
-        raise document.is_not(f"the page of {file_name}")
-    if not (document.ending.closed or document.ending == ending):
+    documents = pieces(body, _BOUNDARY)
+    first = next(documents)
+    is_titled = has_blocks = False
+    own_ending = NOTHING_YET
+    lines: list[IncludeLine] = []
+    graphs: dict[str, tuple[bool | None, Figure]] = {}
+    for document in chain([first], documents):
+        is_titled = is_titled or document.is_titled(file_name)
+        has_blocks = has_blocks or document.tree.css_first(".textblock") is not None
+        # An `#include` quoted in a description stands in running text, not in a line of its own.
+        lines += _include_lines(document.tree.css(".textblock > code"), page, links)
+        for reverse, figure in _graphs(document, page, links):
+            graphs.setdefault(figure.map_name, (reverse, figure))
+        own_ending = own_ending.followed_by(document.ending)
+    if not has_blocks:
+        # Before Doxygen 1.7.3 nothing wraps the list, but it comes ahead of every section.
+        nodes = first.tree.css("code, h2, a[name=_details], a[id=_details]")
+        lines += _include_lines(takewhile(lambda node: node.tag == "code", nodes), page, links)
+
+    figures = _by_direction(list(graphs.values()))
+    is_doxygen = b"doxygen" in first.lowered or first.tree.css_first(".contents")
+    if is_titled and not (own_ending.closed or own_ending == ending):
         raise CutShortError("the page is cut short")
-    lines = tuple(_include_lines(document, page))
-    figures = _figures(document, page)
-    is_doxygen = b"doxygen" in document.lowered or document.tree.css_first(".contents")
-    if not (lines or figures or is_doxygen):
-        raise document.is_not(f"the page of {file_name}")
-    return FilePage(lines, figures.get(False), figures.get(True))
+    if not (is_titled and (lines or figures or is_doxygen)):
+        raise first.is_not(f"the page of {file_name}")
+    return FilePage(tuple(lines), figures.get(False), figures.get(True))
 
 
-def _include_lines(document: Document, page: str) -> Iterator[IncludeLine]:
-    for code in _include_block(document):
+def _include_lines(codes: Iterable[LexborNode], page: str, links: Links) -> Iterator[IncludeLine]:
+    for code in filter(_is_own_line, codes):
         if line := _LINE.fullmatch(plain_text(code)):
-            link = code.css_first("a.el")
-            target = resolve_link(attribute(link, "href"), page) if link else None
+            link = code.css_first("a.el")  # Another project's page has `a.elRef`.
+            target = links.resolve(attribute(link, "href"), page, is_own=True) if link else None
             spelled = (line[1] or line[2] or line[3]).strip()
             yield IncludeLine(spelled, target, not line[0].startswith("#"), line[1] is not None)
-
-
-def _include_block(document: Document) -> list[LexborNode]:
-    """The list of includes. An `#include` quoted in a description stands in running text."""
-    if document.tree.css_first(".textblock"):
-        return [code for code in document.tree.css(".textblock > code") if _is_own_line(code)]
-    # Before Doxygen 1.7.3 nothing wraps the list, but it comes ahead of every section.
-    nodes = document.tree.css("code, h2, a[name=_details], a[id=_details]")
-    return [code for code in takewhile(lambda n: n.tag == "code", nodes) if _is_own_line(code)]
 
 
 def _is_own_line(code: LexborNode) -> bool:
@@ -89,22 +103,23 @@ def _is_own_line(code: LexborNode) -> bool:
     return after is not None and after.tag == "br" and not follows_text
 
 
-def _figures(document: Document, page: str) -> dict[bool, Figure]:
-    """The page's include graphs, by whether they are reverse. Captions are no help: they vary."""
+def _graphs(document: Document, page: str, links: Links) -> Iterator[tuple[bool | None, Figure]]:
+    """Each include graph, and whether it is reverse if its names tell. Captions are translated."""
     inline_maps = {attribute(node, "name"): node for node in document.tree.css("map")}
-    found: dict[str, tuple[bool | None, Figure]] = {}
     for node in document.tree.css("img, iframe, object, embed"):
-        image = resolve_link(attribute(node, "src") or attribute(node, "data"), page)
+        image = links.resolve(attribute(node, "src") or attribute(node, "data"), page)
         if image is None or not _names_include_graph(stems.stem_of(image)):
             continue
         usemap = attribute(node, "usemap").removeprefix("#")
         inline = inline_maps.get(usemap) if usemap else None
-        figure = Figure(image, parse_inline_map(inline, page) if inline else None)
-        found.setdefault(figure.map_name, (_is_reverse(image, usemap, page), figure))
+        figure = Figure(image, parse_inline_map(inline, page, links) if inline else None)
+        yield _is_reverse(image, usemap, page), figure
 
+
+def _by_direction(graphs: list[tuple[bool | None, Figure]]) -> dict[bool, Figure]:
     figures: dict[bool, Figure] = {}
-    for position, (reverse, figure) in enumerate(found.values()):
-        if reverse is None and len(found) == 2:
+    for position, (reverse, figure) in enumerate(graphs):
+        if reverse is None and len(graphs) == 2:
             reverse = position == 1
         if reverse is not None:
             figures.setdefault(reverse, figure)

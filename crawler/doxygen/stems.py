@@ -14,6 +14,8 @@ _ESCAPES = {
 _ESCAPE = re.compile(r"(?:_x[0-9A-F]{2})+|_(0[0-9a-lA-C]|[_1-9a-z])")
 _SHORT_NAME = re.compile(r"a(\d{5,9})")
 _SOURCE_SUFFIX = re.compile(r"[-_]source$")
+_LISTING = re.compile(r"[-_]source(\.[\w.]+)?/?([#?].*)?$")
+_FOLDER_PAGE = re.compile(r"(?:^|/)dir_[0-9a-f]{6,32}(?:[./#?]|$)")
 _LONGEST_STEM = 127
 """Doxygen cuts a longer stem and appends a hash."""
 
@@ -27,6 +29,20 @@ def stem_of(name: str) -> str:
 def page_stem_of(name: str) -> str:
     """The stem of a file's page, given the name of that page or of its source listing."""
     return _SOURCE_SUFFIX.sub("", stem_of(name))
+
+
+def is_listing(link: str) -> bool:
+    return bool(_LISTING.search(link))
+
+
+def is_folder_page(link: str) -> bool:
+    return bool(_FOLDER_PAGE.search(link))
+
+
+def listing_of(page: str) -> str:
+    """The name that a file's listing has, if there is one."""
+    stem = stem_of(page)
+    return f"{stem}_source{page.removeprefix(stem)}"
 
 
 def decode_stem(stem: str) -> str:

@@ -3,14 +3,15 @@
 import re
 
 from crawler.doxygen.errors import CutShortError
+from crawler.doxygen.links import PLAIN_LINKS, Links
 from crawler.doxygen.maps import Form, IncludeMap
-from crawler.doxygen.markup import Document, attribute, plain_text, resolve_link
+from crawler.doxygen.markup import Document, attribute, plain_text
 from crawler.errors import ParseError
 
 _TITLE = re.compile(r"Node(\d{1,9})(?:->Node(\d{1,9}))?")
 
 
-def parse_svg(body: bytes, name: str) -> IncludeMap | None:
+def parse_svg(body: bytes, name: str, links: Links = PLAIN_LINKS) -> IncludeMap | None:
     """Read the graph in the SVG called `name`; None if it only frames an `_org.svg`."""
     document = Document(body)
     if b"<svg" not in document.lowered or b"<html" in document.lowered:
@@ -28,7 +29,7 @@ def parse_svg(body: bytes, name: str) -> IncludeMap | None:
         elif match:
             link = group.css_first("a")
             href = link and (attribute(link, "xlink:href") or attribute(link, "href"))
-            targets[match[1]] = resolve_link(href, name) if href else None
+            targets[match[1]] = links.resolve(href, name) if href else None
     if not targets:
         return None
 

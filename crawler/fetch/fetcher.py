@@ -9,6 +9,7 @@ from crawler.fetch.folder import FolderFetcher
 from crawler.fetch.outcomes import (
     NO_VALIDATORS,
     Expect,
+    Folders,
     Outcome,
     Validators,
 )
@@ -49,15 +50,10 @@ class Fetcher(Getter, Protocol):
     def traffic(self) -> tuple[int, int]:
         """Requests made and bytes received, for all of its builds too."""
 
-    @property
-    def notes(self) -> list[str]: ...
-
-    def watch(self, name: str, parse: Callable[[bytes], object]) -> None: ...
-
     def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> BuildFetcher:
         """A fetcher that tells whether the host is up by asking for `file_list`."""
 
-    async def folders_in(self, folder: str) -> list[str]:
+    async def folders_in(self, folder: str) -> Folders:
         """Subfolders, where they can be listed."""
 
 

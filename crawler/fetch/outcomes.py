@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from hashlib import sha256
 from typing import Generic, NamedTuple, TypeVar
 
-from crawler.doxygen.errors import CutShortError, WrongDocumentError
+from crawler.doxygen.errors import Appearance, CutShortError, WrongDocumentError
 from crawler.errors import LimitError, ParseError
 
 T = TypeVar("T")
@@ -84,11 +83,13 @@ class Failed:
     fault: Fault
     cause: str
     answer: str | None = None
-    """A fingerprint of a refusal, a redirect or a stand-in page."""
+    """A fingerprint of a refusal, a redirect or a stand-in page: its kind, then its words."""
     status: int | None = None
     """The HTTP status of a refusal."""
     location: str | None = None
     """Where a redirect leaves the site for."""
+    found: Appearance | None = None
+    """The document that came instead."""
 
     @property
     def needs_login(self) -> bool:
@@ -97,6 +98,24 @@ class Failed:
     @classmethod
     def too_large(cls, limit_mb: float) -> "Failed":
         return cls(Fault.LIMIT, f"it is over {limit_mb:g} MB; raise --max-body-mb to read it")
+
+    @classmethod
+    def unparsable(cls, error: ParseError) -> "Failed":
+        if isinstance(error, WrongDocumentError):
+            fault = Fault.LOGIN_PAGE if error.found.is_login else Fault.WRONG_BODY
+            return cls(fault, str(error), error.found.fingerprint, found=error.found)
+        if isinstance(error, LimitError):
+            return cls(Fault.LIMIT, str(error))
+        is_cut = isinstance(error, CutShortError)
+        return cls(Fault.CUT_SHORT if is_cut else Fault.WRONG_BODY, str(error))
+
+
+class Folders(NamedTuple):
+    """The subfolders of a folder, as far as its host tells."""
+
+    names: tuple[str, ...] = ()
+    doubt: str | None = None
+    """Why there may be more."""
 
 
 Outcome = Fetched[T] | Unchanged | Absent | Failed
@@ -112,11 +131,5 @@ def checked(
     """A body counts as fetched only if it parses."""
     try:
         return Fetched(name, body, parse(body), validators, date)
-    except LimitError as error:
-        return Failed(Fault.LIMIT, str(error))
-    except CutShortError as error:
-        return Failed(Fault.CUT_SHORT, str(error))
     except ParseError as error:
-        is_login = isinstance(error, WrongDocumentError) and error.found.is_login
-        fault = Fault.LOGIN_PAGE if is_login else Fault.WRONG_BODY
-        return Failed(fault, str(error), sha256(body).hexdigest())
+        return Failed.unparsable(error)

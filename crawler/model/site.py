@@ -12,7 +12,21 @@ from crawler.model.versions import ROOT_VERSION, looks_like_version
 DEFAULT_BASE_URL = "https://arm-software.github.io/armnn/"
 
 # A page's name, with the folders that CREATE_SUBDIRS or the search index put above it.
-_PAGE = re.compile(r"(/d[0-9a-f]/d[0-9a-f]{2}|/search)?/[^/]*\.(x?html?|php|map|svg|png)$", re.I)
+_ABOVE_PAGE = r"(/d[0-9a-f]/d[0-9a-f]{2}|/search)?"
+_PAGE_EXTENSION = r"\.([a-z]?html?|xht|php\d?|aspx?|jsp)"
+_PAGE = re.compile(rf"{_ABOVE_PAGE}/[^/]*({_PAGE_EXTENSION}|\.(map|svg|png))$", re.I)
+# Without its extension, or with an unknown one, the name of a page could be a folder's too.
+_PRETTY_PAGE = re.compile(
+    rf"{_ABOVE_PAGE}/((index|files|annotated|classes|hierarchy|inherits|modules|topics|pages"
+    r"|examples|todo|deprecated|a\d{5}(_source)?)(\.\w+)?|[^/]*_(8[^/]*|source)"
+    r"|(class|struct|union|namespace|interface|concept|group_|dir_|md_|functions|globals)[^/]*)/$"
+)
+
+
+def folder_of_link(link: str) -> str:
+    """The folder that a link leads into. Links to folders often lack their trailing slash."""
+    folder = re.sub(rf"(^|/)([^/]*{_PAGE_EXTENSION}|index(\.\w+)?)$", "", link, flags=re.I)
+    return f"{folder.rstrip('/')}/" if folder.strip("/") else ""
 
 
 class Site(NamedTuple):
@@ -25,9 +39,7 @@ class Site(NamedTuple):
         """Read a URL as pasted from a browser, or the path of a local folder."""
         text = str(address).strip()
         if text.lower().startswith("file://"):
-            from urllib.request import url2pathname
-
-            return cls._of_folder(url2pathname(urlsplit(text).path))
+            return cls._of_folder(str(cls(text).folder))
         if "://" in text:
             return cls._of_url(text)
         if not text:
@@ -64,7 +76,9 @@ class Site(NamedTuple):
     def folder(self) -> Path:
         from urllib.request import url2pathname
 
-        return Path(url2pathname(urlsplit(self.url).path))
+        parts = urlsplit(self.url)
+        share = f"//{parts.netloc}" if parts.netloc.lower() not in ("", "localhost") else ""
+        return Path(url2pathname(share + parts.path))
 
     @property
     def address(self) -> str:
@@ -74,7 +88,19 @@ class Site(NamedTuple):
     def url_of(self, name: str) -> str:
         return self.url + quote(name, safe="/+@,")
 
+    def as_page(self) -> tuple["Site", str] | None:
+        """The site above and a name in it, if the URL may be that of a page."""
+        page = _PRETTY_PAGE.search(urlsplit(self.url).path)
+        return (
+            (Site(self.url.removesuffix(page[0]) + "/"), unquote(page[0][1:-1])) if page else None
+        )
+
     def candidate_roots(self, versions: Sequence[str]) -> list["Site"]:
+        """Every site that the URL may stand for, the likeliest first."""
+        page = self.as_page()
+        return self.with_parent(versions) + (page[0].with_parent(versions) if page else [])
+
+    def with_parent(self, versions: Sequence[str]) -> list["Site"]:
         """This site, and the one above it if the URL ends in a version's folder."""
         path = unquote(urlsplit(self.url).path)
         pasted = re.search(r"/([^/]+)(/html)?/$", path)

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from crawler.demo import site_files
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.landing import parse_landing, parse_versions_json
+from crawler.doxygen.links import resolve_link
 from crawler.doxygen.maps import Form, parse_any_spelling, parse_map
-from crawler.doxygen.markup import Ending, resolve_link
+from crawler.doxygen.markup import Ending
 from crawler.doxygen.page import parse_page
 from crawler.doxygen.svg import parse_svg
 from crawler.errors import ParseError

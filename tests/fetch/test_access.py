@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import socket
 import ssl
 import subprocess
@@ -77,7 +78,9 @@ def test_a_site_that_moved_is_named_and_not_followed(crawl, site, serve, monkeyp
     old_home = serve()
     old_home.on("", faults.redirect(site.url + "{}"))
     crawl.fetch(old_home).failed_with(1, "has moved", f"--base-url {site.url}")
-    assert not site.log
+    assert [(seen.name, "Authorization" in seen.headers) for seen in site.log] == [
+        ("robots.txt", False)
+    ]
 
 
 def test_a_refresh_to_another_host_is_named_and_not_followed(crawl, site, serve):
@@ -167,7 +170,7 @@ def test_a_github_pages_site_is_listed_with_one_api_call(crawl, serve, monkeypat
     assert [seen.headers["Authorization"] for seen in api.log] == [f"Bearer {SECRET}"]
     assert not any("Authorization" in seen.headers for seen in pages.log)
 
-    api.on("", faults.status(403))
+    api.on("", faults.status(403, {"X-RateLimit-Remaining": 0}))
     assert "GITHUB_TOKEN" in crawl(*command).err
 
 
@@ -193,6 +196,8 @@ def nginx(tmp_path, certificate):
     write_files(
         tmp_path / "site", {name: body for name, body in site_files().items() if "/" in name}
     )
+    for path in (tmp_path / "site").rglob("*"):  # A site that is this new would be checked anew.
+        os.utime(path, (1_700_000_000, 1_700_000_000))
     certificate.private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -5,7 +5,7 @@ import click
 import crawler
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import Exit, say_json, say_table
+from crawler.cli.console import Exit, say_aside, say_json, say_table
 from crawler.cli.flags import network_options
 
 
@@ -33,5 +33,6 @@ def command(common: Common, pattern: str | None) -> int:
             for v in found.versions
         )
         say_table(("Version", "Project number", "Generator", "Cache"), rows)
+    say_aside(*found.notes)
     say_failures("The list", found.failures)
     return Exit.PARTIAL if found.failures else Exit.OK

@@ -12,7 +12,7 @@ from crawler.fetch.http.client import Client
 from crawler.fetch.http.github import list_pages_folders
 from crawler.fetch.http.retry import is_transient, with_retries
 from crawler.fetch.http.session import Session
-from crawler.fetch.http.soft404 import Soft404Detector
+from crawler.fetch.http.soft404 import Question, Soft404Detector
 from crawler.fetch.outcomes import (
     NO_VALIDATORS,
     WRONG_BODIES,
@@ -20,6 +20,7 @@ from crawler.fetch.outcomes import (
     Expect,
     Failed,
     Fault,
+    Folders,
     Outcome,
     Validators,
 )
@@ -39,7 +40,6 @@ class HttpFetcher:
         self._client = Client(options)
         self._session = Session(site, self._client, options, credentials)
         self._breaker = CircuitBreaker(site.url, options)
-        self._watched: HttpBuildFetcher | None = None
 
     @property
     def traffic(self) -> tuple[int, int]:
@@ -48,19 +48,12 @@ class HttpFetcher:
     async def close(self) -> None:
         await self._client.close()
 
-    def watch(self, name: str, parse: Callable[[bytes], object]) -> None:
-        self._watched = self.for_build(name, parse)
-
-    @property
-    def notes(self) -> list[str]:
-        return self._watched.notes if self._watched else []
-
     def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> "HttpBuildFetcher":
         return HttpBuildFetcher(self._site, self._session, self._options, file_list, parse)
 
-    async def folders_in(self, folder: str) -> list[str]:
+    async def folders_in(self, folder: str) -> Folders:
         if folder:
-            return []
+            return Folders()
         return await list_pages_folders(self._site, self._client, self._options.timeout)
 
     async def get(
@@ -70,8 +63,6 @@ class HttpFetcher:
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]:
-        if self._watched:
-            return await self._watched.get(name, parse, validators, expect)
         attempt = partial(self._session.attempt, name, parse, validators)
         return await _persist(name, attempt, expect, self._breaker, self._options)
 
@@ -92,7 +83,9 @@ class HttpBuildFetcher:
         self._options = options
         probe = partial(session.attempt, file_list, parse, NO_VALIDATORS)
         self._breaker = CircuitBreaker(site.url, options, probe)
-        self._soft_404s = Soft404Detector(file_list, parse, self._attempt_once, options.retries + 2)
+        self._soft_404s = Soft404Detector(
+            Question(file_list, parse), self._ask, options.retries + 2
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -105,18 +98,25 @@ class HttpBuildFetcher:
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]:
+        question = Question(name, parse, validators)
+
         async def attempt(timeout: float) -> Outcome[T]:
             outcome = await self._session.attempt(name, parse, validators, timeout)
+            self._soft_404s.note(question, outcome)
             if isinstance(outcome, Failed):
                 self.met_denials |= outcome.fault is Fault.DENIED
-                if expect is Expect.LIKELY and await self._soft_404s.means_absent(outcome):
+                if expect is Expect.LIKELY and await self._soft_404s.means_absent(
+                    question, outcome
+                ):
                     return Absent()
             return outcome
 
         return await _persist(name, attempt, expect, self._breaker, self._options)
 
-    async def _attempt_once(self, name: str, parse: Callable[[bytes], object]) -> object:
-        return await self._session.attempt(name, parse, NO_VALIDATORS, self._options.timeout)
+    async def _ask(self, question: Question) -> object:
+        """Any page is an answer here, so only faults of the server or the network are retried."""
+        attempt = partial(self._session.attempt, *question)
+        return await _persist(question.name, attempt, Expect.GUESS, self._breaker, self._options)
 
 
 async def _persist(

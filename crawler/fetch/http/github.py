@@ -1,17 +1,23 @@
 """The folders of a GitHub Pages site, which serves no listings itself."""
 
-import logging
 import os
+from collections.abc import AsyncIterator
+from typing import TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 
+from crawler.fetch import scope
 from crawler.fetch.credentials import Credentials
-from crawler.fetch.http.client import Client
-from crawler.fetch.outcomes import Failed
+from crawler.fetch.http.client import Client, Reply
+from crawler.fetch.http.statuses import redirect_of
+from crawler.fetch.outcomes import Failed, Folders
 from crawler.model.site import Site
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_SYMBOLIC_LINK = "120000"
+_MAX_REDIRECTS = 3
 
 
 class _Item(msgspec.Struct):
@@ -22,35 +28,108 @@ class _Item(msgspec.Struct):
 
 class _Tree(msgspec.Struct):
     tree: list[_Item]
+    truncated: bool = False
 
 
-async def list_pages_folders(site: Site, client: Client, timeout: float) -> list[str]:
-    """One API call. Empty if the site is elsewhere, or is not published from `gh-pages`."""
+class _Source(msgspec.Struct):
+    branch: str
+    path: str = "/"
+
+
+class _Pages(msgspec.Struct):
+    source: _Source | None = None
+    build_type: str | None = None
+
+
+class _Repository(msgspec.Struct):
+    default_branch: str
+
+
+class _ApiError(Exception):
+    """The API gave no answer, for the reason in the message."""
+
+
+class _Api:
+    """GitHub's REST API, which alone is sent GITHUB_TOKEN."""
+
+    def __init__(self, client: Client, timeout: float) -> None:
+        self._client = client
+        self._timeout = timeout
+        self._root = os.environ.get("GITHUB_API_URL", "https://api.github.com").rstrip("/")
+        self._headers = {"Accept": "application/vnd.github+json"}
+        if token := os.environ.get("GITHUB_TOKEN"):
+            self._headers["Authorization"] = Credentials.bearer(token).authorization
+
+    async def get(self, path: str, kind: type[T]) -> T | None:
+        url: str | None = f"{self._root}/repos/{quote(path, safe='/:')}"
+        for _ in range(_MAX_REDIRECTS):  # A renamed repository answers 301.
+            if url is None or not scope.may_see_credentials(self._root, url):
+                break
+            reply = await self._client.get(url, self._headers, self._timeout)
+            if isinstance(reply, Failed):
+                raise _ApiError(reply.cause)
+            if (location := redirect_of(reply)) is None:
+                return _decode(reply, kind)
+            url = scope.absolute(url, location)
+        raise _ApiError("it redirects elsewhere")
+
+
+def _decode(reply: Reply, kind: type[T]) -> T | None:
+    status, headers = reply.status, reply.headers
+    is_spent = headers.get("x-ratelimit-remaining") == "0" or "retry-after" in headers
+    if status == 429 or (status == 403 and is_spent):
+        raise _ApiError("its rate limit is used up; GITHUB_TOKEN raises it")
+    if status in (404, 409, 422):  # Also an empty repository, and a path that is no folder.
+        return None
+    if status == 401:
+        raise _ApiError("HTTP 401; check GITHUB_TOKEN")
+    try:
+        return msgspec.json.decode(reply.body, type=kind)
+    except (msgspec.DecodeError, UnicodeError):
+        raise _ApiError(f"HTTP {status}") from None
+
+
+async def list_pages_folders(site: Site, client: Client, timeout: float) -> Folders:
+    """One call for a site on the `gh-pages` branch, and a few more for any other."""
     parts = urlsplit(site.url)
     host = parts.hostname or ""
     if not host.endswith(".github.io"):
-        return []
-    repository, _, folder = unquote(parts.path).strip("/").partition("/")
-    tree = quote(f"gh-pages:{folder}" if folder else "gh-pages", safe=":")
-    api = os.environ.get("GITHUB_API_URL", "https://api.github.com").rstrip("/")
-    url = f"{api}/repos/{host.split('.')[0]}/{quote(repository) or host}/git/trees/{tree}"
-    headers = {"Accept": "application/vnd.github+json"}
-    if token := os.environ.get("GITHUB_TOKEN"):
-        headers["Authorization"] = Credentials.bearer(token).authorization
+        return Folders()
+    api = _Api(client, timeout)
+    try:
+        async for path, doubt in _likely_trees(api, host, unquote(parts.path).strip("/")):
+            if tree := await api.get(path, _Tree):
+                folders = (
+                    i.path for i in tree.tree if i.type == "tree" or i.mode == _SYMBOLIC_LINK
+                )
+                cut = "GitHub's API cut its list of folders short" if tree.truncated else None
+                return Folders(tuple(folders), cut or doubt)
+    except _ApiError as error:
+        return Folders((), f"GitHub's API gave no list of folders ({error})")
+    return Folders((), "no branch on GitHub holds this site, as when Actions publish it")
 
-    reply = await client.get(url, headers, timeout)
-    if isinstance(reply, Failed):
-        problem = reply.cause
-    elif reply.status in (403, 429):
-        problem = "its rate limit is used up; setting GITHUB_TOKEN raises it"
-    elif reply.status == 404:
-        return []
-    else:
-        try:
-            items = msgspec.json.decode(reply.body, type=_Tree).tree
-            # Mode 120000 is a symbolic link, as `latest` often is.
-            return [item.path for item in items if item.type == "tree" or item.mode == "120000"]
-        except (msgspec.DecodeError, UnicodeError):
-            problem = f"HTTP {reply.status} without a listing"
-    log.warning("GitHub's API gave no list of versions (%s). Some may be missed.", problem)
-    return []
+
+async def _likely_trees(api: _Api, host: str, path: str) -> AsyncIterator[tuple[str, str | None]]:
+    """Each tree that may be the site's, and why it may not be."""
+    owner = host.split(".")[0]
+    first, _, rest = path.partition("/")
+    # The first folder is a project's repository, or else a folder of the owner's own site.
+    for name, folder in ([(first, rest)] if first else []) + [(host, path)]:
+        repository = f"{owner}/{name}"
+        yield _tree_path(repository, "gh-pages", folder), None
+        pages = await api.get(f"{repository}/pages", _Pages)
+        if pages and pages.build_type == "workflow":
+            return
+        if pages and pages.source:
+            yield _tree_path(repository, pages.source.branch, f"{pages.source.path}/{folder}"), None
+            return
+        if found := await api.get(repository, _Repository):
+            branch = found.default_branch
+            doubt = f"GitHub's API does not say which branch is published, so {branch} was read"
+            for below in (f"docs/{folder}", folder):
+                yield _tree_path(repository, branch, below), doubt
+
+
+def _tree_path(repository: str, branch: str, folder: str) -> str:
+    below = "/".join(filter(None, folder.split("/")))
+    return f"{repository}/git/trees/{branch}{below and ':'}{below}"

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -10,25 +11,31 @@ from crawler.errors import HostError
 from crawler.fetch import scope
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.http.circuit_breaker import CircuitBreaker
-from crawler.fetch.http.client import Client, Reply
+from crawler.fetch.http.client import PROXY_LOGIN, Client, Reply
 from crawler.fetch.http.retry import with_retries
 from crawler.fetch.http.robots import Robots
+from crawler.fetch.http.statuses import (
+    NETWORK_WANTS_LOGIN,
+    PROXY_WANTS_LOGIN,
+    has_whole_body,
+    is_passing_fault,
+    outcome_of,
+    redirect_of,
+)
 from crawler.fetch.http.throttle import Throttle, retry_after
 from crawler.fetch.outcomes import (
-    Absent,
     Failed,
     Fault,
     Outcome,
-    Unchanged,
     Validators,
-    checked,
 )
 from crawler.model.options import Options
 from crawler.model.site import Site
 
 T = TypeVar("T")
 
-_REDIRECTS = (301, 302, 303, 307, 308)
+_ROBOTS_REDIRECTS = 5
+"""RFC 9309, 2.3.1.2: to be followed, even to another host."""
 
 
 class Session:
@@ -57,9 +64,9 @@ class Session:
             reply = await self._send(url, _conditions(validators), timeout)
             if isinstance(reply, Failed):
                 return reply
-            if reply.status not in _REDIRECTS:
-                return _read(reply, name, parse, validators)
-            target = scope.absolute(url, reply.headers.get("location", ""))
+            if (location := redirect_of(reply)) is None:
+                return outcome_of(reply, name, parse, validators)
+            target = scope.absolute(url, location)
             moved_to = scope.name_below(self._served_from.url, target) if target else None
             if target is None or moved_to is None:
                 shown = (target or "").partition("?")[0]  # A query may hold a session's token.
@@ -77,11 +84,19 @@ class Session:
         reply = await self._client.get(url, headers, timeout)
         if isinstance(reply, Failed):
             return reply
-        wait = retry_after(reply.headers) if reply.status >= 403 and reply.status != 404 else None
+        if reply.status == PROXY_WANTS_LOGIN:
+            raise HostError(f"The proxy refused the request for {url} (HTTP 407); {PROXY_LOGIN}.")
+        if reply.status == NETWORK_WANTS_LOGIN:
+            raise HostError("Your network wants a login (HTTP 511). Sign in with a browser first.")
+        wait = (
+            retry_after(reply.headers)
+            if reply.status >= 403 and reply.status not in (404, 410)
+            else None
+        )
         if wait is not None or reply.status == 429:
             self._pause(wait)
             return Failed(Fault.BUSY, f"HTTP {reply.status}")
-        if reply.status >= 500 or reply.status in (408, 425):
+        if is_passing_fault(reply.status):
             return Failed(Fault.SERVER, f"HTTP {reply.status}")
         self._throttle.note_answer()
         return reply
@@ -115,21 +130,29 @@ class Session:
     async def _read_robots(self, root: str) -> Robots:
         breaker = CircuitBreaker(root, self._options)
 
+        asked = root
+
         async def attempt() -> Reply | Failed:
+            nonlocal asked
             url: str | None = f"{root}robots.txt"
-            for _ in range(self._options.max_redirects + 1):
-                if url is None or not scope.is_same_host(root, url):
+            for _ in range(_ROBOTS_REDIRECTS + 1):
+                if url is None or not url.startswith(("http://", "https://")):
                     break
+                asked = _host_root(url)
                 reply = await self._send(url, {}, breaker.timeout)
                 await breaker.note_attempt("robots.txt", reply, monotonic())
-                if isinstance(reply, Failed) or reply.status not in _REDIRECTS:
+                if isinstance(reply, Failed) or (location := redirect_of(reply)) is None:
                     return reply
-                url = scope.absolute(url, reply.headers.get("location", ""))
+                url = scope.absolute(url, location)
             return Reply(404, {}, b"")  # RFC 9309, 2.3.1.2: then it counts as unavailable.
 
         reply = await with_retries(attempt, self._options, self._options.retries)
         if isinstance(reply, Reply):
-            return Robots(reply.body if reply.status == 200 else b"")
+            return Robots(reply.body if has_whole_body(reply) else b"")
+        if asked != root:
+            reply = replace(
+                reply, fault=Fault.SERVER, cause=f"it redirects to {asked}: {reply.cause}"
+            )
         if reply.fault in (Fault.NETWORK, Fault.TIMEOUT, Fault.UNTRUSTED):
             raise HostError(
                 f"Cannot reach {root} ({reply.cause}). Check the URL, your connection and any "
@@ -149,15 +172,3 @@ def _conditions(validators: Validators) -> dict[str, str]:
     if validators.etag:  # RFC 9110, 13.1.3: a server ignores the date when it is sent both.
         return {"If-None-Match": validators.etag}
     return {"If-Modified-Since": validators.last_modified} if validators.last_modified else {}
-
-
-def _read(reply: Reply, name: str, parse: Callable[[bytes], T], sent: Validators) -> Outcome[T]:
-    if reply.status == 304 and any(sent):
-        return Unchanged()
-    if reply.status in (404, 410):
-        return Absent()
-    if reply.status != 200:
-        fault = Fault.DENIED if reply.status >= 400 else Fault.SERVER
-        return Failed(fault, f"HTTP {reply.status}", str(reply.status), reply.status)
-    validators = Validators(reply.headers.get("etag"), reply.headers.get("last-modified"))
-    return checked(name, reply.body, parse, validators, reply.headers.get("date"))
