@@ -5,8 +5,9 @@ import click
 import crawler
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import Exit, on_terminal, say, say_aside, say_heading, say_unsettled
+from crawler.cli.console import Exit, on_terminal, say, say_aside, say_heading
 from crawler.cli.flags import positive, version_option
+from crawler.cli.notes import asking, say_doubts
 from crawler.text import counted, some_of
 
 
@@ -16,14 +17,16 @@ from crawler.text import counted, some_of
 @version_option()
 def command(common: Common, dirs: bool, depth: int | None, versions: tuple[str, ...]) -> int:
     """List include cycles between files or folders."""
-    from crawler.analysis.index import Index
+    from crawler.analysis.cycles import cycle_doubts
+    from crawler.analysis.doubts import any_sighted
     from crawler.cli.rows import say_rows
 
-    graph = common.one_graph(versions)
     dirs = dirs or bool(depth)
-    found = crawler.cycles(graph, dirs=dirs, depth=depth)
+    with asking(common, versions) as (graph, reading):
+        found = crawler.cycles(graph, dirs=dirs, depth=depth)
+    doubts = cycle_doubts(graph, dirs=dirs, depth=depth)
     if common.json:
-        say_rows(graph, found)
+        say_rows(graph, found, doubts)
         return Exit.OK
     noun = "folder" if dirs else "file"
     for cycle in found:
@@ -35,6 +38,6 @@ def command(common: Common, dirs: bool, depth: int | None, versions: tuple[str, 
             say_heading(f"  All of them: {some_of(cycle.members, 20)}")
         say_heading("")
     if not found:
-        say_aside(f"No cycle between {noun}s.")
-    say_unsettled(Index(graph).unsettled_files(), "there may be more")
+        say_aside(f"No {'proven ' if any_sighted(doubts) else ''}cycle between {noun}s.")
+    say_doubts(doubts, "there may be more" if found else "there may be one", reading)
     return Exit.OK
