@@ -1,33 +1,41 @@
-"""What cutting one edge would take out of all that a node reaches."""
+"""Dominators: the nodes and edges that every chain from a root to a node must pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crawler.analysis.walks import Edges
 
 
-def cut_savings(root: int, edges: Edges) -> Iterator[tuple[int, int, int]]:
-    """(parent, child, nodes lost) for each edge whose removal cuts nodes off from `root`.
+class DominatorTree:
+    """Of all that `root` reaches.
 
-    That is an edge which is its child's only way in; it takes all that the child dominates.
-    networkx's dominators scan unreachable parents too, which is quadratic over all sources.
+    networkx's dominators scan unreachable parents too, which is quadratic over many roots.
     """
-    order = _reverse_postorder(root, edges)
-    rank = {node: position for position, node in enumerate(order)}
-    parents: list[list[int]] = [[] for _ in order]
-    for position, node in enumerate(order):
-        for child in edges[node]:
-            parents[rank[child]].append(position)
-    dominator = _immediate_dominators(parents)
 
-    dominated = [1] * len(order)
-    for node in range(len(order) - 1, 0, -1):
-        dominated[dominator[node]] += dominated[node]
-        first, *others = parents[node]
-        if all(_dominates(node, other, dominator) for other in others):
-            yield order[first], order[node], dominated[node]
+    def __init__(self, root: int, edges: Edges) -> None:
+        self._order = reverse_postorder(root, edges)
+        rank = {node: position for position, node in enumerate(self._order)}
+        self._parents: list[list[int]] = [[] for _ in self._order]
+        for position, node in enumerate(self._order):
+            for child in edges[node]:
+                self._parents[rank[child]].append(position)
+        self._dominator = _immediate_dominators(self._parents)
+
+    def bridges(self) -> Iterator[tuple[int, int]]:
+        """Each edge that is its child's only way in. Cutting it takes all the child dominates."""
+        for node in range(1, len(self._order)):
+            first, *others = self._parents[node]
+            if all(_dominates(node, other, self._dominator) for other in others):
+                yield self._order[first], self._order[node]
+
+    def dominated(self, weights: Sequence[int]) -> dict[int, int]:
+        """Per node, the weight of itself and of all that it dominates."""
+        totals = [weights[node] for node in self._order]
+        for node in range(len(totals) - 1, 0, -1):
+            totals[self._dominator[node]] += totals[node]
+        return dict(zip(self._order, totals, strict=True))
 
 
-def _reverse_postorder(root: int, edges: Edges) -> list[int]:
+def reverse_postorder(root: int, edges: Edges) -> list[int]:
     finished, seen = [], {root}
     stack = [(root, iter(edges[root]))]
     while stack:

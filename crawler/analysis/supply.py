@@ -1,0 +1,121 @@
+"""What an include supplies to the file that it stands in."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from crawler.analysis.dominators import reverse_postorder
+from crawler.analysis.index import Index
+from crawler.analysis.needs import Needs
+from crawler.analysis.provides import Providers
+from crawler.analysis.walks import Edges, bit_set, members_of, reachable
+from crawler.model.names import Names, unqualified
+from crawler.model.paths import is_source_file
+
+_FRAGMENT = re.compile(r"(?i)(?:\.(?:def|in[cl]|[it]pp|tcc|txx)|[-_.]inl\.\w+)$")
+"""Such a file is text to be pasted in, and may be needed though it declares nothing in use."""
+
+
+class Supplied(NamedTuple):
+    """The names that a file uses from one of its includes."""
+
+    uses: tuple[str, ...] | None
+    """None if the listings do not tell."""
+    is_unused: bool = False
+
+
+class Supply:
+    """Judges the includes of one version by the names that they bring."""
+
+    def __init__(self, index: Index, names: Names | None) -> None:
+        self._index = index
+        self.providers = Providers(index.graph, names)
+        self.needs = Needs(index, self.providers)
+        self._judged: dict[tuple[int, int], Supplied] = {}
+
+    @cached_property
+    def upwards(self) -> list[int]:
+        """Each node after those that it includes, as far as cycles allow."""
+        nodes = range(len(self._index.nodes))
+        return reverse_postorder(len(nodes), [*self._index.edges, nodes])[:0:-1]
+
+    @cached_property
+    def reach(self) -> list[int]:
+        """Per node, itself and all that it is proven to reach."""
+        return settled(self.upwards, self._index.edges, [0] * len(self._index.nodes))
+
+    def of(self, file: int, target: int) -> Supplied:
+        if (file, target) not in self._judged:
+            self._judged[file, target] = self._judge(file, target)
+        return self._judged[file, target]
+
+    def _judge(self, file: int, target: int) -> Supplied:
+        """A name counts if the included file declares it, or if it comes by no other way."""
+        index = self._index
+        if index.paths[file] not in self.providers.names.files:
+            return Supplied(None)
+        kept = self._kept(file, target)
+        lost = bit_set(reachable([target], index.hinted_edges)) & ~kept
+        uses = {
+            need.name
+            for need in self.needs.of(file)
+            if (index.is_external(target) or not need.is_standard)
+            and (need.holders >> target & 1 or (need.holders & lost and not need.holders & kept))
+        }
+        if uses:
+            return Supplied(tuple(sorted(uses)))
+        if any(map(self.may_hide_names, members_of(lost))) or self._works_unnamed(target, lost):
+            return Supplied(None)
+        return Supplied((), is_unused=True)
+
+    def _kept(self, file: int, target: int) -> int:
+        others = [child for child in self._index.edges[file] if child != target]
+        if any(self.reach[child] >> file & 1 for child in others):
+            edges = [*self._index.edges]
+            edges[file] = others
+            return bit_set(reachable([file], edges))
+        kept = 1 << file
+        for child in others:
+            kept |= self.reach[child]
+        return kept
+
+    def may_hide_names(self, node: int) -> bool:
+        """Whether it may declare what the listings do not show, as a foreign header does."""
+        index, name = self._index, self._index.nodes[node]
+        if index.is_external(node):
+            return index.kinds[name] != "standard"
+        names = self.providers.names.files.get(name)
+        return names is None or node in index.unbounded or any(u.pastes for u in names.unparsed)
+
+    def _works_unnamed(self, target: int, lost: int) -> bool:
+        """Whether it is a fragment, or has operators and the like for types that would stay."""
+        path = self._index.nodes[target]
+        if not lost >> target & 1:
+            return False
+        if is_source_file(path) or _FRAGMENT.search(path):
+            return True
+        types = self.needs.types
+        return any(
+            not any(
+                types.get(name, 0) & lost for name in (*found.operands, unqualified(found.name))
+            )
+            for found in self.providers.of(path).declarations
+            if found.kind in ("operator", "specialisation")
+        )
+
+
+def settled(upwards: Sequence[int], edges: Edges, reach: Sequence[int]) -> list[int]:
+    """`reach`, with that of the nodes in `upwards` worked out afresh."""
+    found = list(reach)
+    for node in upwards:
+        found[node] = 1 << node
+    has_grown = True
+    while has_grown:
+        has_grown = False
+        for node in upwards:
+            before = found[node]
+            for child in edges[node]:
+                found[node] |= found[child]
+            has_grown |= found[node] != before
+    return found
