@@ -1,34 +1,36 @@
 """Holds a graph to a set of rules."""
 
-from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from itertools import islice
 
 import msgspec
+from msgspec.structs import replace
 
-from crawler.analysis.cycles import cyclic_components
-from crawler.analysis.index import Index
-from crawler.analysis.names import folder_of
+from crawler.analysis.rules.acyclic import check_acyclic
 from crawler.analysis.rules.baseline import Accepted
-from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles, Patterns, Rule
-from crawler.analysis.walks import chain_to, distances, first_parents, shortest_chains
-from crawler.errors import UsageError, suggestion
+from crawler.analysis.rules.budget import check_budget
+from crawler.analysis.rules.forbidden import check_forbidden
+from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles, Rule
+from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation
+from crawler.analysis.rules.providing import check_providing
+from crawler.analysis.rules.subject import Subject
+from crawler.errors import UsageError
 from crawler.model.graph import Graph
+from crawler.model.names import Names
 
 
-class Violation(msgspec.Struct, frozen=True):
+class RuleCount(msgspec.Struct, frozen=True):
+    """How many violations one rule has, whether or not all are listed."""
+
     rule: str
-    chain: tuple[str, ...]
-
-    @property
-    def entries(self) -> set[Accepted]:
-        """How a baseline records it: a cycle by its includes, any other chain by its ends."""
-        is_cycle = self.chain[0] == self.chain[-1]
-        pairs = pairwise(self.chain) if is_cycle else [(self.chain[0], self.chain[-1])]
-        return {Accepted(self.rule, *pair) for pair in pairs}
+    violations: int
+    accepted: int
 
 
 class CheckResult(msgspec.Struct, frozen=True):
+    """What `check` found."""
+
     passed: bool
     """No new violation, and nothing unknown that could hide one."""
     violations: tuple[Violation, ...]
@@ -39,118 +41,82 @@ class CheckResult(msgspec.Struct, frozen=True):
     complete: bool
     unsettled: tuple[str, ...]
     """Files whose unsettled includes could hide a violation."""
-
-
-@dataclass
-class _Findings:
-    chains: list[list[int]]
-    unsettled: set[int]
+    undetermined: tuple[Undetermined, ...] = ()
+    """All that could hide one, those files among it."""
+    unread: tuple[str, ...] = ()
+    """Files whose external includes were not read. One might be the library's own header."""
+    counts: tuple[RuleCount, ...] = ()
 
 
 def check(
-    graph: Graph, rules: Iterable[Rule], baseline: Set[Accepted] = frozenset()
+    graph: Graph,
+    rules: Iterable[Rule],
+    baseline: Set[Accepted] = frozenset(),
+    *,
+    against: Graph | None = None,
+    names: tuple[Names | None, Names | None] = (None, None),
+    limit: int | None = None,
 ) -> CheckResult:
-    index = Index(graph)
-    violations: list[Violation] = []
-    unsettled: set[int] = set()
-    open_rules = set()
-    for rule in rules:
-        for findings in _apply(index, rule):
-            violations += [Violation(rule.name, index.chain(chain)) for chain in findings.chains]
-            unsettled |= findings.unsettled
-            if findings.unsettled:
-                open_rules.add(rule.name)
-    new = tuple(violation for violation in violations if not violation.entries <= baseline)
-    current = {entry for violation in violations for entry in violation.entries}
+    """Hold `graph` to `rules`, listing at most `limit` violations of each.
+
+    `keeps-providing` needs the older graph `against`, and `names`: the older's, then this one's.
+    """
+    subject = Subject(graph)
+    entries: defaultdict[str, set[Accepted]] = defaultdict(set)
+    for entry in baseline:
+        if not entry.undetermined:
+            entries[entry.rule].add(entry)
+    outcomes = [(r.name, _apply(subject, r, entries[r.name], against, names)) for r in rules]
+
+    doubts = dict.fromkeys(each for _, outcome in outcomes for each in outcome.undetermined)
+    undetermined = tuple(each for each in doubts if each.entry not in baseline)
+    open_rules = {each.rule for each in undetermined}
+    in_use = {each.entry for each in doubts}.union(
+        *(entries[name] - o.stale for name, o in outcomes)
+    )
+    stale = {entry for entry in baseline if entry not in in_use and entry.rule not in open_rules}
+    counts = tuple(RuleCount(name, o.new.count, o.accepted.count) for name, o in outcomes)
     return CheckResult(
-        passed=graph.complete and not new and not unsettled,
-        violations=new,
-        accepted=tuple(violation for violation in violations if violation.entries <= baseline),
-        stale=tuple(sorted(e for e in baseline if e not in current and e.rule not in open_rules)),
+        passed=graph.complete and not undetermined and not any(c.violations for c in counts),
+        violations=tuple(v for _, o in outcomes for v in islice(o.new.items, limit)),
+        accepted=tuple(v for _, o in outcomes for v in islice(o.accepted.items, limit)),
+        stale=tuple(sorted(stale)),
         complete=graph.complete,
-        unsettled=index.names(unsettled),
+        unsettled=tuple(sorted({each.file for each in undetermined if each.kind == "unsettled"})),
+        undetermined=undetermined,
+        unread=tuple(sorted({file for _, outcome in outcomes for file in outcome.unread})),
+        counts=counts,
     )
 
 
-def _apply(index: Index, rule: Rule) -> Iterator[_Findings]:
+def _apply(
+    subject: Subject,
+    rule: Rule,
+    baseline: Set[Accepted],
+    against: Graph | None,
+    names: tuple[Names | None, Names | None],
+) -> Outcome:
     match rule:
-        case Forbidden():
-            sources, targets = (_select(index, rule, p) for p in (rule.sources, rule.targets))
-            yield _forbid(index, sources, targets, rule.transitive)
-        case Layers():
-            higher: set[int] = set()
-            for patterns in rule.layers:
-                layer = _select(index, rule, patterns)
-                if shared := layer & higher:
-                    raise UsageError(
-                        f"Rule {rule.name!r} puts {index.paths[min(shared)]} in two layers. "
-                        "Take it out of one with a pattern that starts with !."
-                    )
-                if higher:
-                    yield _forbid(index, layer, higher, rule.transitive)
-                higher |= layer
+        case Forbidden() | Layers():
+            return check_forbidden(subject, rule, baseline)
         case NoCycles():
-            yield _forbid_cycles(index, _select(index, rule, rule.within))
+            return check_acyclic(subject, rule, baseline)
+        case Budget():
+            return check_budget(subject, rule, baseline)
+        case KeepsProviding():
+            if against is None:
+                raise UsageError(
+                    f"Rule {rule.name!r} compares two versions. Name the older with --against."
+                )
+            return check_providing(against, subject, names, rule, baseline)
 
 
-def _select(index: Index, rule: Rule, patterns: Patterns) -> set[int]:
-    from wcmatch import glob
-
-    chosen: set[int] = set()
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        shape = pattern.removeprefix("!").replace("\\", "/").removeprefix("./").lstrip("/")
-        flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
-        matcher = glob.compile(f"{shape}**" if shape.endswith("/") else shape, flags=flags)
-        matched = {n for n, path in enumerate(index.paths) if matcher.match(path.lstrip("/"))}
-        if not matched:
-            folders = sorted({f"{folder_of(p, depth)}/**" for p in index.paths for depth in (1, 2)})
-            raise UsageError(
-                f"Rule {rule.name!r}: the pattern {pattern!r} matches no file of {index.version}."
-                f"{suggestion(shape, folders) or ' Patterns match whole paths, as in src/**.'}"
-            )
-        chosen = chosen - matched if pattern.startswith("!") else chosen | matched
-    if not chosen:
-        raise UsageError(
-            f"Rule {rule.name!r}: {patterns!r} leaves no file. Start with what to keep."
-        )
-    return chosen
-
-
-def _forbid(index: Index, sources: set[int], targets: set[int], transitive: bool) -> _Findings:
-    found = _Findings([], set())
-    for source in sorted(sources):
-        if not transitive:
-            found.chains += [[source, file] for file in index.includes[source] if file in targets]
-            if source in index.unbounded or targets.intersection(index.possible.get(source, ())):
-                found.unsettled.add(source)
-            continue
-        parents = first_parents(source, index.includes)
-        reached = (parents.keys() & targets) - {source}
-        found.chains += [chain_to(target, parents) for target in sorted(reached)]
-        if index.unsettled or index.shown_to_reach:
-            maybe_reached = distances(source, index.possible_edges).keys()
-            found.unsettled |= index.unbounded & maybe_reached
-            if (maybe_reached & targets) - reached - {source}:
-                hinted = index.unsettled | index.shown_to_reach.keys()
-                found.unsettled |= hinted & maybe_reached
-    return found
-
-
-def _forbid_cycles(index: Index, files: set[int]) -> _Findings:
-    def within(edges: Iterable[Iterable[int]]) -> list[list[int]]:
-        return [[t for t in ts if t in files] if s in files else [] for s, ts in enumerate(edges)]
-
-    found = _Findings([], index.unbounded & files)
-    # Every include on a cycle is reported, so that a baseline notices a tangle growing.
-    covered: set[tuple[int, int]] = set()
-    for members, inner in sorted(cyclic_components(within(index.includes))):
-        for source, targets in enumerate(inner):
-            for target in targets:
-                if (members[source], members[target]) not in covered:
-                    back = next(shortest_chains(target, source, inner))
-                    found.chains.append([members[node] for node in (source, *back)])
-                    covered.update(pairwise(found.chains[-1]))
-    for members, _ in cyclic_components(within(index.possible_edges)):
-        group = set(members)
-        found.unsettled |= {m for m in members if group.intersection(index.possible.get(m, ()))}
-    return found
+def updated_baseline(
+    baseline: Set[Accepted], result: CheckResult, *, undetermined: bool = False
+) -> set[Accepted]:
+    """Accepts every violation of `result`. Entries that it could not judge stay."""
+    today = [entry for v in (*result.violations, *result.accepted) for entry in v.entries]
+    today += [each.entry for each in result.undetermined if undetermined and each.entry]
+    kept = sorted(set(baseline).difference(result.stale))
+    # Today's size replaces a budget's earlier one, so that what was gained stays gained.
+    return set({replace(entry, size=0): entry for entry in (*kept, *today)}.values())

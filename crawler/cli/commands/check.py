@@ -8,23 +8,23 @@ import click
 import crawler
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import Exit, say, say_aside, say_json, say_unsettled
-from crawler.cli.flags import version_option
+from crawler.cli.completion import complete_side
+from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
+from crawler.cli.flags import positive, version_option
+from crawler.cli.notes import reading_externals, say_note
 from crawler.errors import UsageError
-from crawler.text import counted
 
 if TYPE_CHECKING:
     from crawler.analysis.rules.check import CheckResult
+    from crawler.crawling.sides import Side
+
+_SHOWN_PER_RULE = 10
 
 
 @subcommand("check", example="--rules rules.toml")
+@click.argument("typed", metavar="[GRAPH]", required=False, shell_complete=complete_side)
 @click.option(
-    "--rules",
-    "rules_file",
-    required=True,
-    type=click.Path(),
-    metavar="FILE",
-    help="The rules, in TOML.",
+    "--rules", "rules_file", type=click.Path(), metavar="FILE", help="The rules, in TOML."
 )
 @click.option(
     "--baseline", "path", type=click.Path(), metavar="FILE", help="Violations that are accepted."
@@ -32,51 +32,127 @@ if TYPE_CHECKING:
 @click.option(
     "--update-baseline", "updates", is_flag=True, help="Accept all of today's violations."
 )
+@click.option(
+    "--accept-undetermined",
+    is_flag=True,
+    help="With --update-baseline: also accept what the site cannot show.",
+)
+@click.option(
+    "--against",
+    metavar="OLD",
+    shell_complete=complete_side,
+    help="What keeps-providing compares with; given as GRAPH is.",
+)
+@click.option(
+    "--format", type=click.Choice(["text", "json", "markdown", "github", "sarif"]), default="text"
+)
+@click.option(
+    "--limit",
+    "-n",
+    type=positive,
+    metavar="N",
+    help=f"Violations to show for each rule. Default: {_SHOWN_PER_RULE}; in JSON and SARIF, all.",
+)
+@click.option("--all", "shows_all", is_flag=True, help="Show every violation.")
 @version_option()
 def command(
-    common: Common, rules_file: str, path: str | None, updates: bool, versions: tuple[str, ...]
+    common: Common,
+    typed: str | None,
+    rules_file: str | Path | None,
+    path: str | Path | None,
+    updates: bool,
+    accept_undetermined: bool,
+    against: str | None,
+    format: str,
+    limit: int | None,
+    shows_all: bool,
+    versions: tuple[str, ...],
 ) -> int:
-    """Hold the graph to layering rules."""
+    """Hold the graph to rules: layers, cycles, budgets, what headers provide.
+
+    GRAPH is a cached version, a graph's .json, or a folder of Doxygen's output.
+    """
+    from crawler.analysis.rules.check import updated_baseline
+    from crawler.analysis.rules.kinds import KeepsProviding
     from crawler.workspace.baseline_file import write_baseline
 
+    if site := common.named_site:
+        rules_file, path = rules_file or site.rules_file, path or site.baseline_file
+    if not rules_file:
+        raise UsageError("There are no rules to check. Name their file with --rules FILE.")
     if updates and not path:
         raise UsageError("--update-baseline needs --baseline FILE, to say where it goes.")
+    if accept_undetermined and not updates:
+        raise UsageError("--accept-undetermined writes to the baseline. Add --update-baseline.")
     rules = crawler.read_rules(rules_file)
-    is_new = not path or (updates and not Path(path).exists())
-    baseline = set() if is_new or not path else crawler.read_baseline(path)
-    graph = common.one_graph(versions)
-    result = crawler.check(graph, rules, baseline)
-    if updates and path:
-        # Entries that this graph cannot judge are not stale, and stay.
-        baseline = baseline.difference(result.stale).union(*(v.entries for v in result.violations))
-        write_baseline(path, baseline)
-        result = crawler.check(graph, rules, baseline)
-        say_aside(f"Wrote {path}.")
+    is_new = updates and path and not Path(path).exists()
+    baseline = crawler.read_baseline(path) if path and not is_new else set()
+    compares = any(isinstance(rule, KeepsProviding) for rule in rules)
+    if against and not compares:
+        say_aside("note: --against is not used, as no rule is of the kind keeps-providing.")
+    old = common.side(against, with_names=True) if against and compares else None
+    new = _side(common, [*versions, typed] if typed else list(versions), with_names=bool(old))
+    older, names = (old.graph, (old.names, new.names)) if old else (None, (None, None))
 
-    if common.json:
+    if updates and path:
+        found = crawler.check(new.graph, rules, baseline, against=older, names=names)
+        baseline = updated_baseline(baseline, found, undetermined=accept_undetermined)
+        write_baseline(path, baseline)
+        say_aside(f"Wrote {path}.")
+    format = "json" if common.json else format
+    if shows_all:
+        limit = None
+    elif not limit and format not in ("json", "sarif") and verbosity() <= 0:
+        limit = _SHOWN_PER_RULE
+    result = crawler.check(new.graph, rules, baseline, against=older, names=names, limit=limit)
+    if format == "json":
         say_json(result)
+    elif format == "text":
+        say_findings(result, limit, _commands(common, new))
     else:
-        say_findings(result)
+        _say_report(result, format, limit, _title(old, new))
     if result.violations:
         return Exit.NO
     return Exit.OK if result.passed else Exit.PARTIAL
 
 
-def say_findings(result: "CheckResult") -> None:
-    say(*(f"{violation.rule}: {' -> '.join(violation.chain)}" for violation in result.violations))
-    for entry in result.stale:
-        say_aside(f"stale in the baseline: {entry.rule}: {entry.source} -> {entry.target}")
-    if result.stale:
-        say_aside("Drop stale entries with --update-baseline.")
-    say_unsettled(result.unsettled, "violations may be hidden")
-    accepted = f" The baseline accepts {len(result.accepted):,}." if result.accepted else ""
-    if result.violations:
-        say_aside(f"{counted(len(result.violations), 'violation')}.{accepted}")
-    elif result.passed:
-        say_aside(f"Passed.{accepted}")
-    else:
-        say_aside(
-            "Cannot pass: the graph is incomplete. Crawl again with --pages auto, or take files "
-            "that the site cannot settle out of the rule with a pattern that starts with !.",
-            always=True,
-        )
+def _side(common: Common, named: list[str], *, with_names: bool) -> "Side":
+    from crawler.crawling.sides import from_cache
+
+    if len(named) == 1:
+        return common.side(named[0], with_names=with_names)
+    with common.cached_site(named) as site:
+        return from_cache(site, site.one(), with_names=with_names)
+
+
+def _commands(common: Common, side: "Side") -> tuple[str, str]:
+    """Those that would read a cached version's pages, and its listings."""
+    if not side.is_cached:
+        return "", ""
+    with common.cached_site([side.label]) as site:
+        return reading_externals(site, side.label), site.command(side.label, "--listings", "all")
+
+
+def _title(old: "Side | None", new: "Side") -> str:
+    return f"Include rules: {new.label}" + (f" against {old.label}" if old else "")
+
+
+def say_findings(
+    result: "CheckResult", limit: int | None = None, commands: tuple[str, str] = ("", "")
+) -> None:
+    from crawler.render import check as words
+
+    full = verbosity() > 0
+    say(*map(words.violation_line, result.violations))
+    say_aside(*words.omission_notes(result, limit), always=True)
+    say_aside(*words.stale_notes(result, full=limit is None))
+    for note in words.undetermined_notes(result, commands, full=full):
+        say_note(note)
+    say_aside(words.summary(result), always=not (result.passed or result.violations))
+
+
+def _say_report(result: "CheckResult", format: str, limit: int | None, title: str) -> None:
+    from crawler.render.check import as_report
+    from crawler.render.findings import RENDERERS
+
+    write_output("-", RENDERERS[format](as_report(result, title, limit)).encode())

@@ -1,0 +1,132 @@
+"""The result of `check` in words, and as findings."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from crawler.analysis.doubts import Doubt
+from crawler.analysis.findings import Finding
+from crawler.analysis.rules.check import CheckResult
+from crawler.analysis.rules.outcome import Undetermined, Violation
+from crawler.render.doubts import describe, doubt_notes
+from crawler.render.findings import FindingsReport
+from crawler.text import counted, some_of
+
+_LONGEST_CHAIN = 12
+_STALE_SHOWN = 10
+_HIDDEN = "violations may be hidden"
+
+
+def violation_line(violation: Violation) -> str:
+    is_chain = violation.kind == "chain"
+    return f"{violation.rule}: {' -> '.join(violation.chain) if is_chain else _message(violation)}"
+
+
+def summary(result: CheckResult) -> str:
+    new = sum(count.violations for count in result.counts)
+    old = sum(count.accepted for count in result.counts)
+    accepted = f" The baseline accepts {old:,}." if old else ""
+    if new:
+        return f"{counted(new, 'violation')}.{accepted}"
+    if result.passed:
+        return f"Passed.{accepted}"
+    if not result.complete:
+        return "Cannot pass: the graph is incomplete. Crawl again to fetch the rest."
+    if all(each.entry for each in result.undetermined):
+        way_out = "run with --baseline FILE --update-baseline --accept-undetermined"
+    else:
+        way_out = "take the files out of the rule with a pattern that starts with !"
+    return f"Cannot pass: what was not seen could hide a violation. To accept that, {way_out}."
+
+
+def omission_notes(result: CheckResult, limit: int | None) -> list[str]:
+    return [
+        f"{count.rule}: {counted(count.violations - limit, 'more violation')}; --all lists them."
+        for count in result.counts
+        if limit is not None and count.violations > limit
+    ]
+
+
+def stale_notes(result: CheckResult, *, full: bool) -> list[str]:
+    shown = result.stale if full else result.stale[:_STALE_SHOWN]
+    notes = [f"stale in the baseline: {e.rule}: {e.source} -> {e.target}" for e in shown]
+    if notes:
+        count = f"all {len(result.stale):,} " if len(shown) < len(result.stale) else ""
+        notes.append(f"Drop {count}stale entries with --update-baseline.")
+    return notes
+
+
+def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: bool) -> list[str]:
+    """`commands` are those that would read the pages, and the listings."""
+    doubts = [doubt for doubt in map(_doubt, result.undetermined) if doubt]
+    doubts += [Doubt("unread", file) for file in result.unread]
+    notes = doubt_notes(doubts, _HIDDEN, command=commands[0], full=full)
+    if files := sorted({u.file for u in result.undetermined if u.kind == "no_listing"}):
+        named = some_of(files, len(files) if full else 3)
+        notes.append(
+            f"{_HIDDEN}: no listing was read for {counted(len(files), 'file')} "
+            f"({named}). {f'Run: {commands[1]}' if commands[1] else 'Crawl with --listings all.'}"
+        )
+    names = [_cause(each) for each in result.undetermined if each.kind == "name"]
+    rest = f" ({len(names) - 1:,} more like it; -v lists them)" if names[1:] and not full else ""
+    return notes + [f"{cause}{rest}." for cause in (names if full else names[:1])]
+
+
+def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsReport:
+    findings = [
+        Finding(v.chain[0], v.line, "breaks", v.rule, v.name or v.chain[-1], None, _message(v))
+        for v in result.violations
+    ]
+    by_rule: defaultdict[str, list[Undetermined]] = defaultdict(list)
+    for each in result.undetermined:
+        by_rule[each.rule].append(each)
+    omissions = omission_notes(result, limit)
+    for rule, alike in by_rule.items():
+        findings += _undetermined_findings(alike[:limit])
+        if rest := len(alike) - len(alike[:limit]):
+            omissions.append(f"{rule}: {rest:,} more that cannot be told; --all lists them.")
+    unread = doubt_notes((Doubt("unread", file) for file in result.unread), _HIDDEN)
+    notes = [*omissions, *unread, *stale_notes(result, full=False)]
+    return FindingsReport(title, summary(result), findings, notes)
+
+
+def _undetermined_findings(undetermined: Sequence[Undetermined]) -> Iterator[Finding]:
+    for each in undetermined:
+        name = each.name or each.file
+        yield Finding(each.file, each.line, "cannot_tell", each.rule, name, None, _cause(each))
+
+
+def _message(violation: Violation) -> str:
+    file, *steps = violation.chain
+    match violation.kind:
+        case "chain" if len(steps) == 1:
+            return f"{file} includes {steps[0]}"
+        case "chain":
+            *between, last = steps
+            what = "itself" if last == file else last
+            if len(between) > _LONGEST_CHAIN:
+                between[_LONGEST_CHAIN:] = [f"{len(between) - _LONGEST_CHAIN:,} more"]
+            return f"{file} reaches {what} through {' -> '.join(between)}"
+        case "files" | "lines":
+            size = counted(violation.size or 0, violation.kind.removesuffix("s"))
+            verb = "pulls in" if violation.kind == "files" else "comes to"
+            return f"{file} {verb} {size}, over its budget of {violation.limit:,}"
+        case "header":
+            return f"{file} moved to {violation.now_in}" if violation.now_in else f"{file} is gone"
+        case "name":
+            home = f", which is in {violation.now_in}" if violation.now_in else ""
+            return f"{file} no longer provides {violation.name}{home}"
+
+
+def _cause(undetermined: Undetermined) -> str:
+    if doubt := _doubt(undetermined):
+        return describe(doubt)
+    if undetermined.kind == "no_listing":
+        return f"the listing of {undetermined.file} was not read"
+    what = f"no longer provide {undetermined.name}" if undetermined.name else "be gone"
+    return f"{undetermined.file} may {what}: {undetermined.reason}"
+
+
+def _doubt(each: Undetermined) -> Doubt | None:
+    if each.kind == "no_listing" or each.kind == "name":
+        return None
+    return Doubt(each.kind, each.file, each.name, each.line, each.condition, each.candidates)

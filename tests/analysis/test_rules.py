@@ -1,0 +1,180 @@
+"""Rules on graphs made by hand: external headers, budgets, baselines and what cannot be told."""
+
+import random
+
+import pytest
+
+import crawler
+from crawler.analysis.rules.baseline import Accepted
+from crawler.analysis.rules.check import updated_baseline
+from crawler.analysis.rules.kinds import Budget, Forbidden, Layers, NoCycles
+from tests.support.answers import graph_of, random_includes
+
+LIBRARY = {"inc/lib/api.h": ["inc/lib/io.h"], "src/a.cpp": ["inc/lib/api.h"], "src/impl.h": []}
+LENGTHS = {"inc/lib/api.h": 10, "inc/lib/io.h": 200, "src/a.cpp": 5, "src/impl.h": 70}
+EXTERNALS = [("inc/lib/io.h", name) for name in ("iostream", "boost/asio/ip.hpp", "vector")]
+PRIVATE = Forbidden("r", "inc/**", "src/**")
+
+
+def held_to(rule, baseline=frozenset(), includes=LIBRARY, **graph):
+    return crawler.check(graph_of(includes, **graph), [rule], baseline)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "found"),
+    [
+        ("<iostream>", ["<iostream>"]),
+        ("<boost/**>", ["<boost/asio/ip.hpp>"]),
+        (("<**>", "!<boost/>", "!<iostream>"), ["<vector>"]),
+        ("<regex>", []),
+        (("**", "!inc/**"), []),
+    ],
+)
+def test_external_headers_in_patterns(patterns, found):
+    rule = Forbidden("r", "inc/lib/api.h", patterns, transitive=True)
+    result = held_to(rule, externals=EXTERNALS, lines=LENGTHS)
+    chains = [("inc/lib/api.h", "inc/lib/io.h", name) for name in found]
+    assert [(v.chain, v.line) for v in result.violations] == [(chain, 1) for chain in chains]
+    assert result.passed == (not found)
+
+
+def test_an_external_header_in_a_layer():
+    rule = Layers("r", (("src/**", "<iostream>"), "inc/**"))
+    (violation,) = held_to(rule, externals=EXTERNALS).violations
+    assert violation.entries == {Accepted("r", "inc/lib/io.h", "<iostream>")}
+
+
+@pytest.mark.parametrize(
+    ("rule", "phrase"),
+    [
+        (Forbidden("r", "<vector>", "src/**"), "Name it in `to`"),
+        (Forbidden("r", "src/**", "iostream"), "Did you mean <iostream>?"),
+        (Forbidden("r", "src/**", "<lib/io.h>"), "Give its whole path: inc/lib/io.h."),
+    ],
+)
+def test_mistaken_external_patterns(rule, phrase):
+    with pytest.raises(crawler.UsageError) as raised:
+        held_to(rule, externals=EXTERNALS)
+    assert phrase in str(raised.value)
+
+
+def test_unread_externals_leave_a_rule_about_them_undetermined():
+    result = held_to(Forbidden("r", "inc/**", "<regex>"), unread=["inc/lib/io.h", "src/a.cpp"])
+    assert not result.passed
+    assert [(each.kind, each.file) for each in result.undetermined] == [("unread", "inc/lib/io.h")]
+    result = held_to(Forbidden("r", "inc/**", "src/**", True), unread=["inc/lib/io.h"])
+    assert result.passed and result.unread == ("inc/lib/io.h",)
+
+
+@pytest.mark.parametrize(
+    ("kind", "hidden"),
+    [
+        ("conditional", {"conditional": [("inc/lib/io.h", "src/impl.h", "FAST")]}),
+        ("ambiguous", {"externals": [("inc/lib/io.h", "impl.h", "ambiguous", ["src/impl.h"])]}),
+        ("unlisted", {"externals": [("inc/lib/io.h", "impl.tcc", "unlisted")]}),
+        ("unsettled", {"possible": [("inc/lib/io.h", "src/impl.h")]}),
+    ],
+)
+def test_what_the_site_does_not_show_is_undetermined(kind, hidden):
+    for rule in (PRIVATE, Forbidden("r", "**/api.h", "src/**", True), Budget("r", "**/api.h", 1)):
+        result = held_to(rule, **hidden)
+        assert not result.passed and not result.violations
+        assert [(each.kind, each.file) for each in result.undetermined] == [(kind, "inc/lib/io.h")]
+    assert held_to(Forbidden("r", "**/api.h", "src/**"), **hidden).passed
+
+
+def test_a_doubt_that_cannot_matter_is_not_raised():
+    guarded = [("inc/lib/io.h", "src/impl.h", "FAST"), ("inc/lib/io.h", "<windows.h>", "WIN")]
+    for rule in (
+        NoCycles("r"),
+        Budget("r", "inc/**", 2),
+        Forbidden("r", "inc/**", "**/*.cpp", True),
+    ):
+        assert held_to(rule, conditional=guarded).passed
+    baseline = {Accepted("r", "inc/lib/io.h", "src/impl.h")}
+    result = held_to(PRIVATE, baseline, conditional=guarded)
+    assert result.passed and not result.stale
+    assert held_to(PRIVATE, externals=[("inc/lib/io.h", "lib/io.tcc", "unlisted")]).passed
+
+
+def test_a_doubt_is_accepted_only_on_request_and_accepts_no_violation():
+    doubtful = {"conditional": [("inc/lib/io.h", "src/impl.h", "FAST")]}
+    result = held_to(PRIVATE, **doubtful)
+    assert updated_baseline(set(), result) == set()
+    baseline = updated_baseline(set(), result, undetermined=True)
+    assert held_to(PRIVATE, baseline, **doubtful).passed
+    assert held_to(PRIVATE, baseline, LIBRARY | {"inc/lib/io.h": ["src/impl.h"]}).violations
+    assert held_to(PRIVATE, baseline).stale == tuple(baseline)
+    unsettled = held_to(PRIVATE, unknown=["inc/lib/io.h"])
+    assert updated_baseline(set(), unsettled, undetermined=True) == set()
+
+
+def test_no_rule_passes_or_fails_wrongly_when_includes_are_hidden():
+    rules = [
+        Forbidden("direct", "d0/**", "d1/f1.h"),
+        Forbidden("chain", "d0/f0.cpp", "d1/f1.h", True),
+        Layers("layers", ("d0/f3.h", "d1/f1.h", "d2/f2.h"), True),
+        NoCycles("cycles", ("d1/**", "d2/**")),
+        Budget("budget", "d2/f2.h", max_files=4, max_lines=50),
+    ]
+    outcomes = set()
+    for seed in range(100):
+        rng = random.Random(seed)
+        includes = random_includes(rng)
+        pairs = [(a, b) for a in includes for b in includes[a]]
+        hidden = rng.sample(pairs, min(4, len(pairs)))
+        seen = {a: [b for b in includes[a] if (a, b) not in hidden] for a in includes}
+        lines = {file: rng.randint(1, 20) for file in includes}
+        graph = graph_of(
+            seen,
+            lines=lines,
+            conditional=[(*pair, "X") for pair in hidden[:2]],
+            externals=[(a, "x.h", "ambiguous", [b, "d0/f9.h"]) for a, b in hidden[2:3]],
+            possible=hidden[3:],
+        )
+        for rule in rules:
+            truth, result = (
+                held_to(rule, includes=includes, lines=lines),
+                crawler.check(graph, [rule]),
+            )
+            assert truth.passed or not result.passed
+            assert truth.violations or not result.violations
+            outcomes.add((rule.name, result.passed, bool(result.violations)))
+    assert len(outcomes) == 3 * len(rules)
+
+
+def test_a_budget_counts_files_reached_and_lines_with_the_files_own():
+    result = held_to(Budget("r", "**/*.*", max_files=1, max_lines=210), lines=LENGTHS)
+    assert [(v.chain, v.kind, v.size, v.limit) for v in result.violations] == [
+        (("src/a.cpp",), "files", 2, 1),
+        (("src/a.cpp",), "lines", 215, 210),
+    ]
+
+
+def test_a_budget_in_lines_needs_every_length():
+    known = {"src/a.cpp": 5, "inc/lib/api.h": 10}
+    result = held_to(Budget("r", "src/a.cpp", max_lines=100), lines=known)
+    assert [(u.kind, u.file) for u in result.undetermined] == [("no_listing", "inc/lib/io.h")]
+    assert held_to(Budget("r", "src/a.cpp", max_lines=14), lines=known).violations
+
+
+def test_a_baseline_lets_a_file_stay_over_budget_but_not_grow():
+    rule = Budget("r", "inc/lib/api.h", max_lines=100)
+
+    def at(length, baseline):
+        return held_to(rule, baseline, lines=LENGTHS | {"inc/lib/io.h": length})
+
+    baseline = updated_baseline(set(), at(200, set()))
+    assert baseline == {Accepted("r", "inc/lib/api.h", "lines", 210)}
+    assert [at(length, baseline).passed for length in (200, 201, 150)] == [True, False, True]
+    assert [entry.size for entry in updated_baseline(baseline, at(150, baseline))] == [160]
+    assert at(90, baseline).stale == tuple(baseline)
+    assert updated_baseline(baseline, at(90, baseline)) == set()
+
+
+def test_a_limit_lists_a_few_and_counts_all():
+    chain = {f"h{n:03}.h": [f"h{n + 1:03}.h"] for n in range(300)}
+    rule, baseline = Forbidden("r", "**", "**", True), {Accepted("r", "h000.h", "h001.h")}
+    result = crawler.check(graph_of(chain), [rule], baseline, limit=2)
+    assert [v.chain[-1] for v in result.violations] == ["h002.h", "h003.h"]
+    assert [(c.violations, c.accepted) for c in result.counts] == [(301 * 150 - 1, 1)]
