@@ -1,0 +1,91 @@
+"""The workflow in docs/workflows, run step by step on two commits of the sample library."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from tests.support.doxygen import sample_library
+from tests.support.needs import ROOT, program
+
+WORKFLOW = ROOT / "docs/workflows/pull-request.yml"
+RULES = """
+[[rule]]
+name = "public headers stand alone"
+kind = "forbidden"
+from = ["include/**"]
+to = ["src/**"]
+
+[[rule]]
+name = "no optional"
+kind = "forbidden"
+from = ["include/**"]
+to = ["<optional>"]
+
+[[rule]]
+name = "users keep compiling"
+kind = "keeps-providing"
+from = ["include/**"]
+"""
+BASELINE = """{"format": 1, "accepted": [
+  {"rule": "public headers stand alone", "from": "include/tidepool/writer.h", "to": "src/storage/page.h"}
+]}"""  # noqa: E501
+
+
+def commit(repository, release):
+    for folder in repository.glob("[!.]*/"):
+        shutil.rmtree(folder)
+    shutil.copytree(sample_library(Path(release), release), repository, dirs_exist_ok=True)
+    git = [program("git"), "-C", repository, "-c", "user.name=t", "-c", "user.email=t@example.org"]
+    for words in (["init"], ["add", "--all"], ["commit", "--no-gpg-sign", "-m", release]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+
+
+def test_actionlint_accepts_it():
+    ran = subprocess.run([program("actionlint"), WORKFLOW], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
+
+
+def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
+    program("doxygen")
+    workflow = yaml.safe_load(WORKFLOW.read_text())
+    repository, temp = tmp_path / "tidepool", tmp_path / "runner temp"
+    for folder in (repository, temp):
+        folder.mkdir()
+    (repository / workflow["env"]["RULES"]).write_text(RULES)
+    (repository / workflow["env"]["BASELINE"]).write_text(BASELINE)
+    commit(repository, "1.0")
+    commit(repository, "2.0")
+    environment = os.environ | workflow["env"]
+    environment |= {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "RUNNER_TEMP": str(temp),
+        "GITHUB_REPOSITORY": "example/tidepool",
+        "GITHUB_REF_NAME": "17/merge",
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
+    }
+    steps = workflow["jobs"]["includes"]["steps"]
+    document, check, diff = (
+        subprocess.run(
+            ["bash", "-e", "-c", step["run"]],
+            cwd=repository,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        for step in steps
+        if "run" in step and step["name"] != "Install"
+    )
+    assert [ran.returncode for ran in (document, check, diff)] == [0, 4, 0], check.stderr
+
+    lines = (repository / "include/tidepool/options.h").read_text().splitlines()
+    place = f"file=include/tidepool/options.h,line={lines.index('#include <optional>') + 1}"
+    assert f"::error {place},title=no optional::" in check.stdout
+    assert "store.h no longer provides tidepool::ReadAll" in check.stdout
+    assert "csv.h moved to include/tidepool/io/csv.h" in check.stdout
+    assert "stand alone" not in check.stdout
+    summary = (tmp_path / "summary.md").read_text()
+    assert "### Breaks: users keep compiling" in summary and "retention.h" in summary
