@@ -129,6 +129,13 @@ class Index:
         }
 
     @cached_property
+    def guarded(self) -> set[tuple[int, int]]:
+        """The proven includes that stand under an `#if` which Doxygen took."""
+        pairs = [(i.source, i.target) for i in self.graph.includes if i.condition]
+        pairs += [(e.source, bracketed(e.name)) for e in self.graph.named_externals if e.condition]
+        return {(self.number[source], self.node_number[target]) for source, target in pairs}
+
+    @cached_property
     def namesakes(self) -> set[int]:
         """Headers that share their name, so that Doxygen may leave an include of one unlinked."""
         names = [path.rpartition("/")[2] for path in self.paths]

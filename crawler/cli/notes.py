@@ -49,9 +49,15 @@ def say_title(text: str) -> None:
         say_folded(text, "")
 
 
-def reading_externals(site: "CachedSite", version: str) -> str:
-    """The command that reads a version's external includes."""
-    return site.command(version, "--pages", "all")
+def reading_externals(site: "CachedSite", version: str, *others: str) -> str:
+    """The command that reads the external includes of some versions."""
+    return crawling(site, [version, *others], "--pages", "all")
+
+
+def crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
+    """One command that crawls all of `versions`."""
+    first, *others = dict.fromkeys(versions)
+    return site.command(first, *(word for each in others for word in ("--version", each)), *flags)
 
 
 @contextmanager

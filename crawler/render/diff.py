@@ -1,24 +1,43 @@
-"""A diff for people to read: one outline, shown as text, as Markdown and in the report."""
+"""A diff for people to read, as text or Markdown."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crawler.analysis.compare.diff import Diff, Pair
-from crawler.analysis.compare.effects import Effect
-from crawler.text import counted
+from crawler.analysis.compare.diff import Diff
+from crawler.render.markdown import COMMENT_LIMIT, code, prose
+from crawler.render.outline import Line as Line
+from crawler.render.outline import Section
+from crawler.render.outline import breaking_sections as breaking_sections
+from crawler.render.outline import sections as sections
+from crawler.text import counted, printable
 
-_NAMES_PER_GROUP = 6
+
+class _Room(NamedTuple):
+    """How much of each section is shown. None is all of it."""
+
+    breaking_entries: int | None
+    other_entries: int | None
+    details: int | None
+    """Lines below an entry."""
+    names: int | None
 
 
-class Line(NamedTuple):
-    level: int
-    template: str
-    """Our own words, with `{}` for each name. Names come from a site, and stay apart."""
-    names: Sequence[str]
+_ALL = _Room(None, None, None, None)
+_BRIEF = _Room(20, 8, 4, 4)
+_EVER_LESS = (
+    *(_Room(n, n // 2, 4, 6) for n in (800, 400, 200, 100, 50)),
+    _BRIEF,
+    _Room(10, 3, 2, 2),
+    _Room(3, 0, 0, 1),
+    _Room(0, 0, 0, 1),
+)
+_LONGEST_WARNING = 500
+_MOST_WARNINGS = 10
 
 
 def headline(changes: Diff) -> str:
+    lost = {each.name for each in changes.breaks.names if each.verdict == "breaks"}
+    deprecated = [each for each in changes.breaks.headers if each.kind == "deprecated"]
     parts = [
         f"{counted(len(items), noun)} {verb}"
         for items, noun, verb in (
@@ -26,93 +45,102 @@ def headline(changes: Diff) -> str:
             (changes.files_removed, "file", "removed"),
             (changes.includes_added, "include", "added"),
             (changes.includes_removed, "include", "removed"),
+            (changes.conditional_added, "conditional include", "added"),
+            (changes.conditional_removed, "conditional include", "removed"),
             (changes.externals_added, "external header", "added"),
             (changes.externals_removed, "external header", "removed"),
-            (changes.undetermined, "include", "undetermined"),
+            (lost, "name", "no longer provided"),
+            (deprecated, "header", "deprecated"),
         )
         if items
     ]
-    otherwise = (
-        "external includes changed" if changes.has_changes else "no changes to files or includes"
-    )
-    return ", ".join(parts) or otherwise
+    if not parts:
+        parts = [
+            "external includes changed"
+            if changes.has_changes
+            else "no changes to files or includes"
+        ]
+    for items, noun in ((changes.undetermined_files, "file"), (changes.undetermined, "include")):
+        parts += [f"{counted(len(items), noun)} undetermined"] if items else []
+    return ", ".join(parts)
 
 
 def as_text(changes: Diff, *, full: bool = False) -> str:
-    lines = [f"{changes.old} -> {changes.new}: {headline(changes)}"]
+    """What may break users, and the rest in brief. `full` gives everything."""
+    old, new = changes.titles or (changes.old, changes.new)
+    room = _ALL if full else _BRIEF
+    lines = [f"{old} -> {new}: {headline(changes)}"]
     lines += [f"warning: {warning}" for warning in changes.warnings]
-    for title, items in sections(changes, None if full else _NAMES_PER_GROUP):
-        lines += ["", title, *("  " * (item.level + 1) + _filled(item, str) for item in items)]
+    for section in sections(changes, room.names):
+        lines += ["", f"{section.title} ({section.count:,})"]
+        lines += ["  " * (line.level + 1) + line.filled() for line in _shown(section, room)]
+    if remarks := list(_remarks(changes, room)):
+        lines += ["", *remarks]
     return "\n".join(lines) + "\n"
 
 
 def as_markdown(changes: Diff, *, full: bool = False) -> str:
-    lines = [f"# Includes: {_code(changes.old)} to {_code(changes.new)}", ""]
-    lines.append(f"{headline(changes).capitalize()}.")
-    for warning in changes.warnings:
-        lines += ["", "> " + re.sub(r"([\\`*_\[\]<>&!|~@#:])", r"\\\1", warning)]
-    for title, items in sections(changes, None if full else _NAMES_PER_GROUP):
-        lines += ["", f"## {title}", ""]
-        lines += ["  " * item.level + f"- {_filled(item, _code)}" for item in items]
-    return "\n".join(lines) + "\n"
+    """As `as_text`, but always short enough for a GitHub comment."""
+    rooms = (_ALL, *_EVER_LESS) if full else _EVER_LESS[_EVER_LESS.index(_BRIEF) :]
+    attempts = (_markdown(changes, room, is_cut=room is not rooms[0]) for room in rooms)
+    return next(text for text in attempts if len(text.encode()) <= COMMENT_LIMIT)
 
 
-def _filled(line: Line, quote: Callable[[str], str]) -> str:
-    return line.template.format(*map(quote, line.names))
+def _markdown(changes: Diff, room: _Room, *, is_cut: bool) -> str:
+    old, new = (
+        code(each[:_LONGEST_WARNING]) for each in changes.titles or (changes.old, changes.new)
+    )
+    lines = [f"# Includes: {old} to {new}", "", f"{headline(changes).capitalize()}."]
+    for warning in changes.warnings[:_MOST_WARNINGS]:
+        lines += ["", f"> {prose(warning[:_LONGEST_WARNING])}"]
+    for section in sections(changes, room.names):
+        lines += ["", f"## {section.title} ({section.count:,})", ""]
+        lines += ["  " * line.level + f"- {line.filled(code)}" for line in _shown(section, room)]
+    remarks = [*_remarks(changes, _ALL if is_cut else room), *_not_compared(changes)]
+    if is_cut:
+        remarks.append("Lists were cut to fit a GitHub comment. The text and JSON forms have all.")
+    for remark in remarks:
+        lines += ["", prose(remark)]
+    return printable("\n".join(lines)) + "\n"
 
 
-def _code(name: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", name)), default=0))
-    return f"`{name}`" if fence == "`" else f"{fence} {name} {fence}"
+def _shown(section: Section, room: _Room) -> Iterator[Line]:
+    """A section's first entries, and a line for each place where some are left out."""
+    entries = _entries(section.lines)
+    shown = entries[: room.breaking_entries if section.breaks_users else room.other_entries]
+    limit = room.details if section.breaks_users or room.details is None else 0
+    for head, *details in shown:
+        yield head
+        yield from details[:limit]
+        if limit and (rest := sum(line.level == 1 for line in details[limit:])):
+            yield Line(1, f"and {counted(rest, 'more group')} of headers", ())
+    if rest := len(entries) - len(shown):
+        yield Line(0, f"and {rest:,} more" if shown else f"all {rest:,} left out", ())
 
 
-def sections(changes: Diff, limit: int | None) -> Iterator[tuple[str, list[Line]]]:
-    """Titled lists. Includes that only followed a moved file are counted, not listed."""
-    moves = dict(changes.files_moved)
-    arrived = set(moves.values())
-    after_moves = {(moves.get(a, a), moves.get(b, b)): (a, b) for a, b in changes.includes_removed}
-    followed = after_moves.keys() & set(changes.includes_added)
-    added = [pair for pair in changes.includes_added if pair not in followed]
-    removed = [pair for moved, pair in after_moves.items() if moved not in followed]
+def _entries(lines: Sequence[Line]) -> list[list[Line]]:
+    entries: list[list[Line]] = []
+    for line in lines:
+        if line.level == 0:
+            entries.append([])
+        entries[-1].append(line)
+    return entries
 
-    def names(items: Sequence[str] | None) -> list[Line]:
-        return [Line(0, "{}", [name]) for name in items or ()]
 
-    def pairs(items: Sequence[Pair]) -> list[Line]:
-        return [Line(0, "{} -> {}", pair) for pair in items]
-
-    moved_title = f"Files that probably moved, taking {counted(len(followed), 'include')} along"
-    lost = _effects(changes.no_longer_brings_in, "no longer", "lose", limit)
-    gained = _effects(changes.newly_brings_in, "now", "gain", limit)
-    for title, items in (
-        ("No longer brought in by headers", list(lost)),
-        ("Newly brought in by headers", list(gained)),
-        ("Files added", names([path for path in changes.files_added if path not in arrived])),
-        ("Files removed", names([path for path in changes.files_removed if path not in moves])),
-        (moved_title, pairs(changes.files_moved)),
-        ("Includes added", pairs(added)),
-        ("Includes removed", pairs(removed)),
-        ("New external headers", names(changes.externals_added)),
-        ("External headers no longer used", names(changes.externals_removed)),
-        ("Undetermined includes", pairs(changes.undetermined)),
-        ("Headers whose reach is undetermined", names(changes.undetermined_headers)),
+def _remarks(changes: Diff, room: _Room) -> Iterator[str]:
+    if changes.releases:
+        count = counted(len(changes.between), "cached version")
+        yield f"Each change names the first release that has it, going by the {count} between."
+    if room is not _ALL and any(
+        list(_shown(brief, room)) != whole.lines
+        for brief, whole in zip(sections(changes, room.names), sections(changes, None), strict=True)
     ):
-        if items:
-            yield f"{title} ({sum(item.level == 0 for item in items):,})", items
+        yield "Some entries and details are left out; -v gives everything."
 
 
-def _effects(effects: Sequence[Effect], when: str, verb: str, limit: int | None) -> Iterator[Line]:
-    def listing(level: int, words: str, names: Sequence[str]) -> Line:
-        shown = names[:limit]
-        more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
-        return Line(level, words + ", ".join(["{}"] * len(shown)) + more, shown)
-
-    for effect in effects:
-        affects = counted(len(effect.headers), "header")
-        yield Line(0, f"{{}} {when} includes {{}}, which affects {affects}", effect.include)
-        alike: dict[tuple[str, ...], list[str]] = {}
-        for affected in effect.headers:
-            alike.setdefault(affected.files, []).append(affected.header)
-        for files, headers in alike.items():
-            yield listing(1, "", headers)
-            yield listing(2, f"{verb}{'s' if len(headers) == 1 else ''} ", files)
+def _not_compared(changes: Diff) -> Iterator[str]:
+    """A terminal gets these as notes, with the command for this cache."""
+    if changes.externals_added is None:
+        yield "External headers were not compared: crawl both versions with --pages all."
+    if changes.has_changes and not changes.breaks.names_compared:
+        yield "Names are compared only where both listings were read (--listings headers)."

@@ -1,31 +1,41 @@
 """What changed between versions. What either side does not know is never a change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
 import msgspec
+from msgspec.structs import replace
 
-from crawler.aggregate.merge import in_version_order
-from crawler.analysis.compare.align import aligned, probable_moves
+from crawler.analysis.compare.align import Prefixes, align
+from crawler.analysis.compare.breaks import Breaks, find_breaks
+from crawler.analysis.compare.contrast import Contrast, Extra, Pair
 from crawler.analysis.compare.effects import Effect, Effects
+from crawler.analysis.compare.externals import externals_only_in
+from crawler.analysis.compare.history import History as History
+from crawler.analysis.compare.history import history as history
+from crawler.analysis.compare.moves import NamesPair, find_moves
+from crawler.analysis.compare.releases import FirstRelease, releases_of
+from crawler.analysis.compare.titles import titles
 from crawler.analysis.index import Index
-from crawler.analysis.names import resolve_name, under_folder
-from crawler.model.graph import Graph
+from crawler.analysis.names import under_folder
+from crawler.analysis.public import public_headers
+from crawler.model.graph import Conditional, Graph
+from crawler.model.names import Names
 from crawler.text import counted
-
-Pair = tuple[str, str]
 
 
 class Diff(msgspec.Struct, frozen=True, kw_only=True):
+    """What changed from `old` to `new`, and what cannot be told."""
+
     old: str
     new: str
     files_added: tuple[str, ...]
     files_removed: tuple[str, ...]
     files_moved: tuple[Pair, ...]
-    """Removed and added files that go by the same name. A site does not record moves."""
+    """Removed files, each with the added one that seems to replace it. Sites record no moves."""
     includes_added: tuple[Pair, ...]
     includes_removed: tuple[Pair, ...]
     externals_added: tuple[str, ...] | None
-    """None unless every page of both versions was read."""
+    """None unless the external includes of both versions were read."""
     externals_removed: tuple[str, ...] | None
     no_longer_brings_in: tuple[Effect, ...]
     newly_brings_in: tuple[Effect, ...]
@@ -36,6 +46,17 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     unsettled: tuple[str, ...]
     """Files whose includes either version leaves unsettled, so that changes may be missed."""
     warnings: tuple[str, ...]
+    titles: Pair | None = None
+    """What headings call the two versions."""
+    breaks: Breaks = Breaks((), (), names_compared=False)
+    conditional_added: tuple[Conditional, ...] = ()
+    conditional_removed: tuple[Conditional, ...] = ()
+    undetermined_files: tuple[str, ...] = ()
+    """Files that one site lists, and that the other may only leave out."""
+    undetermined_externals: tuple[str, ...] = ()
+    between: tuple[str, ...] = ()
+    """The versions in between that `releases` is drawn from."""
+    releases: tuple[FirstRelease, ...] = ()
 
     @property
     def has_changes(self) -> bool:
@@ -45,126 +66,151 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.files_removed,
                 self.includes_added,
                 self.includes_removed,
+                self.conditional_added,
+                self.conditional_removed,
                 self.externals_added,
                 self.externals_removed,
                 self.no_longer_brings_in,
                 self.newly_brings_in,
+                *(each.kind == "deprecated" for each in self.breaks.headers),
+                *(each.verdict == "breaks" for each in self.breaks.names),
+            )
+        )
+
+    @property
+    def has_doubts(self) -> bool:
+        return any(
+            (
+                self.unsettled,
+                self.undetermined,
+                self.undetermined_headers,
+                self.undetermined_files,
+                self.undetermined_externals,
+                *(each.verdict == "cannot_tell" for each in self.breaks.names),
             )
         )
 
 
-class HistoryRow(msgspec.Struct, frozen=True):
-    """A file in one version. Changes are since the row before."""
+def diff(
+    old: Graph,
+    new: Graph,
+    *,
+    under: str | None = None,
+    names: NamesPair = (None, None),
+    between: Iterable[tuple[Graph, Names | None]] = (),
+    labels: tuple[str, str] | None = None,
+) -> Diff:
+    """Compare two versions. `under` keeps to the files of one folder, and their includes.
 
-    version: str
-    status: str
-    """The file's status, or `absent`."""
-    includes: tuple[str, ...]
-    added: tuple[str, ...]
-    removed: tuple[str, ...]
-    undetermined: tuple[str, ...]
+    With both versions' `names`, the names that headers no longer provide are found too. With
+    the versions `between`, oldest first, each change gets the first release that has it.
+    `labels` are the files or folders that the graphs came from, for want of better titles.
+    """
+    old, old_names, prefixes = align(old, new, names[0])
+    is_under = under_folder(under, [file.path for graph in (old, new) for file in graph.files])
+    headings = titles(old, new, labels)
+    changes = _diff(old, new, (old_names, names[1]), is_under, headings, prefixes)
+    steps = (
+        _diff(old, step.graph, (old_names, step.names), is_under, headings, ())
+        for step in (align(graph, new, its_names) for graph, its_names in between)
+    )
+    versions, releases = releases_of(changes, steps)
+    return replace(changes, between=versions, releases=releases)
 
 
-class History(msgspec.Struct, frozen=True):
-    file: str
-    rows: tuple[HistoryRow, ...]
-
-
-def diff(old: Graph, new: Graph, *, under: str | None = None) -> Diff:
-    """Compare two versions. `under` keeps to the files of one folder, and their includes."""
-    old, prefixes = aligned(old, new)
+def _diff(
+    old: Graph,
+    new: Graph,
+    names: NamesPair,
+    is_under: Callable[[str], bool],
+    headings: Pair,
+    prefixes: Sequence[Prefixes],
+) -> Diff:
     before, after = Index(old), Index(new)
-    is_under = under_folder(under, [*before.paths, *after.paths])
-    removed = sorted(before.number.keys() - after.number.keys())
-    added = sorted(after.number.keys() - before.number.keys())
-    moves = probable_moves(removed, added)
-    gone, maybe_gone = _only_in(before, after, filter(is_under, before.paths))
-    come, maybe_come = _only_in(after, before, filter(is_under, after.paths))
-    effects = Effects(before, after, moves, is_under)
+    paired = {move.old: move.new for move in find_moves(old, new, names=names)}
+    back, forth = Contrast(before, after, paired), Contrast(after, before, set(paired.values()))
+    hidden = back.hidden_files | forth.hidden_files
+    moves = {
+        source: target for source, target in paired.items() if hidden.isdisjoint((source, target))
+    }
+    gone, come = list(back.includes(before.paths)), list(forth.includes(after.paths))
+    effects = Effects(
+        (before, after), (_unsure(come), _unsure(gone)), moves, public_headers(old), is_under
+    )
+    gone, come = ([each for each in extras if is_under(each.source)] for extras in (gone, come))
 
-    externals_added = externals_removed = None
-    if old.externals is not None and new.externals is not None:
-        was, now = ({e.name for e in g.externals or () if is_under(e.source)} for g in (old, new))
-        externals_added, externals_removed = tuple(sorted(now - was)), tuple(sorted(was - now))
+    has_externals = old.externals is not None and new.externals is not None
+    dropped, maybe_dropped = externals_only_in(back, gone, is_under)
+    taken_up, maybe_taken_up = externals_only_in(forth, come, is_under)
+    undetermined = (e for e in gone + come if has_externals or not e.is_external)
+
+    breaks = _narrowed(find_breaks(old, new, names=names), hidden, is_under)
+    has_names = breaks.names_compared and has_public_listings(old) and has_public_listings(new)
+
+    def kept(paths: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(filter(is_under, paths)))
+
     return Diff(
         old=before.version,
         new=after.version,
-        files_added=tuple(filter(is_under, added)),
-        files_removed=tuple(filter(is_under, removed)),
+        files_added=kept(forth.files),
+        files_removed=kept(back.files),
         files_moved=tuple(move for move in sorted(moves.items()) if any(map(is_under, move))),
-        includes_added=tuple(sorted(come)),
-        includes_removed=tuple(sorted(gone)),
-        externals_added=externals_added,
-        externals_removed=externals_removed,
+        includes_added=_sure(come),
+        includes_removed=_sure(gone),
+        externals_added=tuple(taken_up) if has_externals else None,
+        externals_removed=tuple(dropped) if has_externals else None,
         no_longer_brings_in=effects.lost(),
         newly_brings_in=effects.gained(),
-        undetermined=tuple(sorted(maybe_gone + maybe_come)),
+        undetermined=_unsure(each for each in undetermined if not each.is_respelled),
         undetermined_headers=effects.undetermined(),
-        unsettled=tuple(
-            sorted(filter(is_under, {*before.unsettled_files(), *after.unsettled_files()}))
-        ),
-        warnings=tuple(_warnings(before, after, prefixes)),
+        unsettled=kept({*before.unsettled_files(), *after.unsettled_files()}),
+        warnings=tuple(_warnings(before, after, headings, prefixes)),
+        titles=headings,
+        breaks=replace(breaks, names_compared=has_names),
+        conditional_added=tuple(forth.conditional(kept(after.paths))),
+        conditional_removed=tuple(back.conditional(kept(before.paths))),
+        undetermined_files=kept(hidden),
+        undetermined_externals=tuple(maybe_dropped + maybe_taken_up) if has_externals else (),
     )
 
 
-def _only_in(one: Index, other: Index, sources: Iterable[str]) -> tuple[list[Pair], list[Pair]]:
-    """Includes of `one` that `other` surely lacks, and those that it may lack."""
-    sure: list[Pair] = []
-    unsure: list[Pair] = []
-    for source in sources:
-        twin = other.number.get(source)
-        kept = set() if twin is None else set(other.names(other.includes[twin]))
-        open_ = set() if twin is None else set(other.names(other.possible.get(twin, ())))
-        for target in one.names(one.includes[one.number[source]]):
-            if target not in kept:
-                is_unsure = twin in other.unbounded or target in open_
-                (unsure if is_unsure else sure).append((source, target))
-    return sure, unsure
+def has_public_listings(graph: Graph) -> bool:
+    """Whether the listing of each public header was read."""
+    return public_headers(graph).isdisjoint(f.path for f in graph.files if f.lines is None)
 
 
-def _warnings(before: Index, after: Index, prefixes: Pair | None) -> Iterator[str]:
+def _sure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
+    return tuple(sorted(each.pair for each in extras if each.is_sure and not each.is_external))
+
+
+def _unsure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
+    return tuple(sorted(each.pair for each in extras if not each.is_sure))
+
+
+def _narrowed(breaks: Breaks, hidden: Set[str], is_under: Callable[[str], bool]) -> Breaks:
+    headers = (
+        replace(each, kind="unlisted", to=None, evidence=()) if each.header in hidden else each
+        for each in breaks.headers
+        if is_under(each.header)
+    )
+    names = (replace(each, headers=tuple(filter(is_under, each.headers))) for each in breaks.names)
+    return replace(breaks, headers=tuple(headers), names=tuple(n for n in names if n.headers))
+
+
+def _warnings(
+    before: Index, after: Index, headings: Pair, prefixes: Sequence[Prefixes]
+) -> Iterator[str]:
     first, second = before.graph.versions[0], after.graph.versions[0]
     if first.generator != second.generator:
         yield (
             f"The generators differ ({first.generator or 'unknown'}, then "
             f"{second.generator or 'unknown'}), so some changes may be Doxygen's own."
         )
-    if prefixes:
-        was, now = (prefix or "(none)" for prefix in prefixes)
+    for pair in prefixes:
+        was, now = (prefix or "(none)" for prefix in pair)
         yield f"The path prefix changed from {was} to {now}; paths are shown with the new one."
-    for index in (before, after):
+    for index, heading in zip((before, after), headings, strict=True):
         if index.unsettled:
             count = counted(len(index.unsettled), "file")
-            yield f"{index.version} leaves {count} unsettled; changes there may be missed."
-
-
-def history(graphs: Iterable[Graph], file: str) -> History:
-    """The direct includes of `file` in each version, oldest first."""
-    ordered = in_version_order(graphs)
-    for position in range(len(ordered) - 2, -1, -1):
-        ordered[position] = aligned(ordered[position], ordered[position + 1])[0]
-    indexes = [Index(graph) for graph in ordered]
-    paths = sorted({path for index in indexes for path in index.paths})
-    path = resolve_name(file, paths, "any of these versions")
-    rows = []
-    for before, index in zip([None, *indexes], indexes, strict=False):
-        number = index.number.get(path)
-        come, maybe_come = _changes(index, before, path)
-        gone, maybe_gone = _changes(before, index, path)
-        rows.append(
-            HistoryRow(
-                index.version,
-                "absent" if number is None else index.graph.files[number].status,
-                () if number is None else index.names(index.includes[number]),
-                come,
-                gone,
-                tuple(sorted(maybe_come + maybe_gone)),
-            )
-        )
-    return History(path, tuple(rows))
-
-
-def _changes(one: Index | None, other: Index | None, path: str) -> list[tuple[str, ...]]:
-    if one is None or other is None or path not in one.number:
-        return [(), ()]
-    return [tuple(target for _, target in pairs) for pairs in _only_in(one, other, [path])]
+            yield f"{heading} leaves {count} unsettled; changes there may be missed."

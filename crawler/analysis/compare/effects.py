@@ -1,21 +1,27 @@
 """What a header brings in with one version and not with the other, and which include is why."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
 import msgspec
 
+from crawler.analysis.compare.contrast import Pair
 from crawler.analysis.index import Index
 from crawler.analysis.walks import bit_set, closures, members_of
 from crawler.model.paths import is_source_file
 
 
 class AffectedHeader(msgspec.Struct, frozen=True):
+    """A header, and what it loses or gains."""
+
     header: str
     files: tuple[str, ...]
     """External headers are written as `<name>`."""
+    public: bool = False
 
 
 class Effect(msgspec.Struct, frozen=True):
+    """A changed include, and the headers whose reach it changes."""
+
     include: tuple[str, str]
     """The include that was removed or added. It may name an external header."""
     headers: tuple[AffectedHeader, ...]
@@ -24,30 +30,50 @@ class Effect(msgspec.Struct, frozen=True):
 class _Side:
     """One version, renumbered so that a file has the same bit in both."""
 
-    def __init__(self, index: Index, names: list[str], number: dict[str, int], externals: bool):
-        own = [number[name] for name in names]
-        self.files = set(own)
-        self.edges: list[set[int]] = [set() for _ in number]
-        for source, targets in enumerate(index.includes):
-            self.edges[own[source]] = {own[target] for target in targets}
-        for external in (index.graph.externals or ()) if externals else ():
-            self.edges[own[index.number[external.source]]].add(number[f"<{external.name}>"])
-        self.reach = closures([sorted(targets) for targets in self.edges])
-        self.doubtful = bit_set(own[n] for n in index.unsettled | index.shown_to_reach.keys())
+    def __init__(self, index: Index, number: Mapping[str, int], unseen: Iterable[Pair]) -> None:
+        """`unseen` are includes of the other version that this one may have too."""
+        own = [number.get(name) for name in index.nodes]
+        self.files = {number[path] for path in index.paths}
+        size = max(number.values(), default=-1) + 1
+
+        def renumbered(edges: Iterable[Sequence[int]]) -> list[set[int]]:
+            result: list[set[int]] = [set() for _ in range(size)]
+            for path, targets in zip(index.paths, edges, strict=False):
+                result[number[path]] = {n for t in targets if (n := own[t]) is not None}
+            return result
+
+        self.edges, self.hinted_edges = renumbered(index.edges), renumbered(index.hinted_edges)
+        self.open_ended = bit_set(number[index.paths[file]] for file in index.open_ended)
+        self.unread = bit_set(number[index.paths[file]] for file in index.unread)
+        for source, target in unseen:
+            if target in number:
+                self.hinted_edges[number[source]].add(number[target])
+        self.reach = closures([*map(list, self.edges)])
+        has_hints = self.hinted_edges != self.edges
+        self.may_reach = closures([*map(list, self.hinted_edges)]) if has_hints else self.reach
 
 
 class Effects:
+    """Compares the reach of each header that both versions have."""
+
     def __init__(
-        self, old: Index, new: Index, moves: Mapping[str, str], is_under: Callable[[str], bool]
+        self,
+        versions: tuple[Index, Index],
+        unseen: tuple[Iterable[Pair], Iterable[Pair]],
+        moves: Mapping[str, str],
+        public: Set[str],
+        is_under: Callable[[str], bool],
     ) -> None:
-        old_names = [moves.get(path, path) for path in old.paths]
-        lists = (old.graph.externals, new.graph.externals)
-        has_externals = None not in lists
-        outside = {f"<{e.name}>" for found in lists if has_externals for e in found or ()}
-        self._names = sorted({*old_names, *new.paths, *outside})
+        """`unseen` holds, for each version, the other's includes that it may have too."""
+        old, new = versions
+        has_externals = old.graph.externals is not None and new.graph.externals is not None
+        outside = {*old.kinds, *new.kinds} if has_externals else set()
+        self._names = sorted({*(moves.get(path, path) for path in old.paths), *new.paths, *outside})
         number = {name: position for position, name in enumerate(self._names)}
-        self._old = _Side(old, old_names, number, has_externals)
-        self._new = _Side(new, new.paths, number, has_externals)
+        self._externals = bit_set(number[name] for name in outside)
+        number |= {source: number[target] for source, target in moves.items()}
+        self._old, self._new = _Side(old, number, unseen[0]), _Side(new, number, unseen[1])
+        self._public = {number[path] for path in public}
         self._headers = [
             file
             for file in sorted(self._old.files & self._new.files)
@@ -61,35 +87,42 @@ class Effects:
         return self._only_in(self._new, self._old)
 
     def undetermined(self) -> tuple[str, ...]:
-        """Headers that seem to differ, but reach a file whose includes are unsettled."""
+        """Headers that seem to differ, where the version with less may just not show it."""
         return tuple(
             self._names[header]
             for header in self._headers
             if any(
-                one.reach[header] & ~other.reach[header] and other.reach[header] & other.doubtful
+                one.reach[header] & ~other.reach[header] != self._surely_extra(header, one, other)
                 for one, other in ((self._old, self._new), (self._new, self._old))
             )
         )
 
+    def _surely_extra(self, header: int, one: _Side, other: _Side) -> int:
+        may_reach = other.may_reach[header]
+        if may_reach & other.open_ended:
+            return 0
+        unnamed = self._externals if may_reach & other.unread else 0
+        return one.reach[header] & ~may_reach & ~unnamed
+
     def _only_in(self, one: _Side, other: _Side) -> tuple[Effect, ...]:
-        changed = {file: one.edges[file] - other.edges[file] for file in one.files}
+        changed = {file: one.edges[file] - other.hinted_edges[file] for file in one.files}
         changed_bits = bit_set(file for file, targets in changed.items() if targets)
         groups: dict[tuple[int, int], list[AffectedHeader]] = {}
+        named: dict[int, tuple[str, ...]] = {}
         for header in self._headers:
-            extra = one.reach[header] & ~other.reach[header]
-            if not extra or other.reach[header] & other.doubtful:
+            if not (extra := self._surely_extra(header, one, other)):
                 continue
+            name, is_public = self._names[header], header in self._public
             # Each chain to an extra file leaves what both versions reach by a changed include.
-            for source in members_of(one.reach[header] & other.reach[header] & changed_bits):
+            for source in members_of(one.reach[header] & other.may_reach[header] & changed_bits):
                 for target in changed[source]:
                     if bits := one.reach[target] & extra:
-                        affected = AffectedHeader(self._names[header], tuple(self._named(bits)))
+                        if bits not in named:
+                            named[bits] = tuple(self._names[n] for n in members_of(bits))
+                        affected = AffectedHeader(name, named[bits], is_public)
                         groups.setdefault((source, target), []).append(affected)
         widest_first = sorted(groups, key=lambda include: (-len(groups[include]), include))
         return tuple(
             Effect((self._names[source], self._names[target]), tuple(groups[source, target]))
             for source, target in widest_first
         )
-
-    def _named(self, bits: int) -> Iterator[str]:
-        return map(self._names.__getitem__, members_of(bits))

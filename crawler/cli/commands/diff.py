@@ -1,12 +1,19 @@
 """`crawl diff`."""
 
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
 import click
 
-import crawler
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_json, verbosity
+from crawler.cli.notes import crawling, say_folded, say_note
+
+if TYPE_CHECKING:
+    from crawler.analysis.compare.diff import Diff
+    from crawler.crawling.sides import Side
 
 
 @subcommand("diff", example="23.11 24.02 --under include")
@@ -22,20 +29,46 @@ def command(
 
     Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
     """
+    from crawler.crawling.changes import diff_of_sides
     from crawler.render.diff import as_markdown, as_text
 
-    old, new = common.side(old_side).graph, common.side(new_side).graph
-    changes = crawler.diff(old, new, under=under)
+    old, new = common.side(old_side, with_names=True), common.side(new_side, with_names=True)
+    are_cached = old.is_cached and new.is_cached
+    with common.cached_site([old_side]) if are_cached else nullcontext() as site:
+        changes = diff_of_sides(old, new, site, under)
+
     if common.json or format == "json":
         say_json(changes)
+    elif format == "markdown":
+        say(as_markdown(changes, full=verbosity() > 0).removesuffix("\n"))
     else:
-        render = as_markdown if format == "markdown" else as_text
-        say(render(changes, full=verbosity() > 0).removesuffix("\n"))
+        say_folded(*as_text(changes, full=verbosity() > 0).removesuffix("\n").split("\n"))
+        _say_what_was_not_read(common, changes, (old, new))
     if not exit_code:
         return Exit.OK
     if changes.has_changes:
         return Exit.NO
-    is_sure = (
-        old.complete and new.complete and not (changes.unsettled or changes.undetermined_headers)
-    )
+    is_sure = old.graph.complete and new.graph.complete and not changes.has_doubts
     return Exit.OK if is_sure else Exit.PARTIAL
+
+
+def _say_what_was_not_read(common: Common, changes: "Diff", sides: tuple["Side", "Side"]) -> None:
+    from crawler.analysis.compare.diff import has_public_listings
+
+    def remedy(lacking: list["Side"], *flags: str) -> str:
+        if not all(side.is_cached for side in lacking):
+            return ""
+        with common.cached_site([lacking[0].label]) as site:
+            return f" Run: {crawling(site, [side.label for side in lacking], *flags)}"
+
+    if unread := [side for side in sides if side.graph.externals is None]:
+        say_note(
+            "external includes were not read, so they are not compared, and a header that only "
+            f"left the site looks removed.{remedy(unread, '--pages', 'all')}"
+        )
+    elif changes.has_changes and not changes.breaks.names_compared:
+        unread = [side for side in sides if not (side.names and has_public_listings(side.graph))]
+        say_note(
+            "names, and includes under #if, are compared only where both listings were read."
+            + remedy(unread, "--listings", "headers")
+        )

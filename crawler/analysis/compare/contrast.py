@@ -1,0 +1,182 @@
+"""What one version has and another lacks, and whether the other's site could have shown it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from crawler.analysis.doubts import Gap
+from crawler.analysis.index import Index
+from crawler.analysis.walks import reachable
+from crawler.model.graph import Conditional, File
+from crawler.model.listed_paths import normal_spelling
+from crawler.model.paths import is_source_file
+from crawler.model.reasons import Reason
+
+Pair = tuple[str, str]
+
+
+class Extra(NamedTuple):
+    """An include that one version proves and the other does not."""
+
+    source: str
+    target: str
+    is_external: bool
+    is_sure: bool
+    """The other version is known to lack it."""
+    is_respelled: bool = False
+    """It is an external that the other version may show as a listed file."""
+
+    @property
+    def pair(self) -> Pair:
+        return self.source, self.target
+
+
+class Contrast:
+    """Version `one` held against `other`. Their paths must be aligned."""
+
+    def __init__(self, one: Index, other: Index, moved: Collection[str] = ()) -> None:
+        """`moved` are files of `one` that are known to have a new path in `other`."""
+        self.one = one
+        self.other = other
+        self._moved = moved
+        self._absent = one.number.keys() - other.number.keys()
+
+    @property
+    def files(self) -> Set[str]:
+        """Files that `other` lacks."""
+        return self._absent - self.hidden_files
+
+    @cached_property
+    def hidden_files(self) -> Set[str]:
+        """Files that `other` may well have, though its site does not list them."""
+        unpaired = self._absent.difference(self._moved)
+        hidden = self._still_included | self._of_unlisted_types(unpaired)
+        if _hides_undocumented_sources(self.other.graph.files):
+            hidden |= set(filter(is_source_file, unpaired))
+        return hidden
+
+    @cached_property
+    def _still_included(self) -> set[str]:
+        """Those that `other` includes without listing them, and those below them."""
+        one, spelled = self.one, defaultdict(list)
+        for name, kind in self.other.kinds.items():
+            if kind == "unlisted" or (kind == "foreign" and name not in one.kinds):
+                spelled[_base_name(name[1:-1])].append(name)
+        named = [p for p in self._absent if any(_fits(n, p) for n in spelled[_base_name(p)])]
+        absent = {one.number[path] for path in self._absent}
+        below = [[n for n in targets if n in absent] for targets in one.includes]
+        return set(one.names(reachable((one.number[path] for path in named), below)))
+
+    def _of_unlisted_types(self, paths: Set[str]) -> set[str]:
+        """Where `other` lists no `.cpp` file at all, say, its FILE_PATTERNS may be the cause."""
+        one, other = self.one, self.other
+        unlisted = set(map(_extension, paths)) - set(map(_extension, other.paths))
+        suspects = {path for path in paths if _extension(path) in unlisted}
+        stems = {_stem(path) for path in other.number.keys() - one.number.keys()}
+        fully_read = other.number.keys() - other.names(other.unread | other.unsettled)
+        really_gone = {
+            _extension(path)
+            for path in suspects - self._still_included
+            if _stem(path) in stems
+            or not fully_read.isdisjoint(one.names(one.includers[one.number[path]]))
+        }
+        return {path for path in suspects if _extension(path) not in really_gone}
+
+    def includes(self, sources: Iterable[str]) -> Iterator[Extra]:
+        """The proven includes of `sources`, external ones too, that `other` does not prove."""
+        one, other = self.one, self.other
+        for source in sources:
+            file, twin = one.number[source], other.number.get(source)
+            kept = set() if twin is None else {other.nodes[n] for n in other.edges[twin]}
+            for node in one.edges[file]:
+                if (target := one.nodes[node]) in kept:
+                    continue
+                is_external = one.is_external(node)
+                if twin is None:
+                    yield Extra(source, target, is_external, source not in self.hidden_files)
+                    continue
+                is_respelled = self._is_respelled(file, node, twin)
+                is_sure = not (is_respelled or self._could_hide(file, node, twin))
+                yield Extra(source, target, is_external, is_sure, is_respelled and is_external)
+
+    def _is_respelled(self, file: int, node: int, twin: int) -> bool:
+        """Whether one version links an include that the other only spells."""
+        one, other = self.one, self.other
+        shared = set(one.names(one.edges[file]))
+        target = one.nodes[node]
+        others = (n for n in other.hinted_edges[twin] if other.nodes[n] not in shared)
+        if one.is_external(node):
+            return any(not other.is_external(n) and _fits(target, other.nodes[n]) for n in others)
+        return any(other.is_external(n) and _fits(other.nodes[n], target) for n in others)
+
+    def _could_hide(self, file: int, node: int, twin: int) -> bool:
+        one, other = self.one, self.other
+        target = one.nodes[node]
+        counterpart = other.node_number.get(target)
+        if twin in other.unbounded or any(counterpart in gap.targets for gap in self._gaps[twin]):
+            return True
+        if (file, node) in one.guarded and other.graph.files[twin].lines is None:
+            return True  # Only a listing shows a branch that was not taken.
+        return twin in other.unread and (
+            one.is_external(node)
+            or target in self.hidden_files
+            or _base_name(target) in self._names_that_other_adds_to
+        )
+
+    def conditional(self, sources: Iterable[str]) -> Iterator[Conditional]:
+        """The conditional includes of `sources` that `other` lacks, under any condition."""
+        one, other, wanted = self.one, self.other, set(sources)
+        for (file, node), includes in one.conditional.items():
+            if (source := one.paths[file]) not in wanted or source in self.hidden_files:
+                continue
+            twin = other.number.get(source)
+            if twin is None or not (
+                other.graph.files[twin].lines is None
+                or other.node_number.get(one.nodes[node]) in other.hinted_edges[twin]
+                or self._is_respelled(file, node, twin)
+                or self._could_hide(file, node, twin)
+            ):
+                yield includes[0]
+
+    @cached_property
+    def _gaps(self) -> defaultdict[int, list[Gap]]:
+        by_file = defaultdict(list)
+        for gap in self.other.gaps:
+            by_file[gap.source].append(gap)
+        return by_file
+
+    @cached_property
+    def _names_that_other_adds_to(self) -> set[str]:
+        """File names that have a further bearer in `other`, so that Doxygen may stop linking."""
+        namesakes = self.other.names(self.other.namesakes)
+        return {_base_name(path) for path in namesakes if path not in self.one.number}
+
+
+def _hides_undocumented_sources(files: Iterable[File]) -> bool:
+    """Without EXTRACT_ALL an undocumented header has only a listing, and a source not even that."""
+    pageless = [file.path for file in files if _has_only_a_listing(file)]
+    return bool(pageless) and not any(map(is_source_file, pageless))
+
+
+def _has_only_a_listing(file: File) -> bool:
+    page = _stem(file.url or "")
+    return file.reason_code == Reason.SOURCE_ONLY or page.endswith(("_source", "-source"))
+
+
+def _fits(external: str, path: str) -> bool:
+    """A file list may drop leading folders, so either name may be the longer one."""
+    spelled, listed = "/" + normal_spelling(external[1:-1]), "/" + path.lstrip("/")
+    return listed.endswith(spelled) or spelled.endswith(listed)
+
+
+def _base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _extension(path: str) -> str:
+    return path.removeprefix(_stem(path)).lower()
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0] if "." in _base_name(path) else path
