@@ -14,7 +14,6 @@ from crawler.cpp.scopes import Kind
 Needs = Literal["nothing", "declaration", "perhaps", "definition"]
 """What must be visible. `struct tag *p` needs nothing, since it declares the tag by itself."""
 
-_TOKEN = re.compile(r"(?:::\s*)?[^\W\d]\w*(?:\s*::\s*~?[^\W\d]\w*)*|\d[\w.']*|->|&&|[=!]=|\S")
 _BUILT_IN = """auto bool char char8_t char16_t char32_t double float int long short signed unsigned
 void wchar_t _Bool"""
 _SPECIFIERS = """const consteval constexpr constinit explicit export extern friend inline mutable
@@ -28,8 +27,14 @@ BUILT_IN = frozenset(_BUILT_IN.split())
 SPECIFIERS = frozenset(_SPECIFIERS.split())
 TAGS = frozenset(["class", "enum", "struct", "union"])
 KEYWORDS = BUILT_IN | SPECIFIERS | TAGS | frozenset(_OTHER_KEYWORDS.split())
+_WORD = r"[^\W\d]\w*+"
+_QUALIFIED = rf"(?:::\s*)?{_WORD}(?:\s*::\s*~?{_WORD})*"
+# In `return ::name`, the keyword is no qualifier.
+_BEFORE_GLOBAL = rf"(?={_WORD}\s+::)(?:{'|'.join(sorted(KEYWORDS))})\b"
+_TOKEN = re.compile(rf"({_BEFORE_GLOBAL}|{_QUALIFIED})|\d[\w.']*|->|&&|[=!]=|\S")
 _POINTERS = frozenset(["*", "&", "&&"])
 _AFTER_A_DECLARATOR = frozenset([";", ",", "=", "(", ")", "[", "{", ":", ">"])
+_BEFORE_A_TYPE = frozenset(["(", ")", ",", ":", "<", ">", "]", '"'])
 _CONTROL = frozenset(["for", "if", "switch", "while"])
 _END = ("",) * 3
 """Padding, so that looking a little past either end needs no check."""
@@ -63,12 +68,8 @@ class _Statement:
     def __init__(self, text: str, scope: Kind, after_type: bool) -> None:
         self.matches = list(_TOKEN.finditer(text))
         self.tokens = [*(match[0] for match in self.matches), *_END]
-        self.is_name = [
-            (token[-1:].isalnum() or token[-1:] == "_")
-            and not token[0].isdigit()
-            and token not in KEYWORDS
-            for token in self.tokens
-        ]
+        self.is_name = [match.lastindex == 1 and match[1] not in KEYWORDS for match in self.matches]
+        self.is_name += [False] * len(_END)
         self.scope = scope
         self.declared: set[int] = set()
         self.is_declaration = after_type
@@ -82,7 +83,7 @@ class _Statement:
         run_end = 0
         for at, token in enumerate(tokens[: len(self.matches)]):
             before = tokens[at - 1]
-            if at >= run_end and (at == 0 or before in ("(", ")", ",", ":", "<", ">", "]", '"')):
+            if at >= run_end and (at == 0 or before in _BEFORE_A_TYPE):
                 run_end = self._declare_from(at, calls, in_angles=at < angles_end)
             if token == "(":
                 calls.append(at - 1)
@@ -113,7 +114,7 @@ class _Statement:
         name, offset = "".join(tokens[at].split()), self.matches[at].start()
         before, after = tokens[at - 1], tokens[at + 1]
         if "::" not in name:
-            if before in TAGS and after == ";":
+            if (before in TAGS and after == ";") or (before == "namespace" and after == "{"):
                 return Mention(name, offset, "forward")
             if at in self.declared or self._is_introduced(at):
                 depth = len(calls) - (before == "*" and tokens[at - 2] == "(")
@@ -229,7 +230,10 @@ class _Statement:
             end += 1
         if tokens[end] in _POINTERS:
             variable = tokens[end + 1] if self.is_name[end + 1] else None
-            return "nothing" if tokens[at - 1] in TAGS else "declaration", variable
+            is_tag = tokens[at - 1] in TAGS and "::" not in tokens[at]
+            return "nothing" if is_tag else "declaration", variable
+        if tokens[at - 1] == "namespace":
+            return "declaration", None
         if tokens[0] == "using":
             return "declaration", tokens[1] if tokens[2] == "=" else tokens[at].rpartition(":")[2]
         if tokens[0] == "typedef":
@@ -247,5 +251,6 @@ class _Statement:
         )
         is_specialised = tokens[at - 1] in TAGS and tokens[0] == "template"
         if is_prototype or is_specialised or tokens[0] in ("extern", "friend"):
-            return "declaration", None
+            is_tag = tokens[at - 1] in TAGS and not is_specialised and "::" not in tokens[at]
+            return "nothing" if is_tag else "declaration", None
         return "perhaps" if tokens[0] == "static" and self.scope == "class" else "definition", None

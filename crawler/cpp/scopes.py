@@ -23,6 +23,7 @@ _OUT_OF_LINE = re.compile(r"(?<![\w:])(\w+(?:::\w+)*)::(?:~?\w+|operator\b[^(]*)
 _BLOCK = re.compile(r"(?:^|[):]|\b(?:else|do|try))\s*$|\)[^=,(]*$")
 # After a brace in a constructor's initialisers, or in a default argument.
 _MORE_OF_A_HEAD = re.compile(r"\s*[,{)]")
+_TEMPLATE = re.compile(r"\btemplate\s*<\s*[^\s>]|(?:\]|(?<!for)(?<!if)(?<!\s))\s*\([^()]*\bauto\b")
 _LONGEST_HEAD = 2000
 
 
@@ -48,11 +49,13 @@ class Scope:
         self._code = code
 
     @cached_property
-    def head(self) -> Head:
-        if self.parent is None:
-            return Head("namespace")
+    def _head_text(self) -> str:
         text = self._code[max(self.head_start, self.start - _LONGEST_HEAD) : self.start]
-        return read_head(text.rpartition(";")[2])
+        return text.rpartition(";")[2]
+
+    @cached_property
+    def head(self) -> Head:
+        return read_head(self._head_text) if self.parent else Head("namespace")
 
     @property
     def kind(self) -> Kind:
@@ -74,6 +77,10 @@ class Scope:
     @cached_property
     def inherits(self) -> bool:
         return any(scope.head.inherits for scope in self.chain)
+
+    @cached_property
+    def is_template(self) -> bool:
+        return any(_TEMPLATE.search(scope._head_text) for scope in self.chain)
 
     @cached_property
     def is_local(self) -> bool:

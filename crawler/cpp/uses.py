@@ -8,14 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from crawler.cpp.directives import without_comments_and_literals
 from crawler.cpp.mentions import Mention, Needs, mentions
 from crawler.cpp.scopes import Scope, Scopes
 from crawler.cpp.usings import Using, meanings
 
-_NOT_CODE = re.compile(
-    r"""//(?:[^\n\\]|\\.)*|/\*.*?(?:\*/|\Z)|R"([^(\s]{0,16})\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'""",
-    re.S,
-)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:[^\n\\]|\\.?)*)", re.M | re.S)
 _DEFINITION = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?(.*)", re.S)
 _BRANCHES = {
@@ -48,6 +45,8 @@ class Use(NamedTuple):
     argument_of: tuple[str, ...] = ()
     macro: str | None = None
     """The macro in whose body it stands."""
+    is_local: bool = False
+    in_template: bool = False
 
     @property
     def candidates(self) -> tuple[str, ...]:
@@ -93,13 +92,16 @@ class Code:
 
     def __init__(self, text: str) -> None:
         self.macros: list[tuple[str, Definition]] = []
+        self.undefined: set[str] = set()
         self._branches: list[tuple[int, str]] = []
-        self._text = _NOT_CODE.sub(lambda match: _blank(match[0]), text)
+        self._text = without_comments_and_literals(text)
         self._code = _DIRECTIVE.sub(self._take_directive, self._text)
 
     def _take_directive(self, directive: re.Match[str]) -> str:
         if directive[1] in _BRANCHES:
             self._branches.append((directive.start(), _BRANCHES[directive[1]]))
+        elif directive[1] == "undef":
+            self.undefined.add(directive[2].strip())
         elif directive[1] == "define" and (macro := _DEFINITION.match(directive[2])):
             parameters = None if macro[2] is None else tuple(_WORD.findall(macro[2]))
             line = self._line(directive.start())
@@ -112,6 +114,17 @@ class Code:
 
     def _line(self, position: int) -> int:
         return bisect_left(self._newlines, position) + 1
+
+    @property
+    def first_line(self) -> int:
+        """The first line that is more than a directive or a comment."""
+        return self._code.count("\n", 0, len(self._code) - len(self._code.lstrip())) + 1
+
+    def is_at_file_scope(self, line: int, *, in_linkage: bool) -> bool:
+        """With `in_linkage`, a place inside `extern "C" {` will do."""
+        scope = self._scopes.at(self._newlines[line - 2] + 1 if line > 1 else 0)
+        is_linkage = scope.kind == "namespace" and not scope.path
+        return scope.parent is None or (in_linkage and is_linkage)
 
     @cached_property
     def _scopes(self) -> Scopes:
@@ -202,6 +215,8 @@ class Code:
             scope.inherits,
             mention.is_call,
             mention.argument_of,
+            is_local=scope.is_local,
+            in_template=scope.is_template,
         )
 
     def _needs(self, position: int, scope: Scope, mention: Mention) -> Needs:
@@ -215,9 +230,10 @@ class Code:
             places = self._followed[variable]
             nearest = bisect_left(places, position)
             is_near = nearest < len(places) and places[nearest] < end
-            return "definition" if is_near else "perhaps"
+            if is_near or mention.needs != "nothing":
+                return "definition" if is_near else "perhaps"
         statement = self._code[self._code.rfind(";", 0, position) + 1 : position]
-        is_alias = "using" in statement or "typedef" in statement
+        is_alias = mention.needs != "nothing" and ("using" in statement or "typedef" in statement)
         return "perhaps" if is_alias and self._counts[variable] > 1 else mention.needs
 
     @cached_property

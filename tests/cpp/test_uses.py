@@ -50,6 +50,8 @@ def uses_of(word, text):
         "using A = N;",
         "typedef N A;",
         "using lib::N;",
+        "using ::N;",
+        "int f() { return ::N; }",
         "auto f() -> lib::N;",
         "class N A {};",
         "N void f();",
