@@ -1,0 +1,123 @@
+"""`crawl upgrade`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from crawler.cli.command import subcommand
+from crawler.cli.common import Common
+from crawler.cli.completion import complete_version
+from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
+from crawler.cli.flags import network_options
+from crawler.errors import UsageError
+from crawler.text import printable
+
+if TYPE_CHECKING:
+    from crawler.analysis.upgrade.result import Upgrade
+
+_COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
+
+
+@subcommand("upgrade", example="21.02 22.02 src/ --fix")
+@click.argument("old", shell_complete=complete_version)
+@click.argument("new", shell_complete=complete_version)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@click.option("--fix", is_flag=True, help="Add and replace includes in your files.")
+@click.option("--patch", is_flag=True, help="Print those edits for git apply, and change nothing.")
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders. Repeatable."
+)
+@click.option("--strict", is_flag=True, help="Exit with 4 for what is at risk, too.")
+@click.option(
+    "--format", type=click.Choice(["text", "json", "markdown", "github", "sarif"]), default="text"
+)
+@click.option("--offline", is_flag=True, help="Use the cache alone.")
+@click.option("--refresh", is_flag=True, default=None, help="Revalidate both versions first.")
+@network_options
+def command(
+    common: Common,
+    old: str,
+    new: str,
+    paths: tuple[str, ...],
+    fix: bool,
+    patch: bool,
+    exclude: tuple[str, ...],
+    strict: bool,
+    format: str,
+    offline: bool,
+) -> int:
+    """Find what a new version breaks in your includes, and fix it.
+
+    Each PATH is a source file, a folder or a compile_commands.json. Both versions are crawled
+    first, as far as the cache lacks them.
+    """
+    from crawler.cli.running import progress_bar, run
+    from crawler.crawling.upgrade import upgrade
+
+    format = "json" if common.json else format
+    if patch and format not in ("text", "json"):
+        raise UsageError(f"--patch prints a diff, so it cannot print {format} too. Drop one.")
+    with progress_bar() as on_progress:
+        job = upgrade(
+            old,
+            new,
+            paths,
+            base_url=common.base_url,
+            cache_dir=common.cache_dir,
+            offline=offline,
+            exclude=exclude,
+            fix=fix,
+            patch=patch,
+            options=common.options,
+            credentials=None if offline else common.credentials,
+            on_progress=on_progress,
+        )
+        result = run(job)
+    present(result, format, was_fixed=fix)
+    if result.count("breaks") or (strict and result.count("at_risk")):
+        return Exit.NO
+    return Exit.PARTIAL if result.count("cannot_tell") or not result.complete else Exit.OK
+
+
+def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
+    from crawler.render.upgrade import NOT_CHECKED, as_report, edits, summary
+
+    say_aside(*(f"note: {note}" for note in result.notes))
+    closing = summary(result, was_fixed=was_fixed), NOT_CHECKED
+    if format == "json":
+        say_json(_encodable(result))
+    elif result.patch is not None:
+        write_output("-", result.patch.encode("utf-8", "surrogateescape"))
+        say_aside(closing[0].replace("--fix", "The patch"), closing[1])
+    elif format != "text":
+        from crawler.render.findings import RENDERERS
+
+        say(RENDERERS[format](as_report(result, was_fixed=was_fixed)).removesuffix("\n"))
+    else:
+        _say_findings(result)
+        if verbosity() >= 0:
+            say(*edits(result), *closing)
+
+
+def _say_findings(result: "Upgrade") -> None:
+    from crawler.render.upgrade import entries
+
+    for entry in entries(result.findings, full=verbosity() > 0):
+        place = click.style(f"{printable(entry.place)}:", bold=True)
+        label = click.style(f"{entry.label}:", fg=_COLOURS[entry.verdict], bold=True)
+        click.echo(f"{place} {label} {printable(entry.message)}")
+        say(*(f"    {line}" for line in entry.details), "")
+
+
+def _encodable(result: "Upgrade") -> object:
+    """JSON cannot hold the bytes of a path or a patch that are not UTF-8."""
+    import msgspec
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, str):
+            return value.encode("utf-8", "replace").decode()
+        if isinstance(value, dict):
+            return {key: cleaned(each) for key, each in value.items()}
+        return list(map(cleaned, value)) if isinstance(value, list | tuple) else value
+
+    return cleaned(msgspec.to_builtins(result))
