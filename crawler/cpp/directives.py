@@ -58,7 +58,7 @@ class IncludeDirective:
     form: Form
     condition: str | None
     keyword: str = "#include"
-    """Or `#include_next`, `#import`, `import`, or `module` for a unit's own interface."""
+    """Or `#include_next`, `#import` or `import`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,8 +116,6 @@ def scan_directives(text: str) -> Directives:
             unit = declared[1]
             if line.is_exported or declared[2]:
                 module = ":".join(filter(None, declared.groups()))
-            else:  # An implementation unit imports its module's interface without saying so.
-                named = unit, Form.MODULE
         if named:
             includes.append(
                 IncludeDirective(line.number, line.last_number, *named, branches.condition, keyword)

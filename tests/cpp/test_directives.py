@@ -52,7 +52,7 @@ def test_comments_strings_and_dead_branches_hide_includes(hidden):
         ("import <vector>;", "vector", Form.BRACKETS),
         ("export import geo.core;", "geo.core", Form.MODULE),
         ("module;\nexport module geo:shapes;\nimport :units;", "geo:units", Form.MODULE),
-        ("module geo;\nmodule :private;", "geo", Form.MODULE),
+        ("module geo;\nimport :a;\nmodule :private;", "geo:a", Form.MODULE),
     ],
 )
 def test_each_form_of_include(text, spelled, form):
