@@ -1,0 +1,115 @@
+"""What a listing's spellings resolve to, and whose the others are."""
+
+import json
+
+import pytest
+
+from crawler.cpp.spellings import Spellings
+from crawler.model.graph import Graph
+from tests.support import model
+from tests.support.answers import graph_of
+from tests.support.builds import graph_of_site
+
+LIBRARY = {
+    "include/pond/api.h": "#include <pond/core.h>\n#include <pond/png.h>\n#include <pond/time.h>",
+    "include/pond/core.h": "",
+    "include/pond/png.h": "",
+    "include/pond/time.h": "",
+    "include/pond/fmt/glue.h": "",
+    "src/net/log.h": "",
+    "src/disk/log.h": "",
+    "src/disk/only.h": "",
+}
+
+
+def outcome(texts, includer, operand):
+    """What becomes of one more include in `includer`."""
+    graph = graph_of_site(model.listings_site(texts | {includer: f"#include {operand}"}))
+    found = [(i.certainty, i.target) for i in graph.includes if i.source == includer]
+    found += [(e.kind, *e.candidates) for e in graph.externals if e.source == includer]
+    (only,) = found
+    return " ".join(only)
+
+
+@pytest.mark.parametrize(
+    ("operand", "expected"),
+    [
+        ('"log.h"', "proven src/net/log.h"),
+        ('"../disk/log.h"', "proven src/disk/log.h"),
+        ('"..\\disk\\log.h"', "proven src/disk/log.h"),
+        ("<disk/log.h>", "proven src/disk/log.h"),
+        ('"only.h"', "proven src/disk/only.h"),
+        ("<pond/core.h>", "proven include/pond/core.h"),
+        ("<log.h>", "ambiguous src/disk/log.h src/net/log.h"),
+        ('"../only.h"', "possible src/disk/only.h"),
+        ("<png.h>", "possible include/pond/png.h"),
+        ("<time.h>", "standard"),
+        ("<vector>", "standard"),
+        ("<sys/time.h>", "foreign"),
+        ("<unistd.h>", "foreign"),
+        ('"windows.h"', "foreign"),
+        ("<Eigen/Core>", "foreign"),
+        ("<fmt/format.h>", "foreign"),
+        ("<other/core.h>", "foreign"),
+        ("<fftw3.h>", "foreign"),
+        ('"gtest/gtest.h"', "foreign"),
+        ('"zlib.h"', "foreign"),
+        ("<pond/logging/state.hpp>", "unlisted"),
+        ("<pond_export.h>", "unlisted"),
+        ("<disk/block.hpp>", "unlisted"),
+        ('"config.h"', "unlisted"),
+        ('"codec/zigzag.tcc"', "unlisted"),
+        ('"../gone.h"', "unlisted"),
+    ],
+)
+def test_a_spelling_is_resolved_as_a_compiler_would_or_classified(operand, expected):
+    assert outcome(LIBRARY, "src/net/socket.h", operand) == expected
+
+
+def test_a_header_that_names_itself_means_another():
+    assert outcome(LIBRARY, "include/pond/png.h", "<png.h>") == "foreign"
+
+
+def test_a_library_that_brackets_bare_names_may_mean_its_own():
+    flat = {"inc/a.h": "#include <b.h>", "inc/b.h": "", "inc/errno.h": ""}
+    assert outcome(flat, "inc/c.h", "<hidden.h>") == "unlisted"
+    assert outcome(flat, "inc/c.h", "<errno.h>") == "possible inc/errno.h"
+    assert outcome(flat, "inc/c.h", "<zlib.h>") == "foreign"
+
+
+def test_a_file_list_may_start_below_the_folder_that_includes_name():
+    cut = {"api.h": "#include <pond/core.h>\n#include <pond/time.h>", "core.h": "", "time.h": ""}
+    assert outcome(cut, "b.h", "<pond/api.h>") == "proven api.h"
+    assert outcome(cut, "b.h", "<pond/hidden.h>") == "unlisted"
+    assert outcome(cut, "b.h", "<sys/time.h>") == "foreign"
+    assert outcome(cut, "b.h", "<other/core.h>") == "possible core.h"
+
+
+@pytest.mark.parametrize(
+    ("path", "like", "spelled"),
+    [
+        ("lib/include/pond/io/csv.h", None, "pond/io/csv.h"),
+        ("src/disk/log.h", None, "disk/log.h"),
+        ("pond/core.h", None, "pond/core.h"),
+        ("api/pond/b.h", ("pond/a.h", "api/pond/a.h"), "pond/b.h"),
+        ("io/b.h", ("pond/a.h", "a.h"), "pond/io/b.h"),
+    ],
+)
+def test_how_a_user_spells_a_path(path, like, spelled):
+    assert Spellings([path]).spelling_of(path, like) == spelled
+
+
+@pytest.mark.parametrize("has_externals", [True, False])
+def test_a_graph_of_release_0_1_gets_its_edge_when_it_is_read(has_externals):
+    names = ["Eigen/Core", "log.h", "pond/hidden.hpp", "vector"]
+    graph = graph_of(dict.fromkeys(LIBRARY, ()), unknown=["src/disk/only.h"])
+    released = json.loads(graph.to_json())
+    del released["externals_so_far"], released["conditional"]
+    records = [{"from": "include/pond/api.h", "name": name, "versions": ["1"]} for name in names]
+    released["externals"] = records if has_externals else None
+    read = Graph.from_json(json.dumps(released))
+    unread = [file.path for file in read.files if file.unread_externals]
+    assert unread == (["src/disk/only.h"] if has_externals else sorted(LIBRARY))
+    kinds = [external.kind for external in read.named_externals]
+    assert kinds == ["foreign", "ambiguous", "unlisted", "standard"] * has_externals
+    assert Graph.from_json(read.to_json()) == read
