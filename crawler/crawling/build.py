@@ -72,7 +72,8 @@ def _needed_but_absent(survey: Survey, verdicts: Verdicts, options: Options) -> 
             is_asked_for or options.pages == "all" or verdicts.by_file[file].status != "known"
         ):
             yield listed.page or ""
-        if evidence.listings.get(file) is Missing.ABSENT and is_asked_for:
+        is_promised = evidence.file_list.promises_listing(listed)
+        if evidence.listings.get(file) is Missing.ABSENT and is_asked_for and is_promised:
             yield listed.source or ""
 
 

@@ -33,6 +33,7 @@ class Survey:
         self.maps: dict[str, ResolvedMap | Missing] = {}
         """Every `.map` file asked for, by name."""
         self._files = file_list.files
+        self._links = file_list.links
         self._resources = resources
         self._pool = pool
         self._options = options
@@ -144,7 +145,7 @@ class Survey:
             )
 
     async def _read_map(self, file: int, reverse: bool, name: str, probe: SampleProbe) -> None:
-        parse = partial(parse_map, max_boxes=self._options.max_boxes)
+        parse = partial(parse_map, max_boxes=self._options.max_boxes, links=self._links)
         parsed = await self._resources.get(name, parse, Expect.LIKELY)
         if isinstance(parsed, Missing):
             self.maps[name] = parsed
@@ -165,7 +166,13 @@ class Survey:
 
     async def _read_page(self, file: int, name: str) -> None:
         ending = self.evidence.file_list.ending
-        parse = partial(parse_page, page=name, file_name=self._files[file].name, ending=ending)
+        parse = partial(
+            parse_page,
+            page=name,
+            file_name=self._files[file].name,
+            ending=ending,
+            links=self._links,
+        )
         page = self.evidence.pages[file] = await self._resources.get(name, parse, Expect.PRESENT)
         if isinstance(page, Missing):
             return
@@ -187,14 +194,18 @@ class Survey:
     async def _read_listing(self, file: int, name: str) -> None:
         ending = self.evidence.file_list.ending
         parse = partial(
-            parse_listing, listing=name, file_name=self._files[file].name, ending=ending
+            parse_listing,
+            listing=name,
+            file_name=self._files[file].name,
+            ending=ending,
+            links=self._links,
         )
         self.evidence.listings[file] = await self._resources.get(name, parse, Expect.LIKELY)
 
     async def _read_svg(self, file: int, reverse: bool, name: str) -> None:
         self._svgs[file, reverse] = None
         for candidate in (name, name.removesuffix(".svg") + "_org.svg"):
-            parse = partial(parse_svg, name=candidate)
+            parse = partial(parse_svg, name=candidate, links=self._links)
             parsed = await self._resources.get(candidate, parse, Expect.LIKELY)
             if isinstance(parsed, IncludeMap):
                 self._svgs[file, reverse] = self.evidence.draw(file, parsed, reverse=reverse)

@@ -1,20 +1,25 @@
 """A file's listing, `*_source.html`: its text, line by line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
 from crawler.cpp.directives import IncludeDirective, scan_directives, without_comments_and_literals
 from crawler.doxygen.errors import CutShortError
-from crawler.doxygen.markup import Document, Ending, attribute, resolve_link
+from crawler.doxygen.links import PLAIN_LINKS, Links
+from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces
 from crawler.errors import ParseError
 from crawler.text import printable
 
 _MAX_LINES = 5_000_000
 """A gap in the numbers becomes blank lines, so a wild number must not be believed."""
+_LINE_START = re.compile(rb"""<div class=["']?line\b""", re.I)
+_LATER_PIECE = b'<section class="fragment">'
+"""No div, which the end of a folded block would close."""
 _NUMBERED = re.compile(r"(\d{5,9})(?: (.*))?")
 _JOINED_DIRECTIVE = re.compile(
     r"\s*+(?!#\s*(?:define|error|warning))\S[^#]*+"
@@ -35,34 +40,40 @@ class Listing:
     """Of the text, so that listings are equal only if their texts are."""
 
 
-def parse_listing(body: bytes, listing: str, file_name: str, ending: Ending) -> Listing:
+def parse_listing(
+    body: bytes, listing: str, file_name: str, ending: Ending, links: Links = PLAIN_LINKS
+) -> Listing:
     """Read the listing called `listing`, which must show `file_name` and end as its build's do."""
-    document = Document(body)
-    titles = document.tree.css("title, .title, .headertitle, h1")
-    is_titled = "".join(file_name.split()) in "".join("".join(n.text() for n in titles).split())
-    fragment = _fragment(document)
-    if fragment is None or not is_titled:
-        raise document.is_not(f"the listing of {file_name}")
-    if not (document.ending.closed or document.ending == ending):
+    documents = pieces(body, _LINE_START, _LATER_PIECE)
+    first = next(documents)
+    if _fragment(first) is None or not first.is_titled(file_name):
+        raise first.is_not(f"the listing of {file_name}")
+    own_ending = NOTHING_YET
+    numbered: list[tuple[str, str]] = []
+    targets: dict[str, str] = {}
+    for document in chain([first], documents):
+        own_ending = own_ending.followed_by(document.ending)
+        if fragment := _fragment(document):
+            numbered += _numbered_lines(fragment)
+            for link in fragment.css(".preprocessor > a.code"):
+                if target := links.resolve(attribute(link, "href"), listing, is_own=True):
+                    targets[link.text()] = target
+    if not (own_ending.closed or own_ending == ending):
         raise CutShortError("the listing is cut short")
-    text = _text(fragment)
+    text = _text(numbered)
     directives = scan_directives(text)
-    links = {
-        link.text(): target
-        for link in fragment.css(".preprocessor > a.code")
-        if (target := resolve_link(attribute(link, "href"), listing))
-    }
     checksum = crc32(text.encode())
-    return Listing(text.count("\n"), directives.includes, links, directives.module, checksum)
+    return Listing(text.count("\n"), directives.includes, targets, directives.module, checksum)
 
 
 def listing_text(body: bytes) -> str:
     """The file's text, each line at its own number. Lines that Doxygen left out are blank."""
-    document = Document(body)
-    fragment = _fragment(document)
-    if fragment is None:
-        raise document.is_not("a listing")
-    return _text(fragment)
+    numbered: list[tuple[str, str]] = []
+    for document in pieces(body, _LINE_START, _LATER_PIECE):
+        if (fragment := _fragment(document)) is None:
+            raise document.is_not("a listing")
+        numbered += _numbered_lines(fragment)
+    return _text(numbered)
 
 
 def _fragment(document: Document) -> LexborNode | None:
@@ -71,17 +82,15 @@ def _fragment(document: Document) -> LexborNode | None:
     return tree.css_first(".contents .fragment") or tree.css_first(".fragment, pre")
 
 
-def _text(fragment: LexborNode) -> str:
+def _text(numbered: Iterable[tuple[str, str]]) -> str:
     lines: list[str] = []
-    for digits, line in _numbered_lines(fragment):
+    for digits, line in numbered:
         if not (digits.isdecimal() and len(digits) < 10 and int(digits) <= _MAX_LINES):
             raise ParseError("the listing has a line without a sound number")
         if int(digits) > len(lines) + 1:
             lines[-1:] = _unjoined(lines[-1]) if lines else []
             lines += [""] * (int(digits) - len(lines) - 1)
         lines.append(line)
-    if not lines and fragment.text().strip():
-        raise ParseError("the listing has no line numbers")
     return printable("\n".join([*lines, ""]).replace("\xa0", " ").replace("\f", " "))
 
 
@@ -98,5 +107,8 @@ def _numbered_lines(fragment: LexborNode) -> Iterator[tuple[str, str]]:
         line = (number.parent or number).text().partition(digits)[2]
         yield digits.strip(), line.removeprefix("\xa0").replace("\n", "")
     if not numbers:  # Up to Doxygen 1.8.0, a <pre> holds lines that start with their numbers.
-        for found in filter(None, map(_NUMBERED.fullmatch, fragment.text().split("\n"))):
-            yield found[1], found[2] or ""
+        text = fragment.text()
+        lines = list(filter(None, map(_NUMBERED.fullmatch, text.split("\n"))))
+        if text.strip() and not lines:
+            raise ParseError("the listing has no line numbers")
+        yield from ((found[1], found[2] or "") for found in lines)

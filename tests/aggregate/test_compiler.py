@@ -9,7 +9,6 @@ from tests.support.answers import edges
 from tests.support.doxygen import DOXYGEN, sample_library, write_files
 from tests.support.needs import library, program
 
-
 # System headers are not looked for, since reading them takes most of the time.
 FLAGS = "-std=c++20 -x c++ -nostdinc -M -MG -Iinclude -Isrc -DFMT_HEADER_ONLY"
 
