@@ -52,6 +52,8 @@ def listings_to_read(verdicts: Verdicts) -> set[int]:
 def svgs_to_read(verdicts: Verdicts) -> Iterator[tuple[tuple[int, bool], str]]:
     """((file, reverse), name) of each SVG that says more than the maps and pages have."""
     evidence = verdicts.evidence
+    if not evidence.shows_figures():
+        return
     by_file = {file: verdicts.without_listing(file) for file in sorted(evidence.pages)}
     unsettled = {file for file, verdict in by_file.items() if verdict.status != "known"}
     # The includes of a file without a graph show only in the reverse graphs of others.

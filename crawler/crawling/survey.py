@@ -67,7 +67,7 @@ class Survey:
         solution = verdicts.solution
         if self._options.pages != "none":
             solution = solution.leaving_unchecked(left_unchecked(verdicts))
-        if self._options.listing_mode != "none":
+        if self._options.listing_mode in ("auto", "headers"):
             for file in sorted(listings_to_read(Verdicts(self.evidence, solution))):
                 self._ask_for_listing(file)
             await self._pool.drain()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from crawler.demo import site_files
 from crawler.doxygen.listing import listing_text, parse_listing
+from crawler.doxygen.listing_markup import read_any_spelling, read_lines
 from crawler.doxygen.markup import Ending
 from crawler.errors import ParseError
 from tests.support import model
@@ -86,6 +87,31 @@ const char* s = "#include <no>";
     listing = parse((html / "m_8h_source.html").read_bytes(), "m.h")
     assert places(listing) == [(4, "a"), (5, "b"), (7, "c"), (14, "d")]
     assert not parse((html / "empty_8h_source.html").read_bytes(), "empty.h").includes
+
+
+@pytest.mark.parametrize("version", ["demo", *OTHER_VERSIONS])
+def test_the_fast_path_reads_what_the_html_parser_does(version):
+    site = site_files() if version == "demo" else fixture_site(version)
+    bodies = [body for name, body in site.items() if "_source." in name]
+    assert len(bodies) >= 60
+    for body in bodies:
+        fast, general = read_lines(body), read_any_spelling(body)
+        assert len(fast.head.utf8) < len(general.head.utf8)
+        assert fast.numbered == general.numbered and fast.hrefs == general.hrefs
+
+
+@pytest.mark.parametrize(
+    "rewritten",
+    [
+        PAGE_CPP.replace(b'class="line"', b"class=line"),
+        PAGE_CPP.replace(b'<span class="keyword">', b'<!-- > --><span class="keyword">'),
+        PAGE_CPP.replace(b"\n", b"\r\n"),
+        PAGE_CPP.decode().encode("utf-16"),
+    ],
+    ids=["minified", "commented", "crlf", "utf-16"],
+)
+def test_a_listing_that_a_host_rewrote_reads_the_same(rewritten):
+    assert rewritten != PAGE_CPP and parse(rewritten) == parse(PAGE_CPP)
 
 
 def test_listings_are_equal_only_if_their_texts_are():
