@@ -99,7 +99,7 @@ async def with_alternatives(
         async with asyncio.timeout(_HINT_SECONDS):
             await finder.run(hints=diagnose.spellings_of(version))
     names = [found.name for found in finder.so_far.versions]
-    if not names and not missed.landing and finder.closest_miss[1].front_end:
+    if not names and not missed.front_end and finder.closest_miss[1].front_end:
         version, missed = finder.closest_miss
     if not names and not missed.leads_outside:
         missed = replace(missed, leads_outside=finder.root.leads_outside)

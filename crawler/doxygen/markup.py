@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from crawler.doxygen.errors import Appearance, WrongDocumentError
 from crawler.doxygen.front_ends import front_end_of
-from crawler.doxygen.links import resolve_link as resolve_link
 from crawler.errors import LimitError, ParseError
 from crawler.text import printable
 

@@ -25,6 +25,13 @@ ROOTS = {
         "index.html": b'<a href="site/versions.html">all</a>',
         "site/versions.html": OPTIONS.replace(b"<option>", b"<option>../"),
     },
+    "a script in the page": {
+        "index.html": b"""<a href="topic/x"></a><script>v = {'1.9': 1, b: "\\/1.10\\/"}</script>"""
+    },
+    "a script beside it": {
+        "index.html": b'<a href="topic/x"></a><script src="js/picker.js"></script>',
+        "js/picker.js": b"const all = [`1.9`, '1.10/index.html', '2.5em'];",
+    },
     "json names": {"versions.json": b'\xef\xbb\xbf["1.9", "1.10", "topic/x"]'},
     "json objects": {
         "versions.json": b'[{"version": "1.9", "aliases": ["topic/x"]}, {"url": "/1.10/", "n": 3}]'
@@ -107,6 +114,30 @@ def test_a_version_stays_listed_while_the_site_names_it(site):
     found = asyncio.run(find_versions(base_url=site.url))
     assert [version.name for version in found.versions] == ["2.0"]
     assert found.lists("1.0") and found.lists("1.0/html") and not found.lists("latest")
+
+
+def test_a_roots_redirect_names_a_version_and_shows_where_others_are(crawl, serve):
+    server = serve(model.write_site({"a.h": ["map"]}, prefix="en/latest/"))
+    server.content |= {"en/latest/index.html": LIST, "en/stable/files.html": LIST}
+    server.on("^$", faults.redirect("/en/latest/"))
+    ran = crawl.ok("versions", "--base-url", server.url, "--json")
+    assert set(names(ran)) == {"en/latest", "en/stable"}
+    assert "may be incomplete" in ran.err and ran.json["notes"]
+    crawl.fetch(server, version=None).failed_with(1, "en/latest", "Pick one with --version")
+    crawl.fetch(server, version="latest").failed_with(1, "Did you mean en/latest?")
+
+
+def test_a_versions_redirect_is_followed_but_not_a_catch_alls(crawl, serve):
+    server = serve(model.write_site({"a.h": ["map"]}, prefix="1.0/api/"))
+    server.content["1.0/api/index.html"] = b"<html><body>Welcome</body></html>"
+    home = faults.redirect("/1.0/api/index.html")
+    server.on("", lambda request: NotImplemented if request.body else home(request))
+    assert crawl.graph(server, version="1.0")["files"]
+    crawl.fetch(server, "--retries", 0, version="9.9").failed_with(1, "no version 9.9")
+
+
+def test_a_site_with_a_list_of_its_own_is_not_doubted(crawl, site):
+    assert crawl.ok("versions", "--base-url", site.url).err == ""
 
 
 def test_natural_order():

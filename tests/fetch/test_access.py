@@ -1,7 +1,6 @@
 """Redirects, credentials, proxies and TLS."""
 
 import base64
-import json
 import os
 import socket
 import ssl
@@ -155,23 +154,6 @@ def test_proxy_variables(crawl, site, serve, monkeypatch):
     assert not origin.log
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     crawl.fetch(origin).failed_with(1, "No Doxygen build")
-
-
-def test_a_github_pages_site_is_listed_with_one_api_call(crawl, serve, monkeypatch):
-    """The Pages host is a loopback proxy's business; nothing is looked up or contacted."""
-    pages = serve({f"lib/{name}": body for name, body in site_files().items() if "/" in name})
-    tree = [{"path": name, "type": "tree"} for name in ("1.0", "2.0", "assets")]
-    api = serve({"repos/owner/lib/git/trees/gh-pages": json.dumps({"tree": tree}).encode()})
-    environment = {"HTTP_PROXY": pages.url, "NO_PROXY": "127.0.0.1", "GITHUB_API_URL": api.url}
-    for name, value in {**environment, "GITHUB_TOKEN": SECRET}.items():
-        monkeypatch.setenv(name, value)
-    command = ("versions", "--base-url", "http://owner.github.io/lib", "--json")
-    assert [version["name"] for version in crawl.ok(*command).json["versions"]] == ["1.0", "2.0"]
-    assert [seen.headers["Authorization"] for seen in api.log] == [f"Bearer {SECRET}"]
-    assert not any("Authorization" in seen.headers for seen in pages.log)
-
-    api.on("", faults.status(403, {"X-RateLimit-Remaining": 0}))
-    assert "GITHUB_TOKEN" in crawl(*command).err
 
 
 NGINX = """

@@ -1,6 +1,7 @@
 """Each fault is survived with a clean run's graph, or reported; no wrong byte is kept."""
 
 import gzip
+import re
 import time
 from email.utils import formatdate
 from itertools import pairwise
@@ -102,11 +103,13 @@ def test_an_outage_page_for_every_url_is_not_taken_for_absences(crawl, site, cle
 
 @pytest.mark.parametrize("form", ["seconds", "date"])
 def test_retry_after_pauses_every_worker(crawl, site, clean, form):
+    first_map = min(name for name in site.content if re.match(r"2\.0/.*__incl\.map", name))
+
     def slow_down(request):
         wait = "1" if form == "seconds" else formatdate(time.time() + 2, usegmt=True)
         request.reply(429, headers={"Retry-After": wait})
 
-    site.on("cursor_8h__incl", slow_down, 1)
+    site.on(f"^{first_map}$", slow_down, 1)
     assert crawl.fetch(site, "--concurrency", 3).out == clean
     refused = next(seen for seen in site.log if seen.status == 429)
     during_pause = [s for s in site.log if refused.time < s.time < refused.time + 0.9]
