@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-CRAWL = [str(Path(sys.executable).with_name("crawl"))]
+CRAWL = [os.environ.get("CRAWL") or str(Path(sys.executable).with_name("crawl"))]
 PEER = [sys.executable, "-m", "tests.benchmarks.peers"]
 
 
@@ -23,6 +23,7 @@ class Case:
     """A folder to empty before each run."""
     check: Callable[[str], None] = lambda output: None
     runs: list = field(default_factory=list)
+    exit_code: int = 0
 
     def run(self):
         if self.fresh:
@@ -35,7 +36,7 @@ class Case:
             output = child.stdout.read()
             _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-        assert status == 0, f"{self.label} failed"
+        assert os.waitstatus_to_exitcode(status) == self.exit_code, f"{self.label} failed"
         self.check(output)
         self.runs.append((seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
 

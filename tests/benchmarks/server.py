@@ -53,7 +53,7 @@ async def serve(table):
 def main(source):
     folder = Path(source)
     if folder.is_absolute():
-        paths = [p for name in ("23.11", "24.02") for p in (folder / name).iterdir()]
+        paths = [p for name in ("1", "23.11", "24.02") for p in folder.glob(f"{name}/*")]
         files = {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.suffix != ".svg"}
     else:
         files = generated_site(source)
