@@ -8,15 +8,18 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from crawler.analysis.compare.diff import Diff as Diff
-    from crawler.analysis.compare.diff import History as History
     from crawler.analysis.compare.diff import diff as diff
-    from crawler.analysis.compare.diff import history as history
+    from crawler.analysis.compare.history import History as History
+    from crawler.analysis.compare.history import history as history
     from crawler.analysis.costs import Top as Top
     from crawler.analysis.costs import top as top
+    from crawler.analysis.cut import Cut as Cut
+    from crawler.analysis.cut import cut as cut
     from crawler.analysis.cycles import Cycle as Cycle
     from crawler.analysis.cycles import cycles as cycles
     from crawler.analysis.externals import ExternalHeader as ExternalHeader
     from crawler.analysis.externals import externals as externals
+    from crawler.analysis.findings import Finding as Finding
     from crawler.analysis.queries import Related as Related
     from crawler.analysis.queries import Why as Why
     from crawler.analysis.queries import deps as deps
@@ -25,15 +28,22 @@ if TYPE_CHECKING:
     from crawler.analysis.rules.baseline import Accepted as Accepted
     from crawler.analysis.rules.check import CheckResult as CheckResult
     from crawler.analysis.rules.check import check as check
+    from crawler.analysis.rules.kinds import Budget as Budget
     from crawler.analysis.rules.kinds import Forbidden as Forbidden
+    from crawler.analysis.rules.kinds import KeepsProviding as KeepsProviding
     from crawler.analysis.rules.kinds import Layers as Layers
     from crawler.analysis.rules.kinds import NoCycles as NoCycles
+    from crawler.analysis.rules.outcome import Violation as Violation
+    from crawler.analysis.upgrade.result import Upgrade as Upgrade
+    from crawler.analysis.where import Where as Where
+    from crawler.analysis.where import where as where
     from crawler.crawling.cached import load as load
     from crawler.crawling.cached import load_names as load_names
     from crawler.crawling.crawl import crawl as crawl
     from crawler.crawling.crawl import find_versions as find_versions
     from crawler.crawling.loose import parse_maps as parse_maps
     from crawler.crawling.results import CrawlResult as CrawlResult
+    from crawler.crawling.upgrade import upgrade as upgrade
     from crawler.discovery.versions import Discovery as Discovery
     from crawler.errors import CacheError as CacheError
     from crawler.errors import CrawlError as CrawlError
@@ -55,18 +65,25 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that a command pays only for what it needs. A test holds the two alike.
 _EXPORTS = {
-    "analysis.compare.diff": ("Diff", "History", "diff", "history"),
+    "analysis.compare.diff": ("Diff", "diff"),
+    "analysis.compare.history": ("History", "history"),
     "analysis.costs": ("Top", "top"),
+    "analysis.cut": ("Cut", "cut"),
     "analysis.cycles": ("Cycle", "cycles"),
     "analysis.externals": ("ExternalHeader", "externals"),
+    "analysis.findings": ("Finding",),
     "analysis.queries": ("Related", "Why", "deps", "rdeps", "why"),
     "analysis.rules.baseline": ("Accepted",),
     "analysis.rules.check": ("CheckResult", "check"),
-    "analysis.rules.kinds": ("Forbidden", "Layers", "NoCycles"),
+    "analysis.rules.kinds": ("Budget", "Forbidden", "KeepsProviding", "Layers", "NoCycles"),
+    "analysis.rules.outcome": ("Violation",),
+    "analysis.upgrade.result": ("Upgrade",),
+    "analysis.where": ("Where", "where"),
     "crawling.cached": ("load", "load_names"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
+    "crawling.upgrade": ("upgrade",),
     "discovery.versions": ("Discovery",),
     "errors": (
         "CacheError",
