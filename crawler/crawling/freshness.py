@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 
-from crawler.discovery.locate import FetchedFileList
+from crawler.discovery.found import FetchedFileList
 from crawler.fetch.dates import http_date
 from crawler.model.options import Options
 from crawler.store.rows import Entry, Manifest

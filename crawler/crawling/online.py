@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from crawler.crawling import freshness
 from crawler.crawling.results import Progress, VersionResult
-from crawler.discovery.locate import FetchedFileList
+from crawler.discovery.found import FetchedFileList
 from crawler.discovery.open_site import OpenSite
 from crawler.errors import NotCachedError, SiteError
 from crawler.fetch.outcomes import Expect

@@ -14,6 +14,7 @@ from crawler.fetch.outcomes import (
     Failed,
     Fault,
     Fetched,
+    Unchanged,
     Validators,
     checked,
 )
@@ -24,7 +25,7 @@ T = TypeVar("T")
 
 _FLUSH_SECONDS = 0.1
 """The most work that a killed process loses."""
-_FLUSH_RECORDS = 200
+_FLUSH_BYTES = 2_000_000
 
 
 class Resources:
@@ -80,6 +81,7 @@ class LiveResources(Resources):
         self._fetcher = fetcher
         self._older = older
         self._unsaved: dict[str, Record] = {}
+        self._unsaved_bytes = 0
         self._timer: asyncio.TimerHandle | None = None
         self._write_error: CacheError | None = None
 
@@ -92,29 +94,33 @@ class LiveResources(Resources):
     async def _fetch(
         self, name: str, parse: Callable[[bytes], T], expect: Expect
     ) -> Fetched[T] | Absent | Failed:
-        entry = self._older.get(name)
-        copy = self._cache.bodies.read(entry.body) if entry and entry.body else None
-        validators = Validators(*entry[1:]) if entry and copy is not None else NO_VALIDATORS
-        path = self.manifest.folder + name
+        entry, path = self._older.get(name), self.manifest.folder + name
+        has_copy = entry and entry.body and self._cache.bodies.holds(entry.body)
+        validators = Validators(*entry[1:]) if entry and has_copy else NO_VALIDATORS
         answer = await self._fetcher.get(path, parse, validators, expect)
-        outcome: Fetched[T] | Absent | Failed = (
-            answer
-            if isinstance(answer, Fetched | Absent | Failed)
-            else checked(name, copy or b"", parse, validators)
+        if isinstance(answer, Failed):
+            return answer
+        # Read only now, so that a request in flight holds one body at most.
+        copy = self._cache.bodies.read(entry.body) if entry and entry.body else None
+        if isinstance(answer, Unchanged):
+            answer = checked(name, copy or b"", parse, validators)
+        if isinstance(answer, Failed):
+            return answer
+        if entry and _has_changed(entry, copy, answer, parse):
+            self.saw_new_content = True
+            self.manifest = self.manifest._replace(saw_change=True, is_provisional=True)
+        self.keep(
+            name,
+            Record(answer.body, *answer.validators)
+            if isinstance(answer, Fetched)
+            else Record(None),
         )
-        if not isinstance(outcome, Failed):
-            record = Record(None)
-            if isinstance(outcome, Fetched):
-                record = Record(outcome.body, *outcome.validators)
-            if entry and _has_changed(entry, copy, outcome, parse):
-                self.saw_new_content = True
-                self.manifest = self.manifest._replace(saw_change=True, is_provisional=True)
-            self.keep(name, record)
-        return outcome
+        return answer
 
     def keep(self, name: str, record: Record) -> None:
         self._unsaved[name] = record
-        if self._write_error or len(self._unsaved) >= _FLUSH_RECORDS:
+        self._unsaved_bytes += len(record.content or b"")
+        if self._write_error or self._unsaved_bytes >= _FLUSH_BYTES:
             self.flush()
         elif self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_quietly)
@@ -128,6 +134,7 @@ class LiveResources(Resources):
         if self._timer:
             self._timer.cancel()
         batch, self._unsaved, self._timer = self._unsaved, {}, None
+        self._unsaved_bytes = 0
         if self._write_error:
             raise self._write_error
         if batch:

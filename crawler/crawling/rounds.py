@@ -11,7 +11,7 @@ from crawler.crawling import freshness
 from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import LiveResources
 from crawler.crawling.results import Progress, VersionResult
-from crawler.discovery.locate import FetchedFileList
+from crawler.discovery.found import FetchedFileList
 from crawler.discovery.open_site import OpenSite
 from crawler.errors import SiteError
 from crawler.model.options import Depth

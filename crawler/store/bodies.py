@@ -18,17 +18,25 @@ class Bodies:
 
     def read(self, body: int) -> bytes | None:
         """The bytes as they were fetched, or None if they are damaged or gone."""
-        with self._database.explaining_errors():
-            row = self._database.sql.execute(
-                "SELECT sha256, crc32, CAST(zstd AS BLOB) FROM body WHERE id = ?", (body,)
-            ).fetchone()
-        if row is None or not is_sound(*row):
+        row = self._sound_row(body)
+        if row is None:
             return None
         try:
             content = self._decompressor.decompress(row[2])
         except zstandard.ZstdError:
             return None
         return content if sha256(content).digest() == row[0] else None
+
+    def holds(self, body: int) -> bool:
+        """A quick check, without unpacking."""
+        return self._sound_row(body) is not None
+
+    def _sound_row(self, body: int) -> tuple[bytes, int, bytes] | None:
+        with self._database.explaining_errors():
+            row = self._database.sql.execute(
+                "SELECT sha256, crc32, CAST(zstd AS BLOB) FROM body WHERE id = ?", (body,)
+            ).fetchone()
+        return row if row and is_sound(*row) else None
 
     def write(self, content: bytes) -> int:
         """Store `content` within the caller's transaction, mending a damaged copy."""
