@@ -9,7 +9,7 @@ from crawler.render.outline import Line as Line
 from crawler.render.outline import Section
 from crawler.render.outline import breaking_sections as breaking_sections
 from crawler.render.outline import sections as sections
-from crawler.text import counted, printable
+from crawler.text import counted, printable, some_of
 
 
 class _Room(NamedTuple):
@@ -129,8 +129,8 @@ def _entries(lines: Sequence[Line]) -> list[list[Line]]:
 
 def _remarks(changes: Diff, room: _Room) -> Iterator[str]:
     if changes.releases:
-        count = counted(len(changes.between), "cached version")
-        yield f"Each change names the first release that has it, going by the {count} between."
+        versions = some_of(changes.between)
+        yield f"Each change names the first release that has it. Cached between: {versions}."
     if room is not _ALL and any(
         list(_shown(brief, room)) != whole.lines
         for brief, whole in zip(sections(changes, room.names), sections(changes, None), strict=True)

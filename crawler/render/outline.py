@@ -84,7 +84,9 @@ class _Outline:
             filterfalse(_is_public, changes.no_longer_brings_in), "no_longer_brings_in"
         )
         gained = self._effects(changes.newly_brings_in, "newly_brings_in")
+        deprecated = (h for h in changes.breaks.headers if h.kind == "deprecated" and not h.public)
         yield "internal_names_lost", "Internal names no longer provided", internal
+        yield "other_headers_deprecated", "Other headers deprecated", map(self._header, deprecated)
         yield "losses", "No longer brought in by other headers", lost
         yield "gains", "Newly brought in by headers", gained
         yield from self._files_and_includes()
@@ -115,7 +117,9 @@ class _Outline:
             if move[0] not in shown
         )
         other = "Other files" if shown else "Files"
-        along = f"; all moves took {counted(len(followed), 'include')} along" if followed else ""
+        along = (
+            f", with {counted(len(followed), 'include')} following all moves" if followed else ""
+        )
         added = (pair for pair in changes.includes_added if pair not in followed)
         dropped = (pair for now, pair in removed.items() if now not in followed)
         yield "files_added", "Files added", self._plain(come, "file_added")
@@ -136,7 +140,9 @@ class _Outline:
 
     def _undetermined(self) -> Iterator[_Part]:
         changes = self._changes
-        names = (n for n in changes.breaks.names if n.public and n.verdict == "cannot_tell")
+        public = [each for each in changes.breaks.names if each.public]
+        sure = {each.name for each in public if each.verdict == "breaks"}
+        names = (each for each in public if each.name not in sure)
         yield "undetermined_names", "Names that may no longer be provided", self._names(names)
         yield (
             "undetermined_files",
@@ -172,19 +178,26 @@ class _Outline:
             release = self._releases.get(("name_lost", (each.name,)))
             alike[each.kind, each.declared_in, each.now_in, each.headers, release].append(each)
         for group in sorted(alike.values(), key=lambda g: (-len(g[0].headers), -len(g))):
-            first, names = group[0], [each.name for each in group]
-            yield self._dated(*self._fate(first, names), "name_lost", first.name)
-            verb = "no longer" if first.verdict == "breaks" else "perhaps no longer"
-            yield self._listing(1, f"{verb} through ", first.headers)
+            first = group[0]
+            line = self._fate(first, self._listing(0, "", [each.name for each in group]))
+            change: Change | None = "name_lost" if first.verdict == "breaks" else None
+            yield self._dated(line.template, line.names, change, first.name)
 
-    def _fate(self, each: NameBreak, names: Sequence[str]) -> tuple[str, list[str]]:
-        subject = self._listing(0, "", names)
-        if each.kind == "removed" or not each.now_in:
-            place = self._listing(0, "no longer declared in ", each.declared_in)
-        else:
-            words = "only forward-declared; see " if each.kind == "forward_only" else "declared in "
-            place = self._listing(0, words, each.now_in)
-        return f"{subject.template}: {place.template}", [*subject.names, *place.names]
+    def _fate(self, each: NameBreak, names: Line) -> Line:
+        if each.kind == "removed":
+            return _joined(names, self._listing(0, ": gone from ", each.declared_in))
+        nearest_first = sorted(each.headers, key=lambda header: header not in each.declared_in)
+        how = "only forward-declared" if each.kind == "forward_only" else "no longer provided"
+        perhaps = "" if each.verdict == "breaks" else "perhaps "
+        losers = self._listing(
+            0, f": {perhaps}{how} by ", nearest_first, self._limit and (self._limit + 1) // 2
+        )
+        see = (
+            [self._listing(0, "; see ", each.now_in)]
+            if each.now_in and each.kind != "forward_only"
+            else []
+        )
+        return _joined(names, losers, *see)
 
     def _effects(self, effects: Iterable[Effect], change: Change) -> Iterator[Line]:
         when, verb = ("now", "gain") if change == "newly_brings_in" else ("no longer", "lose")
@@ -223,10 +236,16 @@ class _Outline:
             else Line(0, template, names)
         )
 
-    def _listing(self, level: int, words: str, names: Sequence[str]) -> Line:
-        shown = names[: self._limit]
+    def _listing(
+        self, level: int, words: str, names: Sequence[str], limit: int | None = None
+    ) -> Line:
+        shown = names[: limit or self._limit]
         more = f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else ""
         return Line(level, words + ", ".join(["{}"] * len(shown)) + more, shown)
+
+
+def _joined(*parts: Line) -> Line:
+    return Line(0, "".join(p.template for p in parts), [name for p in parts for name in p.names])
 
 
 def _is_public(effect: Effect) -> bool:

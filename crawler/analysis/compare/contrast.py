@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crawler.analysis.doubts import Gap
 from crawler.analysis.index import Index
-from crawler.analysis.walks import reachable
+from crawler.analysis.walks import Edges, reachable
 from crawler.model.graph import Conditional, File
 from crawler.model.listed_paths import normal_spelling
 from crawler.model.paths import is_source_file
@@ -64,9 +64,13 @@ class Contrast:
             if kind == "unlisted" or (kind == "foreign" and name not in one.kinds):
                 spelled[_base_name(name[1:-1])].append(name)
         named = [p for p in self._absent if any(_fits(n, p) for n in spelled[_base_name(p)])]
-        absent = {one.number[path] for path in self._absent}
-        below = [[n for n in targets if n in absent] for targets in one.includes]
-        return set(one.names(reachable((one.number[path] for path in named), below)))
+        starts = (one.number[path] for path in named)
+        return set(one.names(reachable(starts, self.edges_to_absent_files)))
+
+    @cached_property
+    def edges_to_absent_files(self) -> Edges:
+        absent = {self.one.number[path] for path in self._absent}
+        return [[n for n in targets if n in absent] for targets in self.one.includes]
 
     def _of_unlisted_types(self, paths: Set[str]) -> set[str]:
         """Where `other` lists no `.cpp` file at all, say, its FILE_PATTERNS may be the cause."""

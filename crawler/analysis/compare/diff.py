@@ -18,9 +18,10 @@ from crawler.analysis.compare.titles import titles
 from crawler.analysis.index import Index
 from crawler.analysis.names import under_folder
 from crawler.analysis.public import public_headers
+from crawler.analysis.walks import reachable
 from crawler.model.graph import Conditional, Graph
 from crawler.model.names import Names
-from crawler.text import counted
+from crawler.text import counted, some_of
 
 
 class Diff(msgspec.Struct, frozen=True, kw_only=True):
@@ -134,9 +135,8 @@ def _diff(
         source: target for source, target in paired.items() if hidden.isdisjoint((source, target))
     }
     gone, come = list(back.includes(before.paths)), list(forth.includes(after.paths))
-    effects = Effects(
-        (before, after), (_unsure(come), _unsure(gone)), moves, public_headers(old), is_under
-    )
+    public = public_headers(old) | public_headers(new)
+    effects = Effects((before, after), (_unsure(come), _unsure(gone)), moves, public, is_under)
     gone, come = ([each for each in extras if is_under(each.source)] for extras in (gone, come))
 
     has_externals = old.externals is not None and new.externals is not None
@@ -146,6 +146,8 @@ def _diff(
 
     breaks = _narrowed(find_breaks(old, new, names=names), hidden, is_under)
     has_names = breaks.names_compared and has_public_listings(old) and has_public_listings(new)
+
+    unclear = effects.undetermined()
 
     def kept(paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(filter(is_under, paths)))
@@ -163,9 +165,9 @@ def _diff(
         no_longer_brings_in=effects.lost(),
         newly_brings_in=effects.gained(),
         undetermined=_unsure(each for each in undetermined if not each.is_respelled),
-        undetermined_headers=effects.undetermined(),
+        undetermined_headers=unclear,
         unsettled=kept({*before.unsettled_files(), *after.unsettled_files()}),
-        warnings=tuple(_warnings(before, after, headings, prefixes)),
+        warnings=tuple(_warnings(before, after, headings, prefixes, unclear)),
         titles=headings,
         breaks=replace(breaks, names_compared=has_names),
         conditional_added=tuple(forth.conditional(kept(after.paths))),
@@ -199,7 +201,11 @@ def _narrowed(breaks: Breaks, hidden: Set[str], is_under: Callable[[str], bool])
 
 
 def _warnings(
-    before: Index, after: Index, headings: Pair, prefixes: Sequence[Prefixes]
+    before: Index,
+    after: Index,
+    headings: Pair,
+    prefixes: Sequence[Prefixes],
+    unclear: Sequence[str],
 ) -> Iterator[str]:
     first, second = before.graph.versions[0], after.graph.versions[0]
     if first.generator != second.generator:
@@ -214,3 +220,15 @@ def _warnings(
         if index.unsettled:
             count = counted(len(index.unsettled), "file")
             yield f"{heading} leaves {count} unsettled; changes there may be missed."
+        if unlisted := _unlisted_below(index, unclear):
+            yield (
+                f"The site of {heading} does not list {some_of(unlisted, 2)}, "
+                "so what is brought in from there is undetermined."
+            )
+
+
+def _unlisted_below(index: Index, headers: Iterable[str]) -> list[str]:
+    starts = (index.number[path] for path in headers if path in index.number)
+    reached = reachable(starts, index.hinted_edges)
+    gaps = (gap for gap in index.gaps if gap.is_open and gap.source in reached)
+    return sorted({gap.doubt.name for gap in gaps if gap.doubt.name})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from crawler.analysis.compare.contrast import Contrast, Extra
+from crawler.analysis.walks import reachable
 
 
 def externals_only_in(
@@ -13,15 +14,10 @@ def externals_only_in(
 
     `extras` are the contrast's includes, of the files that pass `is_under`.
     """
-    one, other = contrast.one, contrast.other
+    other = contrast.other
     used = {e.name for e in other.graph.named_externals if is_under(e.source)}
     guarded = {c.name for c in other.graph.conditional or () if is_under(c.source)}
-    # A header that has dropped off the site may have taken any include with it.
-    has_new_blind_spot = any(
-        is_under(gap.doubt.file) and gap.doubt.name not in one.kinds
-        for gap in other.gaps
-        if gap.is_open and gap.doubt.name
-    )
+    suspects = _behind_new_blind_spots(contrast)
     includes: defaultdict[str, list[Extra]] = defaultdict(list)
     for extra in extras:
         if extra.is_external and extra.target[1:-1] not in used:
@@ -29,6 +25,18 @@ def externals_only_in(
     sure = {
         name
         for name, each in includes.items()
-        if not has_new_blind_spot and name not in guarded and all(e.is_sure for e in each)
+        if name not in guarded and all(e.is_sure and e.source not in suspects for e in each)
     }
     return sorted(sure), sorted(includes.keys() - sure)
+
+
+def _behind_new_blind_spots(contrast: Contrast) -> set[str]:
+    """Files whose includes may have gone into a header that the other site does not list."""
+    one, other = contrast.one, contrast.other
+    includers = {
+        gap.doubt.file
+        for gap in other.gaps
+        if gap.is_open and gap.doubt.name and gap.doubt.name not in one.kinds
+    }
+    starts = (one.number[path] for path in includers if path in one.number)
+    return set(one.names(reachable(starts, contrast.edges_to_absent_files)))
