@@ -147,7 +147,9 @@ def test_history(ask):
 
 
 def test_a_baseline_lets_only_new_violations_fail(ask):
-    Path("rules.toml").write_text(PRIVATE + '[[rule]]\nname = "acyclic"\nkind = "no-cycles"\n')
+    Path("rules.toml").write_text(
+        PRIVATE + '[[rule]]\nname = "acyclic"\nkind = "no-cycles"\nwithin = "include/**"\n'
+    )
     command = ("check", "--rules", "rules.toml", "--baseline", "baseline.json")
     ask(*command).failed_with(2, "--update-baseline")
     ask.ok(*command, "--update-baseline")

@@ -1,14 +1,29 @@
 """`crawl externals`."""
 
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
 import click
 
-import crawler
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_version
-from crawler.cli.console import Exit, say_table, say_unsettled
+from crawler.cli.console import Exit, on_terminal, say_table, verbosity
 from crawler.cli.flags import version_option
-from crawler.errors import NotCachedError
+from crawler.cli.notes import advising, reading_externals, say_doubts, say_folded, say_note
+from crawler.errors import UsageError
+from crawler.text import counted, some_of
+
+if TYPE_CHECKING:
+    from crawler.analysis.externals import ExternalHeader
+
+_HEADERS_PER_LIBRARY = 5
+_TITLES = {
+    "standard": "The standard library",
+    "foreign": "Other libraries",
+    "unlisted": "The library's own, but not on the site",
+    "ambiguous": "Spellings that fit several of its files",
+}
 
 
 @subcommand("externals", example="--under include --new-since 23.11")
@@ -19,32 +34,89 @@ from crawler.errors import NotCachedError
     shell_complete=complete_version,
     help="Only those that this version lacks.",
 )
+@click.option(
+    "--all-sites", is_flag=True, help="Which libraries each cached or configured site uses."
+)
 @version_option()
 def command(
-    common: Common, under: str | None, new_since: str | None, versions: tuple[str, ...]
+    common: Common,
+    under: str | None,
+    new_since: str | None,
+    all_sites: bool,
+    versions: tuple[str, ...],
 ) -> int:
-    """List the headers from outside the library."""
-    from crawler.analysis.index import Index
+    """List the headers from outside the library. -v adds their includers."""
+    from crawler.analysis.externals import libraries, require_externals, survey_externals
+    from crawler.cli.all_sites import say_externals_of_all_sites
     from crawler.cli.rows import say_rows
+
+    if all_sites:
+        if under or new_since or versions or common.site_name:
+            raise UsageError(
+                "--all-sites takes the newest version of every site, whole. "
+                "Drop it, or drop --site, --version, --under and --new-since."
+            )
+        return say_externals_of_all_sites(common)
 
     with common.cached_site(versions) as site:
         graph = site.graph(site.one())
         older = site.graph(new_since) if new_since else None
-        lacking = [g.versions[0].name for g in (older, graph) if g and g.externals is None]
-        if lacking:
-            commands = " && ".join(site.command(name, "--pages", "all") for name in lacking)
-            raise NotCachedError(
-                "Only the include lists on file pages name external headers, and not all of "
-                f"those were read. Run: {commands}"
-            )
-    found = crawler.externals(graph, under=under, new_since=older)
+        graphs = [older, graph] if older else [graph]
+        lacking = [each for each in graphs if each.externals is None] or graphs
+        reading = reading_externals(site, *(each.versions[0].name for each in lacking))
+    with advising(reading):
+        require_externals(*graphs)
+    found = survey_externals(graph, under=under, new_since=older)
     if common.json:
-        say_rows(graph, found)
+        more = {"conditional": found.conditional, "undetermined": found.undetermined}
+        say_rows(graph, found.rows, found.doubts, libraries=libraries(found.rows), **more)
         return Exit.OK
-    rows = (
-        ("standard" if row.standard else "other", len(row.includers), row.name)
-        for row in sorted(found, key=lambda row: not row.standard)
-    )
-    say_table(("Kind", "Includers", "Header"), rows)
-    say_unsettled(Index(graph).unsettled_files(), "there may be more")
+
+    if on_terminal():
+        say_folded(*_by_library(found.rows))
+    else:
+        say_table(("Kind", "Includers", "Header"), _table(found.rows))
+    if found.conditional:
+        names = _some([row.name for row in found.conditional])
+        say_note(f"included only under a condition: {names}.")
+    if found.undetermined:
+        say_note(f"undetermined, as {new_since} may use them unseen: {_some(found.undetermined)}.")
+    say_doubts(found.doubts, "there may be more", reading)
     return Exit.OK
+
+
+def _some(names: Sequence[str]) -> str:
+    return some_of(names, len(names) if verbosity() > 0 else 3)
+
+
+def _table(rows: Sequence["ExternalHeader"]) -> Iterator[tuple[object, ...]]:
+    from crawler.analysis.externals import libraries
+
+    by_name = {row.name: row for row in rows}
+    for row in (by_name[name] for library in libraries(rows) for name in library.headers):
+        includers = row.includers if verbosity() > 0 else ()
+        yield "standard" if row.standard else "other", len(row.includers), row.name, *includers
+
+
+def _by_library(rows: Sequence["ExternalHeader"]) -> Iterator[str]:
+    from crawler.analysis.externals import libraries
+
+    by_name, kind, is_full = {row.name: row for row in rows}, None, verbosity() > 0
+    yield "Includers  Header" if rows else "No external headers."
+    for library in libraries(rows):
+        if library.kind != kind:
+            kind = library.kind
+            yield from ("", _TITLES[kind])
+        is_group = kind != "standard" and len(library.headers) > 1
+        if is_group:
+            size = counted(len(library.headers), "header")
+            yield f"{library.includers:>9,}  {library.name} ({size})"
+        indent = "  " if is_group else ""
+        shown = (
+            library.headers[:_HEADERS_PER_LIBRARY] if is_group and not is_full else library.headers
+        )
+        for name in shown:
+            yield f"{len(by_name[name].includers):>9,}  {indent}<{name}>"
+            yield from (f"{'':>13}{indent}{path}" for path in by_name[name].includers if is_full)
+        if rest := len(library.headers) - len(shown):
+            yield f"{'':>13}and {rest:,} more; -v lists them"
