@@ -95,8 +95,8 @@ def _read(statement: Statement) -> Iterator[Declaration | Unparsed]:
     if form in ("namespace", "inline", "enumerator"):
         kind: Kind = "enumerator" if form == "enumerator" else "namespace"
         yield Declaration("::".join((*statement.scope, tokens[0])), kind, line)
-    elif form in ("friend", "lost"):  # A call may find a friend by its arguments.
-        yield Unparsed(line, scope, names_in(tokens))
+    elif form in ("friend", "call", "lost"):
+        yield Unparsed(line, scope, names_in(tokens), pastes=form == "call")
     elif form == "declaration":
         head = head_of(tokens)
         yield Unparsed(line, scope, head.macro_arguments, pastes=True)

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 from math import inf
 
@@ -54,11 +55,14 @@ def evaluate(expression: str, meaning: Meaning) -> bool | None:
 
     def macro(name: str) -> Macro | None:
         found = meaning(name) if name.isidentifier() else None
-        return found if isinstance(found, Macro) else None
+        if not isinstance(found, Macro):
+            return None
+        has_test = "defined" in found.body
+        return replace(found, body=_DEFINED.sub(defined, found.body)) if has_test else found
 
-    expanded = Expander(macro).expand(tokens_of(_DEFINED.sub(defined, expression)))
-    # A macro's replacement may say `defined` too.
-    tokens = _DEFINED.sub(defined, " ".join(expanded)).replace("> >", ">>").split()
+    expander = Expander(macro, budget=10 * _MAX_TOKENS)
+    expanded = expander.expand(tokens_of(_DEFINED.sub(defined, expression)))
+    tokens = " ".join(expanded).replace("> >", ">>").split()
     if len(tokens) > _MAX_TOKENS:
         return None
     reader = _Reader(tokens, meaning)

@@ -10,8 +10,7 @@ from crawler.model.names import Declaration
 
 _DEFINITION = re.compile(r"([\w$]+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 _MAX_DEPTH = 64
-_MAX_TOKENS = 300_000
-"""What the macros of one file may expand to. A few lines can otherwise ask for billions."""
+_MAX_SCOPE_TOKENS = 2000
 
 
 @dataclass(frozen=True)
@@ -48,19 +47,19 @@ class Macro:
         """
         if not self.tokens or self.tokens[0] in KEYWORDS or self.is_unbalanced:
             return True
-        first = self.tokens[0]
+        first, is_shouted = self.tokens[0], self.name.isupper() or looks_like_macro(self.name)
         if self.parameters is not None:
-            return looks_like_macro(self.name) or ";" in self.tokens
+            return is_shouted or ";" in self.tokens
         is_attribute = first == "[" or first.startswith(("__attr", "__declspec", "_Pragma"))
-        return is_attribute or (looks_like_macro(self.name) and first.isidentifier())
+        return is_attribute or (is_shouted and first.isidentifier())
 
 
 class Expander:
-    """Expands the macros of one file. Past its limits, a macro is left as it stands."""
+    """Expands macros to at most `budget` tokens in all: a few lines can ask for billions."""
 
-    def __init__(self, find: Callable[[str], Macro | None]) -> None:
+    def __init__(self, find: Callable[[str], Macro | None], budget: int) -> None:
         self._find = find
-        self._budget = _MAX_TOKENS
+        self._budget = budget
 
     def expand(
         self, tokens: Sequence[str], hidden: frozenset[str] = frozenset(), *, values: bool = True
@@ -176,11 +175,10 @@ def macros_of(declarations: Iterable[Declaration]) -> dict[str, Macro]:
 
 def scope_macros(macros: Mapping[str, Macro]) -> dict[str, str]:
     """What each object-like macro that opens, closes or names a namespace stands for."""
-    expander = Expander(macros.get)
     found = {}
     for name, macro in macros.items():
         if macro.parameters is None and macro.tokens and macro.shapes_declarations:
-            tokens = expander.expand([name])
+            tokens = Expander(macros.get, _MAX_SCOPE_TOKENS).expand([name])
             is_scope = "namespace" in tokens or tokens.count("{") != tokens.count("}")
             if is_scope or ("NAMESPACE" in name and tokens != [name]):
                 found[name] = " ".join(tokens)

@@ -25,10 +25,10 @@ C_NAMES = {
     "ctype": """isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace
         isupper isxdigit tolower toupper""",
     "math": """double_t float_t acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh
-        erf erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod fpclassify frexp hypot ilogb
-        isfinite isgreater isinf isless isnan isnormal ldexp lgamma llrint llround log log10 log1p
+        erf erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb
+        ldexp lgamma llrint llround log log10 log1p
         log2 logb lrint lround modf nan nanf nearbyint nextafter pow remainder remquo rint round
-        roundf scalbn signbit sin sinh sqrt tan tanh tgamma trunc truncf fmaxf fminf""",
+        roundf scalbn sin sinh sqrt tan tanh tgamma trunc truncf fmaxf fminf""",
     "time": """size_t clock_t time_t tm timespec asctime clock ctime difftime gmtime localtime
         mktime strftime time timespec_get""",
     "signal": "sig_atomic_t raise signal",
@@ -44,6 +44,9 @@ C_NAMES = {
     "uchar": "c16rtomb c32rtomb mbrtoc16 mbrtoc32",
 }
 """Global in `<name.h>`, and in `std` too with `<cname>`."""
+
+C_MACRO_OR_STD = {"math": "fpclassify isfinite isgreater isinf isless isnan isnormal signbit"}
+"""Macros in `<name.h>`, and functions in `std` alone with `<cname>`."""
 
 C_MACROS = {
     "stddef": "NULL offsetof",

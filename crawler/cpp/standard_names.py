@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from crawler.cpp.standard_c import C_MACROS, C_NAMES, ONLY_C_HEADER
+from crawler.cpp.standard_c import C_MACRO_OR_STD, C_MACROS, C_NAMES, ONLY_C_HEADER
 from crawler.cpp.standard_cpp import CPP_NAMES, IMPLIED
 
 
@@ -20,6 +20,9 @@ def _rows() -> Iterator[tuple[str, str]]:
     for header, names in C_MACROS.items():
         for name in names.split():
             yield from ((name, f"{header}.h"), (name, f"c{header}"))
+    for header, names in C_MACRO_OR_STD.items():
+        for name in names.split():
+            yield from ((name, f"{header}.h"), (f"std::{name}", f"c{header}"))
     for header, names in ONLY_C_HEADER.items():
         yield from ((name, f"{header}.h") for name in names.split())
 

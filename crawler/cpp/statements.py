@@ -24,6 +24,8 @@ from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
 _CARRY_ON = frozenset({",", ";", "{", "catch"})
 _TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
+_BUDGET, _BUDGET_PER_CHARACTER = 40_000, 4
+"""The tokens that the macros of one file may expand to."""
 _MAX_RIVALS = 16
 _MAX_FRAGMENTS = 200
 _MAX_NAMESPACE_DEPTH = 256
@@ -33,9 +35,10 @@ Form = Literal[
     "namespace",
     "inline",  # An inline namespace.
     "enumerator",
-    "friend",
+    "friend",  # A function that calls may find by their arguments.
     "message",  # The text of a `_Pragma`.
     "fragment",  # The path of a file that is included within braces.
+    "call",  # Of an unknown macro, among enumerators.
     "lost",  # Words among which anything may be declared.
 ]
 
@@ -84,7 +87,8 @@ class _Cutter:
         self._file, self._library = file, library
         self._macros: dict[str, Macro | None] = {}
         self._own: dict[str, list[Definition]] = {}
-        self._expander = Expander(self._macro)
+        size = sum(len(piece.text) for piece, _ in file.steps)
+        self._expander = Expander(self._macro, _BUDGET + _BUDGET_PER_CHARACTER * size)
         self._at = _Position()
         self._branch = Branch()
         self._found: list[Statement] = []
@@ -213,8 +217,8 @@ class _Cutter:
             if starts_item and is_name(token):
                 self._add("enumerator", [token], [line])
             elif token == "(" and at.parentheses == 1 and self._was_enumerator(at.previous):
-                self._found[-1] = self._found[-1]._replace(form="lost")
-            elif at.parentheses and self._found and self._found[-1].form == "lost":
+                self._found[-1] = self._found[-1]._replace(form="call")
+            elif at.parentheses and self._found and self._found[-1].form == "call":
                 self._found[-1].tokens.append(token)
         elif token == "friend":
             at.in_friend = True
@@ -225,7 +229,8 @@ class _Cutter:
         at.previous = token
 
     def _was_enumerator(self, name: str) -> bool:
-        return bool(self._found) and self._found[-1][0::2][:2] == ("enumerator", [name])
+        last = self._found[-1] if self._found else None
+        return last is not None and last.form == "enumerator" and last.tokens == [name]
 
     def _open(self, line: int) -> None:
         at = self._at
