@@ -1,6 +1,6 @@
 """The branches of a file's `#if`s, and what holds whichever of them is taken."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 _MAX_CONDITION = 300
@@ -51,7 +51,9 @@ def negated(test: str) -> str:
     return test[1:] if test.startswith("!") else f"!{test}"
 
 
-def widest(branches: Iterable[Branch]) -> Branch:
+def widest(
+    branches: Iterable[Branch], stands_for_parent: Callable[[Branch], bool] = lambda branch: False
+) -> Branch:
     """The likeliest branch throughout which one of `branches` is taken.
 
     What every arm of an `#if` declares is declared whatever the condition.
@@ -60,7 +62,9 @@ def widest(branches: Iterable[Branch]) -> Branch:
     pending = list(covered)
     while pending:
         branch = pending.pop()
-        if branch.parent and branch.parent not in covered and _is_covered(branch.arms, covered):
+        if not branch.parent or branch.parent in covered:
+            continue
+        if stands_for_parent(branch) or _is_covered(branch.arms, covered):
             covered[branch.parent] = None
             pending.append(branch.parent)
     return min(covered, key=lambda branch: (branch.rank, branch.depth))

@@ -52,12 +52,21 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
         d.name for d in declarations if d.kind in ("class", "enum") and not d.forward and d.taken
     }
     kept = [d for d in declarations if not (d.forward and d.name in defined)]
+    includes = [step for step in file.steps if step[0].keyword == "include"]
+    computed = [branch for piece, branch in includes if piece.text[:1] not in '"<']
     names = FileNames(
         declarations=tuple(sorted(kept, key=lambda declaration: declaration.line)),
-        undefines=tuple(name for name in file.undefines if library.elsewhere(name, file.path)),
+        undefines=tuple(
+            name for name in sorted(file.undefines) if library.elsewhere(name, file.path)
+        ),
         deprecation=_deprecation(file, statements),
         unparsed=tuple(part for part in unparsed if part.words),
         refuses_alone=any(branch.fails and branch.taken for _, branch in file.steps),
+        taken_includes=tuple(
+            piece.line for piece, branch in includes if branch.depth and branch.taken
+        ),
+        optional_includes=tuple(piece.line for piece, branch in includes if branch.is_off),
+        has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
     )
     return FileRead(names, inline, {s.tokens[0] for s in statements if s.form == "fragment"})
 

@@ -131,9 +131,9 @@ class _Stripper:
             return self._take_parameters(position)
         if token == "=" and "using" not in kept and "namespace" not in kept:
             kept += ["=", "0"]
-            return self._next_declarator(position)
+            return self._next_outside_brackets(",", position)
         if token == ":" and any(key in kept for key in CLASS_KEYS):
-            return tokens.index("{", position) if "{" in tokens[position:] else len(tokens)
+            return self._next_outside_brackets("{", position)
         if token == "::" and following == "*":  # A pointer to a member is a pointer.
             del kept[-4 if kept[-1:] == [">"] else -1 :]
             return position + 1
@@ -201,9 +201,9 @@ class _Stripper:
             kept += ["{", "}"]
         return len(tokens)
 
-    def _next_declarator(self, position: int) -> int:
+    def _next_outside_brackets(self, wanted: str, position: int) -> int:
         tokens = self._tokens
-        while position < len(tokens) and tokens[position] != ",":
+        while position < len(tokens) and tokens[position] != wanted:
             if tokens[position] in ("(", "[", "{"):
                 position = group_end(tokens, position)
             else:

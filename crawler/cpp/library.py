@@ -23,7 +23,10 @@ def read_declarations(texts: Mapping[str, str]) -> Names:
     library = Preprocessor(texts)
     read = {path: read_file(library.files[path], library) for path in sorted(texts)}
     files = {path: file.names for path, file in read.items()}
-    for path in {path for file in read.values() for path in file.fragments}:
+    fragments = {path for file in read.values() for path in file.fragments}
+    for path, file in read.items():  # One plain include shows that a file can stand alone.
+        fragments -= set(library.files[path].includes.values()) - file.fragments
+    for path in fragments:
         macros = tuple(found for found in files[path].declarations if found.kind == "macro")
         files[path] = replace(files[path], declarations=macros, unparsed=(), refuses_alone=True)
     inline = {name for file in read.values() for name in file.inline_namespaces}

@@ -38,10 +38,6 @@ class LibraryUses:
         }
         self._macros = macros_of(shared)
         self._scopes = scope_macros(self._macros)
-        self._everywhere = sorted(
-            {d.target for d in shared if d.kind == "using_directive" and not d.name and d.target}
-        )
-        """Namespaces that some header opens for all who include it."""
         self._resolved: dict[tuple[str, int], str | None] = {}
 
     def added_to(self, path: str, text: str) -> FileNames:
@@ -71,7 +67,7 @@ class LibraryUses:
         found = file.declarations
         opened = {d.name for d in found if d.kind == "namespace"}
         opened |= {d.name.rpartition("::")[0] for d in found if d.kind == "members"}
-        used = [*_USING_NAMESPACE.findall(code), *self._everywhere]
+        used = set(_USING_NAMESPACE.findall(code))
         opened |= {
             self._lookup.qualify(name, scope) for name in used for scope in ("", *opened, *used)
         }
@@ -97,8 +93,7 @@ class LibraryUses:
         return found
 
     def _meaning(self, use: Use) -> str | None:
-        candidates = [*use.candidates, *(f"{ns}::{use.name}" for ns in self._everywhere)]
-        return next(filter(None, (self._resolve(each, use.name) for each in candidates)), None)
+        return next(filter(None, (self._resolve(each, use.name) for each in use.candidates)), None)
 
     def _resolve(self, candidate: str, spelled: str) -> str | None:
         key = candidate, spelled.removeprefix("::").count("::")

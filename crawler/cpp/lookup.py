@@ -57,18 +57,17 @@ class Lookup:
     def spellings(self, name: str, *within: Set[str]) -> list[str]:
         """`name`, and what inline namespaces, aliases and using-directives make of it.
 
-        Given some sets of files, only the aliases and directives in those count. A directive
-        outside any namespace is left to the caller, as it would multiply every name.
+        Given some sets of files, only the aliases and directives in those count.
         """
         found = [name]
         for spelling in found:
             parts = spelling.split("::")
-            for count in range(1, len(parts)):
+            for count in range(len(parts)):
                 for target in self._offered_by("::".join(parts[:count]), within):
                     step = f"{target}::{parts[count]}".removeprefix("::")
                     other = "::".join((step, *parts[count + 1 :]))
                     leads_on = step in self.entities or step in self.namespaces
-                    if (leads_on or target in self._redirects) and other not in found:
+                    if (leads_on or (count and target in self._redirects)) and other not in found:
                         found.append(other)
             if len(found) > _MAX_SPELLINGS:
                 break

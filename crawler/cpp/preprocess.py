@@ -5,26 +5,32 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.cpp.branches import Branch, both, negated, widest
 from crawler.cpp.evaluate import State, evaluate
+from crawler.cpp.guards import (
+    FURTHER_ARMS,
+    NAMED_AS_GUARD,
+    OPENERS,
+    guards_in,
+    test_of,
+    tested_for_absence,
+    without_detour,
+)
 from crawler.cpp.macros import Macro
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.cpp.tokens import Piece, pieces
 from crawler.model.paths import is_source_file
 
-OPENERS = ("if", "ifdef", "ifndef")
-FURTHER_ARMS = ("elif", "elifdef", "elifndef", "else")
 _HEADER_NAME = re.compile(r'["<]([^">]+)')
 _WORD = re.compile(r"\w+")
-_ABSENT = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
 _SET_BY_THE_PLATFORM = re.compile(
     r"(?:|HAVE|.*_HAVE|PTHREAD|O|SO|AF|IP|IPV6|DT|MAP|CLOCK|S)_.*"
     r"|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|SIG[A-Z]+|PATH_MAX|BYTE_ORDER|(?:BIG|LITTLE)_ENDIAN"
 )
-_NAMED_AS_GUARD = re.compile(r"(?i)(?:^|_)(?:h|hh|hpp|hxx|inl|included?|guard|header)(?:_|$)")
 
 
 class Definition(NamedTuple):
@@ -44,12 +50,13 @@ class Preprocessed:
     """Each piece with its branch. An `#if` or `#else` has the branch that it opens."""
     macros: dict[str, list[Definition]] = field(default_factory=dict)
     """Those still defined at its end."""
-    undefines: list[str] = field(default_factory=list)
+    undefines: set[str] = field(default_factory=set)
     guards: set[str] = field(default_factory=set)
     """The macros of its include guards, which are no part of what it offers."""
-    is_guarded: bool = False
     includes: dict[int, str] = field(default_factory=dict)
     """The listed file that the `#include` on a line seems to name."""
+    reach: int = 0
+    """A bit for each file that it includes, directly or not."""
 
 
 def likeliest(definitions: list[Definition]) -> Definition:
@@ -65,10 +72,8 @@ def likeliest(definitions: list[Definition]) -> Definition:
 def defined_in(definitions: list[Definition]) -> Branch:
     """The branch throughout which a macro is defined. After `#ifndef X`, `#define X` it is."""
     name = definitions[0].macro.name
-    branch = widest(found.branch for found in definitions)
-    if branch.parent and _tested_for_absence(branch.test or "") == name:
-        return widest([branch.parent, *(found.branch for found in definitions)])
-    return branch
+    branches = (found.branch for found in definitions)
+    return widest(branches, lambda branch: tested_for_absence(branch.test or "") == name)
 
 
 def state_of(definitions: list[Definition]) -> Macro | State:
@@ -91,7 +96,6 @@ class Preprocessor:
         self.files: dict[str, Preprocessed] = {}
         self.definers: dict[str, list[Preprocessed]] = defaultdict(list)
         self._bit = {path: 1 << number for number, path in enumerate(texts)}
-        self._reach: dict[str, int] = {}
         self._namesakes: dict[str, list[str]] = defaultdict(list)
         for path in sorted(texts):
             self._namesakes[posixpath.basename(path)].append(path)
@@ -101,13 +105,10 @@ class Preprocessor:
         """All that matters in a function's or class's body, with the macros that hold a brace."""
         for path, found in split.items():
             self._survey(path, found)
-        includes = {path: dict(self._includes(path, split[path])) for path in split}
+        includes = self._targets = {path: dict(self._includes(path, split[path])) for path in split}
         for path in _included_first(includes):
-            self._reach[path] = self._bit[path]
-            for target in includes[path].values():
-                self._reach[path] |= self._reach.get(target, self._bit[target])
             file = self.files[path] = Preprocessed(path, includes=includes[path])
-            _Walk(self, file).read(split.pop(path))
+            _Walk(self, file).read(without_detour(split.pop(path), partial(self._comes_back, path)))
             for name in file.macros:
                 self.definers[name].append(file)
 
@@ -119,20 +120,24 @@ class Preprocessor:
                 if piece.text.count("{") != piece.text.count("}"):
                     self.body_landmarks.add(word[0])
 
+    def _comes_back(self, path: str, line: int, macro: str) -> bool:
+        other = self._targets[path].get(line, "")
+        return other in self._sharers.get(macro, ()) and path in self._targets[other].values()
+
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
         return name in self._sharers and path not in self._sharers[name]
 
-    def reaches(self, path: str, other: str) -> bool:
-        return bool(self._reach[path] & self._bit[other])
+    def inherited(self, name: str, reach: int) -> list[Definition]:
+        """The definitions of a macro in some files, given as bits."""
+        files = (file for file in self.definers.get(name, ()) if reach & self._bit[file.path])
+        return [found for file in files for found in file.macros[name]]
 
-    def inherited(self, name: str, path: str) -> list[Definition]:
-        """The definitions of a macro in the other files that `path` reaches."""
-        return [
-            found
-            for file in self.definers.get(name, ())
-            if file.path != path and self.reaches(path, file.path)
-            for found in file.macros[name]
-        ]
+    def bit_of(self, path: str) -> int:
+        return self._bit[path]
+
+    def bits_from(self, path: str) -> int:
+        """A file and all that it reaches; in a cycle, as far as that is known yet."""
+        return self._bit[path] | (self.files[path].reach if path in self.files else 0)
 
     def elsewhere(self, name: str, path: str) -> list[Definition]:
         """Its definitions in any other header: many headers count on what came before them."""
@@ -186,13 +191,13 @@ class _Walk:
         self._undefined: set[str] = set()
 
     def read(self, found: list[Piece]) -> None:
-        guards = _guards(found)
+        guards = guards_in(found)
         for piece, following in pairwise([*found, found[-1]]):
             if piece.keyword in OPENERS:
                 self._rest.append(Branch(self._branch))
-                self._open_arm("1" if piece.line in guards else _test(piece), following)
+                self._open_arm("1" if piece.line in guards else test_of(piece), following)
             elif piece.keyword in FURTHER_ARMS and self._rest:
-                self._open_arm(_test(piece), following)
+                self._open_arm(test_of(piece), following)
             elif piece.keyword == "endif" and self._rest:
                 rest = self._rest.pop()
                 rest.arms.append(rest)
@@ -203,15 +208,16 @@ class _Walk:
                 self._define(macro, piece.line)
             elif piece.keyword == "undef":
                 self._undefine(piece.text)
+            elif piece.keyword == "include" and piece.line in self._file.includes:
+                self._file.reach |= self._library.bits_from(self._file.includes[piece.line])
             elif piece.keyword == "error":
                 self._branch.fails = True
             self._file.steps.append((piece, self._branch))
         first = next((piece.line for piece in found if piece.keyword in OPENERS), None)
         self._file.guards = {
-            name for line, name in guards.items() if line == first or _NAMED_AS_GUARD.search(name)
+            name for line, name in guards.items() if line == first or NAMED_AS_GUARD.search(name)
         }
-        self._file.is_guarded = first in guards or any(p[1:] == ("pragma", "once") for p in found)
-        self._file.undefines = sorted(self._undefined - self._file.macros.keys())
+        self._file.undefines -= self._file.macros.keys()
 
     def _open_arm(self, test: str, following: Piece) -> None:
         rest = self._rest[-1]
@@ -238,16 +244,16 @@ class _Walk:
         state = self._meaning_alone(name)
         is_foreign = self._library.is_defined_elsewhere(name, self._file.path)
         if state is State.UNDEFINED and is_foreign and name not in self._undefined:
-            return state if self._library.inherited(name, self._file.path) else State.UNKNOWN
+            return state if self._library.inherited(name, self._file.reach) else State.UNKNOWN
         return state
 
     def _meaning_alone(self, name: str) -> Macro | State:
-        library, path = self._library, self._file.path
+        inherited = self._library.inherited(name, self._file.reach)
         if own := self._file.macros.get(name):
-            return state_of([*library.inherited(name, path), *own])
+            return state_of([*inherited, *own])
         if name in self._undefined:
             return State.UNDEFINED
-        if inherited := library.inherited(name, path):
+        if inherited:
             return state_of(inherited)
         if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN
@@ -266,40 +272,5 @@ class _Walk:
                 self._file.macros.pop(name, None)
         if self._branch.taken:
             self._undefined.add(name)
-
-
-def _test(piece: Piece) -> str:
-    text = " ".join(piece.text.split())
-    if piece.keyword in ("ifdef", "elifdef"):
-        return f"defined({text})"
-    if piece.keyword in ("ifndef", "elifndef"):
-        return f"!defined({text})"
-    return "1" if piece.keyword == "else" else text
-
-
-def _tested_for_absence(test: str) -> str | None:
-    absent = _ABSENT.fullmatch(test)
-    return absent[1] if absent else None
-
-
-def _guards(found: list[Piece]) -> dict[int, str]:
-    """By its line, each `#ifndef X` without an `#else` that begins by defining X as a flag.
-
-    What it holds is declared whether or not the branch is taken: now, or earlier.
-    """
-    guards = {}
-    open_ifs: list[int] = []
-    for position, piece in enumerate(found):
-        if piece.keyword in OPENERS:
-            open_ifs.append(position)
-        elif piece.keyword in FURTHER_ARMS and open_ifs:
-            open_ifs[-1] = position
-        elif piece.keyword == "endif" and open_ifs:
-            start = open_ifs.pop()
-            name = found[start].keyword in OPENERS and _tested_for_absence(_test(found[start]))
-            definition = found[start + 1]
-            is_flag = definition.text.split() in ([name], [name, "1"])
-            is_guard = position > start + 2 or _NAMED_AS_GUARD.search(name or "")
-            if name and definition.keyword == "define" and is_flag and is_guard:
-                guards[found[start].line] = name
-    return guards
+        if not self._branch.is_off:
+            self._file.undefines.add(name)

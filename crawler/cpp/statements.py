@@ -9,11 +9,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from crawler.cpp.branches import Branch
+from crawler.cpp.guards import FURTHER_ARMS, OPENERS
 from crawler.cpp.heads import enum_head, goes_on_after_body, without_attributes
 from crawler.cpp.macros import Expander, Macro
 from crawler.cpp.preprocess import (
-    FURTHER_ARMS,
-    OPENERS,
     Definition,
     Preprocessed,
     Preprocessor,
@@ -21,7 +20,8 @@ from crawler.cpp.preprocess import (
 )
 from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
 
-_CARRY_ON = frozenset({",", ";", "{", "catch"})
+_CARRY_ON = frozenset({",", ";", "{", "catch", ">", "&&", "||", "==", "?", "."})
+"""No declaration begins with one of these."""
 _TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
 _BUDGET, _BUDGET_PER_CHARACTER = 40_000, 4
@@ -89,6 +89,7 @@ class _Cutter:
         self._own: dict[str, list[Definition]] = {}
         size = sum(len(piece.text) for piece, _ in file.steps)
         self._expander = Expander(self._macro, _BUDGET + _BUDGET_PER_CHARACTER * size)
+        self._reach = file.reach & ~library.bit_of(file.path)
         self._at = _Position()
         self._branch = Branch()
         self._found: list[Statement] = []
@@ -118,7 +119,7 @@ class _Cutter:
             elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
                 own = self._own.setdefault(macro.name, [])
                 own.append(Definition(macro, piece.line, branch))
-                self._macros[macro.name] = likeliest(own[-_MAX_RIVALS:]).macro
+                self._macros[macro.name] = _in_force(own[-_MAX_RIVALS:])
             elif piece.keyword == "undef" and not branch.is_off:
                 self._own.pop(piece.text, None)
                 self._macros[piece.text] = None
@@ -140,7 +141,7 @@ class _Cutter:
         at = self._at
         if not (at.depth or at.scopes[-1] or included.path.endswith(_TABLES)):
             return
-        if not included.is_guarded and (at.depth or at.scopes[-1]):
+        if nesting == 1 and (at.depth or at.scopes[-1]):
             self._add("fragment", [included.path], [line])
         self._includes_left -= 1
         if (
@@ -155,10 +156,10 @@ class _Cutter:
             if name not in self._library.definers:
                 return None
             path = self._file.path
-            found = self._library.inherited(name, path)
+            found = self._library.inherited(name, self._reach)
             if not found and looks_like_macro(name) and name not in self._file.macros:
                 found = self._library.elsewhere(name, path)
-            self._macros[name] = likeliest(found).macro if found and is_name(name) else None
+            self._macros[name] = _in_force(found) if is_name(name) else None
         return self._macros[name]
 
     def _read_code(self, tokens: list[str], line: int, at_line: int | None) -> None:
@@ -279,6 +280,15 @@ class _Cutter:
         lines: list[int],
     ) -> None:
         self._found.append(Statement(form, self._at.scopes[-1], tokens, lines, self._branch))
+
+
+def _in_force(definitions: list[Definition]) -> Macro | None:
+    """The likeliest, unless it is a renaming that only an option asks for."""
+    if not definitions:
+        return None
+    macro, _, where = likeliest(definitions)
+    is_renaming = macro.parameters is None and len(macro.tokens) == 1 and is_name(macro.body)
+    return None if where.is_off and is_renaming else macro
 
 
 def _likeliest_end(start: _Position, ends: list[tuple[Branch, _Position]]) -> _Position:

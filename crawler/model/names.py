@@ -93,6 +93,15 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     unparsed: tuple[Unparsed, ...] = ()
     refuses_alone: bool = False
     """It stops with an `#error` unless something comes before it."""
+    taken_includes: tuple[int, ...] = ()
+    """The lines of the includes under an `#if` that is known to be taken."""
+    optional_includes: tuple[int, ...] = ()
+    """The lines of those that only an option brings in."""
+    has_only_hooks: bool = False
+    """It has an `#include MACRO`, but each is for a header of the user's, under an option."""
+
+
+_NOTHING = FileNames()
 
 
 class Names(msgspec.Struct, frozen=True):
@@ -101,6 +110,10 @@ class Names(msgspec.Struct, frozen=True):
     files: dict[str, FileNames]
     inline_namespaces: tuple[str, ...] = ()
     """Qualified, as in `fmt::v11`. Names leave them out, though users may spell them."""
+
+    def of(self, path: str) -> FileNames:
+        """Empty for a file whose listing was not read."""
+        return self.files.get(path, _NOTHING)
 
     def __repr__(self) -> str:
         return f"<Names of {len(self.files)} files>"

@@ -61,6 +61,7 @@ CPP = [
         "s:variable c:variable",
     ),
     ("typedef int (A::*Method)(); typedef int A::*Field;", "Method:alias Field:alias"),
+    ("template <class T> struct A : B<bool, C<T>{}> {}; if_t<C<int>{}> f();", "A:class f:function"),
     ("void f() try {} catch (...) {} int x;", "f:function x:variable"),
 ]
 C = [
@@ -102,7 +103,8 @@ OWN_MACROS = [
         "E_A:enumerator E_B:enumerator",
     ),
     (
-        "#define V 2\n#define CAT(a, b) a##b\n#define NS(v) CAT(v, v)\n#define N(v) CAT(lib, v)\nnamespace N(V) { int x; }",
+        "#define V 2\n#define CAT(a, b) a##b\n#define NS(v) CAT(v, v)\n"
+        "#define N(v) CAT(lib, v)\nnamespace N(V) { int x; }",
         "lib2::x:variable",
     ),
     (
@@ -110,6 +112,7 @@ OWN_MACROS = [
         "A:class x:variable",
     ),
     ("#define deflate z_deflate\nint deflate(void);", "deflate:function"),
+    ("#ifdef OPTION\n#define TYPE OTHER\n#endif\ntypedef int TYPE;", "TYPE:alias"),
     ("#define LOOP LOOP\nLOOP int x;", "x:variable"),
 ]
 UNKNOWN_MACROS = [
@@ -155,7 +158,10 @@ def test_plain_forms_leave_nothing_unparsed(text):
 
 
 def test_lines_and_conditions():
-    text = "/* a\n b */\n#define M \\\n  1\n#if A || B\n#ifndef _C\ntemplate <class T>\nint\nf();\n#endif\n#endif"
+    text = (
+        "/* a\n b */\n#define M \\\n  1\n#if A || B\n#ifndef _C\n"
+        "template <class T>\nint\nf();\n#endif\n#endif"
+    )
     for saved in (text, "\ufeff" + text.replace("\n", "\r\n")):
         found = [(d.name, d.line, d.condition) for d in read(saved).declarations]
         assert found == [("M", 3, None), ("f", 9, "(A || B) && !defined(_C)")]
@@ -198,6 +204,12 @@ def test_a_file_included_within_braces_declares_in_that_scope():
         "",
         "",
     ]
+
+
+def test_a_header_that_comes_back_by_another_declares_its_names():
+    text = '#ifndef INSIDE\n#include "b.h"\n#else\nint x;\n#endif'
+    assert summary(read(text, b='#define INSIDE\n#include "a.h"')) == "x:variable"
+    assert summary(read(text, b="#define INSIDE")) == "x:variable?"
 
 
 def test_targets_are_qualified():

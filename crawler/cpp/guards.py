@@ -1,0 +1,61 @@
+"""`#if`s that are no real conditions: what they hold is there either way."""
+
+import re
+from collections.abc import Callable
+
+from crawler.cpp.tokens import Piece
+
+OPENERS = ("if", "ifdef", "ifndef")
+FURTHER_ARMS = ("elif", "elifdef", "elifndef", "else")
+_ABSENT = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
+NAMED_AS_GUARD = re.compile(r"(?i)(?:^|_)(?:h|hh|hpp|hxx|inl|included?|guard|header)(?:_|$)")
+
+
+def test_of(piece: Piece) -> str:
+    text = " ".join(piece.text.split())
+    if piece.keyword in ("ifdef", "elifdef"):
+        return f"defined({text})"
+    if piece.keyword in ("ifndef", "elifndef"):
+        return f"!defined({text})"
+    return "1" if piece.keyword == "else" else text
+
+
+def tested_for_absence(test: str) -> str | None:
+    absent = _ABSENT.fullmatch(test)
+    return absent[1] if absent else None
+
+
+def guards_in(found: list[Piece]) -> dict[int, str]:
+    """By its line, each `#ifndef X` without an `#else` that begins by defining X as a flag.
+
+    What it holds is declared whether or not the branch is taken: now, or earlier.
+    """
+    guards = {}
+    open_ifs: list[int] = []
+    for position, piece in enumerate(found):
+        if piece.keyword in OPENERS:
+            open_ifs.append(position)
+        elif piece.keyword in FURTHER_ARMS and open_ifs:
+            open_ifs[-1] = position
+        elif piece.keyword == "endif" and open_ifs:
+            start = open_ifs.pop()
+            name = found[start].keyword in OPENERS and tested_for_absence(test_of(found[start]))
+            definition = found[start + 1]
+            is_flag = definition.text.split() in ([name], [name, "1"])
+            is_guard = position > start + 2 or NAMED_AS_GUARD.search(name or "")
+            if name and definition.keyword == "define" and is_flag and is_guard:
+                guards[found[start].line] = name
+    return guards
+
+
+def without_detour(found: list[Piece], comes_back: Callable[[int, str], bool]) -> list[Piece]:
+    """The pieces of a header that first sends its reader round another, with both arms taken.
+
+    It says `#ifndef X`, `#include <other>`, `#else`, and the other defines X and includes it
+    again. `comes_back` tells that from the line of the include and X.
+    """
+    if [piece.keyword for piece in found[:3]] != ["ifndef", "include", "else"]:
+        return found
+    if not comes_back(found[1].line, found[0].text):
+        return found
+    return [found[0]._replace(keyword="if", text="1"), found[1], *found[3:]]
