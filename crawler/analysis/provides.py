@@ -1,27 +1,27 @@
 """Who provides a name, and who uses it.
 
 A header provides what it and all that it reaches declare at namespace scope, and their macros.
-An upgrade, a cut and an unused include are this one question, asked of two graphs.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from crawler.analysis.public import public_headers
 from crawler.analysis.reach import Doubt, Includes, Reached, closure
 from crawler.cpp.lookup import Lookup
+from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.graph import Graph
-from crawler.model.names import UNNAMED, Declaration, FileNames, Names, Unparsed
+from crawler.model.known_headers import STANDARD_HEADERS, is_platform_header
+from crawler.model.names import UNNAMED, Declaration, FileNames, Names, Unparsed, unqualified
 from crawler.model.paths import is_source_file
 
 __all__ = ["Doubt", "Place", "Provided", "Providers", "Provision"]
 
 Place = tuple[str, Declaration]
 """A file, and a declaration in it."""
-_NOTHING = FileNames()
 _MAX_ALIASES = 8
 
 
@@ -40,12 +40,15 @@ class Providers:
     def __init__(self, graph: Graph, names: Names | None) -> None:
         self.graph = graph
         self.names = names or Names({})
-        self.includes = Includes.of(graph)
+        self.includes = Includes.of(graph, self.names)
+        self.specialisers: dict[str, list[str]] = defaultdict(list)
         self._places: dict[str, list[Place]] = defaultdict(list)
         for path, file in self.names.files.items():
             for declaration in file.declarations:
                 if declaration.kind not in UNNAMED:
                     self._places[declaration.name].append((path, declaration))
+                elif declaration.kind == "specialisation" and not declaration.forward:
+                    self.specialisers[declaration.name].append(path)
         self._views: dict[tuple[frozenset[str], frozenset[str]], Provided] = {}
 
     @cached_property
@@ -57,7 +60,7 @@ class Providers:
         return public_headers(self.graph)
 
     def of(self, path: str) -> FileNames:
-        return self.names.files.get(path, _NOTHING)
+        return self.names.of(path)
 
     def declared(self, name: str) -> tuple[Place, ...]:
         """Where the version declares a qualified name, in headers and in sources."""
@@ -126,49 +129,6 @@ class Providers:
                 includers[target].append(source)
         return dict(includers)
 
-    def without(self, source: str, target: str) -> "Providers":
-        """The same version with one include cut."""
-        cut = copy(self)
-        cut.includes, cut._views = self.includes.without(source, target), {}
-        for derived in ("includers", "_all_headers"):
-            vars(cut).pop(derived, None)
-        return cut
-
-    def uses_from(self, source: str, target: str) -> tuple[str, ...] | None:
-        """The names that `source` uses and `target` may provide. None if `source` was not read."""
-        if source not in self.names.files:
-            return None
-        provided = self.through([target])
-        files = (provided.surely | provided.perhaps) - {source}
-        return tuple(name for name in self.of(source).uses if self._comes_from(name, source, files))
-
-    def _comes_from(self, name: str, user: str, files: frozenset[str]) -> bool:
-        places = self._places.get(name, ())
-        if not any(path in files for path, _ in places):
-            return False
-        own = [found for path, found in places if path == user]
-        if any(found.kind in ("class", "enum") and not found.forward for found in own):
-            return False
-        return not (own and all(found.forward for found in own)) or (
-            name in self.of(user).needs_definition
-            and any(path in files and not found.forward for path, found in places)
-        )
-
-    def lost_by_cut(self, source: str, target: str) -> dict[str, tuple[str, ...]]:
-        """For each file, the names that it uses and would no longer surely have."""
-        cut = self.without(source, target)
-        behind = self.through([target]).surely
-        at_stake = {found.name for path in behind for found in self.of(path).declarations}
-        lost = {}
-        for path in sorted(closure([source], self.includers)):
-            if not (used := [name for name in self.of(path).uses if name in at_stake]):
-                continue
-            before, after = self.through([path]), cut.through([path])
-            needed = set(self.of(path).needs_definition)
-            if names := [name for name in used if before.loses(name, after, name in needed)]:
-                lost[path] = tuple(names)
-        return lost
-
 
 class Provided:
     """What some files, and all that they reach, provide."""
@@ -218,10 +178,32 @@ class Provided:
             doubtful.append(Provision("perhaps", path, declaration, doubt))
         if doubtful:
             return doubtful[0]
+        doubt = next(self._hiding_places(name, defined), self.blind_spot)
+        return Provision("perhaps", doubt=doubt) if doubt else Provision("no")
+
+    def _hiding_places(self, name: str, defined: bool) -> Iterator[Doubt]:
         for path, part in self._unparsed:
             if part.may_declare(name):
-                return Provision("perhaps", doubt=Doubt("unparsed", path, str(part.line)))
-        return Provision("perhaps", doubt=self.blind_spot) if self.blind_spot else Provision("no")
+                yield Doubt("unparsed", path, str(part.line))
+        for path in self._providers.specialisers.get(name, ()) if defined else ():
+            if path in self.surely or path in self.perhaps:
+                yield Doubt("specialised", path)
+        for owner in (*standard_headers_of(name), _owner(name)):
+            if doubt := self._foreign.get(owner):
+                yield doubt
+
+    @cached_property
+    def _foreign(self) -> dict[str, Doubt]:
+        """The external headers by their owner: a standard one itself, or `fmt` for `fmt/os.h`."""
+        includes, found = self._providers.includes, dict[str, Doubt]()
+        for path in sorted(self.surely | self.perhaps):
+            conditional = includes.conditional_externals.get(path, ())
+            for header in (*includes.externals.get(path, ()), *conditional):
+                is_standard = header in STANDARD_HEADERS
+                if is_standard or not is_platform_header(header):
+                    owner = header if is_standard else _owner(header)
+                    found.setdefault(owner, Doubt("foreign", path, header))
+        return found
 
     def places(self, name: str, *, defined: bool = False, depth: int = 0) -> list[Place]:
         """The declarations within reach that `name` may mean, definitions first."""
@@ -231,6 +213,8 @@ class Provided:
             for path, found in self._providers.declared(spelling)
             if path in self.surely or path in self.perhaps
         ]
+        if "::" in name:  # A macro knows no namespace.
+            places += [p for p in self.places(unqualified(name)) if p[1].kind == "macro"]
         if defined:
             places = [place for found in places for place in self._definitions(found, depth)]
         return sorted(places, key=lambda place: place[1].forward)
@@ -284,28 +268,7 @@ class Provided:
             )
         return self._checked[names]
 
-    def loses(self, name: str, after: "Provided", defined: bool) -> bool:
-        """Whether a name, or with `defined` its definition, is sure here and not `after`."""
-        return any(
-            self.find(name, defined=whole).answer == "sure"
-            and after.find(name, defined=whole).answer != "sure"
-            for whole in {False, defined}
-        )
 
-    def declarations(self) -> Iterator[Place]:
-        """Those of the files that are surely reached."""
-        for path in sorted(self.surely):
-            for declaration in self._providers.of(path).declarations:
-                yield path, declaration
-
-    def names(self) -> frozenset[str]:
-        """The names that are surely provided."""
-        return frozenset(
-            found.name
-            for path, found in self.declarations()
-            if found.kind not in UNNAMED and self._doubt_of(path, found) is None
-        )
-
-    def unnamed(self) -> tuple[Place, ...]:
-        """Operators, specialisations and the like, which code uses without naming them."""
-        return tuple(place for place in self.declarations() if place[1].kind in UNNAMED)
+def _owner(spelled: str) -> str:
+    """The library that a name or a header seems to be of: `uv/` for `uv_run` and for `uv.h`."""
+    return re.split(r"[^a-z0-9]", spelled.lower(), maxsplit=1)[0] + "/"

@@ -4,7 +4,9 @@ import re
 
 from crawler.model.graph import Graph
 
-_HEADER = re.compile(r"(?:^|/)[^./]+$|\.(?:h|hh|hp|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|tpp|txx)$")
+_HEADER = re.compile(
+    r"/(?!readme|license|copying|makefile|doxyfile)[^./]+$|\.(?:h|hh|hp|hpp|hxx|h\+\+|cuh|inc|inl|ipp|tcc|tpp|txx)$"
+)
 _INCLUDE_FOLDERS = frozenset({"include", "includes", "inc", "public"})
 _SOURCE_FOLDERS = frozenset({"src", "source", "sources"})
 _PRIVATE_FOLDER = re.compile(

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from crawler.model.graph import Graph
+from crawler.model.graph import Conditional, External, Graph
+from crawler.model.names import FileNames, Names
+from crawler.model.reasons import Reason
 
 DoubtKind = Literal[
     "conditional",
@@ -19,6 +20,8 @@ DoubtKind = Literal[
     "unparsed",
     "undefined",
     "member",
+    "foreign",
+    "specialised",
 ]
 _WORDS: dict[DoubtKind, str] = {
     "conditional": "{file} has it only if {detail}",
@@ -30,6 +33,8 @@ _WORDS: dict[DoubtKind, str] = {
     "unparsed": "line {detail} of {file} could not be read",
     "undefined": "{file} undefines it",
     "member": "{file} declares {detail}, but members are not read",
+    "foreign": "{file} includes {detail}, which may declare it",
+    "specialised": "{file} defines it only for some template arguments",
 }
 
 
@@ -53,52 +58,63 @@ class Reached(NamedTuple):
     perhaps: Mapping[str, Doubt]
 
 
-@dataclass(frozen=True)
 class Includes:
     """Each file's includes, by how sure they are."""
 
-    sure: Mapping[str, list[str]]
-    doubtful: Mapping[str, list[tuple[str, Doubt]]]
-    externals: Mapping[str, list[str]]
-    conditional_externals: Mapping[str, list[str]]
-    blind_spots: Mapping[str, Doubt]
-    """Files through which anything may come."""
+    def __init__(self) -> None:
+        self.sure: dict[str, list[str]] = defaultdict(list)
+        self.doubtful: dict[str, list[tuple[str, Doubt]]] = defaultdict(list)
+        self.externals: dict[str, list[str]] = defaultdict(list)
+        self.conditional_externals: dict[str, list[str]] = defaultdict(list)
+        self.blind_spots: dict[str, Doubt] = {}
+        """Files through which anything may come."""
 
     @classmethod
-    def of(cls, graph: Graph) -> "Includes":
-        sure, externals, conditional = (defaultdict[str, list[str]](list) for _ in range(3))
-        doubtful: dict[str, list[tuple[str, Doubt]]] = defaultdict(list)
-        blind = {f.path: Doubt("unsettled", f.path) for f in graph.files if f.may_include_anything}
+    def of(cls, graph: Graph, names: Names) -> "Includes":
+        """`names` settle the `#if`s that depend on the library's own macros."""
+        includes = cls()
+        for file in graph.files:
+            is_hook = file.reason_code == Reason.COMPUTED and names.of(file.path).has_only_hooks
+            if file.may_include_anything and not is_hook:
+                includes.blind_spots[file.path] = Doubt("unsettled", file.path)
         for include in graph.includes:
             source, target = include.source, include.target
             if include.certainty == "proven":
-                sure[source].append(target)
+                includes.sure[source].append(target)
             else:
-                doubtful[source].append((target, Doubt("possible", source, target)))
+                includes.doubtful[source].append((target, Doubt("possible", source, target)))
         for reach in graph.reaches:
-            sure[reach.source].append(reach.target)
+            includes.sure[reach.source].append(reach.target)
         for branch in graph.conditional or ():
-            doubt = Doubt("conditional", branch.source, branch.condition)
-            targets = (branch.target,) if branch.target else branch.candidates
-            doubtful[branch.source] += [(target, doubt) for target in targets]
-            if branch.target is None:
-                conditional[branch.source].append(branch.name)
-                if branch.kind == "unlisted":
-                    blind[branch.source] = Doubt("unlisted", branch.source, branch.name)
+            includes._add_conditional(branch, names.of(branch.source))
         for external in graph.named_externals:
-            source, name = external.source, external.name
-            externals[source].append(name)
-            doubtful[source] += [(t, Doubt("ambiguous", source, name)) for t in external.candidates]
-            if external.kind == "unlisted":
-                blind[source] = Doubt("unlisted", source, name)
-        return cls(dict(sure), dict(doubtful), dict(externals), dict(conditional), blind)
+            includes._add_external(external)
+        return includes
 
-    def without(self, source: str, target: str) -> "Includes":
-        sure = [other for other in self.sure.get(source, ()) if other != target]
-        doubtful = [edge for edge in self.doubtful.get(source, ()) if edge[0] != target]
-        return replace(
-            self, sure={**self.sure, source: sure}, doubtful={**self.doubtful, source: doubtful}
-        )
+    def _add_conditional(self, branch: Conditional, file: FileNames) -> None:
+        source, doubt = branch.source, Doubt("conditional", branch.source, branch.condition)
+        if branch.line in file.taken_includes:
+            if branch.target:
+                self.sure[source].append(branch.target)
+            else:
+                self._add_external(branch)
+        elif branch.target:
+            self.doubtful[source].append((branch.target, doubt))
+        else:
+            self.conditional_externals[source].append(branch.name)
+            self.doubtful[source] += [(target, doubt) for target in branch.candidates]
+            # What only an option includes, and the site lacks, is the user's to supply.
+            if branch.kind == "unlisted" and branch.line not in file.optional_includes:
+                self.blind_spots.setdefault(source, Doubt("unlisted", source, branch.name))
+
+    def _add_external(self, external: External | Conditional) -> None:
+        source, name = external.source, external.name
+        self.externals[source].append(name)
+        self.doubtful[source] += [
+            (t, Doubt("ambiguous", source, name)) for t in external.candidates
+        ]
+        if external.kind == "unlisted":
+            self.blind_spots[source] = Doubt("unlisted", source, name)
 
     def reached(self, paths: Iterable[str], maybe: Mapping[str, Doubt]) -> Reached:
         surely = closure(paths, self.sure)

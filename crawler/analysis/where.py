@@ -111,8 +111,10 @@ def _best(places: list[Place]) -> list[Place]:
 
 def _doubt(providers: Providers, wanted: str) -> Doubt | None:
     name = wanted.removeprefix("::")
-    if (owner := providers.lookup.resolve([name])) and owner != name:
-        return Doubt("member", providers.declared(owner)[0][0], owner)
+    owner = name.rpartition("::")[0]
+    for path, found in _best(list(_matches(providers, owner))) if owner else ():
+        if found.kind in ("class", "enum", "alias", "using"):
+            return Doubt("member", path, found.name)
     last = unqualified(name)
     for path, file in providers.names.files.items():
         for part in () if is_source_file(path) else file.unparsed:

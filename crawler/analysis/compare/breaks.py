@@ -6,12 +6,11 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.compare.align import aligned
+from crawler.analysis.compare.align import align
 from crawler.analysis.compare.moves import (
     Evidence,
     Move,
     NamesPair,
-    aligned_names,
     find_moves,
     still_included,
 )
@@ -64,8 +63,8 @@ class Breaks(msgspec.Struct, frozen=True):
 
 
 def find_breaks(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> Breaks:
-    old, prefixes = aligned(old, new)
-    names = aligned_names(names[0], prefixes), names[1]
+    old, old_names, _ = align(old, new, names[0])
+    names = old_names, names[1]
     before, after = Providers(old, names[0]), Providers(new, names[1])
     moves = {move.old: move for move in find_moves(old, new, names=names)}
     headers = sorted(_header_breaks(before, after, moves), key=lambda b: (not b.public, b.header))
@@ -106,7 +105,7 @@ def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
             name,
             kind,
             "breaks" if is_sure else "cannot_tell",
-            headers[0] in before.public and not is_internal_name(name),
+            headers[0] in before.public and _is_offered(before, name),
             tuple(headers),
             _declarers(before, name),
             _declarers(after, name),
@@ -117,37 +116,39 @@ def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
 def _losses(before: Providers, after: Providers) -> Iterator[tuple[str, str, bool, Doubt | None]]:
     """Each header and name that it lost; whether only the definition; and any doubt of that."""
     was, now = _offers(before), _offers(after)
+    dropped = {path: offers - now.get(path, set()) for path, offers in was.items()}
     listed = {file.path for file in after.graph.files}
-    for header in sorted(listed.intersection(was)):
-        if not is_header(header):
-            continue
+    for header in sorted(filter(is_header, listed.intersection(was))):
         old, new = before.through([header]), after.through([header])
-        suspects = set[tuple[str, bool]]().union(
-            *(
-                was[path] - now.get(path, set()) if path in new.surely else was[path]
-                for path in old.surely
-                if path in was
-            )
-        )
-        for name in sorted({name for name, _ in suspects}):
-            for defined in (False, True):
-                found = new.find(name, defined=defined)
-                if found.answer != "sure":
-                    if old.find(name, defined=defined).answer == "sure":
-                        yield header, name, defined, found.doubt
-                    break
+        suspects: set[str] = set()
+        for path in was.keys() & (old.surely | old.perhaps):
+            is_kept = path in new.surely or (path in new.perhaps and path in old.perhaps)
+            suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
+        for name in sorted(suspects):
+            defined = new.find(name).answer == "sure"
+            had, has = old.find(name, defined=defined), new.find(name, defined=defined)
+            if had.answer == "sure" and has.answer != "sure":
+                yield header, name, defined, has.doubt
+            elif had.declaration and has.answer == "no":
+                yield header, name, defined, had.doubt
 
 
-def _offers(providers: Providers) -> dict[str, set[tuple[str, bool]]]:
-    """Per file, each name that it surely declares, and whether only forward."""
+def _offers(providers: Providers) -> dict[str, set[tuple[str, bool, bool]]]:
+    """Per file, what must stay the same for each of its names to be provided as before."""
     return {
         path: {
-            (found.name, found.forward)
+            (found.name, found.forward, found.taken)
             for found in file.declarations
-            if found.taken and found.kind not in UNNAMED and found.kind != "namespace"
+            if found.kind not in UNNAMED and found.kind != "namespace"
         }
         for path, file in providers.names.files.items()
     }
+
+
+def _is_offered(providers: Providers, name: str) -> bool:
+    """Whether a name is meant for users. A class that no header defines is only mentioned."""
+    places = (found for path, found in providers.declared(name) if not is_source_file(path))
+    return not is_internal_name(name) and not all(found.forward for found in places)
 
 
 def _declarers(providers: Providers, name: str) -> tuple[str, ...]:

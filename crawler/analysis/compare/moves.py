@@ -30,7 +30,7 @@ class Move(msgspec.Struct, frozen=True):
 
 
 def find_moves(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> tuple[Move, ...]:
-    """The graphs must spell their paths alike; see `aligned` and `aligned_names`."""
+    """The graphs must spell their paths alike; see `align`."""
     before, after = {file.path for file in old.files}, {file.path for file in new.files}
     removed, added = before - after, after - before
     was, now = _declared(names[0], removed), _declared(names[1], added)
@@ -64,18 +64,6 @@ def still_included(path: str, new: Graph) -> bool:
     spellings |= {c.name for c in new.conditional or () if c.kind == "unlisted"}
     tails = {"/" + spelling.lstrip("./") for spelling in spellings}
     return any(f"/{path}".endswith(tail) or tail.endswith(f"/{path}") for tail in tails)
-
-
-def aligned_names(names: Names | None, prefixes: tuple[str, str] | None) -> Names | None:
-    """`names` with the change of path prefix that `aligned` found for its graph."""
-    if names is None or prefixes is None:
-        return names
-    was, now = prefixes
-    files = {
-        now + path.removeprefix(was) if path.startswith(was) else path: file
-        for path, file in names.files.items()
-    }
-    return msgspec.structs.replace(names, files=files)
 
 
 def _declared(names: Names | None, paths: Set[str]) -> dict[str, dict[str, str]]:
@@ -162,3 +150,15 @@ def _stem(path: str) -> str:
 
 def _likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, one.lower(), other.lower()).ratio()
+
+
+def aligned_names(names: Names | None, prefixes: tuple[str, str] | None) -> Names | None:
+    """`names` with the change of path prefix that `aligned` found for its graph."""
+    if names is None or prefixes is None:
+        return names
+    was, now = prefixes
+    files = {
+        now + path.removeprefix(was) if path.startswith(was) else path: file
+        for path, file in names.files.items()
+    }
+    return msgspec.structs.replace(names, files=files)

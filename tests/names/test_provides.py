@@ -1,0 +1,121 @@
+"""What includes provide: surely, perhaps, or not."""
+
+import pytest
+from msgspec.structs import replace
+
+from crawler.analysis.provides import Providers
+from crawler.analysis.public import public_headers
+from crawler.cpp.library import read_declarations, read_names
+from crawler.model.graph import Include
+from crawler.model.reasons import Reason
+from tests.support.named import graph_of, providers_of
+
+
+def verdict(providers, name, **options):
+    found = providers.through(["a.h"]).find(name, **options)
+    return found.doubt.kind if found.doubt else found.answer
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "name", "expected"),
+    [
+        ('#include "b.h"', "int x;", "x", "sure"),
+        ("", "int x;", "x", "no"),
+        ('#ifdef _WIN32\n#include "b.h"\n#endif', "int x;", "x", "conditional"),
+        ('#define ON 1\n#if ON\n#include "b.h"\n#endif', "int x;", "x", "sure"),
+        ("#ifdef OPTION\nint x;\n#endif", "", "x", "conditional"),
+        ('#include "b.h"', '#include "hidden.h"', "x", "unlisted"),
+        ('#ifdef _WIN32\n#include "hidden.h"\n#endif', "", "x", "unlisted"),
+        ('#ifdef OPTION\n#include "users_own.h"\n#endif', "", "x", "no"),
+        ("DECLARE(x);", "", "x_new", "unparsed"),
+        ('#include "b.h"\n#undef X', "#define X", "X", "undefined"),
+        ("#include <stdint.h>", "", "uint8_t", "foreign"),
+        ("#include <fmt/format.h>", "", "fmt::format", "foreign"),
+        ("#include <time.h>\n#include <fmt/format.h>", "", "time_left", "no"),
+        ("namespace n { inline namespace v { int x; } }", "", "n::v::x", "sure"),
+        ("namespace now { int x; } namespace was = now;", "", "was::x", "sure"),
+        ("namespace now { int x; }", "namespace was = now;", "was::x", "no"),
+        ("namespace n { int x; } namespace m { using namespace n; }", "", "m::x", "sure"),
+        ("namespace n { int x; } using namespace n;", "", "x", "sure"),
+        ("#define old_name new_name", "", "n::old_name", "sure"),
+    ],
+)
+def test_a_name(a, b, name, expected):
+    assert verdict(providers_of({"a.h": a, "b.h": b}), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("a", "expected"),
+    [
+        ("struct S;", "no"),
+        ('struct S;\n#include "b.h"', "sure"),
+        ("typedef struct S S;", "no"),
+        ('typedef struct S S;\n#include "b.h"', "sure"),
+        ("struct T; using S = T;", "no"),
+        ("struct T; using S = T*;", "sure"),
+        ("enum class S : int;", "sure"),
+        ("template <class T> struct S; template <> struct S<int> {};", "specialised"),
+    ],
+)
+def test_a_definition(a, expected):
+    providers = providers_of({"a.h": a, "b.h": "struct S {};"})
+    assert (verdict(providers, "S"), verdict(providers, "S", defined=True)) == ("sure", expected)
+
+
+def test_what_the_site_leaves_open_is_never_a_no():
+    texts = {"a.h": "", "b.h": "int x;"}
+    graph, names = graph_of(texts), read_names(texts)
+    possible = replace(graph, includes=(Include("a.h", "b.h", "possible", (), ("1",)),))
+    unknown = replace(graph, files=(replace(graph.files[0], status="unknown"), graph.files[1]))
+    assert verdict(Providers(possible, names), "x") == "possible"
+    assert verdict(Providers(unknown, names), "x") == "unsettled"
+    assert verdict(Providers(graph, None), "x") == "unread"
+
+
+@pytest.mark.parametrize(("test", "expected"), [("defined(CONFIG)", "no"), ("1", "unsettled")])
+def test_an_include_of_the_users_own_configuration_hides_nothing(test, expected):
+    graph = graph_of({"a.h": ""})
+    computed = replace(graph.files[0], status="partial", reason_code=Reason.COMPUTED)
+    names = read_declarations({"a.h": f"#if {test}\n#include CONFIG\n#endif"})
+    assert verdict(Providers(replace(graph, files=(computed,)), names), "x") == expected
+
+
+def test_externals_are_sure_or_perhaps():
+    texts = {"a.h": '#include <map>\n#if _X\n#include "b.h"\n#endif', "b.h": "#include <set>"}
+    provided = providers_of(texts).through(["a.h"])
+    assert (provided.externals, provided.perhaps_externals) == ({"map"}, {"set"})
+
+
+def test_a_name_in_a_source_alone_is_gone():
+    providers = providers_of({"a.h": "int x;", "a.cpp": "int y;"})
+    assert [providers.anywhere(name).answer for name in "xy"] == ["sure", "no"]
+
+
+def test_the_best_header_to_offer_is_public_current_whole_and_small():
+    texts = {
+        "include/detail/x.h": "int x;",
+        "include/all.h": '#include "small.h"\n#include "detail/type.h"',
+        "include/detail/type.h": "struct Type {};",
+        "include/old.h": '#warning deprecated\n#include "detail/x.h"',
+        "include/part.h": '#include "detail/x.h"\nType make();',
+        "include/refuses.h": '#include "detail/x.h"\n#ifndef INSIDE\n#error no\n#endif',
+        "include/small.h": '#include "detail/x.h"',
+        "x.cpp": '#include "small.h"',
+    }
+    offered = [path.removeprefix("include/") for path in providers_of(texts).offering("x")]
+    assert offered == ["small.h", "all.h", "detail/x.h", "part.h", "old.h"]
+
+
+@pytest.mark.parametrize(
+    ("public", "others"),
+    [
+        ("include/l/a.h", "include/l/detail/b.h include/l/a-inl.h src/c.h tests/include/d.h"),
+        ("l/a.h b.hpp", "src/c.h l/internal/d.h README.md a.cpp"),
+        ("src/a.h", "src/a.c"),
+        ("/home/test/include/a.h", "/home/test/src/b.h"),
+        ("Eigen/Dense", "Eigen/src/Core/Matrix.h LICENSE"),
+    ],
+)
+def test_public_headers(public, others):
+    graph = graph_of(dict.fromkeys(f"{public} {others}".split(), ""))
+    assert public_headers(graph) == set(public.split())

@@ -1,0 +1,63 @@
+"""`crawl where`."""
+
+import pytest
+
+from crawler.analysis.where import where
+from crawler.cpp.library import read_declarations
+from tests.support.named import graph_of
+
+TEXTS = {
+    "a.h": "namespace n { class Tensor; void run(); void run(int); bool operator<(A, A); }",
+    "b.h": "namespace n { inline namespace v {\nclass Tensor {}; } }\nint run;",
+    "c.cpp": "int run, local;",
+}
+
+
+def find(name, texts=TEXTS):
+    return where([(graph_of(texts), read_declarations(texts))], name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("Tensor", ["n::Tensor b.h:2", "n::Tensor a.h:1"]),
+        ("class n::v::Tensor<float>", ["n::Tensor b.h:2", "n::Tensor a.h:1"]),
+        ("run()", ["n::run a.h:1", "run b.h:3"]),
+        ("::run", ["run b.h:3"]),
+        ("operator <", ["n::operator< a.h:1"]),
+        ("local", ["local c.cpp:1"]),
+        ("ensor", []),
+    ],
+)
+def test_spellings(typed, expected):
+    assert [f"{row.name} {row.file}:{row.line}" for row in find(typed).rows] == expected
+
+
+def test_a_name_is_absent_only_where_nothing_can_hide_it():
+    def answer(name, **more):
+        (absence,) = find(name, TEXTS | {"d.h": more.get("text", "")}).absences
+        return absence.answer, absence.doubt and absence.doubt.kind
+
+    assert answer("Shape") == ("absent", None)
+    assert answer("Shape", text='#include "hidden.h"') == ("cannot_tell", "unlisted")
+    assert answer("Shape", text="namespace n { DECLARE(Shape); }") == ("cannot_tell", "unparsed")
+    assert answer("n::Tensor::size") == answer("Tensor::size") == ("cannot_tell", "member")
+    assert find("tensr").suggestions == ("n::Tensor",)
+
+
+def test_the_command(crawl, site):
+    crawl.graph(site, version="1.0")
+    unread = crawl.ok("where", "ToCsv")
+    assert unread.out.startswith("Cannot tell") and "--listings headers" in unread.err
+
+    for version in ("1.0", "2.0"):
+        crawl.graph(site, "--listings", "headers", version=version)
+    rows = crawl.ok("where", "ToCsv", "--json").json["rows"]
+    assert [(row["version"], row["name"], row["kind"], row["file"]) for row in rows] == [
+        ("1.0", "tidepool::ToCsv", "function", "include/tidepool/csv.h"),
+        ("2.0", "tidepool::ToCsv", "function", "include/tidepool/io/csv.h"),
+    ]
+    piped = crawl.ok("where", "tidepool::ToCsv", "--version", "2.0").out
+    assert piped == f"2.0\ttidepool::ToCsv\tfunction\t{rows[1]['file']}:{rows[1]['line']}\n"
+    assert "Did you mean tidepool::ToCsv" in crawl.ok("where", "tocsv").out
+    crawl("where", "tidepool/csv.h").failed_with(2, "no C or C++ name", "crawl files")
