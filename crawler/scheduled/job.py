@@ -13,7 +13,7 @@ from crawler.scheduled.site_sync import SiteJob, sync_site
 from crawler.scheduled.status import SiteStatus, prometheus_text
 from crawler.store.cache import Cache
 from crawler.store.folder_lock import sync_lock
-from crawler.workspace.config import read_config
+from crawler.workspace.config import Config, read_config
 
 
 async def sync(
@@ -43,6 +43,8 @@ async def sync(
             await locks.enter_async_context(sync_lock(home, output))
         runs = [_SiteRun(job, await run_site(job)) for job in jobs]
         statuses = [run.status for run in runs]
+        if settings.publish_dir:
+            _publish(settings, settings.publish_dir, home, runs)
         if metrics := metrics_file or settings.metrics_file:
             _write_metrics(Path(metrics), runs)
         if report:
@@ -85,6 +87,23 @@ class _SiteRun:
             notes.last_success, notes.news = version.last_success, None
         with suppress(CrawlError):  # At worst, the next run repeats the news.
             self._file.write(self._journal)
+
+
+def _publish(settings: Config, folder: Path, cache_dir: Path, runs: Sequence[_SiteRun]) -> None:
+    """All sites of the configuration, also in a run that was kept to one."""
+    from crawler.scheduled.tracker.job import publish_sites
+    from crawler.scheduled.tracker.sites import configured
+
+    try:
+        tracked = configured(settings, settings.sites, cache_dir)
+        published = publish_sites(folder, tracked, cache_dir, settings.publish_url)
+    except CrawlError as error:
+        _fail_all(runs, error)
+        return
+    errors = {library.name: library.error for library in published.libraries}
+    for run in runs:
+        if errors[run.status.name]:
+            run.fail_to_write(errors[run.status.name])
 
 
 def _write_metrics(path: Path, runs: Sequence[_SiteRun]) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,6 +12,18 @@ from filelock import FileLock, Timeout
 from crawler.errors import CacheError
 
 _POLL_SECONDS = 0.05
+
+
+@contextmanager
+def publishing_lock(cache_dir: Path, folder: Path) -> Iterator[None]:
+    """Waits for any other run. A cache that is only read holds no locks."""
+    lock = _lock(cache_dir, "publish", folder)
+    if os.access(cache_dir / "locks", os.W_OK):
+        _acquire(lock, blocking=True)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @asynccontextmanager

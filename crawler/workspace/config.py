@@ -27,6 +27,8 @@ class _TopLevel(msgspec.Struct):
     cache_dir: str | None = None
     output_dir: str = "out"
     metrics_file: str | None = None
+    publish_dir: str | None = None
+    publish_url: str | None = None
 
 
 class _SiteTable(msgspec.Struct):
@@ -84,6 +86,8 @@ class Config:
     output_dir: Path
     metrics_file: Path | None
     sites: list[SiteConfig]
+    publish_dir: Path | None
+    publish_url: str | None
 
     def site_named(self, name: str) -> SiteConfig:
         for site in self.sites:
@@ -112,6 +116,8 @@ def read_config(path: Path) -> Config:
     document = read_toml(path)
     check_keys(document, ["site", *_TopLevel.__struct_fields__, *_OPTION_KEYS], str(path))
     top = convert(document, _TopLevel, str(path))
+    if top.publish_url and not top.publish_url.lower().startswith(("http://", "https://")):
+        raise UsageError(f"{path}: publish_url must start with http:// or https://.")
     home = path.absolute().parent
     defaults = {key: value for key, value in document.items() if key in _OPTION_KEYS}
     sites: list[SiteConfig] = []
@@ -127,6 +133,8 @@ def read_config(path: Path) -> Config:
         _beside(home, top.output_dir),
         _beside(home, top.metrics_file) if top.metrics_file else None,
         sites,
+        _beside(home, top.publish_dir) if top.publish_dir else None,
+        top.publish_url,
     )
 
 

@@ -111,12 +111,12 @@ def test_news_outlasts_a_closed_pipe_and_an_outage(sync, configure, serve):
     )
 
 
-@pytest.mark.parametrize("blocked", ["out/lib", "sync.prom"])
+@pytest.mark.parametrize("blocked", ["out/lib", "public", "public/lib/explorer.html", "sync.prom"])
 def test_last_success_advances_only_when_everything_was_written(sync, serve, blocked):
     server, path = serve(releases({"latest": OLD})), Path("job", blocked)
 
     def run():
-        ran = sync(entry(server, ["latest"]), flags=["--json"])
+        ran = sync(entry(server, ["latest"]), flags=["--json"], top='publish_dir = "public"\n')
         return ran.code == 0, ran.json["sites"][0]["versions"][0]["last_success"]
 
     _, first = run()

@@ -1,0 +1,143 @@
+"""What the tracker knows of a library. It is kept between runs, so it holds nothing private."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from crawler.model.versions import is_numbered, version_order
+from crawler.render.outline import Line
+
+Health = Literal["ok", "partial", "failed", "uncrawled"]
+
+
+class Count(msgspec.Struct, frozen=True, array_like=True):
+    """A figure, which is only a lower bound where the site does not show everything."""
+
+    value: int
+    exact: bool = True
+
+
+class Figures(msgspec.Struct, frozen=True, kw_only=True):
+    """The size of one version."""
+
+    files: int
+    includes: Count
+    lines: int | None
+    """None unless the length of every file is known."""
+    unsettled: int
+    pulled_in: dict[str, Count]
+    """How many files each of the heaviest public headers reaches."""
+    third_party: dict[str, int]
+    """How many files include each third-party library."""
+    externals_read: bool
+
+
+class Breakage(msgspec.Struct, frozen=True):
+    """One kind of change that may break users: how many there are, and the first few."""
+
+    title: str
+    count: int
+    first: tuple[Line, ...]
+
+
+class Changes(msgspec.Struct, frozen=True, kw_only=True):
+    """A comparison in brief. `page` has all of it."""
+
+    since: str
+    key: str
+    """Changes whenever either side does."""
+    page: str
+    headline: str
+    breaks: tuple[Breakage, ...]
+    has_doubts: bool
+    """One of the sites does not show enough to rule out more."""
+    not_compared: tuple[str, ...]
+
+    @property
+    def break_count(self) -> int:
+        return sum(kind.count for kind in self.breaks)
+
+
+class VersionRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """A release, or the present state of a name that moves, such as `latest`."""
+
+    name: str
+    key: str
+    """Changes whenever its graph does."""
+    project_number: str | None
+    complete: bool
+    first_seen: float
+    revised: float
+    in_feed: bool
+    figures: Figures
+    changes: Changes | None = None
+
+    @property
+    def is_release(self) -> bool:
+        return is_numbered(self.name)
+
+
+class Move(msgspec.Struct, frozen=True, kw_only=True):
+    """One change of what a name such as `latest` holds."""
+
+    id: str
+    version: str
+    seen: float
+    old_number: str | None
+    new_number: str | None
+    changes: Changes | None
+    """None if the earlier state was not at hand."""
+
+
+class Library(msgspec.Struct, kw_only=True):
+    """All that has been published about one site."""
+
+    id: str
+    folder: str
+    site_id: str
+    """A hash of the site's address, which may be a local path."""
+    name: str | None = None
+    """Its name in the configuration."""
+    project_name: str | None = None
+    namesakes: int = 0
+    """How many libraries had its project's name before it. Doxygen's default is "My Project"."""
+    url: str | None = None
+    versions: dict[str, VersionRecord] = {}
+    moves: list[Move] = []
+    keys: dict[str, str] = {}
+    """The versions' keys, by their digests in the cache."""
+    explorer_key: str | None = None
+    explorable: tuple[str, ...] = ()
+    """The versions that the explorer holds."""
+
+    @property
+    def title(self) -> str:
+        title = self.project_name or self.folder
+        return self.name or (f"{title} ({self.namesakes + 1})" if self.namesakes else title)
+
+    @property
+    def ordered(self) -> list[VersionRecord]:
+        return sorted(self.versions.values(), key=lambda v: version_order(v.name, v.project_number))
+
+    @property
+    def releases(self) -> list[VersionRecord]:
+        return [version for version in self.ordered if version.is_release]
+
+    @property
+    def page_count(self) -> int:
+        changes = [each.changes for each in self.ordered] + [move.changes for move in self.moves]
+        return 1 + bool(self.explorable) + sum(map(bool, changes))
+
+    @property
+    def newest(self) -> VersionRecord | None:
+        """The newest release or, on a site that has none, the newest of its other versions."""
+        return next(reversed(self.releases or self.ordered), None)
+
+
+class Checked(NamedTuple):
+    """A library, with the outcome of its last check. Only the index shows that."""
+
+    library: Library
+    health: Health
+    checked_at: float | None
+    succeeded_at: float | None

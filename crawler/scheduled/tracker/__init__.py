@@ -1,0 +1,1 @@
+"""Keeps a published release tracker in step with the cache."""
