@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler.analysis.rules.baseline import Accepted
-from crawler.analysis.rules.check import check
-from crawler.analysis.rules.kinds import Rule
+from crawler.analysis.rules.check import CheckResult, check
+from crawler.analysis.rules.kinds import KeepsProviding, Rule
 from crawler.crawling.cached import CachedSite
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph
-from crawler.model.versions import version_order
+from crawler.model.versions import is_numbered, version_order
 from crawler.scheduled.status import VersionStatus
 from crawler.workspace.baseline_file import read_baseline
 from crawler.workspace.config import SiteConfig
@@ -55,7 +55,15 @@ def check_newest(
     if newest is None or newest.name not in cached:
         return
     graphs = [partial] if partial and partial.versions[0].name == newest.name else []
-    results = [
-        check(graph, gate.rules, gate.baseline) for graph in (*graphs, site.graph(newest.name))
-    ]
+    results = [_check(gate, graph, site) for graph in (*graphs, site.graph(newest.name))]
     newest.check = max(results, key=lambda result: len(result.violations))
+
+
+def _check(gate: Gate, graph: Graph, site: CachedSite) -> CheckResult:
+    """`keeps-providing` compares with the release before. The first release has lost nothing."""
+    if not any(isinstance(rule, KeepsProviding) for rule in gate.rules):
+        return check(graph, gate.rules, gate.baseline)
+    versions, name = site.versions(), graph.versions[0].name
+    base = next(filter(is_numbered, reversed(versions[: versions.index(name)])), name)
+    names = site.names(base), site.names(name)
+    return check(graph, gate.rules, gate.baseline, against=site.graph(base), names=names)

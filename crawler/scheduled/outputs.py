@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crawler.analysis.compare.diff import Diff, diff
 from crawler.crawling.cached import CachedSite
+from crawler.crawling.changes import cached_diff
 from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
@@ -122,10 +123,9 @@ def _was_pruned(used: DiffBase, now: DiffBase) -> bool:
 
 
 def _release_diff(site: CachedSite, base: DiffBase, version: str) -> Diff | None:
-    """The same as `crawl diff` gives."""
     if base.version is not None:
         with suppress(NotCachedError):
-            return diff(site.graph(base.version), site.graph(version))
+            return cached_diff(site, base.version, version)
     return None
 
 

@@ -16,7 +16,7 @@ def note_missing(notes: VersionNotes, version: str, discovery: Discovery) -> Non
     """One 404 may be a deploy under way, and calling it gone would take its rules away with it."""
     notes.misses += 1
     # A list that is itself missing, or never had the version, says nothing about it.
-    has_whole_list = bool(discovery.listed) and not discovery.failures
+    has_whole_list = bool(discovery.listed) and not (discovery.failures or discovery.notes)
     was_dropped = notes.listed and has_whole_list and not discovery.lists(version)
     notes.gone = notes.gone or was_dropped or notes.misses >= RUNS_TO_AGREE
 

@@ -1,5 +1,6 @@
 """Brings one site's versions, and their files in the output folder, up to date."""
 
+import logging
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -20,6 +21,8 @@ from crawler.scheduled.status import SiteStatus, VersionStatus
 from crawler.store.cache import Cache
 from crawler.store.journals import JournalFile
 from crawler.workspace.config import SiteConfig
+
+log = logging.getLogger(__name__)
 
 _NO_MEMORY = "It ran out of memory. Give the job more, or lower its concurrency or max_boxes."
 
@@ -144,6 +147,10 @@ class _SiteSync:
             self._status.add_error(
                 f"Versions may be missing: cannot check {first.resource} ({first.cause})."
             )
+        for doubt in discovery.notes:  # Some hold for good, and a daily job must not nag.
+            level = logging.INFO if doubt in self._journal.doubts else logging.WARNING
+            log.log(level, "%s: %s", self._status.name, doubt)
+        self._journal.doubts = discovery.notes
         found = {version.name: version.project_number for version in discovery.versions}
         for name in found:
             presence.note_found(self._journal.of(name), name, discovery)

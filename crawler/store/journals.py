@@ -52,6 +52,8 @@ class Journal(msgspec.Struct):
     succeeded_at: float | None = None
     """When the status was last `ok`."""
     versions: dict[str, VersionNotes] = {}
+    doubts: tuple[str, ...] = ()
+    """Why the last list of versions may have been incomplete."""
 
     def of(self, version: str) -> VersionNotes:
         return self.versions.setdefault(version, VersionNotes())

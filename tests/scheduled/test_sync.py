@@ -68,6 +68,11 @@ def test_a_range_takes_in_new_releases_and_leaves_older_ones_alone(sync, serve):
     assert sync(job).out.startswith("lib 3.0: new")
 
 
+def test_a_list_of_versions_that_was_guessed_is_mentioned_once(sync, serve):
+    job = entry(serve(releases({"latest": OLD}, listed=[])))
+    assert ["may be incomplete" in sync(job).err for _ in range(2)] == [True, False]
+
+
 def test_a_partial_graph_never_replaces_a_good_one(sync, site):
     sync(entry(site, ["2.0"]))
     good = output("2.0.json")
@@ -85,6 +90,14 @@ def test_rules_run_on_the_newest_version(sync, site, tmp_path):
     ran = sync(entry(site, rules="rules.toml"))
     assert ran.code == 4 and ran.out.count("writer.h -> src/storage/page.h") == 1
     assert metrics()["doxycrawl_violations", "lib", "2.0"] == 1
+
+
+def test_keeps_providing_compares_with_the_release_before(sync, site, tmp_path):
+    rule = '[[rule]]\nname = "k"\nkind = "keeps-providing"\nfrom = ["include/**"]\n'
+    write_files(tmp_path, {"job/rules.toml": rule})
+    assert sync(entry(site, ["1.0"], rules="rules.toml", listings="all")).code == 0
+    ran = sync(entry(site, ["1.0", "2.0"], rules="rules.toml", listings="all"))
+    assert ran.code == 4 and "ReadAll" in ran.out
 
 
 @pytest.mark.parametrize("code", [403, 200])
