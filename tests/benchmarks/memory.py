@@ -1,6 +1,9 @@
 """Peak memory on a site of pages near --max-body-mb, and on a map past --max-boxes."""
 
 import shlex
+import subprocess
+import sys
+from itertools import chain, repeat
 
 from tests.benchmarks.measure import CRAWL, Case, compare
 from tests.support import model
@@ -11,24 +14,31 @@ MEMBER = b'<tr class="memitem"><td class="memItemLeft">int</td><td><a href="#a">
 BOX = b'<area shape="poly" id="node2" href="$a.html" coords="1,1,2,2">'
 
 
-def run(scratch, runs):
-    includes = {f"f{n}.cpp": ["a.h"] for n in range(24)} | {"a.h": []}
+def serve():
+    """In a process of its own, since a child's peak memory starts at its parent's."""
+    includes = {f"f{n}.cpp": ["a.h"] for n in range(20)} | {"a.h": []}
     filler = b"<table>%s</table></body>" % (MEMBER * (SIZE // len(MEMBER)))
-    huge_map = b"<map>%s</map>" % (BOX * (SIZE // len(BOX)))
     server = Server(model.write_site(includes), etags=False, dates=False)
-    cache = scratch / "memory"
-    command = [*CRAWL, "-q", "--base-url", server.url, "--cache-dir", cache]
-    try:
-        server.on(r"8cpp\.html", lambda r: r.reply(200, r.body.replace(b"</body>", filler)))
-        cases = [
-            Case("24 pages of 30 MB, 16 in flight", [*command, "--pages", "all"], cache),
-            Case("the same again, compared with the cache", [*command, "--pages", "all"]),
-            Case("2 in flight", [*command, "--pages", "all", "--concurrency", 2], cache),
-        ]
+    server.on(r"8cpp\.html", lambda r: r.reply(200, r.body.replace(b"</body>", filler)))
+    print(server.url, flush=True)
+    sys.stdin.read()
+
+
+def run(scratch, runs):
+    cache, pipes = scratch / "memory", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", __name__], text=True, **pipes) as server:
+        url = server.stdout.readline().strip()
+        command = [*CRAWL, "-q", "--base-url", url, "--cache-dir", cache, "--pages", "all"]
+        cases = [Case("20 of 30 MB, 16 in flight", command, cache), Case("once more", command)]
         compare("Large pages", cases, 1)
-    finally:
-        server.stop()
-    (scratch / "a_8h__incl.map").write_bytes(huge_map)
-    refuse = shlex.join([*CRAWL, "parse", str(scratch / "a_8h__incl.map")])
+
+    path = scratch / "a_8h__incl.map"
+    with path.open("wb") as file:
+        file.writelines(chain([b"<map>"], repeat(BOX, SIZE // len(BOX)), [b"</map>"]))
+    refuse = shlex.join([*CRAWL, "parse", str(path)])
     refused = Case("30 MB, refused", ["sh", "-c", f"{refuse} 2>&1 | grep max-boxes"])
     compare("A map past --max-boxes", [refused], runs)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,8 +1,11 @@
 """Reads a response's body whole, or not at all."""
 
-import io
 import zlib
 from collections.abc import AsyncIterator
+from tempfile import SpooledTemporaryFile
+
+_IN_MEMORY = 1 << 20
+"""A larger body waits on disk until it is whole, so that many at once take little memory."""
 
 
 class BodyError(Exception):
@@ -21,20 +24,22 @@ async def read_body(chunks: AsyncIterator[bytes], encoding: str, limit: int) -> 
     if encoding not in ("", "identity", "gzip", "x-gzip"):
         raise BodyError(f"the server sent an encoding that was not asked for ({encoding[:20]})")
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16) if "gzip" in encoding else None
-    body, received = io.BytesIO(), 0
-    async for chunk in chunks:
-        received += len(chunk)
-        while chunk and unpacker and body.tell() <= limit:
-            if unpacker.eof:  # RFC 1952, 2.2: a gzip file may hold several members.
-                unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
-            try:
-                body.write(unpacker.decompress(chunk, limit + 1 - body.tell()))
-            except zlib.error as error:
-                raise BodyError("the gzip stream is garbled") from error
-            chunk = unpacker.unused_data
-        body.write(chunk)
-        if body.tell() > limit or received > limit:
-            raise BodyTooLargeError
-    if unpacker and not unpacker.eof:
-        raise BodyError("the gzip stream is cut short")
-    return body.getvalue()
+    received = 0
+    with SpooledTemporaryFile(_IN_MEMORY) as body:
+        async for chunk in chunks:
+            received += len(chunk)
+            while chunk and unpacker and body.tell() <= limit:
+                if unpacker.eof:  # RFC 1952, 2.2: a gzip file may hold several members.
+                    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
+                try:
+                    body.write(unpacker.decompress(chunk, limit + 1 - body.tell()))
+                except zlib.error as error:
+                    raise BodyError("the gzip stream is garbled") from error
+                chunk = unpacker.unused_data
+            body.write(chunk)
+            if body.tell() > limit or received > limit:
+                raise BodyTooLargeError
+        if unpacker and not unpacker.eof:
+            raise BodyError("the gzip stream is cut short")
+        body.seek(0)
+        return body.read()
