@@ -56,7 +56,7 @@ def test_armnn_24_02(crawl, serve, real_site, monkeypatch):
     assert_exact(online.json, expected)
     assert (len(online.json["files"]), len(online.json["includes"])) == (1142, 4075)
     assert len(set(server.asked(r"_incl\.map$", 200))) == 1744
-    assert len(server.log) <= 1900
+    assert len(server.log) == 1827
 
     server.log.clear()
     assert crawl.fetch(server, version="24.02").out == online.out
