@@ -71,7 +71,11 @@ def widest(
 
 
 def _is_covered(arms: list[Branch], covered: dict[Branch, None]) -> bool:
-    missing = [arm for arm in arms if not (arm in covered or arm.is_dead or arm.fails)]
     # Where the platform chooses among arms that all have it, an option that is off is no doubt.
-    is_platforms_choice = not any(arm.holds for arm in arms)
-    return not missing or (is_platforms_choice and all(arm.holds is False for arm in missing))
+    return all(
+        arm in covered
+        or arm.is_dead
+        or arm.fails
+        or (arm.holds is False and not any(other.holds for other in arms))
+        for arm in reversed(arms)
+    )

@@ -51,11 +51,14 @@ def guards_in(found: list[Piece]) -> dict[int, str]:
 def without_detour(found: list[Piece], comes_back: Callable[[int, str], bool]) -> list[Piece]:
     """The pieces of a header that first sends its reader round another, with both arms taken.
 
-    It says `#ifndef X`, `#include <other>`, `#else`, and the other defines X and includes it
-    again. `comes_back` tells that from the line of the include and X.
+    It says `#ifndef X`, `#include <other>`, `#else`, and is included again with X defined.
+    `comes_back` tells that from the line of the include and X.
     """
-    if [piece.keyword for piece in found[:3]] != ["ifndef", "include", "else"]:
+    keywords = [piece.keyword for piece in found[:6]]
+    if keywords[0] != "ifndef" or "else" not in keywords:
         return found
-    if not comes_back(found[1].line, found[0].text):
+    end = keywords.index("else")
+    is_bare = set(keywords[1:end]) <= {"define", "include", "undef"}
+    if not is_bare or not any(comes_back(piece.line, found[0].text) for piece in found[1:end]):
         return found
-    return [found[0]._replace(keyword="if", text="1"), found[1], *found[3:]]
+    return [found[0]._replace(keyword="if", text="1"), *found[1:end], *found[end + 1 :]]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from crawler.cpp.declarations import read_file
+from crawler.cpp.declarations import FileRead, read_file
 from crawler.cpp.library_uses import LibraryUses
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.preprocess import Preprocessor
@@ -23,10 +23,7 @@ def read_declarations(texts: Mapping[str, str]) -> Names:
     library = Preprocessor(texts)
     read = {path: read_file(library.files[path], library) for path in sorted(texts)}
     files = {path: file.names for path, file in read.items()}
-    fragments = {path for file in read.values() for path in file.fragments}
-    for path, file in read.items():  # One plain include shows that a file can stand alone.
-        fragments -= set(library.files[path].includes.values()) - file.fragments
-    for path in fragments:
+    for path in _fragments(read, library):
         macros = tuple(found for found in files[path].declarations if found.kind == "macro")
         files[path] = replace(files[path], declarations=macros, unparsed=(), refuses_alone=True)
     inline = {name for file in read.values() for name in file.inline_namespaces}
@@ -37,6 +34,17 @@ def read_declarations(texts: Mapping[str, str]) -> Names:
         for path, file in files.items()
     }
     return replace(names, files=qualified)
+
+
+def _fragments(read: Mapping[str, FileRead], library: Preprocessor) -> set[str]:
+    """The files that are only ever included within braces, and so are parts of others."""
+    within = {path for file in read.values() for path in file.fragments}
+    plain = {
+        target
+        for path in read.keys() - within
+        for target in set(library.files[path].includes.values()) - read[path].fragments
+    }
+    return within - plain
 
 
 def _qualified(declaration: Declaration, lookup: Lookup) -> Declaration:

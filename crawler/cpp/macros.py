@@ -88,6 +88,8 @@ class Expander:
             elif call := _arguments(tokens, position):
                 body, position = self._substituted(macro, call[0], hidden), call[1]
             else:
+                if "(" in tokens[position : position + 1]:  # Its end was sought in vain.
+                    self._budget -= len(tokens) - position
                 break
             hidden |= {macro.name}
             self._budget -= len(body) + 1

@@ -25,6 +25,8 @@ from crawler.cpp.standard_names import standard_headers_of
 from crawler.cpp.tokens import Piece, pieces
 from crawler.model.paths import is_source_file
 
+MAX_RIVALS = 64
+"""How many definitions of one macro are weighed against each other."""
 _HEADER_NAME = re.compile(r'["<]([^">]+)')
 _WORD = re.compile(r"\w+")
 _SET_BY_THE_PLATFORM = re.compile(
@@ -78,6 +80,8 @@ def defined_in(definitions: list[Definition]) -> Branch:
 
 def state_of(definitions: list[Definition]) -> Macro | State:
     """What an `#if` can know of a macro with these definitions."""
+    if len(definitions) > MAX_RIVALS:
+        return State.UNKNOWN
     live = [found for found in definitions if not found.branch.is_off]
     if not live:
         return State.UNDEFINED
@@ -122,7 +126,8 @@ class Preprocessor:
 
     def _comes_back(self, path: str, line: int, macro: str) -> bool:
         other = self._targets[path].get(line, "")
-        return other in self._sharers.get(macro, ()) and path in self._targets[other].values()
+        is_defined = not {path, other}.isdisjoint(self._sharers.get(macro, ()))
+        return is_defined and path in self._targets.get(other, {}).values()
 
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
         return name in self._sharers and path not in self._sharers[name]

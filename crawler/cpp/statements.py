@@ -13,6 +13,7 @@ from crawler.cpp.guards import FURTHER_ARMS, OPENERS
 from crawler.cpp.heads import enum_head, goes_on_after_body, without_attributes
 from crawler.cpp.macros import Expander, Macro
 from crawler.cpp.preprocess import (
+    MAX_RIVALS,
     Definition,
     Preprocessed,
     Preprocessor,
@@ -26,7 +27,7 @@ _TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
 _BUDGET, _BUDGET_PER_CHARACTER = 40_000, 4
 """The tokens that the macros of one file may expand to."""
-_MAX_RIVALS = 16
+_MAX_STATEMENT = 2000
 _MAX_FRAGMENTS = 200
 _MAX_NAMESPACE_DEPTH = 256
 
@@ -38,7 +39,7 @@ Form = Literal[
     "friend",  # A function that calls may find by their arguments.
     "message",  # The text of a `_Pragma`.
     "fragment",  # The path of a file that is included within braces.
-    "call",  # Of an unknown macro, among enumerators.
+    "call",  # Of unknown macros: among enumerators, or in an endless run.
     "lost",  # Words among which anything may be declared.
 ]
 
@@ -119,7 +120,7 @@ class _Cutter:
             elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
                 own = self._own.setdefault(macro.name, [])
                 own.append(Definition(macro, piece.line, branch))
-                self._macros[macro.name] = _in_force(own[-_MAX_RIVALS:])
+                self._macros[macro.name] = _in_force(own[-MAX_RIVALS:])
             elif piece.keyword == "undef" and not branch.is_off:
                 self._own.pop(piece.text, None)
                 self._macros[piece.text] = None
@@ -187,6 +188,9 @@ class _Cutter:
             return
         if at.may_end and token not in _CARRY_ON:
             self._end_statement()
+        elif len(at.tokens) > _MAX_STATEMENT:
+            self._add("call", at.tokens, at.lines)
+            at.tokens, at.lines = [], []
         at.may_end = False
         if token == ";":
             self._end_statement()
@@ -287,7 +291,7 @@ def _in_force(definitions: list[Definition]) -> Macro | None:
     if not definitions:
         return None
     macro, _, where = likeliest(definitions)
-    is_renaming = macro.parameters is None and len(macro.tokens) == 1 and is_name(macro.body)
+    is_renaming = macro.parameters is None and len(macro.tokens) == 1
     return None if where.is_off and is_renaming else macro
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _CHARACTER = r"'(?<!\d')(?:[^'\\\n]|\\[^\n]){1,10}'"
 _COMMENT_OR_LITERAL = re.compile(
     r"//(?:[^\n\\]++|\\.?)*+|/\*.*?(?:\*/|\Z)"
@@ -43,7 +43,7 @@ def pieces(text: str) -> Iterator[Piece]:
     line = position = 0
     for directive in _DIRECTIVE.finditer(plain):
         code = plain[position : directive.start()]
-        if code.strip():
+        if code.strip(" \t\f\n\\"):
             yield Piece(line, None, code)
         line += code.count("\n")
         yield Piece(line + 1, directive[1], directive[2].replace("\\\n", " ").strip())

@@ -207,7 +207,7 @@ def test_a_file_included_within_braces_declares_in_that_scope():
 
 
 def test_a_header_that_comes_back_by_another_declares_its_names():
-    text = '#ifndef INSIDE\n#include "b.h"\n#else\nint x;\n#endif'
+    text = '/* a\n */\n#ifndef INSIDE\n#include "b.h"\n#else\nint x;\n#endif'
     assert summary(read(text, b='#define INSIDE\n#include "a.h"')) == "x:variable"
     assert summary(read(text, b="#define INSIDE")) == "x:variable?"
 

@@ -1,0 +1,89 @@
+"""How well names are read, with g++ as the judge. It takes the libraries in $TEST_LIBRARIES."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from crawler.analysis.compare.breaks import find_breaks
+from crawler.analysis.provides import Providers
+from crawler.cpp.library import read_names
+from crawler.model.names import UNNAMED
+from tests.support import name_judge
+from tests.support.named import graph_of, texts_in
+
+HEADERS_A_LIBRARY = 6
+
+
+def run(scratch, runs):
+    print(
+        f"\n{'Names':<40}{'lines/s':>9}{'sure':>8}{'wrong':>7}{'lost':>7}{'found':>7}{'false':>7}"
+    )
+    for library, folders in releases().items():
+        for old, new in pairwise(folders):
+            label = f"{old.parent.name} to {new.parent.name.removeprefix(library + '-')}"
+            speed, *counts = judge(old, new)
+            print(f"  {label:<38}{speed:>9,.0f} " + "".join(f"{n:>7,}" for n in counts), flush=True)
+    check_each_standard_header(scratch)
+
+
+def releases():
+    found = defaultdict(list)
+    folders = Path(os.environ.get("TEST_LIBRARIES", "none")).glob("*-*/include")
+    for folder in sorted(folders, key=lambda f: list(map(int, re.findall(r"\d+", f.parent.name)))):
+        found[folder.parent.name.rpartition("-")[0]].append(folder)
+    return dict(sorted(found.items()))
+
+
+def judge(old_folder, new_folder):
+    """Over pairs of a header and a name: called sure, and wrongly; lost, found, and falsely."""
+    old_folder, new_folder = map(include_root, (old_folder, new_folder))
+    texts = texts_in(old_folder), texts_in(new_folder)
+    start = time.process_time()
+    names = read_names(texts[0]), read_names(texts[1])
+    lines = sum(text.count("\n") for version in texts for text in version.values())
+    totals = [lines / (time.process_time() - start), 0, 0, 0, 0, 0]
+    old, new = map(graph_of, texts)
+    providers, breaks = Providers(old, names[0]), find_breaks(old, new, names=names).names
+    headers = sorted(providers.public.intersection(texts[1]))
+    for header in headers[:: -(-len(headers) // HEADERS_A_LIBRARY)]:
+        provided = providers.through([header])
+        declared = {
+            found.name: found
+            for path in sorted(provided.surely | provided.perhaps)
+            for found in providers.of(path).declarations
+            if found.kind not in (*UNNAMED, "namespace")
+        }
+        before = name_judge.missing(old_folder, [header], declared.values())
+        after = name_judge.missing(new_folder, [header], declared.values())
+        if before is None or after is None:
+            continue
+        sure = {name for name in declared if provided.find(name).answer == "sure"}
+        reported = {
+            each.name
+            for each in breaks
+            if header in each.headers and each.verdict == "breaks" and each.kind != "forward_only"
+        }
+        lost = after - before
+        for column, found in enumerate(
+            (sure, sure & before, lost, lost & reported, reported - after)
+        ):
+            totals[column + 1] += len(found)
+    return totals
+
+
+def include_root(folder):
+    """Some packages put their headers one folder down, as in include/libxml2/libxml."""
+    inner = folder / folder.parent.name.rpartition("-")[0]
+    return inner if inner.is_dir() and all(path.is_dir() for path in inner.iterdir()) else folder
+
+
+def check_each_standard_header(scratch):
+    rows = name_judge.standard_rows()
+    for header, names in rows.items():
+        path = scratch / ("one.c" if header.endswith(".h") else "one.cpp")
+        path.write_text(name_judge.standard_program(header, names))
+        assert not (errors := name_judge.compile_standard(path, "-fsyntax-only").stderr), errors
+    print(f"  {sum(map(len, rows.values())):,} standard names compile with their header alone")
