@@ -51,7 +51,10 @@ def say_title(text: str) -> None:
 
 def reading_externals(site: "CachedSite", version: str, *others: str) -> str:
     """The command that reads the external includes of some versions."""
-    return crawling(site, [version, *others], "--pages", "all")
+    versions = [version, *others]
+    # Where all pages were read and some are still unknown, the pages list no includes.
+    pages_did_not_do = any(depth.pages == "all" for each in versions for depth in site.depths(each))
+    return crawling(site, versions, "--listings" if pages_did_not_do else "--pages", "all")
 
 
 def crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:

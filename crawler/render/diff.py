@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from crawler.analysis.compare.diff import Diff
 from crawler.render.markdown import COMMENT_LIMIT, code, prose
-from crawler.render.outline import Line as Line
-from crawler.render.outline import Section
-from crawler.render.outline import breaking_sections as breaking_sections
-from crawler.render.outline import sections as sections
+from crawler.render.outline import Line, Section, sections
 from crawler.text import counted, printable, some_of
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse, takewhile
+from itertools import chain, filterfalse, takewhile
 from typing import NamedTuple
 
 from crawler.analysis.compare.breaks import HeaderBreak, NameBreak
@@ -143,6 +143,9 @@ class _Outline:
         public = [each for each in changes.breaks.names if each.public]
         sure = {each.name for each in public if each.verdict == "breaks"}
         names = (each for each in public if each.name not in sure)
+        lost = self._effects(changes.may_no_longer_bring_in, "no_longer_brings_in", sure=False)
+        gained = self._effects(changes.may_newly_bring_in, "newly_brings_in", sure=False)
+        yield "undetermined_effects", "Changed includes of undetermined effect", chain(lost, gained)
         yield "undetermined_names", "Names that may no longer be provided", self._names(names)
         yield (
             "undetermined_files",
@@ -199,19 +202,23 @@ class _Outline:
         )
         return _joined(names, losers, *see)
 
-    def _effects(self, effects: Iterable[Effect], change: Change) -> Iterator[Line]:
+    def _effects(
+        self, effects: Iterable[Effect], change: Change, *, sure: bool = True
+    ) -> Iterator[Line]:
         when, verb = ("now", "gain") if change == "newly_brings_in" else ("no longer", "lose")
         for effect in effects:
+            count = counted(len(effect.headers), "header")
             template = (
-                f"{{}} {when} includes {{}}, which affects {counted(len(effect.headers), 'header')}"
+                f"{{}} {when} includes {{}}, which {'affects' if sure else 'may affect'} {count}"
             )
-            yield self._dated(template, effect.include, change, *effect.include)
+            yield self._dated(template, effect.include, change if sure else None, *effect.include)
             alike: dict[tuple[str, ...], list[str]] = {}
             for affected in sorted(effect.headers, key=lambda each: not each.public):
                 alike.setdefault(affected.files, []).append(affected.header)
             for files, headers in alike.items():
                 yield self._listing(1, "", headers)
-                yield self._listing(2, f"{verb}{'s' if len(headers) == 1 else ''} ", files)
+                words = f"{verb}{'s' if len(headers) == 1 else ''} " if sure else f"may {verb} "
+                yield self._listing(2, words, files)
 
     def _plain(self, names: Iterable[str] | None, change: Change | None = None) -> Iterator[Line]:
         return (self._dated("{}", [name], change, name) for name in names or ())

@@ -10,8 +10,6 @@ from crawler.analysis.compare.breaks import Breaks, find_breaks
 from crawler.analysis.compare.contrast import Contrast, Extra, Pair
 from crawler.analysis.compare.effects import Effect, Effects
 from crawler.analysis.compare.externals import externals_only_in
-from crawler.analysis.compare.history import History as History
-from crawler.analysis.compare.history import history as history
 from crawler.analysis.compare.moves import NamesPair, find_moves
 from crawler.analysis.compare.releases import FirstRelease, releases_of
 from crawler.analysis.compare.titles import titles
@@ -55,6 +53,9 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     undetermined_files: tuple[str, ...] = ()
     """Files that one site lists, and that the other may only leave out."""
     undetermined_externals: tuple[str, ...] = ()
+    may_no_longer_bring_in: tuple[Effect, ...] = ()
+    """As `no_longer_brings_in`, but an unlisted header or unsettled file may make up for it."""
+    may_newly_bring_in: tuple[Effect, ...] = ()
     between: tuple[str, ...] = ()
     """The versions in between that `releases` is drawn from."""
     releases: tuple[FirstRelease, ...] = ()
@@ -172,6 +173,8 @@ def _diff(
         breaks=replace(breaks, names_compared=has_names),
         conditional_added=tuple(forth.conditional(kept(after.paths))),
         conditional_removed=tuple(back.conditional(kept(before.paths))),
+        may_no_longer_bring_in=effects.lost(sure=False),
+        may_newly_bring_in=effects.gained(sure=False),
         undetermined_files=kept(hidden),
         undetermined_externals=tuple(maybe_dropped + maybe_taken_up) if has_externals else (),
     )
@@ -220,15 +223,12 @@ def _warnings(
         if index.unsettled:
             count = counted(len(index.unsettled), "file")
             yield f"{heading} leaves {count} unsettled; changes there may be missed."
-        if unlisted := _unlisted_below(index, unclear):
-            yield (
-                f"The site of {heading} does not list {some_of(unlisted, 2)}, "
-                "so what is brought in from there is undetermined."
-            )
+    if unlisted := sorted(_unlisted_below(before, unclear) | _unlisted_below(after, unclear)):
+        yield f"What comes in through {some_of(unlisted, 2)}, not on the site, is undetermined."
 
 
-def _unlisted_below(index: Index, headers: Iterable[str]) -> list[str]:
+def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:
     starts = (index.number[path] for path in headers if path in index.number)
     reached = reachable(starts, index.hinted_edges)
     gaps = (gap for gap in index.gaps if gap.is_open and gap.source in reached)
-    return sorted({gap.doubt.name for gap in gaps if gap.doubt.name})
+    return {gap.doubt.name for gap in gaps if gap.doubt.name}

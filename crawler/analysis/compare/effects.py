@@ -80,11 +80,12 @@ class Effects:
             if not is_source_file(self._names[file]) and is_under(self._names[file])
         ]
 
-    def lost(self) -> tuple[Effect, ...]:
-        return self._only_in(self._old, self._new)
+    def lost(self, *, sure: bool = True) -> tuple[Effect, ...]:
+        """Without `sure`: those that an unlisted header or an unsettled file may make up for."""
+        return self._only_in(self._old, self._new, sure)
 
-    def gained(self) -> tuple[Effect, ...]:
-        return self._only_in(self._new, self._old)
+    def gained(self, *, sure: bool = True) -> tuple[Effect, ...]:
+        return self._only_in(self._new, self._old, sure)
 
     def undetermined(self) -> tuple[str, ...]:
         """Headers that seem to differ, where the version with less may just not show it."""
@@ -92,25 +93,25 @@ class Effects:
             self._names[header]
             for header in self._headers
             if any(
-                one.reach[header] & ~other.reach[header] != self._surely_extra(header, one, other)
+                one.reach[header] & ~other.reach[header] != self._extra(header, one, other, True)
                 for one, other in ((self._old, self._new), (self._new, self._old))
             )
         )
 
-    def _surely_extra(self, header: int, one: _Side, other: _Side) -> int:
+    def _extra(self, header: int, one: _Side, other: _Side, sure: bool) -> int:
         may_reach = other.may_reach[header]
-        if may_reach & other.open_ended:
+        if sure == bool(may_reach & other.open_ended):
             return 0
         unnamed = self._externals if may_reach & other.unread else 0
         return one.reach[header] & ~may_reach & ~unnamed
 
-    def _only_in(self, one: _Side, other: _Side) -> tuple[Effect, ...]:
+    def _only_in(self, one: _Side, other: _Side, sure: bool) -> tuple[Effect, ...]:
         changed = {file: one.edges[file] - other.hinted_edges[file] for file in one.files}
         changed_bits = bit_set(file for file, targets in changed.items() if targets)
         groups: dict[tuple[int, int], list[AffectedHeader]] = {}
         named: dict[int, tuple[str, ...]] = {}
         for header in self._headers:
-            if not (extra := self._surely_extra(header, one, other)):
+            if not (extra := self._extra(header, one, other, sure)):
                 continue
             name, is_public = self._names[header], header in self._public
             # Each chain to an extra file leaves what both versions reach by a changed include.

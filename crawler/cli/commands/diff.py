@@ -1,5 +1,6 @@
 """`crawl diff`."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
@@ -9,10 +10,11 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_json, verbosity
-from crawler.cli.notes import crawling, say_folded, say_note
+from crawler.cli.notes import crawling, reading_externals, say_folded, say_note
 
 if TYPE_CHECKING:
     from crawler.analysis.compare.diff import Diff
+    from crawler.crawling.cached import CachedSite
     from crawler.crawling.sides import Side
 
 
@@ -36,14 +38,13 @@ def command(
     are_cached = old.is_cached and new.is_cached
     with common.cached_site([old_side]) if are_cached else nullcontext() as site:
         changes = diff_of_sides(old, new, site, under)
-
-    if common.json or format == "json":
-        say_json(changes)
-    elif format == "markdown":
-        say(as_markdown(changes, full=verbosity() > 0).removesuffix("\n"))
-    else:
-        say_folded(*as_text(changes, full=verbosity() > 0).removesuffix("\n").split("\n"))
-        _say_what_was_not_read(common, changes, (old, new))
+        if common.json or format == "json":
+            say_json(changes)
+        elif format == "markdown":
+            say(as_markdown(changes, full=verbosity() > 0).removesuffix("\n"))
+        else:
+            say_folded(*as_text(changes, full=verbosity() > 0).removesuffix("\n").split("\n"))
+            _say_what_was_not_read(site, changes, (old, new))
     if not exit_code:
         return Exit.OK
     if changes.has_changes:
@@ -52,23 +53,21 @@ def command(
     return Exit.OK if is_sure else Exit.PARTIAL
 
 
-def _say_what_was_not_read(common: Common, changes: "Diff", sides: tuple["Side", "Side"]) -> None:
+def _say_what_was_not_read(
+    site: "CachedSite | None", changes: "Diff", sides: Sequence["Side"]
+) -> None:
     from crawler.analysis.compare.diff import has_public_listings
 
-    def remedy(lacking: list["Side"], *flags: str) -> str:
-        if not all(side.is_cached for side in lacking):
-            return ""
-        with common.cached_site([lacking[0].label]) as site:
-            return f" Run: {crawling(site, [side.label for side in lacking], *flags)}"
-
-    if unread := [side for side in sides if side.graph.externals is None]:
+    if unread := [side.label for side in sides if side.graph.externals is None]:
         say_note(
             "external includes were not read, so they are not compared, and a header that only "
-            f"left the site looks removed.{remedy(unread, '--pages', 'all')}"
+            "left the site looks removed."
+            + (f" Run: {reading_externals(site, *unread)}" if site else "")
         )
-    elif changes.has_changes and not changes.breaks.names_compared:
-        unread = [side for side in sides if not (side.names and has_public_listings(side.graph))]
+    if changes.has_changes and not changes.breaks.names_compared:
+        unread = [s.label for s in sides if not (s.names and has_public_listings(s.graph))]
         say_note(
-            "names, and includes under #if, are compared only where both listings were read."
-            + remedy(unread, "--listings", "headers")
+            "without both listings of a file, its names are not compared, and an #if taken "
+            "otherwise looks like a change."
+            + (f" Run: {crawling(site, unread, '--listings', 'headers')}" if site else "")
         )
