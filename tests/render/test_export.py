@@ -11,14 +11,15 @@ import networkx
 import pytest
 
 import crawler
+from crawler.render.export import exported
 from tests.support.answers import DEMO, edges, graph_of
 from tests.support.needs import program
 
 NAMES = ['=cmd|"x",y.h', "a/<b>&amp;'q'.h", "a/back\\Nslash\\", "__end__ `x` #35; *é*]);", "- 1. x"]
 INCLUDES = {NAMES[0]: NAMES[1:], NAMES[1]: [NAMES[2]]}
 PAIRS = {(source, target) for source, targets in INCLUDES.items() for target in targets}
-GRAPH = graph_of(INCLUDES, possible=[(NAMES[2], NAMES[3])])
-ALL_PAIRS = PAIRS | {(NAMES[2], NAMES[3])}
+GRAPH = graph_of(INCLUDES, possible=[NAMES[2:4]], conditional=[(*NAMES[3:5], "X")])
+ALL_PAIRS = PAIRS | {(NAMES[2], NAMES[3]), (NAMES[3], NAMES[4])}
 
 
 def test_json():
@@ -61,6 +62,43 @@ def test_mermaid(page):
     shown = page.locator("g.node").all_text_contents()
     assert {"".join(text.split()) for text in shown} == {"".join(name.split()) for name in NAMES}
     assert page.locator(".flowchart-link").count() == len(ALL_PAIRS)
+
+
+def test_mermaid_says_when_its_renderer_will_refuse():
+    def warning(graph):
+        return exported(graph, "mermaid", None, None, 1, externals=False).warning
+
+    star = [f"{n}.h" for n in range(501)]
+    assert warning(graph_of({"a.h": star[1:]})) is None
+    assert "this has 501" in warning(graph_of({"a.h": star}))
+    assert "--collapse or --focus" in warning(graph_of({"a" * 50_000: []}))
+
+
+def test_external_conditional_and_ambiguous_includes():
+    graph = graph_of(
+        {"src/a.cpp": ["inc/a.h"]},
+        externals=[
+            ("inc/a.h", "fmt/core.h"),
+            ("inc/a.h", "fmt/os.h"),
+            ("src/a.cpp", "log.h", "ambiguous", ["x/log.h", "y/log.h"]),
+        ],
+        conditional=[("inc/a.h", "inc/win.h", "W")],
+    )
+
+    def rows(**options):
+        table = csv.reader(io.StringIO(crawler.export(graph, "csv", **options).decode()))
+        return [" ".join(row[:4]) for row in table][1:]
+
+    assert rows() == [
+        "inc/a.h inc/win.h conditional 1",
+        "src/a.cpp inc/a.h proven 1",
+        "src/a.cpp x/log.h possible 1",
+        "src/a.cpp y/log.h possible 1",
+    ]
+    assert rows(focus="<fmt/os.h>") == ["inc/a.h <fmt/os.h> proven 1"]
+    assert "inc <fmt/> proven 2" in rows(collapse=1, externals=True)
+    near = crawler.Graph.from_json(crawler.export(graph, "json", focus="a.h"))
+    assert (len(near.files), len(near.conditional)) == (3, 1)
 
 
 def test_collapse_and_focus(crawl, site):
