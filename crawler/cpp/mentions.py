@@ -6,7 +6,7 @@ name is declared.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple
 
 from crawler.cpp.scopes import Kind
@@ -54,12 +54,15 @@ class Mention(NamedTuple):
     """The word before each parenthesis that is open around it, which may be a macro."""
 
 
-def mentions(text: str, scope: Kind, *, after_type: bool = False) -> Iterator[Mention]:
+def mentions(
+    text: str, scope: Kind, words: Set[str] | None, *, after_type: bool
+) -> Iterator[Mention]:
     """The names in `text`, which ends with its `;`, `{` or `}`. Members are left out.
 
+    Given `words`, only the names that hold one are read.
     `after_type` says that it follows the body of a class or an enumeration.
     """
-    return _Statement(text, scope, after_type).mentions()
+    return _Statement(text, scope, after_type).mentions(words)
 
 
 class _Statement:
@@ -76,7 +79,7 @@ class _Statement:
         if after_type:
             self._declare_next_in_list(0)
 
-    def mentions(self) -> Iterator[Mention]:
+    def mentions(self, words: Set[str] | None) -> Iterator[Mention]:
         tokens = self.tokens
         calls: list[int] = []
         angles_end = -1
@@ -91,8 +94,10 @@ class _Statement:
                 calls.pop()
             elif token == "<" and at > angles_end:
                 angles_end = self._after_angles(at) or angles_end
-            elif self.is_name[at] and not self._is_member(at):
-                yield self._mention(at, calls, in_angles=at < angles_end)
+            elif self.is_name[at]:
+                is_wanted = words is None or not words.isdisjoint(token.replace("::", " ").split())
+                if is_wanted and not self._is_member(at):
+                    yield self._mention(at, calls, in_angles=at < angles_end)
 
     def _is_member(self, at: int) -> bool:
         before = self.tokens[at - 1]

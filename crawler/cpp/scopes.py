@@ -4,9 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from heapq import merge
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["namespace", "class", "enum", "block", "list"]
 
@@ -19,11 +18,11 @@ _TYPE = re.compile(
     r"\b(enum(?:\s+(?:class|struct))?|class|struct|union)\b"
     r"(?:\s+[A-Z_0-9]+\s*\([^()]*\)(?=\s*\w))?((?:[\w\s]|::)*+)(:[^=]*)?$"
 )
-_OUT_OF_LINE = re.compile(r"(?<![\w:])(\w+(?:::\w+)*)::(?:~?\w+|operator\b[^(]*)\s*\(")
-_BLOCK = re.compile(r"(?:^|[):]|\b(?:else|do|try))\s*$|\)[^=,(]*$")
+_OPENS_MORE_THAN_A_BLOCK = re.compile("class|e(?:num|xport|xtern)|namespace|struct|union")
+_VALUE = re.compile("[=,(]")
 # After a brace in a constructor's initialisers, or in a default argument.
 _MORE_OF_A_HEAD = re.compile(r"\s*[,{)]")
-_TEMPLATE = re.compile(r"\btemplate\s*<\s*[^\s>]|(?:\]|(?<!for)(?<!if)(?<!\s))\s*\([^()]*\bauto\b")
+_TEMPLATE = re.compile(r"template\s*<\s*[^\s>]|\((?<!for\()(?<!for \()(?<!if \()[^()]*\bauto\b")
 _LONGEST_HEAD = 2000
 
 
@@ -38,8 +37,24 @@ class Head:
     """Members that the text does not show may be in scope."""
 
 
+_BLOCK, _LIST = Head("block"), Head("list")
+
+
+class Surroundings(NamedTuple):
+    """What a scope and those around it add up to."""
+
+    kind: Kind = "namespace"
+    path: tuple[str, ...] = ()
+    """The namespaces and classes around it."""
+    inherits: bool = False
+    is_local: bool = False
+    is_template: bool = False
+
+
 class Scope:
     """One pair of braces, or the whole text. Its head is read only when it is asked for."""
+
+    __slots__ = ("_code", "_known", "end", "head_start", "parent", "start")
 
     def __init__(self, code: str, parent: "Scope | None", head_start: int, start: int) -> None:
         self.parent = parent
@@ -47,56 +62,42 @@ class Scope:
         self.start = start
         self.end = len(code)
         self._code = code
-
-    @cached_property
-    def _head_text(self) -> str:
-        text = self._code[max(self.head_start, self.start - _LONGEST_HEAD) : self.start]
-        return text.rpartition(";")[2]
-
-    @cached_property
-    def head(self) -> Head:
-        return read_head(self._head_text) if self.parent else Head("namespace")
+        self._known = None if parent else Surroundings()
 
     @property
-    def kind(self) -> Kind:
-        return self.head.kind
+    def around(self) -> Surroundings:
+        unread, scope = [], self
+        while scope._known is None and scope.parent:
+            unread.append(scope)
+            scope = scope.parent
+        known = scope._known or Surroundings()
+        for scope in reversed(unread):
+            known = scope._known = scope._within(known)
+        return known
 
-    @cached_property
-    def chain(self) -> "list[Scope]":
-        """This scope and those around it, outermost first."""
-        scopes = [self]
-        while parent := scopes[-1].parent:
-            scopes.append(parent)
-        return scopes[::-1]
-
-    @cached_property
-    def path(self) -> tuple[str, ...]:
-        """The namespaces and classes around it."""
-        return tuple(name for scope in self.chain for name in scope.head.names)
-
-    @cached_property
-    def inherits(self) -> bool:
-        return any(scope.head.inherits for scope in self.chain)
-
-    @cached_property
-    def is_template(self) -> bool:
-        return any(_TEMPLATE.search(scope._head_text) for scope in self.chain)
-
-    @cached_property
-    def is_local(self) -> bool:
-        return any(scope.kind in ("block", "list") for scope in self.chain)
+    def _within(self, outer: Surroundings) -> Surroundings:
+        text = self._code[max(self.head_start, self.start - _LONGEST_HEAD) : self.start]
+        text = text.rpartition(";")[2]
+        head = read_head(text)
+        return Surroundings(
+            head.kind,
+            outer.path + head.names,
+            outer.inherits or head.inherits,
+            outer.is_local or head.kind in ("block", "list"),
+            outer.is_template or bool(_TEMPLATE.search(text)),
+        )
 
 
 def read_head(text: str) -> Head:
+    if not _OPENS_MORE_THAN_A_BLOCK.search(text):
+        return _block_head(text)
     text = _DECORATION.sub(" ", text)
     if namespace := _NAMESPACE.search(text):
         names = () if namespace[1] else tuple(re.findall(r"\w+", namespace[2]))
         return Head("namespace", names)
     if _LINKAGE.search(text):
         return Head("namespace")
-    while (shorter := _ANGLES.sub("", text)) != text:
-        text = shorter
-    if found := _TYPE.search(text):
+    if found := _TYPE.search(_without_angles(text)):
         words = [word for word in found[2].split() if word != "final"]
         names = tuple(words[-1].strip(":").split("::")) if words else ()
         if found[1] == "enum":
@@ -104,10 +105,25 @@ def read_head(text: str) -> Head:
         if found[1].startswith("enum"):
             return Head("enum", names)
         return Head("class", names, inherits=bool(found[3]))
-    owner = _OUT_OF_LINE.search(text.partition("(")[0] + "(") if "(" in text else None
-    if owner and "=" not in text[: owner.start()]:
-        return Head("block", tuple(owner[1].split("::")), inherits=True)
-    return Head("block" if _BLOCK.search(text) else "list")
+    return _block_head(text)
+
+
+def _block_head(text: str) -> Head:
+    before, parenthesis, _ = text.partition("(")
+    if parenthesis and "::" in before and "=" not in before.partition("operator")[0]:
+        name = _without_angles(before.partition("operator")[0]).split()[-1:]
+        if owner := "".join(name).lstrip("*&:").split("::")[:-1]:
+            return Head("block", tuple(owner), inherits=True)
+    last = text.rstrip()
+    is_block = last[-1:] in "):" or last.endswith(("else", "do", "try"))
+    _, parenthesis, after = last.rpartition(")")
+    return _BLOCK if is_block or (parenthesis and not _VALUE.search(after)) else _LIST
+
+
+def _without_angles(text: str) -> str:
+    while "<" in text and (shorter := _ANGLES.sub("", text)) != text:
+        text = shorter
+    return text
 
 
 class Scopes:

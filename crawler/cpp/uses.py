@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -123,7 +123,7 @@ class Code:
     def is_at_file_scope(self, line: int, *, in_linkage: bool) -> bool:
         """With `in_linkage`, a place inside `extern "C" {` will do."""
         scope = self._scopes.at(self._newlines[line - 2] + 1 if line > 1 else 0)
-        is_linkage = scope.kind == "namespace" and not scope.path
+        is_linkage = scope.around.kind == "namespace" and not scope.around.path
         return scope.parent is None or (in_linkage and is_linkage)
 
     @cached_property
@@ -136,9 +136,9 @@ class Code:
         found = []
         for match in _USING.finditer(self._code):
             scope = self._scopes.at(match.start())
-            end = scope.end if scope.is_local else len(self._code)
-            using = Using(scope.path, "".join(match[2].split()), match[1])
-            found.append((range(match.end(), end), using, scope.is_local))
+            end = scope.end if scope.around.is_local else len(self._code)
+            using = Using(scope.around.path, "".join(match[2].split()), match[1])
+            found.append((range(match.end(), end), using, scope.around.is_local))
         return found
 
     @property
@@ -166,29 +166,31 @@ class Code:
 
     def _mentions(self, words: Set[str] | None) -> Iterator[tuple[int, Scope, Mention]]:
         code = self._code
-        present = None if words is None else words_of(code) & words
-        for start, text in _statements(code, present):
+        for start, text in _statements(code, words):
             scope = self._scopes.at(start)
             after_type = code[start - 1 : start] == "}" and (
-                self._scopes.at(start - 1).kind in ("class", "enum")
+                self._scopes.at(start - 1).around.kind in ("class", "enum")
             )
-            for mention in mentions(text, scope.kind, after_type=after_type):
-                if present is None or not present.isdisjoint(mention.name.split("::")):
-                    yield start, scope, mention
+            for mention in mentions(text, scope.around.kind, words, after_type=after_type):
+                yield start, scope, mention
 
     def _declare(self, usage: Usage, position: int, scope: Scope, mention: Mention) -> range:
         """Record a declaration, and return the positions where it hides other meanings."""
         if mention.role == "parameter":
             return range(position, self._end_of_statement(position))
-        while scope.kind == "enum" and not scope.head.names and scope.parent:
+        while (
+            scope.parent
+            and scope.around.kind == "enum"
+            and scope.around.path == scope.parent.around.path
+        ):
             scope = scope.parent
-        if not scope.is_local:
-            qualified = "::".join((*scope.path, mention.name))
+        if not scope.around.is_local:
+            qualified = "::".join((*scope.around.path, mention.name))
             (usage.forward if mention.role == "forward" else usage.declared).add(qualified)
-        if scope.kind == "class":
+        if scope.around.kind == "class":
             usage.members.add(mention.name)
             return range(scope.start, scope.end)
-        return range(position, scope.end) if scope.is_local else range(0)
+        return range(position, scope.end) if scope.around.is_local else range(0)
 
     def _end_of_statement(self, position: int) -> int:
         """The end of the function, loop or template that has a parameter at `position`."""
@@ -206,17 +208,18 @@ class Code:
         return len(self._code)
 
     def _use(self, position: int, scope: Scope, mention: Mention) -> Use:
+        around = scope.around
         return Use(
             mention.name,
             self._line(position),
             self._needs(position, scope, mention),
-            scope.path,
-            tuple(using for extent, using, _ in self._usings if position in extent),
-            scope.inherits,
+            around.path,
+            tuple([using for extent, using, _ in self._usings if position in extent]),
+            around.inherits,
             mention.is_call,
             mention.argument_of,
-            is_local=scope.is_local,
-            in_template=scope.is_template,
+            is_local=around.is_local,
+            in_template=around.is_template,
         )
 
     def _needs(self, position: int, scope: Scope, mention: Mention) -> Needs:
@@ -225,7 +228,7 @@ class Code:
         if variable is None or not _WORD.fullmatch(variable):
             return mention.needs
         if variable in self._followed:
-            is_local = scope.is_local and not mention.argument_of
+            is_local = scope.around.is_local and not mention.argument_of
             end = scope.end if is_local else self._end_of_statement(position)
             places = self._followed[variable]
             nearest = bisect_left(places, position)
@@ -262,12 +265,12 @@ class Code:
                     )
 
 
-def _statements(code: str, words: Iterable[str] | None) -> Iterator[tuple[int, str]]:
+def _statements(code: str, words: Set[str] | None) -> Iterator[tuple[int, str]]:
     """The statements that hold one of `words`, or all, each with its position."""
-    if words is None:
-        yield from ((match.start(), match[0]) for match in _STATEMENT.finditer(code))
+    if words is not None and not words:
         return
-    wanted = set(words)
-    for match in _STATEMENT.finditer(code) if wanted else ():
-        if not wanted.isdisjoint(match[0].translate(_PUNCTUATION).split()):
-            yield match.start(), match[0]
+    spaced = code.translate(_PUNCTUATION)
+    for match in _STATEMENT.finditer(code):
+        start, end = match.span()
+        if words is None or not words.isdisjoint(spaced[start:end].split()):
+            yield start, match[0]
