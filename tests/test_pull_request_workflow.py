@@ -84,8 +84,11 @@ def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
     lines = (repository / "include/tidepool/options.h").read_text().splitlines()
     place = f"file=include/tidepool/options.h,line={lines.index('#include <optional>') + 1}"
     assert f"::error {place},title=no optional::" in check.stdout
-    assert "store.h no longer provides tidepool::ReadAll" in check.stdout
-    assert "csv.h moved to include/tidepool/io/csv.h" in check.stdout
+    assert (
+        "store.h,title=users keep compiling::No longer provides tidepool::ReadAll" in check.stdout
+    )
+    assert "csv.h,title=users keep compiling::Moved to include/tidepool/io/csv.h" in check.stdout
     assert "stand alone" not in check.stdout
     summary = (tmp_path / "summary.md").read_text()
     assert "### Breaks: users keep compiling" in summary and "retention.h" in summary
+    assert summary.count("17-merged") >= 2 and str(tmp_path) not in summary

@@ -17,8 +17,8 @@ _HIDDEN = "violations may be hidden"
 
 
 def violation_line(violation: Violation) -> str:
-    is_chain = violation.kind == "chain"
-    return f"{violation.rule}: {' -> '.join(violation.chain) if is_chain else _message(violation)}"
+    line = f"{violation.rule}: {' -> '.join(violation.chain)}"
+    return line if violation.kind == "chain" else f"{line} {_deed(violation)}"
 
 
 def summary(result: CheckResult) -> str:
@@ -72,10 +72,7 @@ def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: 
 
 
 def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsReport:
-    findings = [
-        Finding(v.chain[0], v.line, "breaks", v.rule, v.name or v.chain[-1], None, _message(v))
-        for v in result.violations
-    ]
+    findings = [*map(_finding, result.violations)]
     by_rule: defaultdict[str, list[Undetermined]] = defaultdict(list)
     for each in result.undetermined:
         by_rule[each.rule].append(each)
@@ -89,32 +86,41 @@ def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsRep
     return FindingsReport(title, summary(result), findings, notes)
 
 
+def _finding(violation: Violation) -> Finding:
+    deed, name = _deed(violation), violation.name or violation.chain[-1]
+    message = deed[0].upper() + deed[1:]
+    return Finding(
+        violation.chain[0], violation.line, "breaks", violation.rule, name, None, message
+    )
+
+
 def _undetermined_findings(undetermined: Sequence[Undetermined]) -> Iterator[Finding]:
     for each in undetermined:
         name = each.name or each.file
         yield Finding(each.file, each.line, "cannot_tell", each.rule, name, None, _cause(each))
 
 
-def _message(violation: Violation) -> str:
+def _deed(violation: Violation) -> str:
+    """What the file does wrong. It is not named, so that one cause in many files reads as one."""
     file, *steps = violation.chain
     match violation.kind:
         case "chain" if len(steps) == 1:
-            return f"{file} includes {steps[0]}"
+            return f"includes {steps[0]}"
         case "chain":
             *between, last = steps
             what = "itself" if last == file else last
             if len(between) > _LONGEST_CHAIN:
                 between[_LONGEST_CHAIN:] = [f"{len(between) - _LONGEST_CHAIN:,} more"]
-            return f"{file} reaches {what} through {' -> '.join(between)}"
+            return f"reaches {what} through {' -> '.join(between)}"
         case "files" | "lines":
             size = counted(violation.size or 0, violation.kind.removesuffix("s"))
             verb = "pulls in" if violation.kind == "files" else "comes to"
-            return f"{file} {verb} {size}, over its budget of {violation.limit:,}"
+            return f"{verb} {size}, over its budget of {violation.limit:,}"
         case "header":
-            return f"{file} moved to {violation.now_in}" if violation.now_in else f"{file} is gone"
+            return f"moved to {violation.now_in}" if violation.now_in else "is gone"
         case "name":
             home = f", which is in {violation.now_in}" if violation.now_in else ""
-            return f"{file} no longer provides {violation.name}{home}"
+            return f"no longer provides {violation.name}{home}"
 
 
 def _cause(undetermined: Undetermined) -> str:

@@ -94,7 +94,7 @@ def test_a_folder_is_checked_with_line_numbers_in_each_format(crawl):
     )
     assert check(crawl, PRIVATE, "--version", folder, "--format", "github").out == (
         "::error file=include/tidepool/writer.h,line=5,title=private::"
-        "include/tidepool/writer.h includes src/storage/page.h.\n"
+        "Includes src/storage/page.h.\n"
     )
     ran = check(crawl, PRIVATE, folder, "--format", "markdown")
     assert ran.code == 4 and "- `include/tidepool/writer.h:5`: " in ran.out

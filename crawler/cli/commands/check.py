@@ -134,7 +134,12 @@ def _commands(common: Common, side: "Side") -> tuple[str, str]:
 
 
 def _title(old: "Side | None", new: "Side") -> str:
-    return f"Include rules: {new.label}" + (f" against {old.label}" if old else "")
+    from crawler.analysis.compare.titles import title, titles
+
+    if old is None:
+        return f"Include rules: {title(new.graph, new.label)}"
+    was, now = titles(old.graph, new.graph, (old.label, new.label))
+    return f"Include rules: {now} against {was}"
 
 
 def say_findings(
