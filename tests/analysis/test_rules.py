@@ -7,7 +7,9 @@ import pytest
 import crawler
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import updated_baseline
-from crawler.analysis.rules.kinds import Budget, Forbidden, Layers, NoCycles
+from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles
+from crawler.cpp.library import read_names
+from tests.support import named
 from tests.support.answers import graph_of, random_includes
 
 LIBRARY = {"inc/lib/api.h": ["inc/lib/io.h"], "src/a.cpp": ["inc/lib/api.h"], "src/impl.h": []}
@@ -170,6 +172,33 @@ def test_a_baseline_lets_a_file_stay_over_budget_but_not_grow():
     assert [entry.size for entry in updated_baseline(baseline, at(150, baseline))] == [160]
     assert at(90, baseline).stale == tuple(baseline)
     assert updated_baseline(baseline, at(90, baseline)) == set()
+
+
+@pytest.mark.parametrize(
+    ("api", "violations", "undetermined"),
+    [
+        ('#include "io.h"\nint Added();', [], []),
+        ("", [("name", "Read", "io.h")], []),
+        ('#ifdef IO\n#include "io.h"\n#endif', [], ["Read"]),
+        ('#include "generated.h"', [], ["Read"]),
+    ],
+)
+def test_a_header_keeps_providing_its_public_names(api, violations, undetermined):
+    old = {"api.h": '#include "io.h"', "io.h": "int Read();\nnamespace detail { int Peek(); }"}
+    new = old | {"api.h": api}
+    before, after = named.graph_of(old), named.graph_of(new, "2")
+    rule, names = KeepsProviding("r", "api.h"), (read_names(old), read_names(new))
+    result = crawler.check(after, [rule], against=before, names=names)
+    assert [(v.kind, v.name, v.now_in) for v in result.violations] == violations
+    assert [each.name for each in result.undetermined] == undetermined
+
+
+def test_a_header_that_the_site_only_stopped_listing_is_not_gone():
+    old = graph_of({"a.h": ["b.h"], "c.h": []})
+    new = graph_of({"a.h": []}, "2", externals=[("a.h", "b.h", "unlisted")])
+    result = crawler.check(new, [KeepsProviding("r", "*.h")], against=old)
+    assert [violation.chain for violation in result.violations] == [("c.h",)]
+    assert [each.file for each in result.undetermined if each.kind == "name"] == ["b.h"]
 
 
 def test_a_limit_lists_a_few_and_counts_all():
