@@ -178,7 +178,7 @@ class Provided:
             doubtful.append(Provision("perhaps", path, declaration, doubt))
         if doubtful:
             return doubtful[0]
-        doubt = next(self._hiding_places(name, defined), self.blind_spot)
+        doubt = next(self._hiding_places(name, defined), None)
         return Provision("perhaps", doubt=doubt) if doubt else Provision("no")
 
     def _hiding_places(self, name: str, defined: bool) -> Iterator[Doubt]:
@@ -188,6 +188,8 @@ class Provided:
         for path in self._providers.specialisers.get(name, ()) if defined else ():
             if path in self.surely or path in self.perhaps:
                 yield Doubt("specialised", path)
+        if self.blind_spot:
+            yield self.blind_spot
         for owner in (*standard_headers_of(name), _owner(name)):
             if doubt := self._foreign.get(owner):
                 yield doubt

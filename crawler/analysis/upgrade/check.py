@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from crawler.analysis.findings import VERDICTS, Finding
 from crawler.analysis.upgrade.branches import Branches
@@ -15,7 +16,7 @@ from crawler.analysis.upgrade.places import Place, UserNames
 from crawler.analysis.upgrade.release import Release
 from crawler.analysis.upgrade.supply import Supplies
 from crawler.analysis.upgrade.suspects import Suspects
-from crawler.analysis.upgrade.user_files import UserFile
+from crawler.analysis.upgrade.user_files import FORCED, UserFile
 from crawler.analysis.upgrade.versions import Versions
 from crawler.cpp.macros import Macro, scope_macros, with_scopes_expanded
 from crawler.cpp.uses import Code, Use, words_of
@@ -45,6 +46,7 @@ class _Check:
         self._headers = LostHeaders(versions, fixes)
         self._names = LostNames(versions, supplies, self._user, fixes)
         self._externals = LostExternals(versions, nodes, supplies, self._user)
+        self._over_units = lru_cache(maxsize=1 << 12)(self._worst_over_units)
         self._checked = [
             number
             for number, file in enumerate(files)
@@ -63,12 +65,33 @@ class _Check:
     def findings(self) -> Iterator[Finding]:
         for number in self._checked:
             path, told = self._files[number].path, set[tuple[str, int]]()
-            for line, loss in (*self._of_includes(number), *self._of_names(number)):
+            for line, loss in self._of_file(number):
                 # One include mends all the uses of an external name, so the first stands for all.
                 key = loss.name, 0 if loss.kind == "external_lost" else line
                 if key not in told:
                     told.add(key)
                     yield loss.at(path, line or None)
+
+    def _of_file(self, number: int) -> Iterator[tuple[int, Loss]]:
+        """A removed header gives way to the one that a use needs, which settles that use."""
+        names = list(self._of_names(number))
+        for line, loss in self._of_includes(number):
+            needed = (
+                lost
+                for at, lost in names
+                if at > line and lost.fix and lost.kind != "external_lost"
+            )
+            if loss.kind == "header_removed" and loss.verdict == "breaks" and line != FORCED:
+                first = next(needed, None)
+                loss = self._headers.replaced_for(loss, first) if first else loss
+            if loss.fix and loss.verdict == "breaks":
+                names = [
+                    (at, lost)
+                    for at, lost in names
+                    if not (at > line and lost.fix and lost.fix.include == loss.fix.include)
+                ]
+            yield line, loss
+        yield from names
 
     def _of_includes(self, number: int) -> Iterator[tuple[int, Loss]]:
         file = self._files[number]
@@ -111,14 +134,8 @@ class _Check:
             return None
         if self._is_no_use(place.use):
             return None
-        own, worst = self._inclusion.before(place.file, place.line), None
-        for context, is_sure in sorted(self._contexts[place.file], key=lambda c: (not c[1], c[0])):
-            loss = self._judge(number, place, own.plus(context))
-            loss = loss and loss.doubted(None if is_sure else _SOMETIMES_INCLUDED)
-            if loss and (worst is None or loss.gravity > worst.gravity):
-                worst = loss
-            if worst and (worst.verdict == "breaks" or worst.kind == "external_lost"):
-                break
+        own = self._inclusion.before(place.file, place.line)
+        worst = self._over_units(number, Place(place.file, 0, place.use._replace(line=0)), own)
         if worst is None:
             return None
         doubts = [self._condition_at(*each) for each in lines]
@@ -128,6 +145,17 @@ class _Check:
             if self._user.may_drop_arguments(macro)
         ]
         return worst.doubted(next(filter(None, doubts), None))
+
+    def _worst_over_units(self, number: int, place: Place, own: Visible) -> Loss | None:
+        worst = None
+        for context, is_sure in self._contexts[place.file]:
+            loss = self._judge(number, place, own.plus(context))
+            loss = loss and loss.doubted(None if is_sure else _SOMETIMES_INCLUDED)
+            if loss and (worst is None or loss.gravity > worst.gravity):
+                worst = loss
+            if worst and (worst.verdict == "breaks" or worst.kind == "external_lost"):
+                break
+        return worst
 
     def _judge(self, number: int, place: Place, visible: Visible) -> Loss | None:
         loss = self._names.judge(number, place, visible) if self._versions.has_names else None

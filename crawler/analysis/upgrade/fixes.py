@@ -9,6 +9,8 @@ from crawler.analysis.upgrade.user_files import Included, UserFile
 from crawler.analysis.upgrade.versions import Versions
 from crawler.cpp.directives import Form
 
+_FEW = 3
+
 
 class Fixes:
     """A private header is offered only to code whose includes show that it can reach it."""
@@ -16,9 +18,10 @@ class Fixes:
     def __init__(self, versions: Versions, files: Sequence[UserFile]) -> None:
         self._versions = versions
         self._files = files
+        self.for_name = cache(self._for_name)
         self._offering = cache(self._ranked)
 
-    def for_name(self, file: int, name: str, *, defined: bool) -> Fix | None:
+    def _for_name(self, file: int, name: str, *, defined: bool) -> Fix | None:
         fixes = (self.for_header(file, path) for path in self._offering(name, defined))
         return next(filter(None, fixes), None)
 
@@ -36,10 +39,17 @@ class Fixes:
             path for path in providers.offering(name, defined=defined) if not is_example(path)
         ]
 
+        # Many headers bring the name in by chance. They work with both versions, but not for long.
+        declaring = {path for path, _ in providers.declared(name)}
+        forwarding = {each for path in declaring for each in providers.includers.get(path, ())}
+        meant = declaring.union(path for path, _ in self._versions.old.providers.declared(name))
+        meant |= forwarding if len(forwarding) <= _FEW else set()
+
         def rank(path: str) -> tuple[bool, ...]:
             warning = providers.of(path).deprecation
             is_fit = providers.stands_alone(path) and not (warning and warning.taken)
-            return not is_fit, path not in providers.public, not self._is_in_old(path)
+            is_for_both = path in meant and self._is_in_old(path)
+            return not is_fit, path not in providers.public, not is_for_both
 
         return sorted(offered, key=rank)
 

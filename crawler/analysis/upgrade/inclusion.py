@@ -5,6 +5,7 @@ user's files; the files follow.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from crawler.analysis.upgrade.user_files import Included, UserFile
@@ -45,6 +46,7 @@ class Nodes:
         self.spellings = list(dict.fromkeys(spellings))
         self.outside = (1 << len(self.spellings)) - 1
         self._numbers = {spelled: number for number, spelled in enumerate(self.spellings)}
+        self._closures = cache(closures)  # Without conditions, every choice of edges is the same.
 
     def of_file(self, file: int) -> int:
         return len(self.spellings) + file
@@ -61,10 +63,11 @@ class Nodes:
 
     def reach(self, follows: Callable[[int, Included], bool]) -> list[int]:
         """Per node, itself and all that it reaches by the includes that `follows` accepts."""
-        edges: list[list[int]] = [[] for _ in self.spellings]
-        for number, file in enumerate(self.files):
-            edges.append([self.of_include(each) for each in file.includes if follows(number, each)])
-        return closures(edges)
+        edges = tuple(
+            tuple(self.of_include(each) for each in file.includes if follows(number, each))
+            for number, file in enumerate(self.files)
+        )
+        return self._closures(((),) * len(self.spellings) + edges)
 
 
 class Inclusion:
@@ -138,7 +141,7 @@ class Inclusion:
             visible = visible.plus(self._reach[self.nodes.of_include(included)], taken)
         return visible
 
-    def contexts(self, files: set[int], relevant: int) -> dict[int, set[tuple[Visible, bool]]]:
+    def contexts(self, files: set[int], relevant: int) -> dict[int, list[tuple[Visible, bool]]]:
         """For each of `files`: what comes before it in each unit, and whether it surely comes.
 
         Only the `relevant` nodes are kept, so that most units give the same context.
@@ -150,7 +153,7 @@ class Inclusion:
                 for file, visible, is_sure in self._walk(unit, wanted):
                     if file in found:
                         found[file].add((visible.only(relevant), is_sure))
-        return found
+        return {file: sorted(found[file], key=lambda c: (not c[1], c[0])) for file in files}
 
     def _walk(self, unit: int, wanted: int) -> Iterator[tuple[int, Visible, bool]]:
         """Follows a unit's includes in order, but only into the files that lead to `wanted`."""

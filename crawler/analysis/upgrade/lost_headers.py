@@ -69,11 +69,17 @@ class LostHeaders:
         for name in self._used_names(file, header):
             fix = self._fixes.for_name(number, name, defined=True)
             if fix := fix or self._fixes.for_name(number, name, defined=False):
-                was = self._versions.old.providers.through(self._versions.old.paths_of(fix.include))
-                return replace(
-                    fix, replaces=spelled, works_with_old=was.find(name).answer == "sure"
-                )
+                return self._in_place_of(spelled, fix, name)
         return None
+
+    def replaced_for(self, removal: Loss, use: Loss) -> Loss:
+        """The removal of a header, with the fix of a name that came with it as its own."""
+        return removal._replace(fix=use.fix and self._in_place_of(removal.name, use.fix, use.name))
+
+    def _in_place_of(self, spelled: str, fix: Fix, name: str) -> Fix:
+        old = self._versions.old
+        was = old.providers.through(old.paths_of(fix.include)).find(name)
+        return replace(fix, replaces=spelled, works_with_old=was.answer == "sure")
 
     def _may_be_own(self, file: UserFile, included: Included, header: Header) -> bool:
         """`"config.h"` may be a file that the user's build generates."""

@@ -1,5 +1,6 @@
 """The few words that an upgrade can affect. Only the statements that hold one are ever read."""
 
+import sys
 from collections.abc import Sequence
 
 from crawler.analysis.upgrade.inclusion import Inclusion
@@ -21,16 +22,17 @@ class Suspects:
         self._codes = codes
         nodes = inclusion.nodes
         headers = [header for header in map(versions.header, nodes.spellings) if header.old]
-        vocabulary: set[str] = set()
-        for file in nodes.files if headers else ():
-            vocabulary |= words_of(file.text)
+        self._words_by_file = [
+            tuple(map(sys.intern, words_of(file.text))) if headers else () for file in nodes.files
+        ]
+        vocabulary = set[str]().union(*self._words_by_file)
         self._names = suspect_names(versions, headers, vocabulary) if versions.has_names else {}
         self._externals = suspect_words(versions, headers, vocabulary)
         self._words = self._names.keys() | self._externals.keys()
 
     def in_file(self, file: int) -> set[str]:
         nodes = self._inclusion.nodes
-        words = self._words & words_of(nodes.files[file].text) if self._words else set()
+        words = self._words.intersection(self._words_by_file[file])
         if not words:
             return words
         visible = self._inclusion.before(file, self._codes[file].first_line)

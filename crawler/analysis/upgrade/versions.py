@@ -1,12 +1,14 @@
 """The two versions of an upgrade, and what became of each header that the user names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from enum import Enum, auto
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from crawler.analysis.compare.align import aligned
-from crawler.analysis.compare.moves import Move, aligned_names, find_moves, still_included
+from crawler.analysis.compare.align import align
+from crawler.analysis.compare.contrast import Contrast
+from crawler.analysis.compare.moves import Move, find_moves
+from crawler.analysis.index import Index
 from crawler.analysis.upgrade.release import Release
 from crawler.analysis.upgrade.user_files import UserFile
 from crawler.model.graph import Graph
@@ -50,8 +52,8 @@ class Versions:
     """`between` gives the releases after the old and before the new, and is read only if needed."""
 
     def __init__(self, old: Side, new: Side, between: Iterable[Side] = ()) -> None:
-        graph, prefixes = aligned(old[0], new[0])
-        self.old = Release(graph, aligned_names(old[1], prefixes))
+        aligned = align(old[0], new[0], old[1])
+        self.old = Release(aligned.graph, aligned.names)
         self.new = Release(*new)
         self.has_names = old[1] is not None and new[1] is not None
         self.header = cache(self._header)
@@ -89,7 +91,7 @@ class Versions:
             old = old or tuple(move.old for move in self.moves.values() if move.new in new)
             return Header(spelled, Fate.KEPT, old, new)
         if old:
-            if any(still_included(path, self.new.graph) for path in old) or not self._shows(old):
+            if not self._hidden.isdisjoint(old):
                 return Header(spelled, Fate.UNLISTED, old)
             successors = new or tuple(self.moves[path].new for path in old if path in self.moves)
             return Header(spelled, Fate.MOVED if successors else Fate.REMOVED, old, successors[:1])
@@ -105,15 +107,10 @@ class Versions:
         is_deeper = old != new and new.startswith(root) and old in self.old.providers.public
         return is_deeper and self.new.spell(new) != spelled
 
-    def _shows(self, paths: tuple[str, ...]) -> bool:
-        """Whether the new site would list these if they existed. It may leave out a whole kind."""
-        kinds = {file.path.rpartition(".")[2] for file in self.new.graph.files}
-        kinds_unlisted = {
-            external.name.rpartition(".")[2]
-            for external in self.new.graph.named_externals
-            if external.kind == "unlisted"
-        }
-        return not any(path.rpartition(".")[2] in kinds_unlisted - kinds for path in paths)
+    @cached_property
+    def _hidden(self) -> Set[str]:
+        """The old files that the new site may only have stopped listing."""
+        return Contrast(Index(self.old.graph), Index(self.new.graph), self.moves).hidden_files
 
     def _is_dependency(self, spelled: str) -> bool:
         return spelled.partition("/")[0] in self._dependencies

@@ -23,6 +23,7 @@ class IncludeSearch:
         self._homes = selection.homes
         self._selected = ListedPaths(path.as_posix() for path in selection.files)
         self._under = cache(_file_under)
+        self._usual = cache(self._usual_places)
         self._guess = cache(self._nearest)
 
     def find(self, directive: IncludeDirective, folder: Path, flags: Flags | None) -> Path | None:
@@ -40,13 +41,16 @@ class IncludeSearch:
         return self._guess(spelled, folder)
 
     def _nearest(self, spelled: str, folder: Path) -> Path | None:
-        for root in self._roots(folder):
-            for usual in _USUAL_FOLDERS:
-                if found := self._under(root / usual, spelled):
-                    return found
+        for place in self._usual(folder):
+            if found := self._under(place, spelled):
+                return found
         fitting = self._selected.ending_in(spelled)
         shared = [len(os.path.commonpath([path, folder])) for path in fitting]
         return Path(fitting[shared.index(max(shared))]) if fitting else None
+
+    def _usual_places(self, folder: Path) -> list[Path]:
+        places = (root / usual for root in self._roots(folder) for usual in _USUAL_FOLDERS)
+        return [place for place in places if place.is_dir()]
 
     def _roots(self, folder: Path) -> Iterator[Path]:
         beyond = 0
@@ -60,5 +64,5 @@ class IncludeSearch:
 
 
 def _file_under(folder: Path, spelled: str) -> Path | None:
-    path = Path(os.path.normpath(folder / spelled))
-    return path if os.path.isfile(path) else None  # noqa: PTH113 (it takes overlong names as absent)
+    path = os.path.normpath(f"{folder}/{spelled}" if spelled[0] != "/" else spelled)
+    return Path(path) if os.path.isfile(path) else None  # noqa: PTH113 (Path raises on long names)
