@@ -47,6 +47,9 @@ class ListingReader:
     def _resolve(self, include: IncludeDirective) -> Resolution:
         if include.form is Form.MACRO:
             return Resolution()
+        is_plain = include.keyword != "#include_next"
+        if is_plain and self._resolver.names_itself(self._file, include.spelled):
+            return Resolution((self._file,), is_certain=True)
         return self._resolver.resolve(self._file, include.spelled, include.form)
 
     def _read_beside_maps(self, resolved: list[tuple[IncludeDirective, Resolution]]) -> None:

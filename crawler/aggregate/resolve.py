@@ -92,6 +92,16 @@ class Resolver:
             return Resolution((self._number[path],), self._dropped[folders])
         return Resolution()
 
+    def names_itself(self, file: int, spelled: str) -> bool:
+        """Whether a header includes itself, in the way that others include its neighbours."""
+        path = self._paths[file]
+        return (
+            "/" in spelled
+            and not is_platform_header(spelled)
+            and self._spellings.fitting(spelled) == (path,)
+            and len(self._roots.get(_root_of(path, spelled), ())) > 1
+        )
+
     def is_on_include_path(self, path: str, spelled: str) -> bool:
         """Whether other includes are found from the folder in which this spelling finds `path`."""
         return _root_of(path, spelled) in self._roots

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import crawler
 from crawler.cpp.spellings import Spellings
 from crawler.model.graph import Graph
 from tests.support import model
@@ -68,6 +69,12 @@ def test_a_spelling_is_resolved_as_a_compiler_would_or_classified(operand, expec
 
 def test_a_header_that_names_itself_means_another():
     assert outcome(LIBRARY, "include/pond/png.h", "<png.h>") == "foreign"
+
+
+def test_a_header_that_includes_itself_hides_nothing():
+    texts = LIBRARY | {"include/pond/core.h": "#include <pond/core.h>\n#include <pond/png.h>"}
+    graph = graph_of_site(model.listings_site(texts))
+    assert graph.externals == () and crawler.deps(graph, "core.h", transitive=True).exact
 
 
 def test_a_library_that_brackets_bare_names_may_mean_its_own():
