@@ -71,11 +71,11 @@ def _place(directive: IncludeDirective | None) -> tuple[int | None, str | None]:
 
 
 def _classified(
-    external: Unresolved, includer: str, paths: list[str], kinds: ExternalKinds
+    external: Unresolved, includer: str, paths: list[str], kinds: ExternalKinds, condition: str = ""
 ) -> tuple[ExternalKind, tuple[str, ...]]:
     if external.candidates:
         return "ambiguous", tuple(paths[file] for file in external.candidates)
-    return kinds.kind_of(external.spelling, includer), ()
+    return kinds.kind_of(external.spelling, includer, condition), ()
 
 
 def _conditional(
@@ -91,7 +91,8 @@ def _conditional(
                 yield Conditional(path, None, *facts, "unlisted")
             else:
                 external = Unresolved(Spelling(include.spelled, include.form is Form.QUOTES), files)
-                yield Conditional(path, None, *facts, *_classified(external, path, paths, kinds))
+                kind = _classified(external, path, paths, kinds, include.condition or "")
+                yield Conditional(path, None, *facts, *kind)
 
 
 def _has_unread_externals(verdicts: Verdicts, file: int, verdict: Verdict) -> bool:

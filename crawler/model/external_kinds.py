@@ -14,6 +14,7 @@ _PRIVATE_FOLDERS = frozenset(
 )
 _LAYOUT_FOLDERS = frozenset([*INCLUDE_FOLDERS, *SOURCE_FOLDERS])
 _SHORTEST_NAME = 3
+_ON_ONE_PLATFORM = re.compile(r"(?<!!defined\()\b(?!__cplusplus)(?:_[A-Z_]|WIN32\b)")
 
 
 class Spelling(NamedTuple):
@@ -58,15 +59,18 @@ class ExternalKinds:
             flat = [_base_name(p) for p in paths if _base_name(_parent(p)) in ("", "include")]
         self._bracketed_endings = {_ending(name) for name in flat if "/" not in name}
 
-    def kind_of(self, spelling: Spelling, includer: str) -> ExternalKind:
+    def kind_of(self, spelling: Spelling, includer: str, condition: str = "") -> ExternalKind:
         """Whose header it is, given that it is not ambiguous."""
         text = spelling.text.replace("\\", "/")
         if text in STANDARD_HEADERS:
             return "standard"
         if is_platform_header(text):
             return "foreign"
-        is_own = self._has_own_folder if "/" in text else self._has_own_name
-        return "unlisted" if is_own(spelling._replace(text=text), includer) else "foreign"
+        if "/" in text:
+            is_own = self._has_own_folder(spelling._replace(text=text), includer)
+        else:
+            is_own = self._has_own_name(spelling, condition)
+        return "unlisted" if is_own else "foreign"
 
     def _has_own_folder(self, spelling: Spelling, includer: str) -> bool:
         top, *inner, _ = spelling.text.split("/")
@@ -86,17 +90,17 @@ class ExternalKinds:
             or self._is_named_after_library(top)
         )
 
-    def _has_own_name(self, spelling: Spelling, _includer: str) -> bool:
+    def _has_own_name(self, spelling: Spelling, condition: str) -> bool:
         name = spelling.text
         if ":" in name or self._is_named_after_library(name):  # A partition is its module's own.
             return True
         if name.partition(".")[0].lower() in FAMOUS_LIBRARIES:
             return False
-        return (
-            spelling.is_quoted
-            or bool(self._paths.ending_in(name))
-            or ("." in name and _ending(name) in self._bracketed_endings)
-        )
+        if spelling.is_quoted or self._paths.ending_in(name):
+            return True
+        # The weakest sign: a bare name that only one platform includes is that platform's.
+        looks_like_own = "." in name and _ending(name) in self._bracketed_endings
+        return looks_like_own and not _ON_ONE_PLATFORM.search(condition)
 
     def _is_named_after_library(self, name: str) -> bool:
         slug = _slug(name)

@@ -17,12 +17,13 @@ STANDARD_HEADERS = frozenset(
     [*_CPP_LIBRARY.split(), *(n for name in _C_LIBRARY.split() for n in (f"{name}.h", f"c{name}"))]
 )
 
-_SYSTEM_NAMES = """aio alloca byteswap conio cpio cpuid crtdbg cxxabi direct dirent dlfcn elf endian
-err execinfo fcntl features fmtmsg fnmatch ftw getopt glob grp iconv ifaddrs intrin io langinfo
-libgen libintl link malloc memory monetary mqueue ndbm netdb nl_types objbase omp paths poll process
-pthread pty pwd regex resolv sched search semaphore shellapi shlobj shlwapi spawn strings stropts
-sysexits syslog tar tchar termios ucontext ulimit unistd unwind utime utmp utmpx winbase windef
-windows winerror winnt winsock winsock2 wordexp ws2tcpip xlocale"""
+_SYSTEM_NAMES = """aio alloca availability availabilitymacros basetsd byteswap conio cpio cpuid
+crtdbg crtdefs cxxabi dbghelp direct dirent dlfcn elf endian err execinfo fcntl features fmtmsg
+fnmatch ftw getopt glob grp iconv ifaddrs intrin io langinfo libgen libintl link malloc memory
+monetary mqueue mswsock ndbm netdb nl_types objbase omp paths poll process pthread pty pwd regex
+resolv sal sched search semaphore shellapi shlobj shlwapi spawn strings stropts sysexits syslog tar
+targetconditionals tchar termios ucontext ulimit unistd unwind utime utmp utmpx winapifamily winbase
+wincrypt windef windows winerror winnt winsock winsock2 wordexp ws2tcpip xlocale"""
 _SYSTEM_HEADERS = frozenset(f"{name}.h" for name in _SYSTEM_NAMES.split())
 _SYSTEM_FOLDERS_TEXT = """android arpa asm bits experimental ext libkern linux mach mach-o machine
 net netinet netinet6 sanitizer sys tr1"""

@@ -84,6 +84,15 @@ def test_a_library_that_brackets_bare_names_may_mean_its_own():
     assert outcome(flat, "inc/c.h", "<zlib.h>") == "foreign"
 
 
+@pytest.mark.parametrize(
+    ("test", "kind"),
+    [("ifdef _MSC_VER", "foreign"), ("ifndef _WIN32", "unlisted"), ("ifdef WITH_X", "unlisted")],
+)
+def test_a_bare_name_that_only_one_platform_includes_is_that_platforms(test, kind):
+    flat = {"a.h": f"#include <b.h>\n#{test}\n#include <other.h>\n#endif", "b.h": ""}
+    assert [each.kind for each in graph_of_site(model.listings_site(flat)).conditional] == [kind]
+
+
 def test_a_file_list_may_start_below_the_folder_that_includes_name():
     cut = {"api.h": "#include <pond/core.h>\n#include <pond/time.h>", "core.h": "", "time.h": ""}
     assert outcome(cut, "b.h", "<pond/api.h>") == "proven api.h"
