@@ -105,6 +105,7 @@ class Preprocessor:
             self._namesakes[posixpath.basename(path)].append(path)
         split = {path: list(pieces(texts[path])) for path in sorted(texts)}
         self._sharers: dict[str, set[str]] = defaultdict(set)
+        self._configs: dict[str | None, int] = defaultdict(int)
         self.body_landmarks = {"{", "}", "friend"}
         """All that matters in a function's or class's body, with the macros that hold a brace."""
         for path, found in split.items():
@@ -121,6 +122,8 @@ class Preprocessor:
             if piece.keyword == "define" and (word := _WORD.match(piece.text)):
                 if not is_source_file(path):
                     self._sharers[word[0]].add(path)
+                if family := _feature_family(word[0]):
+                    self._configs[family] |= self._bit[path]
                 if piece.text.count("{") != piece.text.count("}"):
                     self.body_landmarks.add(word[0])
 
@@ -131,6 +134,10 @@ class Preprocessor:
 
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
         return name in self._sharers and path not in self._sharers[name]
+
+    def is_left_out_of_config(self, name: str, reach: int) -> bool:
+        """Whether some files, given as bits, define others of its family `LIB_HAVE_*`."""
+        return bool(self._configs.get(_feature_family(name), 0) & reach)
 
     def inherited(self, name: str, reach: int) -> list[Definition]:
         """The definitions of a macro in some files, given as bits."""
@@ -166,6 +173,11 @@ class Preprocessor:
                 ]
                 if fitting:
                     yield piece.line, max(fitting, key=lambda other: _shared_folders(path, other))
+
+
+def _feature_family(macro: str) -> str | None:
+    prefix, marker, _ = macro.partition("_HAVE_")
+    return prefix if marker else None
 
 
 def _shared_folders(one: str, other: str) -> tuple[int, int]:
@@ -260,6 +272,8 @@ class _Walk:
             return State.UNDEFINED
         if inherited:
             return state_of(inherited)
+        if self._library.is_left_out_of_config(name, self._file.reach):
+            return State.UNDEFINED
         if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN
         return State.UNDEFINED

@@ -10,6 +10,8 @@ from crawler.model.graph import Include
 from crawler.model.reasons import Reason
 from tests.support.named import graph_of, providers_of
 
+FEATURE = '#ifdef LIB_HAVE_MPI\n#include "mpio.h"\n#endif'
+
 
 def verdict(providers, name, **options):
     found = providers.through(["a.h"]).find(name, **options)
@@ -27,6 +29,8 @@ def verdict(providers, name, **options):
         ('#include "b.h"', '#include "hidden.h"', "x", "unlisted"),
         ('#ifdef _WIN32\n#include "hidden.h"\n#endif', "", "x", "unlisted"),
         ('#ifdef OPTION\n#include "users_own.h"\n#endif', "", "x", "no"),
+        (f'#include "b.h"\n{FEATURE}', "", "x", "unlisted"),
+        (f'#include "b.h"\n{FEATURE}', "#define LIB_HAVE_ZLIB 1", "x", "no"),
         ("DECLARE(x);", "", "x_new", "unparsed"),
         ('#include "b.h"\n#undef X', "#define X", "X", "undefined"),
         ("#include <stdint.h>", "", "uint8_t", "foreign"),
