@@ -6,6 +6,7 @@ does not, nothing else is lost with it.
 
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from crawler.cpp.branches import Branch
@@ -39,7 +40,7 @@ Form = Literal[
     "friend",  # A function that calls may find by their arguments.
     "message",  # The text of a `_Pragma`.
     "fragment",  # The path of a file that is included within braces.
-    "call",  # Of unknown macros: among enumerators, or in an endless run.
+    "call",  # Of macros that are unknown or undecided, and may paste these words into names.
     "lost",  # Words among which anything may be declared.
 ]
 
@@ -88,6 +89,9 @@ class _Cutter:
         self._file, self._library = file, library
         self._macros: dict[str, Macro | None] = {}
         self._own: dict[str, list[Definition]] = {}
+        self._undecided: set[str] = set()
+        """Macros that paste names in some of their rival definitions."""
+        self._met_undecided = False
         size = sum(len(piece.text) for piece, _ in file.steps)
         self._expander = Expander(self._macro, _BUDGET + _BUDGET_PER_CHARACTER * size)
         self._reach = file.reach & ~library.bit_of(file.path)
@@ -120,10 +124,10 @@ class _Cutter:
             elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
                 own = self._own.setdefault(macro.name, [])
                 own.append(Definition(macro, piece.line, branch))
-                self._macros[macro.name] = _in_force(own[-MAX_RIVALS:])
+                self._choose(macro.name, own[-MAX_RIVALS:])
             elif piece.keyword == "undef" and not branch.is_off:
                 self._own.pop(piece.text, None)
-                self._macros[piece.text] = None
+                self._choose(piece.text, [])
             elif piece.keyword == "include" and piece.line in file.includes:
                 included = self._library.files[file.includes[piece.line]]
                 self._include(included, at_line or piece.line, nesting + 1)
@@ -160,8 +164,16 @@ class _Cutter:
             found = self._library.inherited(name, self._reach)
             if not found and looks_like_macro(name) and name not in self._file.macros:
                 found = self._library.elsewhere(name, path)
-            self._macros[name] = _in_force(found) if is_name(name) else None
+            self._choose(name, found if is_name(name) else [])
+        self._met_undecided |= name in self._undecided
         return self._macros[name]
+
+    def _choose(self, name: str, definitions: list[Definition]) -> None:
+        self._macros[name] = _in_force(definitions)
+        if _may_paste_otherwise(definitions):
+            self._undecided.add(name)
+        else:
+            self._undecided.discard(name)
 
     def _read_code(self, tokens: list[str], line: int, at_line: int | None) -> None:
         at, stops = self._at, self._library.body_landmarks
@@ -173,7 +185,10 @@ class _Cutter:
             if at.depth and not (at.in_enum or at.in_friend or token in stops):
                 end = landmarks[bisect_left(landmarks, position)]  # Most of a file is skipped so.
             elif self._macro(token):
+                self._met_undecided = False
                 expanded, end = self._expander.expand_at(tokens, position)
+                if self._met_undecided and not at.depth and ";" in expanded:
+                    self._add("call", _declarators(expanded), [at_line or line])
                 for token in expanded:
                     self._take(token, at_line or line)
             elif token != "\n":
@@ -293,6 +308,18 @@ def _in_force(definitions: list[Definition]) -> Macro | None:
     macro, _, where = likeliest(definitions)
     is_renaming = macro.parameters is None and len(macro.tokens) == 1
     return None if where.is_off and is_renaming else macro
+
+
+def _may_paste_otherwise(definitions: list[Definition]) -> bool:
+    """Whether a rival of the likeliest definition may be in force, and pastes names."""
+    if len(definitions) < 2 or (chosen := likeliest(definitions)).branch.taken:
+        return False
+    rivals = (found for found in definitions if found is not chosen and not found.branch.is_off)
+    return any("##" in found.macro.tokens for found in rivals)
+
+
+def _declarators(tokens: list[str]) -> list[str]:
+    return [name for name, after in pairwise(tokens) if after in (";", "(", "=", "[", "{")]
 
 
 def _likeliest_end(start: _Position, ends: list[tuple[Branch, _Position]]) -> _Position:

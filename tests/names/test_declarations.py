@@ -226,6 +226,12 @@ def test_targets_are_qualified():
         ("namespace n { LIB_DECLARE(Widget); }", "n::WidgetPtr", "WidgetPtr"),
         ("enum { LIB_CODE(Busy), other };", "kBusy", "kIdle"),
         ("namespace n { struct A { friend void swap(A&, A&) {} }; }", "n::swap", "n::swap_all"),
+        (
+            "#ifdef _REENTRANT\n#define G(n) int *__##n(void);\n#else\n#define G(n) int n;\n#endif\n"
+            "#define ALL G(depth)\nALL",
+            "__depth",
+            "__width",
+        ),
         ("int broken ) (;", "broken", "other"),
         ("void f() { \nint later();", "later", "other"),
     ],
