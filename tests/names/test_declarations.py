@@ -227,8 +227,8 @@ def test_targets_are_qualified():
         ("enum { LIB_CODE(Busy), other };", "kBusy", "kIdle"),
         ("namespace n { struct A { friend void swap(A&, A&) {} }; }", "n::swap", "n::swap_all"),
         (
-            "#ifdef _REENTRANT\n#define G(n) int *__##n(void);\n#else\n#define G(n) int n;\n#endif\n"
-            "#define ALL G(depth)\nALL",
+            "#ifdef _REENTRANT\n#define G(n) int *__##n(void);\n"
+            "#else\n#define G(n) int n;\n#endif\n#define ALL G(depth)\nALL",
             "__depth",
             "__width",
         ),

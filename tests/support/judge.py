@@ -45,7 +45,7 @@ class Compiler:
         for use in uses:
             lines += [use] * use.count("\n")
         text = includes + "".join(uses)
-        errors = self.run(text, "-fsyntax-only", "-fno-diagnostics-show-caret").stderr
+        errors = self.run(text, "-fsyntax-only", "-ftrack-macro-expansion=0").stderr
         places = re.findall(r"^([^:\n]+):(\d+):\d+: (?:fatal )?error", errors, re.MULTILINE)
         refused = {lines[int(line) - 1] if file == "<stdin>" else None for file, line in places}
         return None if None in refused else refused

@@ -30,6 +30,9 @@ _1_0 = {
     "old.h": '#include "reef/shape.h"\n',
     "os.h": '#include "reef/text.h"\n',
     "generated.h": '#include "reef/text.h"\n',
+    "wide.h": "#ifdef __GNUC__\nnamespace reef { int wide(); }\n#endif\n",
+    "task.h": "namespace reef { struct task {}; }\n",
+    "tasks.h": '#include "reef/task.h"\n',
     "c_types.h": "struct reef_point { int x; };\ntypedef int reef_id;\nint reef_count(void);\n",
     "c_api.h": '#include "reef/c_types.h"\nint reef_start(void);\n',
 }
@@ -50,6 +53,10 @@ _2_0 = {
     "generated.h": '#include "reef/generated.tcc"\n',
     "generated.tcc": '#include "reef/text.h"\n',
     "c_api.h": "int reef_start(void);\n",
+    "wide.h": '#ifdef REEF_ALL\n#include "reef/extra.h"\n#endif\n',
+    "extra.h": "namespace reef { int wide(); }\n",
+    "task.h": "namespace reef { namespace task { int resume(); } }\n",
+    "tasks.h": "",
 }
 RELEASES = {
     version: {f"include/reef/{name}": f"#pragma once\n{text}" for name, text in files.items()}

@@ -89,6 +89,10 @@ CASES = {
     f"#ifdef A\n{JOIN}#endif",
     "a conditional header of the library": "#include <reef/os.h>\n"
     f"int x = reef::join(1); //! {RISK}",
+    "a conditional name whose header is now conditional": "#include <reef/wide.h>\n"
+    "int x = reef::wide(); //! at_risk name_not_included reef::wide",
+    "a class that is now a namespace": "#include <reef/tasks.h>\n"
+    "reef::task t; //! breaks name_not_included reef::task",
     "an unlisted header": "#include <reef/generated.h>\n"
     "int x = reef::join(1); //! cannot_tell name_not_included reef::join",
     "a standard header": f"{CORE}uint8_t b; //! at_risk external_lost uint8_t\nuint8_t c;",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from crawler.analysis.findings import Fix
+from crawler.analysis.provides import Providers
 from crawler.analysis.upgrade.release import Example, is_example
 from crawler.analysis.upgrade.user_files import Included, UserFile
 from crawler.analysis.upgrade.versions import Versions
@@ -35,6 +36,8 @@ class Fixes:
 
     def _ranked(self, name: str, defined: bool) -> list[str]:
         providers = self._versions.new.providers
+        if _is_namespace(providers, name) and not _is_namespace(self._versions.old.providers, name):
+            return []
         offered = [
             path for path in providers.offering(name, defined=defined) if not is_example(path)
         ]
@@ -79,3 +82,7 @@ class Fixes:
             if not (each.copy_of and each.directive.form is Form.QUOTES)
         }
         return self._examples(list(includes.values()))
+
+
+def _is_namespace(providers: Providers, name: str) -> bool:
+    return any(found.kind == "namespace" for _, found in providers.declared(name))

@@ -55,10 +55,12 @@ def loses(before: Provided, after: Provided, name: str) -> bool:
 
 
 def _is_worse(was: Provision, now: Provision) -> bool:
-    """A name that was under a condition, and still is, has not changed for the worse."""
+    """A name that was under a condition is no worse off, unless its header now is under one."""
     if was.declaration is None or now.answer == "sure":
         return False
-    return was.answer == "sure" or now.declaration is None
+    if was.doubt is None or now.doubt is None or now.declaration is None:
+        return True
+    return was.doubt.file == was.file and now.doubt.file != now.file
 
 
 class LostNames:
