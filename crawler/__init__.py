@@ -60,6 +60,8 @@ if TYPE_CHECKING:
     from crawler.render.export import export as export
     from crawler.scheduled.job import sync as sync
     from crawler.scheduled.status import SiteStatus as SiteStatus
+    from crawler.scheduled.tracker.job import Published as Published
+    from crawler.scheduled.tracker.job import publish as publish
     from crawler.workspace.baseline_file import read_baseline as read_baseline
     from crawler.workspace.rules_file import read_rules as read_rules
 
@@ -102,6 +104,7 @@ _EXPORTS = {
     "render.export": ("export",),
     "scheduled.job": ("sync",),
     "scheduled.status": ("SiteStatus",),
+    "scheduled.tracker.job": ("Published", "publish"),
     "workspace.baseline_file": ("read_baseline",),
     "workspace.rules_file": ("read_rules",),
 }

@@ -1,42 +1,74 @@
-"""What `crawl demo` shows of the sample library after crawling it."""
+"""What `crawl demo` writes and shows of the sample library after crawling it."""
 
-from collections.abc import Iterator
+import asyncio
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import crawler
-from crawler.demo import VERSIONS
-from crawler.model.graph import Graph
-from crawler.render.diff import headline
-from crawler.text import counted, some_of
+from crawler.crawling.cached import open_cached_site
+from crawler.demo import VERSIONS, app_files
+from crawler.files import write_atomically
+from crawler.render.upgrade import NOT_CHECKED, entries, summary
+from crawler.text import counted
 
 
-def answers(old: Graph, new: Graph) -> Iterator[str]:
-    yield from ("", "Why does the public writer.h reach a private header?")
-    for chain in crawler.why(new, "writer.h", "page_layout.h", limit=1).chains:
-        yield "  " + " -> ".join(chain)
-    yield from ("", "Which include costs most?")
-    for row in crawler.top(new, limit=1).includes:
-        saving = f"{counted(row.saves, 'file')} over {counted(row.sources, 'source')}"
-        yield f"  {row.source} -> {row.target}: cutting it saves {saving}"
-    yield from ("", "Are there cycles?")
-    yield from ("  " + " -> ".join(cycle.example) for cycle in crawler.cycles(new))
-    changes = crawler.diff(old, new, under="include")
-    yield from ("", f"What could break a user who upgrades from {changes.old} to {changes.new}?")
-    yield f"  In include/: {headline(changes)}."
-    for effect in changes.no_longer_brings_in:
-        headers = some_of([affected.header.rpartition("/")[2] for affected in effect.headers])
-        yield "  {} no longer includes {},".format(*effect.include)
-        yield f"    so these bring in less: {headers}"
+class Tour:
+    """Its files lie in the cache's folder, where the next demo replaces them."""
 
+    def __init__(self, url: str, cache: Path) -> None:
+        self._url = url
+        self._cache = cache
+        home = cache.relative_to(Path.cwd()) if cache.is_relative_to(Path.cwd()) else cache
+        self._app = home / "demo-app"
+        self._tracker = cache / "demo-tracker"
+        self._report = cache / "demo-report.html"
+        with open_cached_site(VERSIONS, url, cache) as site:
+            self._graphs = [site.graph(version) for version in VERSIONS]
+            self._names = {version: site.names(version) for version in VERSIONS}
 
-def next_steps(flags: str, report: Path) -> Iterator[str]:
-    yield from ("", "Try next:")
-    old, new = VERSIONS
-    for command in (
-        "deps store.cpp --tree",
-        "rdeps status.h --transitive",
-        "top",
-        f"diff {old} {new}",
-    ):
-        yield f"  crawl {command} {flags}".rstrip()
-    yield from ("", f"Report: {report}")
+    def write(self) -> None:
+        for name, content in app_files().items():
+            write_atomically(self._app / name, content)
+        page = crawler.render_report(self._graphs, names=self._names)
+        write_atomically(self._report, page.encode())
+        # Each demo has a port of its own, so the last one's library would stay beside this one.
+        shutil.rmtree(self._tracker, ignore_errors=True)
+        crawler.publish(self._tracker, base_url=self._url, cache_dir=self._cache)
+
+    def answers(self) -> Iterator[str]:
+        old, new = VERSIONS
+        graph, names = self._graphs[-1], self._names[new]
+        yield from ("", "Why does the public writer.h reach a private header?")
+        for chain in crawler.why(graph, "writer.h", "page_layout.h", limit=1).chains:
+            yield "  " + " -> ".join(chain)
+        yield from ("", "Which include costs most, of those that supply no name?")
+        for row in crawler.top(graph, names=names, unit="lines", unused=True, limit=1).includes:
+            saving = f"{counted(row.lines or 0, 'line')} over {counted(row.sources, 'source')}"
+            yield f"  {row.source}:{row.line} -> {row.target}: {saving}"
+        yield from ("", f"Will the upgrade from {old} to {new} break the application {self._app}?")
+        result = asyncio.run(
+            crawler.upgrade(
+                old, new, self._app, base_url=self._url, cache_dir=self._cache, offline=True
+            )
+        )
+        for entry in entries(result.findings):
+            yield f"  {entry.place}: {entry.label}: {entry.message}"
+            yield from (f"      {line}" for line in entry.details)
+        yield from (f"  {summary(result)}", f"  {NOT_CHECKED}")
+
+    def next_steps(self, flags: Sequence[str]) -> Iterator[str]:
+        yield from ("", "Try next:")
+        for words in (
+            ("deps", "store.cpp", "--tree"),
+            ("rdeps", "status.h", "--transitive"),
+            ("top", "--unit", "lines"),
+            ("diff", *VERSIONS),
+            ("upgrade", *VERSIONS, str(self._app), "--fix"),
+        ):
+            yield f"  crawl {shlex.join([*words, *flags])}"
+        yield ""
+
+    def pages(self) -> tuple[str, str]:
+        return f"Release tracker: {self._tracker / 'index.html'}", f"Report: {self._report}"

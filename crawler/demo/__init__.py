@@ -1,4 +1,4 @@
-"""The Doxygen site of Tidepool, a made-up time-series library, and a server for it."""
+"""The Doxygen site of Tidepool, a made-up time-series library, a server for it, and a user."""
 
 import tarfile
 import threading
@@ -19,6 +19,11 @@ def site_files() -> dict[str, bytes]:
         tarfile.open(fileobj=stream) as tar,
     ):
         return {m.name: content.read() for m in tar if (content := tar.extractfile(m))}
+
+
+def app_files() -> dict[str, bytes]:
+    """A tiny application that builds with the first version, and not with the second."""
+    return {file.name: file.read_bytes() for file in (files(__name__) / "app").iterdir()}
 
 
 @contextmanager

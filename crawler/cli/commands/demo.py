@@ -14,13 +14,11 @@ from crawler.errors import UsageError
 def command(common: Common, output: str | None) -> int:
     """Crawl a bundled sample site, with no network."""
     import os
-    import shlex
 
-    from crawler.cli import tour
     from crawler.cli.running import run
     from crawler.cli.summary import present
+    from crawler.cli.tour import Tour
     from crawler.demo import VERSIONS, serve_demo_site
-    from crawler.files import write_atomically
     from crawler.store.cache import Cache
     from crawler.store.location import cache_folder
     from crawler.workspace.demo_address import is_demo_site
@@ -34,17 +32,16 @@ def command(common: Common, output: str | None) -> int:
         cache.delete([manifest for manifest in cache.manifests() if is_demo_site(manifest.site)])
         is_alone = not cache.manifests()
     with serve_demo_site() as url:
-        options = crawler.Options(pages="all")  # So that there are external headers to ask about.
+        options = crawler.Options(listings="all")  # So that every question has an answer.
         result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder, options=options))
     code = present(result, output, json=common.json, offline=False)
 
-    old, new = (version.graph for version in result.versions)
-    report = cache.folder / "demo-report.html"
-    write_atomically(report, crawler.render_report([old, new]).encode())
+    tour = Tour(url, cache.folder)
+    tour.write()
     flags = [] if is_alone else ["--base-url", url]
     flags += [] if cache.folder == cache_folder() else ["--cache-dir", str(cache.folder)]
     if common.json or output == "-":
-        say_aside(f"Report: {report}")
+        say_aside(*tour.pages())
     elif verbosity() >= 0:
-        say(*tour.answers(old, new), *tour.next_steps(shlex.join(flags), report))
+        say(*tour.answers(), *tour.next_steps(flags), *tour.pages())
     return code
