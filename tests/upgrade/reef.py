@@ -33,6 +33,8 @@ _1_0 = {
     "wide.h": "#ifdef __GNUC__\nnamespace reef { int wide(); }\n#endif\n",
     "task.h": "namespace reef { struct task {}; }\n",
     "tasks.h": '#include "reef/task.h"\n',
+    "port.h": "int port_open();\n#define REEF_PORT 1\n",
+    "shim.h": "int port_close();\n#define REEF_SHIM 1\n",
     "c_types.h": "struct reef_point { int x; };\ntypedef int reef_id;\nint reef_count(void);\n",
     "c_api.h": '#include "reef/c_types.h"\nint reef_start(void);\n',
 }
@@ -57,6 +59,8 @@ _2_0 = {
     "extra.h": "namespace reef { int wide(); }\n",
     "task.h": "namespace reef { namespace task { int resume(); } }\n",
     "tasks.h": "",
+    "port.h": "#ifdef __TANDEM\n#include <spthread.h>\n#endif\n",
+    "shim.h": "#include <kelp/kelp.h>\n",
 }
 RELEASES = {
     version: {f"include/reef/{name}": f"#pragma once\n{text}" for name, text in files.items()}

@@ -93,6 +93,11 @@ CASES = {
     "int x = reef::wide(); //! at_risk name_not_included reef::wide",
     "a class that is now a namespace": "#include <reef/tasks.h>\n"
     "reef::task t; //! breaks name_not_included reef::task",
+    "a new include on another platform": "#include <reef/port.h>\n"
+    "int x = port_open(); //! breaks name_removed port_open",
+    "a new dependency, which may have a name that is not the library's": "#include <reef/shim.h>\n"
+    "int x = port_close(); //! at_risk name_removed port_close\n"
+    "int y = REEF_SHIM; //! breaks name_removed REEF_SHIM",
     "an unlisted header": "#include <reef/generated.h>\n"
     "int x = reef::join(1); //! cannot_tell name_not_included reef::join",
     "a standard header": f"{CORE}uint8_t b; //! at_risk external_lost uint8_t\nuint8_t c;",

@@ -119,13 +119,13 @@ class LostNames:
         unread = self._supplies.unread(visible)
         if unread and (is_global or loss.kind != "name_removed"):
             return f"{unread} was not found, and may bring it in"
-        is_its_own = self._versions.old.is_own_name(name.lstrip("_").partition("_")[0])
+        is_its_own = self._versions.old.has_own_prefix(name)
         was = supply.old.find(name).declaration
         if not is_its_own and was and name in words_of(was.condition or ""):
             return "It was a stand-in for a system that lacks it, and yours may not"
         before = supply.old.externals | supply.old.perhaps_externals
         top = name.partition("::")[0].lower()
-        for external in sorted((supply.new.externals | supply.new.perhaps_externals) - before):
+        for external in sorted(supply.new.externals - before):
             may_have_it = not is_its_own if is_global else top in external.lower().split("/")
             if may_have_it and not is_platform_header(external):
                 return f"The library now includes {external}, which may declare it"

@@ -16,6 +16,7 @@ from crawler.model.listed_paths import normal_spelling
 from crawler.model.names import Names, unqualified
 
 _EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|tests?)/")
+_NAMES_OF_A_PREFIX = 20
 
 
 def is_example(path: str) -> bool:
@@ -94,16 +95,23 @@ class Release:
         """Whether a folder bears the library's name, its namespace or the prefix of its names."""
         return _bare(folder) in self._own_names
 
+    def has_own_prefix(self, name: str) -> bool:
+        """Whether a global name starts as the library's do, so that no other would declare it."""
+        prefix = _prefix(name)
+        is_usual = len(prefix) > 2 and self._prefixes[prefix] >= _NAMES_OF_A_PREFIX
+        return is_usual or prefix in self._own_names or prefix in map(_bare, self._public_folders)
+
+    @cached_property
+    def _prefixes(self) -> Counter[str]:
+        """Of the names in public headers."""
+        files = self.providers.names.files
+        public = self.providers.public & files.keys()
+        return Counter(_prefix(found.name) for path in public for found in files[path].declarations)
+
     @cached_property
     def _own_names(self) -> frozenset[str]:
-        files = self.providers.names.files
-        names = [
-            re.split("::|_", found.name)[0]
-            for path in self.providers.public & files.keys()
-            for found in files[path].declarations
-        ]
-        counts = Counter(map(_bare, names))
-        common = {name for name, count in counts.items() if count * 10 >= len(names)}
+        total = self._prefixes.total()
+        common = {name for name, count in self._prefixes.items() if count * 10 >= total}
         unlisted = {_bare(name.partition("/")[0]) for name in self._unlisted if "/" in name}
         title = self.graph.versions[0].project_name or ""
         return frozenset(
@@ -146,6 +154,10 @@ class Release:
         return macros_of(
             found for path in files if is_header(path) for found in files[path].declarations
         )
+
+
+def _prefix(name: str) -> str:
+    return _bare(re.split("::|_", name.lstrip("_"))[0])
 
 
 def _bare(name: str) -> str:
