@@ -33,6 +33,7 @@ _SET_BY_THE_PLATFORM = re.compile(
     r"(?:|HAVE|.*_HAVE|PTHREAD|O|SO|AF|IP|IPV6|DT|MAP|CLOCK|S)_.*"
     r"|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|SIG[A-Z]+|PATH_MAX|BYTE_ORDER|(?:BIG|LITTLE)_ENDIAN"
 )
+_SET_BY_ITS_OWN_BUILD = re.compile(r"HAVE_\w*CONFIG_H|\w+_(?:BUILD|COMPILATION)|_*BUILDING_\w+")
 
 
 class Definition(NamedTuple):
@@ -272,7 +273,8 @@ class _Walk:
             return State.UNDEFINED
         if inherited:
             return state_of(inherited)
-        if self._library.is_left_out_of_config(name, self._file.reach):
+        is_for_build = _SET_BY_ITS_OWN_BUILD.fullmatch(name)
+        if is_for_build or self._library.is_left_out_of_config(name, self._file.reach):
             return State.UNDEFINED
         if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN

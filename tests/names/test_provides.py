@@ -31,6 +31,8 @@ def verdict(providers, name, **options):
         ('#ifdef OPTION\n#include "users_own.h"\n#endif', "", "x", "no"),
         (f'#include "b.h"\n{FEATURE}', "", "x", "unlisted"),
         (f'#include "b.h"\n{FEATURE}', "#define LIB_HAVE_ZLIB 1", "x", "no"),
+        ('#ifdef HAVE_CONFIG_H\n#include "config.h"\n#endif', "", "x", "no"),
+        ('#if defined(__LIB_BUILD) && defined(__ANDROID__)\n#include "lf.h"\n#endif', "", "x", "no"),
         ("DECLARE(x);", "", "x_new", "unparsed"),
         ('#include "b.h"\n#undef X', "#define X", "X", "undefined"),
         ("#include <stdint.h>", "", "uint8_t", "foreign"),
