@@ -48,10 +48,11 @@ class Macro:
         if not self.tokens or self.tokens[0] in KEYWORDS or self.is_unbalanced:
             return True
         first, is_shouted = self.tokens[0], self.name.isupper() or looks_like_macro(self.name)
+        if first == "[" or first.startswith(("__attr", "__declspec", "_Pragma")):
+            return True
         if self.parameters is not None:
             return is_shouted or ";" in self.tokens
-        is_attribute = first == "[" or first.startswith(("__attr", "__declspec", "_Pragma"))
-        return is_attribute or (is_shouted and first.isidentifier())
+        return is_shouted and first.isidentifier()
 
 
 class Expander:

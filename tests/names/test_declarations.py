@@ -91,6 +91,7 @@ C = [
     ("struct s { enum { inner } kind; };", "s:class"),
 ]
 OWN_MACROS = [
+    ("#define sized(n) __attribute__((alloc_size(n)))\nsized(1) void *f(int n);", "f:function"),
     (
         "#define OPEN namespace n { inline namespace v {\n#define SHUT }}\nOPEN int x; SHUT int y;",
         "n::x:variable y:variable",
