@@ -1,12 +1,12 @@
 """What some includes bring in: surely, perhaps, and where the site stops showing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from crawler.model.graph import Conditional, External, Graph
+from crawler.model.graph import Conditional, External, Graph, Include
 from crawler.model.names import FileNames, Names
 from crawler.model.reasons import Reason
 
@@ -68,36 +68,46 @@ class Includes:
         self.conditional_externals: dict[str, list[str]] = defaultdict(list)
         self.blind_spots: dict[str, Doubt] = {}
         """Files through which anything may come."""
+        self._detours: dict[str, list[str]] = defaultdict(list)
+        """What a header includes unless its includer takes a shortcut."""
 
     @classmethod
     def of(cls, graph: Graph, names: Names) -> "Includes":
         """`names` settle the `#if`s that depend on the library's own macros."""
         includes = cls()
+        sure: list[Include | Conditional] = [*graph.proven_includes]
         for file in graph.files:
             is_hook = file.reason_code == Reason.COMPUTED and names.of(file.path).has_only_hooks
             if file.may_include_anything and not is_hook:
                 includes.blind_spots[file.path] = Doubt("unsettled", file.path)
         for include in graph.includes:
             source, target = include.source, include.target
-            if include.certainty == "proven":
-                includes.sure[source].append(target)
-            else:
+            if include.certainty != "proven":
                 includes.doubtful[source].append((target, Doubt("possible", source, target)))
         for reach in graph.reaches:
             includes.sure[reach.source].append(reach.target)
         for branch in graph.conditional or ():
-            includes._add_conditional(branch, names.of(branch.source))
+            if branch.target and branch.line in names.of(branch.source).taken_includes:
+                sure.append(branch)
+            else:
+                includes._add_conditional(branch, names.of(branch.source))
+        includes._add_sure(sure, names)
         for external in graph.named_externals:
             includes._add_external(external)
         return includes
 
+    def _add_sure(self, includes: Sequence[Include | Conditional], names: Names) -> None:
+        for each in includes:
+            is_detour = each.line in names.of(each.source).detours
+            (self._detours if is_detour else self.sure)[each.source].append(each.target or "")
+        for each in includes if self._detours else ():
+            if each.line not in names.of(each.source).shortcuts:
+                self.sure[each.source] += self._detours.get(each.target or "", ())
+
     def _add_conditional(self, branch: Conditional, file: FileNames) -> None:
         source, doubt = branch.source, Doubt("conditional", branch.source, branch.condition)
         if branch.line in file.taken_includes:
-            if branch.target:
-                self.sure[source].append(branch.target)
-            else:
-                self._add_external(branch)
+            self._add_external(branch)
         elif branch.target:
             self.doubtful[source].append((branch.target, doubt))
         else:
@@ -117,7 +127,8 @@ class Includes:
             self.blind_spots[source] = Doubt("unlisted", source, name)
 
     def reached(self, paths: Iterable[str], maybe: Mapping[str, Doubt]) -> Reached:
-        surely = closure(paths, self.sure)
+        starts = [each for path in paths for each in (path, *self._detours.get(path, ()))]
+        surely = closure(starts, self.sure)
         perhaps: dict[str, Doubt] = {}
         pending = list(maybe.items())
         for file in sorted(filter(self.doubtful.get, surely)):
@@ -125,7 +136,8 @@ class Includes:
         for file, doubt in pending:
             if file not in surely and file not in perhaps:
                 perhaps[file] = doubt
-                pending += [(target, doubt) for target in self.sure.get(file, ())]
+                targets = (*self.sure.get(file, ()), *self._detours.get(file, ()))
+                pending += [(target, doubt) for target in targets]
                 pending += self.doubtful.get(file, ())
         return Reached(surely, perhaps)
 

@@ -66,6 +66,8 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
             piece.line for piece, branch in includes if branch.depth and branch.taken
         ),
         optional_includes=tuple(piece.line for piece, branch in includes if branch.is_off),
+        detours=library.detours[file.path].lines if file.path in library.detours else (),
+        shortcuts=tuple(file.shortcuts),
         has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
     )
     return FileRead(names, inline, {s.tokens[0] for s in statements if s.form == "fragment"})

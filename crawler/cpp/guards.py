@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from crawler.cpp.tokens import Piece
 
@@ -48,17 +49,29 @@ def guards_in(found: list[Piece]) -> dict[int, str]:
     return guards
 
 
-def without_detour(found: list[Piece], comes_back: Callable[[int, str], bool]) -> list[Piece]:
-    """The pieces of a header that first sends its reader round another, with both arms taken.
+class Detour(NamedTuple):
+    """A header first sends its reader round another, and is included again with `macro` defined.
 
-    It says `#ifndef X`, `#include <other>`, `#else`, and is included again with X defined.
-    `comes_back` tells that from the line of the include and X.
+    It says `#ifndef X`, `#include <other>`, `#else`.
     """
+
+    macro: str
+    lines: tuple[int, ...]
+    """Those of the directives in the first arm."""
+
+
+def detour_in(found: list[Piece], comes_back: Callable[[int, str], bool]) -> Detour | None:
+    """`comes_back` tells from the line of an include and the macro whether it is one."""
     keywords = [piece.keyword for piece in found[:6]]
     if keywords[0] != "ifndef" or "else" not in keywords:
-        return found
-    end = keywords.index("else")
-    is_bare = set(keywords[1:end]) <= {"define", "include", "undef"}
-    if not is_bare or not any(comes_back(piece.line, found[0].text) for piece in found[1:end]):
-        return found
+        return None
+    arm = found[1 : keywords.index("else")]
+    is_bare = {piece.keyword for piece in arm} <= {"define", "include", "undef"}
+    if not is_bare or not any(comes_back(piece.line, found[0].text) for piece in arm):
+        return None
+    return Detour(found[0].text, tuple(piece.line for piece in arm))
+
+
+def with_both_arms(found: list[Piece], detour: Detour) -> list[Piece]:
+    end = len(detour.lines) + 1
     return [found[0]._replace(keyword="if", text="1"), *found[1:end], *found[end + 1 :]]

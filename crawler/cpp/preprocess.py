@@ -15,10 +15,11 @@ from crawler.cpp.guards import (
     FURTHER_ARMS,
     NAMED_AS_GUARD,
     OPENERS,
+    detour_in,
     guards_in,
     test_of,
     tested_for_absence,
-    without_detour,
+    with_both_arms,
 )
 from crawler.cpp.macros import Macro
 from crawler.cpp.standard_names import standard_headers_of
@@ -58,6 +59,8 @@ class Preprocessed:
     """The macros of its include guards, which are no part of what it offers."""
     includes: dict[int, str] = field(default_factory=dict)
     """The listed file that the `#include` on a line seems to name."""
+    shortcuts: list[int] = field(default_factory=list)
+    """The lines of the includes for which it has defined the macro that skips a `Detour`."""
     reach: int = 0
     """A bit for each file that it includes, directly or not."""
 
@@ -112,9 +115,15 @@ class Preprocessor:
         for path, found in split.items():
             self._survey(path, found)
         includes = self._targets = {path: dict(self._includes(path, split[path])) for path in split}
+        self.detours = {
+            path: detour
+            for path, found in split.items()
+            if (detour := detour_in(found, partial(self._comes_back, path)))
+        }
         for path in _included_first(includes):
             file = self.files[path] = Preprocessed(path, includes=includes[path])
-            _Walk(self, file).read(without_detour(split.pop(path), partial(self._comes_back, path)))
+            found, detour = split.pop(path), self.detours.get(path)
+            _Walk(self, file).read(with_both_arms(found, detour) if detour else found)
             for name in file.macros:
                 self.definers[name].append(file)
 
@@ -227,7 +236,7 @@ class _Walk:
             elif piece.keyword == "undef":
                 self._undefine(piece.text)
             elif piece.keyword == "include" and piece.line in self._file.includes:
-                self._file.reach |= self._library.bits_from(self._file.includes[piece.line])
+                self._include(self._file.includes[piece.line], piece.line)
             elif piece.keyword == "error":
                 self._branch.fails = True
             self._file.steps.append((piece, self._branch))
@@ -236,6 +245,12 @@ class _Walk:
             name for line, name in guards.items() if line == first or NAMED_AS_GUARD.search(name)
         }
         self._file.undefines -= self._file.macros.keys()
+
+    def _include(self, path: str, line: int) -> None:
+        self._file.reach |= self._library.bits_from(path)
+        detour = self._library.detours.get(path)
+        if detour and detour.macro in self._file.macros:
+            self._file.shortcuts.append(line)
 
     def _open_arm(self, test: str, following: Piece) -> None:
         rest = self._rest[-1]

@@ -97,6 +97,10 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     """The lines of the includes under an `#if` that is known to be taken."""
     optional_includes: tuple[int, ...] = ()
     """The lines of those that only an option brings in."""
+    detours: tuple[int, ...] = ()
+    """The lines that send its reader round another header, which then includes this one again."""
+    shortcuts: tuple[int, ...] = ()
+    """The lines of the includes for which it defines the macro that skips such a detour."""
     has_only_hooks: bool = False
     """It has an `#include MACRO`, but each is for a header of the user's, under an option."""
 

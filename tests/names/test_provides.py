@@ -32,7 +32,12 @@ def verdict(providers, name, **options):
         (f'#include "b.h"\n{FEATURE}', "", "x", "unlisted"),
         (f'#include "b.h"\n{FEATURE}', "#define LIB_HAVE_ZLIB 1", "x", "no"),
         ('#ifdef HAVE_CONFIG_H\n#include "config.h"\n#endif', "", "x", "no"),
-        ('#if defined(__LIB_BUILD) && defined(__ANDROID__)\n#include "lf.h"\n#endif', "", "x", "no"),
+        (
+            '#if defined(__LIB_BUILD) && defined(__ANDROID__)\n#include "lf.h"\n#endif',
+            "",
+            "x",
+            "no",
+        ),
         ("DECLARE(x);", "", "x_new", "unparsed"),
         ('#include "b.h"\n#undef X', "#define X", "X", "undefined"),
         ("#include <stdint.h>", "", "uint8_t", "foreign"),
@@ -48,6 +53,18 @@ def verdict(providers, name, **options):
 )
 def test_a_name(a, b, name, expected):
     assert verdict(providers_of({"a.h": a, "b.h": b}), name) == expected
+
+
+@pytest.mark.parametrize(("before", "expected"), [("", "sure"), ("#define INSIDE\n", "no")])
+def test_an_includer_may_skip_a_headers_detour(before, expected):
+    texts = {
+        "a.h": f'{before}#include "tree.h"',
+        "tree.h": '#ifndef INSIDE\n#include "parser.h"\n#else\nint tree;\n#endif',
+        "parser.h": '#define INSIDE\n#include "tree.h"\nint parser;',
+    }
+    providers = providers_of(texts)
+    assert (verdict(providers, "tree"), verdict(providers, "parser")) == ("sure", expected)
+    assert providers.through(["tree.h"]).find("parser").answer == "sure"
 
 
 @pytest.mark.parametrize(
