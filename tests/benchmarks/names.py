@@ -1,16 +1,13 @@
 """How well names are read, with g++ as the judge. It takes the libraries in $TEST_LIBRARIES."""
 
-import os
-import re
 import time
-from collections import defaultdict
 from itertools import pairwise
-from pathlib import Path
 
 from crawler.analysis.compare.breaks import find_breaks
 from crawler.analysis.provides import Providers
 from crawler.cpp.library import read_names
 from crawler.model.names import UNNAMED
+from tests.benchmarks.accuracy import include_root, releases
 from tests.support import name_judge
 from tests.support.named import graph_of, texts_in
 
@@ -27,14 +24,6 @@ def run(scratch, runs):
             speed, *counts = judge(old, new)
             print(f"  {label:<38}{speed:>9,.0f} " + "".join(f"{n:>7,}" for n in counts), flush=True)
     check_each_standard_header(scratch)
-
-
-def releases():
-    found = defaultdict(list)
-    folders = Path(os.environ.get("TEST_LIBRARIES", "none")).glob("*-*/include")
-    for folder in sorted(folders, key=lambda f: list(map(int, re.findall(r"\d+", f.parent.name)))):
-        found[folder.parent.name.rpartition("-")[0]].append(folder)
-    return dict(sorted(found.items()))
 
 
 def judge(old_folder, new_folder):
@@ -72,12 +61,6 @@ def judge(old_folder, new_folder):
         ):
             totals[column + 1] += len(found)
     return totals
-
-
-def include_root(folder):
-    """Some packages put their headers one folder down, as in include/libxml2/libxml."""
-    inner = folder / folder.parent.name.rpartition("-")[0]
-    return inner if inner.is_dir() and all(path.is_dir() for path in inner.iterdir()) else folder
 
 
 def check_each_standard_header(scratch):

@@ -134,11 +134,24 @@ def programs_for(headers, old, new, per_header):
         if refused is None and (new.include / header).exists():
             continue  # The library broke its own header, whatever a program does with it.
         refused = set(uses) if refused is None else refused
+        uses = _without_changes_of_kind(uses, new.run(include, "-E", "-dD").stdout)
         for breaks in (True, False):
             group = [use for use in uses if (use in refused) is breaks]
             chosen = chance.sample(group, min(per_header, len(group)))
             programs |= {include + use: breaks for use in chosen}
     return programs
+
+
+def _without_changes_of_kind(uses, text):
+    """A name that became a macro, or stopped being one, still works where a program uses it."""
+    macros = set(re.findall(r"^#define (\w+)", text, re.MULTILINE))
+    words = set(_WORD.findall(re.sub(r"(?m)^#.*", "", text)))
+    return [
+        use
+        for use in uses
+        if macros.isdisjoint(re.findall(r"using ::(\w+)", use))
+        and words.isdisjoint(re.findall(r"#ifndef (\w+)", use))
+    ]
 
 
 def score(programs, new, folder, versions, **site):
