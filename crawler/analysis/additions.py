@@ -69,7 +69,8 @@ class Repair:
         if need.holders & self.reach[file]:
             self._note(file, need)
         elif need.holders & lost:
-            self._add(file, need, self._best_header(need.holders & lost))
+            best = self._best_header(need.holders & lost)
+            self._add(file, need, self._cut[1] if best is None else best)
         elif need.is_standard and lost & self._standard:
             # It came with another standard header, by the grace of one implementation.
             self._add(file, need._replace(is_sure=False), None)
@@ -115,16 +116,16 @@ class Repair:
             had = need.holders & self._before[file]
             if had and self.reach[file] >> header & 1 and not need.holders & self.reach[file]:
                 best = self._best_header(had)
-                if not self.reach[best] >> header & 1:
+                if best is not None and not self.reach[best] >> header & 1:
                     self._add(header, need._replace(is_sure=False), best)
                 return
 
-    def _best_header(self, holders: int) -> int:
+    def _best_header(self, holders: int) -> int | None:
         """The lightest header behind the cut include that has a holder and compiles alone."""
         target = self._cut[1]
         fitting = [n for n in members_of(self._before[target]) if self._before[n] & holders]
         fitting.sort(key=lambda node: (self._before[node].bit_count(), not holders >> node & 1))
-        return next(filter(self._stands_alone, fitting), target)
+        return next(filter(self._stands_alone, fitting), None)
 
     def _stands_alone(self, node: int) -> bool:
         if self._index.is_external(node):
@@ -132,9 +133,9 @@ class Repair:
         path, reach = self._index.paths[node], self._before[node]
         if is_source_file(path) or self._supply.providers.of(path).refuses_alone:
             return False
-        behind = self._before[self._cut[1]]
+        around = self._before[self._cut[0]]
         return not any(
-            need.is_sure and not need.is_standard and need.holders & behind
+            need.is_sure and not need.is_standard and need.holders & around
             for need in self._supply.needs.of(node)
             if not need.holders & reach
         )

@@ -56,7 +56,7 @@ class Supply:
         if index.paths[file] not in self.providers.names.files:
             return Supplied(None)
         kept = self._kept(file, target)
-        lost = bit_set(reachable([target], index.hinted_edges)) & ~kept
+        lost = self._lost(target, kept)
         uses = {
             need.name
             for need in self.needs.of(file)
@@ -65,7 +65,11 @@ class Supply:
         }
         if uses:
             return Supplied(tuple(sorted(uses)))
-        if any(map(self.may_hide_names, members_of(lost))) or self._works_unnamed(target, lost):
+        if lost and (
+            any(map(self.may_hide_names, members_of(lost)))
+            or self._works_unnamed(target, lost)
+            or self._completes_a_class(file, target, kept)
+        ):
             return Supplied(None)
         return Supplied((), is_unused=True)
 
@@ -80,6 +84,15 @@ class Supply:
             kept |= self.reach[child]
         return kept
 
+    def _lost(self, target: int, kept: int) -> int:
+        """With what the lost files may include, under a condition or by an ambiguous spelling."""
+        lost, waiting = 0, [target]
+        for node in waiting:
+            if not (kept | lost) >> node & 1:
+                lost |= 1 << node
+                waiting += self._index.hinted_edges[node]
+        return lost
+
     def may_hide_names(self, node: int) -> bool:
         """Whether it may declare what the listings do not show, as a foreign header does."""
         index, name = self._index, self._index.nodes[node]
@@ -91,8 +104,6 @@ class Supply:
     def _works_unnamed(self, target: int, lost: int) -> bool:
         """Whether it is a fragment, or has operators and the like for types that would stay."""
         path = self._index.nodes[target]
-        if not lost >> target & 1:
-            return False
         if is_source_file(path) or _FRAGMENT.search(path):
             return True
         types = self.needs.types
@@ -102,6 +113,19 @@ class Supply:
             )
             for found in self.providers.of(path).declarations
             if found.kind in ("operator", "specialisation")
+        )
+
+    def _completes_a_class(self, file: int, target: int, kept: int) -> bool:
+        """As in `Make()->Run()`, where the header of `Make` only forward-declares the class."""
+        index, providers = self._index, self.providers
+        in_use = 0
+        for need in self.needs.of(file):
+            in_use |= need.holders & kept
+        return any(
+            other.forward and in_use >> index.number[path] & 1
+            for found in providers.of(index.nodes[target]).declarations
+            if found.kind == "class" and not found.forward
+            for path, other in providers.declared(found.name)
         )
 
 

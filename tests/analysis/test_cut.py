@@ -70,6 +70,12 @@ def test_what_may_be_used_without_a_known_name_is_never_unused(big):
     assert not cut_of(user_of('#include "point.h"\nPoint origin;', **{"big.h": big})).unused
 
 
+def test_a_class_that_is_reached_through_a_pointer_is_never_unused():
+    factory = {"make.h": "class Big;\nBig* Make();"}
+    assert not cut_of(user_of('#include "make.h"\nint n = Make()->size();', **factory)).unused
+    assert cut_of(user_of('#include "make.h"\nint n;', **factory)).unused
+
+
 def test_a_header_is_mended_before_the_files_that_include_it():
     more = {
         "shape.h": '#include "user.h"\nstruct Shape { Point at; };',

@@ -1,0 +1,52 @@
+"""Includes that are marked unused can go: g++ compiles each cut, with `must_add` applied."""
+
+import networkx
+
+import crawler
+from crawler.analysis.cut import Cutter
+from crawler.crawling.sides import from_folder
+from tests.support.cuts import checkout
+from tests.support.doxygen import run_doxygen, sample_library
+from tests.support.needs import library
+
+
+def verdicts(sources, tmp_path, flags, limit, **settings):
+    """For each of the dearest unused includes, the errors in the files that lose anything."""
+    settings |= {"HAVE_DOT": "NO", "GENERATE_XML": "NO", "STRIP_FROM_PATH": "."}
+    side = from_folder(run_doxygen(sources, tmp_path / "docs", **settings), with_names=True)
+    copy = checkout(sources, tmp_path / "copy", *flags)
+    cutter = Cutter(side.graph, names=side.names)
+    rows = crawler.top(
+        side.graph, names=side.names, unit="lines", unused=True, limit=limit
+    ).includes
+    for row in rows:
+        cut = cutter.cut(row.source, row.target)
+        changed = {*losers(side.graph, row), *(each.file for each in cut.must_add)}
+        yield (row.source, row.target), copy.refused_after(cut, sorted(changed))
+
+
+def losers(graph, row):
+    """Any other file is preprocessed to the same declarations as before."""
+    digraph = graph.to_networkx()
+    digraph.remove_edge(row.source, row.target)
+    above = networkx.ancestors(digraph, row.source) | {row.source}
+    return above - networkx.ancestors(digraph, row.target) | {row.source}
+
+
+def assert_nine_in_ten(found, least):
+    refused = {include: errors for include, errors in found.items() if errors}
+    assert len(found) >= least and len(refused) <= len(found) / 10, refused
+
+
+def test_on_the_sample_library(tmp_path):
+    sources, flags = (
+        sample_library(tmp_path / "sample"),
+        ("-xc++", "-std=c++17", "-Iinclude", "-Isrc"),
+    )
+    assert_nine_in_ten(dict(verdicts(sources, tmp_path, flags, None, SOURCE_BROWSER="YES")), 5)
+
+
+def test_on_libxml2(tmp_path):
+    sources = library("libxml2", "2.13.9") / "libxml2"
+    settings = {"EXTRACT_ALL": "NO", "INCLUDE_PATH": "."}
+    assert_nine_in_ten(dict(verdicts(sources, tmp_path, ("-xc", "-I."), 20, **settings)), 15)
