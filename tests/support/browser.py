@@ -1,6 +1,7 @@
 """The system's Chromium, cut off from the network."""
 
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 from playwright.sync_api import sync_playwright
 
@@ -14,3 +15,28 @@ def chromium():
     executable = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=_OFFLINE)
+
+
+_VISIT = """async ([hashes, selectors]) => {
+  const settled = () => new Promise((done) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = done;
+    port2.postMessage(null);
+  });
+  const seen = [];
+  for (const hash of hashes) {
+    location.hash = hash;
+    await settled();
+    const folded = [...document.querySelectorAll("details:not([open])")];
+    for (const each of folded) each.dispatchEvent(new Event("toggle"));
+    for (let more; (more = document.querySelector(".more:not([hidden])")); ) more.click();
+    const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
+    seen.push(selectors.map(texts));
+  }
+  return seen;
+}"""
+
+
+def read_views(page, routes, *selectors):
+    """Per route of an open explorer, the texts that each selector finds with all lists unfolded."""
+    return page.evaluate(_VISIT, [[urlencode(route) for route in routes], selectors])

@@ -20,7 +20,8 @@ from crawler.cli.flags import version_option
 @version_option("Repeatable, to compare versions. Default: the newest cached.")
 def command(common: Common, output: str, versions: tuple[str, ...]) -> int:
     """Write one offline HTML page to explore the graph."""
-
     with common.cached_site(versions) as site:
-        graphs = [site.graph(version) for version in site.chosen()]
-    return deliver(crawler.render_report(graphs).encode(), output, json=common.json)
+        chosen = site.chosen()
+        graphs = [site.graph(version) for version in chosen]
+        names = {version: site.names(version) for version in chosen}
+    return deliver(crawler.render_report(graphs, names=names).encode(), output, json=common.json)

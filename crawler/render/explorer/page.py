@@ -15,17 +15,11 @@ from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.render.explorer.parts import Pair, changes_part, compared_pairs, version_part
 
+_STYLES = ("base", "file", "matrix")
 _SCRIPTS = (
-    "dom",
-    "parts",
-    "model",
-    "route",
-    "overview",
-    "matrix",
-    "search",
-    "file",
-    "changes",
-    "app",
+    *("dom", "text", "model", "questions", "parts", "route", "visits", "steering", "doubts"),
+    *("overview", "cut", "folders", "matrix", "search", "related", "why", "file"),
+    *("outline", "changes", "app"),
 )
 _PLAIN_BYTES = 1_000_000
 """Parts past so many bytes are compressed."""
@@ -44,7 +38,8 @@ def render_report(
         raise UsageError("A report needs a graph. Give one for each version.")
     graph_of = {graph.versions[0].name: graph for graph in ordered}
     names_of = (names or {}).get
-    pairs = compared_pairs({version: len(graph.files) for version, graph in graph_of.items()})
+    file_counts = {version: len(graph.files) for version, graph in graph_of.items()}
+    pairs = compared_pairs(file_counts, with_names=any(map(names_of, graph_of)))
     return assemble(
         {version: version_part(graph, names_of(version)) for version, graph in graph_of.items()},
         {
@@ -74,7 +69,7 @@ def assemble(
     parts |= {f"changes-{n}": part for n, part in enumerate(changes.values())}
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_asset("page.html")).substitute(
-        style=_asset("style.css"),
+        style="\n".join(_asset(f"{name}.css") for name in _STYLES),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data="\n".join(_data_elements(parts)),

@@ -1,57 +1,85 @@
-const VIEWS = new Map([
-  ["overview", ["Overview", overviewView]],
-  ["matrix", ["Matrix", matrixView]],
-  ["search", ["Files", searchView]],
-  ["file", [null, fileView]],
-]);
-if (VERSIONS.length > 1) VIEWS.set("changes", ["Changes", changesView]);
+// Shows the view that the URL names, and runs the header's controls.
 
+const VIEWS = new Map([
+  ["overview", { tab: "Overview", draw: overviewView }],
+  ["matrix", { tab: "Matrix", draw: matrixView }],
+  ["search", { tab: "Files", draw: searchView }],
+  ["file", { draw: fileView }],
+  ["cut", { draw: cutView }],
+]);
+if (VERSIONS.length > 1) VIEWS.set("changes", { tab: "Changes", draw: changesView });
+
+const header = document.querySelector("header");
 const main = document.querySelector("main");
 const searchInput = document.getElementById("search");
 const versionSelect = document.getElementById("version");
+const visits = new Visits(main);
 let shown = null;
 
 async function render() {
+  const hash = location.hash;
   const route = currentRoute();
-  const model = await loadModel(knownVersion(route.v));
-  const view = VIEWS.has(route.view) ? route.view : "overview";
-  const isSamePlace = shown?.view === view && shown.file === route.file;
-  const focusKey = document.activeElement?.dataset.key;
-  const scrolled = main.querySelector("[data-keep-scroll]");
-  const scroll = [scrolled?.scrollLeft ?? 0, scrolled?.scrollTop ?? 0];
+  if (!VIEWS.has(route.view)) route.view = "overview";
+  const model = await loadModel(knownVersion(route.view === "changes" ? (route.to ?? route.v) : route.v));
+  const content = await VIEWS.get(route.view).draw(model, route);
+  // The reader may have moved on while a part was being decoded.
+  if (hash !== location.hash) return;
 
-  const tab = ([name, [label]]) =>
-    label && h("a", { href: href({ view: name, v: model.name }), "aria-current": name === view && "page" }, label);
-  fill(document.querySelector("nav"), [...VIEWS].map(tab));
-  fill(main, await VIEWS.get(view)[1](model, route));
-  document.title = `${main.querySelector("h1").textContent} · include graph`;
-  versionSelect.value = model.name;
-  const query = view === "search" ? (route.q ?? "") : "";
-  if (searchInput.value !== query) searchInput.value = query;
-
-  // On a narrow screen the matrix opens at its last columns, which most includes point to.
-  const scroller = main.querySelector("[data-keep-scroll]");
-  scroller?.scrollTo(...(isSamePlace ? scroll : [scroller.scrollWidth, 0]));
-  if (!isSamePlace) scrollTo(0, 0);
-  if (shown) restoreFocus(view, focusKey);
-  shown = { view, file: route.file };
+  drawHeader(model, route);
+  if (shown) visits.leave();
+  if (!visits.resume()) show([unknownVersionNotice(route, model), content], route);
+  const heading = main.querySelector("h1").textContent;
+  document.title = `${heading} · ${heading === model.title ? "include graph" : model.title}`;
+  shown = { ...route, v: model.name };
 }
 
-// Rendering replaces the focused element, which would throw a keyboard user back to the top.
-function restoreFocus(view, key) {
+function drawHeader(model, route) {
+  const tab = ([view, { tab }]) =>
+    tab && h("a", { href: href({ view, v: model.name }), "aria-current": view === route.view && "page" }, tab);
+  const home = CONTENTS.home ?? href({ view: "overview", v: model.name });
+  fill(header.querySelector("nav"), [h("a.project", { href: home }, model.title), [...VIEWS].map(tab)]);
+  versionSelect.value = model.name;
+  versionSelect.hidden = VERSIONS.length < 2 || route.view === "changes";
+  const query = route.view === "search" ? (route.q ?? "") : "";
+  if (searchInput.value !== query) searchInput.value = query;
+  measureHeader();
+}
+
+function measureHeader() {
+  document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`);
+}
+
+function unknownVersionNotice({ v }, model) {
+  return v != null && !VERSIONS.includes(v) && notice(`This report does not hold version ${v}, so it shows ${model.label}.`);
+}
+
+function show(content, route) {
+  const isSamePlace = shown?.view === route.view && shown.file === route.file && !["cut", "search"].includes(route.view);
   const active = document.activeElement;
-  if (active === versionSelect || (active === searchInput && view === "search")) return;
-  const twin = key && [...main.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-  const answer = document.getElementById("behind");
-  (answer ?? (twin || main)).focus({ preventScroll: true });
-  if (answer && answer.getBoundingClientRect().top > innerHeight - 200) answer.scrollIntoView({ block: "center" });
+  const left = main.querySelector("[data-scroller]")?.scrollLeft;
+  fill(main, content);
+  if (!isSamePlace) scrollTo(0, 0);
+  // A narrow matrix opens at its last columns, which most includes point to.
+  for (const scroller of main.querySelectorAll("[data-scroller]")) scroller.scrollLeft = isSamePlace ? left : scroller.scrollWidth;
+
+  const answer = document.getElementById("answer");
+  if (answer) reveal(answer);
+  if (active === versionSelect || (active === searchInput && route.view === "search")) return;
+  // Drawing replaced the focused element, which would throw a keyboard user back to the top.
+  const key = active.dataset.key;
+  const twin = key && isSamePlace && [...main.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  (twin || answer || main).focus({ preventScroll: true });
+}
+
+function reveal(element) {
+  const isTall = element.offsetHeight > innerHeight - header.offsetHeight;
+  element.scrollIntoView({ block: isTall ? "start" : "nearest", inline: "nearest" });
 }
 
 searchInput.addEventListener("input", () => {
-  const route = currentRoute();
-  const target = href({ view: "search", v: knownVersion(route.v), q: searchInput.value });
+  const target = href({ view: "search", v: versionSelect.value, q: searchInput.value });
   // One search is one step back, however many letters it took.
-  history[route.view === "search" ? "replaceState" : "pushState"](null, "", target);
+  history[currentRoute().view === "search" ? "replaceState" : "pushState"](null, "", target);
   render();
 });
 versionSelect.addEventListener("change", () => {
@@ -62,12 +90,13 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     searchInput.select();
     searchInput.focus();
-  } else if (shown.view === "search") {
+  } else if (shown?.view === "search") {
     steerResults(event, searchInput, main);
   }
 });
-addEventListener("hashchange", render);
+addEventListener("popstate", render);
+addEventListener("resize", measureHeader);
 
+history.scrollRestoration = "manual";
 fill(versionSelect, VERSIONS.map((name) => h("option", { value: name }, name)).reverse());
-versionSelect.hidden = VERSIONS.length < 2;
 render();

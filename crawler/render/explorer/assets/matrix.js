@@ -1,56 +1,55 @@
 // Rows include columns. Includers come first, so a cell below the diagonal points backwards.
 
-const MATRIX_CELL = 34;
-const MATRIX_DEFAULT_ROWS = 24;
+const SHADES = [[1, "1–2"], [3, "3–9"], [10, "10–99"], [100, "100 or more"]];
+const shadeOf = (count) => `shade${SHADES.findLastIndex(([least]) => count >= least)}`;
+const rowName = (name) => (name === OWN_FILES ? "top-level files" : name);
 
-function folderTree(model) {
-  const build = (raw, parent) => {
-    if (typeof raw === "number") {
-      return { id: model.paths[raw], name: nameOf(model.paths[raw]), files: [raw], parent };
-    }
-    let [name, children] = raw;
-    // A folder that holds only another folder is not worth a click.
-    while (children.length === 1 && typeof children[0] !== "number") {
-      name += (name && "/") + children[0][0];
-      children = children[0][1];
-    }
-    if (name && name !== "*") name += "/";
-    const node = { id: (parent?.id ?? "") + name, name, parent };
-    node.children = children.map((child) => build(child, node));
-    node.files = node.children.flatMap((child) => child.files);
-    return node;
+function matrixView(model, route) {
+  const root = folderTree(model);
+  const open = route.open == null ? defaultOpen(root) : new Set(route.open.split("\t"));
+  const rows = rowsOf(root, open);
+  const cells = matrixCells(model, rows);
+  const base = { view: "matrix", v: model.name, open: route.open };
+  const [from, to] = [route.from, route.to].map((id) => rows.findIndex((row) => row.id === id));
+  const positions = new Map(rows.map((node, row) => [node, row]));
+
+  const cellsOf = (row) =>
+    [...cells[row]].sort((a, b) => a[0] - b[0]).map(([column, includes]) => {
+      const cell = matrixCell(rows, row, column, includes, base);
+      if (row !== from || column !== to) return cell;
+      cell.setAttribute("aria-current", "true");
+      return asAnswer(cell);
+    });
+  const line = (node) => {
+    const row = positions.get(node);
+    const label = rowLabel(model, node, row, open, base);
+    if (row === undefined) return h("div.line.group", null, label, h("div.cells"));
+    return h("div.line", null, label, h("div.cells", null, h("span.diagonal", { style: { "--column": row } }), cellsOf(row)));
   };
-  return (model.folderTree ??= build(model.tree, null));
-}
-
-function visibleRows(root, open) {
-  const rows = (node) => (node.children && open.has(node.id) ? node.children.flatMap(rows) : [node]);
-  return root.children.flatMap(rows);
-}
-
-// Opens the largest folders for as long as the matrix stays easy to take in.
-function defaultOpen(root) {
-  const open = new Set();
-  for (;;) {
-    const rows = visibleRows(root, open);
-    const fits = (node) =>
-      node.children?.[0].children &&
-      node.files.length * 10 >= root.files.length &&
-      rows.length + node.children.length - 1 <= MATRIX_DEFAULT_ROWS;
-    const [largest] = rows.filter(fits).sort((a, b) => b.files.length - a.files.length);
-    if (!largest) return open;
-    open.add(largest.id);
-  }
+  const matrix = h(
+    "div.matrix",
+    { style: { "--columns": rows.length } },
+    columnHeadings(rows, base),
+    h("div.body", { "data-scroller": "", tabindex: "-1" }, outlineOf(root, open).map(line)),
+  );
+  steerMatrix(matrix, href(base));
+  return [
+    h("h1", null, "Dependencies between folders"),
+    hint(`A number counts the proven includes from its row to its column. ${PROVEN} Pick a number to list them; the arrow keys move between numbers.`),
+    matrixLegend(model, cells),
+    matrix,
+    cells[from]?.has(to) && cellDetails(model, rows[from], rows[to], cells[from].get(to), base),
+  ];
 }
 
 function matrixCells(model, rows) {
   const rowOf = [];
   rows.forEach((row, position) => row.files.forEach((file) => (rowOf[file] = position)));
   const cells = rows.map(() => new Map());
-  for (const [kind, edges] of [["proven", model.includes], ["possible", model.possible]]) {
+  for (const [kind, edges] of [["proven", model.edges], ["possible", model.possible]]) {
     for (const [source, targets] of Object.entries(edges)) {
       const row = cells[rowOf[source]];
-      for (const target of targets) {
+      for (const target of targets.filter((node) => !model.isExternal(node))) {
         if (!row.has(rowOf[target])) row.set(rowOf[target], { proven: [], possible: [] });
         row.get(rowOf[target])[kind].push([Number(source), target]);
       }
@@ -59,97 +58,75 @@ function matrixCells(model, rows) {
   return cells;
 }
 
-function matrixView(model, route) {
-  const root = folderTree(model);
-  const open = route.open == null ? defaultOpen(root) : new Set(route.open.split("\t"));
-  const rows = visibleRows(root, open);
-  const cells = matrixCells(model, rows);
-  const base = { view: "matrix", v: model.name, open: route.open };
-  const toggled = (node) => {
-    const ids = open.has(node.id) ? [...open].filter((id) => id !== node.id) : [...open, node.id];
-    return href({ ...base, open: ids.join("\t") });
-  };
-  const [from, to] = [route.from, route.to].map((id) => rows.findIndex((row) => row.id === id));
-
-  const cellLink = (row, column, { proven, possible }) => {
-    const kind = proven.length === 0 ? "possible" : column === row ? "inner" : column < row ? "backward" : "forward";
-    const count = proven.length || possible.length;
-    const label = `${rows[row].id} includes ${rows[column].id}: ${count} ${kind}`;
-    const cell = h(
-      `a.cell.${kind}`,
-      {
-        href: href({ ...base, from: rows[row].id, to: rows[column].id }),
-        title: label,
-        "aria-label": label,
-        "aria-current": row === from && column === to && "true",
-        "data-key": `${rows[row].id}\t${rows[column].id}`,
-        style: { left: `${column * MATRIX_CELL}px` },
-      },
-      count < 10000 ? String(count) : `${Math.round(count / 1000)}k`,
-    );
-    cell.style.setProperty("--weight", `${Math.min(55, 12 + 16 * Math.log10(count))}%`);
-    return cell;
-  };
-  const line = (node, row) =>
-    h(
-      "div.line",
-      null,
-      rowLabel(model, node, row, rows[row - 1], toggled),
-      h(
-        "div.cells",
-        { style: { width: `${rows.length * MATRIX_CELL}px` } },
-        h("span.cell.diagonal", { style: { left: `${row * MATRIX_CELL}px` } }),
-        [...cells[row]].sort((a, b) => a[0] - b[0]).map(([column, cell]) => cellLink(row, column, cell)),
-      ),
-    );
-  const heading = (node, column) =>
-    h("span", { title: node.id }, h("i", null, h("bdi", null, node.id)), h("b", null, String(column + 1)));
-
-  const backward = cells.reduce(
-    (sum, row, n) => sum + [...row].reduce((part, [column, cell]) => part + (column < n ? cell.proven.length : 0), 0),
-    0,
+function matrixCell(rows, row, column, { proven, possible }, base) {
+  const kind = proven.length === 0 ? "possible" : column === row ? "inner" : column < row ? "backward" : "forward";
+  const count = proven.length || possible.length;
+  const [from, to] = [rows[row].id, rows[column].id];
+  const label = `${rowName(from)} → ${rowName(to)}: ${counted(count, `${kind} include`)}`;
+  return h(
+    `a.cell.${kind}.${shadeOf(count)}`,
+    {
+      href: href({ ...base, from, to }),
+      title: label,
+      "aria-label": label,
+      "data-key": `${from}\t${to}`,
+      "data-column": column,
+      style: { "--column": column },
+    },
+    count < 10000 ? String(count) : `${Math.round(count / 1000)}k`,
   );
-  const key = (kind, text) => h("span", null, h(`i.swatch.${kind}`), text);
-  return [
-    h("h1", null, "Dependencies between folders"),
-    h("p.hint", null, "Each row includes the columns marked. Higher layers come first. Pick a folder to expand it, or a cell to list its includes."),
-    h(
-      "p.legend",
-      null,
-      key("forward", "down the layers"),
-      key("backward", `backward (${number(backward)})`),
-      key("inner", "within a folder"),
-      Object.keys(model.possible).length > 0 && key("possible", "only possible"),
-    ),
-    h(
-      "div.matrix",
-      { "data-keep-scroll": "" },
-      h("div.line.head", { "aria-hidden": "true" }, h("div.label"), h("div.headings", null, rows.map(heading))),
-      rows.map(line),
-    ),
-    cells[from]?.has(to) && cellDetails(model, rows[from], rows[to], cells[from].get(to)),
-  ];
 }
 
-// The open folders above a row lead its label; the first row below each can close it again.
-function rowLabel(model, node, row, previous, toggled) {
-  const trail = [];
-  for (let up = node.parent; up.parent; up = up.parent) {
-    const isFirst = !previous || up.files[0] === node.files[0];
-    const attributes = { href: toggled(up), title: `Collapse ${up.id}`, "data-key": isFirst && up.id, tabindex: isFirst ? null : "-1" };
-    trail.unshift(h("a.folder", attributes, up.name));
-  }
-  const own = node.children
-    ? h("a.name", { href: toggled(node), title: `Expand ${node.id}`, "data-key": node.id }, node.name, h("span.plus", null, "+"))
-    : h("a.name", { href: fileHref(model, node.files[0]) }, node.name);
-  return h("div.label", null, h("span.trail", null, h("bdi", null, trail)), own, h("b", null, String(row + 1)));
+function columnHeadings(rows, base) {
+  const names = shortNames(rows).map(rowName);
+  const heading = (node, column) => h("div", { title: node.id }, h("span", null, names[column]), h("b", null, String(column + 1)));
+  const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
+  const control = (text, open) => h("a.button", { href: href({ ...base, open }), "data-key": text }, text);
+  return h(
+    "div.head",
+    { "data-scroller": "", tabindex: "-1", style: { "--letters": longest } },
+    h("div.corner", null, control("Fold all", ""), control("Reset", null)),
+    h("div.headings", { "aria-hidden": "true" }, rows.map(heading)),
+  );
 }
 
-function cellDetails(model, from, to, { proven, possible }) {
+function rowLabel(model, node, row, open, base) {
+  const name = h("span.name", null, node.name !== OWN_FILES ? lastFolderIfLong(node.name) : node.depth ? "its own files" : rowName(node.name));
+  const position = row !== undefined && h("b", null, String(row + 1));
+  const label = (link) => h("div.label", { style: { "--depth": node.depth } }, link, position);
+  if (!node.children) return label(h("a", { href: fileHref(model, node.files[0]), title: node.id }, name));
+  const isOpen = open.has(node.id);
+  const toggled = isOpen ? [...open].filter((id) => id !== node.id) : [...open, node.id];
+  const attributes = {
+    href: href({ ...base, open: toggled.join("\t") }),
+    title: `${isOpen ? "Fold" : "Unfold"} ${rowName(node.id)}`,
+    "aria-expanded": String(isOpen),
+    "data-key": node.id,
+  };
+  return label(h("a", attributes, h("span.toggle", { "aria-hidden": "true" }, isOpen ? "−" : "+"), name));
+}
+
+function matrixLegend(model, cells) {
+  const backward = cells.flatMap((row, n) => [...row].filter(([column]) => column < n)).reduce((sum, [, cell]) => sum + cell.proven.length, 0);
+  const key = (classes, text) => h("span", null, h(`i.swatch.${classes}`), text);
+  return h(
+    "p.legend",
+    null,
+    SHADES.map(([least, range]) => key(`forward.${shadeOf(least)}`, range)),
+    key("backward", `back up to a higher layer (${number(backward)})`),
+    key("inner", "within a folder"),
+    Object.keys(model.possible).length > 0 && key("possible", "possible, not proven"),
+  );
+}
+
+function cellDetails(model, from, to, { proven, possible }, base) {
   const item = ([source, target], n) =>
-    h("li", null, fileLink(model, source), arrow(), fileLink(model, target), n >= proven.length && h("span.badge", null, "possible"));
-  const details = card([from.id, arrow(), to.id], counted(proven.length, "proven include"), pagedList("ul.rows", [...proven, ...possible], item));
-  details.id = "behind";
-  details.tabIndex = -1;
+    h("li", null, fileLink(model, source), arrow(), fileLink(model, target), n >= proven.length && badge("possible", POSSIBLE));
+  const summary = counted(proven.length, "proven include") + (possible.length ? `, ${number(possible.length)} possible` : "");
+  const close = h("a.button.close", { href: href(base), "data-key": `${from.id}\t${to.id}` }, "Close");
+  const list = pagedList("ul.rows", [...proven, ...possible], item);
+  const details = card([close, prose(rowName(from.id)), arrow(), prose(rowName(to.id))], summary, list);
+  details.classList.add("docked");
+  details.dataset.scroller = "";
   return details;
 }

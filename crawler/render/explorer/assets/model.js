@@ -1,73 +1,72 @@
-// The report's data, and the few walks that depend on what the reader asks.
+// One version's graph. As in analysis/index.py, a node is a number: the files, then the external headers.
 
 class Model {
-  constructor(version) {
-    Object.assign(this, version);
-    this.label = this.name === "." ? (this.project_number ?? "") : this.name;
-    this.fileAt = new Map(this.paths.map((path, file) => [path, file]));
-    this.folded = this.paths.map((path) => path.toLowerCase());
-    this.includers = this.#reversed(this.includes);
-    this.possibleIncluders = this.#reversed(this.possible);
-    this.unbounded = new Set(this.unbounded);
+  constructor(part) {
+    Object.assign(this, part);
+    this.label = this.name === "." ? (this.project_number ?? "this build") : this.name;
+    this.title = this.project_name ?? CONTENTS.title ?? this.siteName ?? "Include graph";
+    this.files = [...this.nodes.keys()].slice(0, this.fileCount);
+    this.nodeAt = new Map(this.nodes.map((name, node) => [name, node]));
+    this.spellings = this.nodes.map((name, node) => (this.isExternal(node) ? name.slice(1, -1) : name).toLowerCase());
+    this.namesakes = new Set(this.namesakes);
+    this.sources = new Set(this.sources);
+    this.gaps = [...this.gaps, ...this.unread.map((source) => ({ kind: "unread", source, targets: [], isOpen: false }))];
+    this.gapsOf = groupBy(this.gaps, (gap) => gap.source);
+    this.openEnded = this.gaps.filter((gap) => gap.isOpen).map((gap) => gap.source);
+    this.reverseEdges = reversed(this.edges);
+    this.hintedEdges = this.edges.map((targets, node) => [...targets, ...(this.shownToReach[node] ?? [])]);
+    for (const gap of this.gaps) this.hintedEdges[gap.source].push(...gap.targets);
+    this.reverseHintedEdges = reversed(this.hintedEdges);
   }
 
-  #reversed(edges) {
-    const reversed = this.paths.map(() => []);
-    for (const [source, targets] of Object.entries(edges)) {
-      for (const target of targets) reversed[target].push(Number(source));
-    }
-    return reversed;
+  isExternal(node) {
+    return node >= this.fileCount;
+  }
+
+  gapsAt(positions) {
+    return positions.map((position) => this.gaps[position]);
+  }
+
+  // The line of a proven include, if its file's listing was read.
+  lineOf(source, target) {
+    return this.includeLines[source]?.[this.edges[source].indexOf(target)];
   }
 
   docsUrl(file) {
-    const url = this.urlPrefix + this.urls[file];
+    const url = this.urls[file] ? this.urlPrefix + this.urls[file] : "";
     return /^(https?|file):\/\//i.test(url) ? url : null;
   }
+}
 
-  // Maps each file that `start` reaches to the one before it on a shortest chain.
-  walk(start, childrenOf = (file) => this.includes[file]) {
-    const before = new Map();
-    const frontier = [start];
-    for (const file of frontier) {
-      for (const child of childrenOf(file)) {
-        if (!before.has(child)) {
-          before.set(child, file);
-          if (child !== start) frontier.push(child);
-        }
-      }
+function reversed(edges) {
+  const result = edges.map(() => []);
+  edges.forEach((targets, source) => targets.forEach((target) => result[target].push(source)));
+  return result;
+}
+
+// `starts` and all that they reach.
+function reachable(starts, edges) {
+  const found = new Set(starts);
+  for (const node of found) for (const child of edges[node]) found.add(child);
+  return found;
+}
+
+// One of one edge or more, or null. From a node to itself, that is a cycle.
+function shortestChain(start, end, edges) {
+  const before = new Map();
+  const frontier = [start];
+  for (const node of frontier) {
+    for (const child of edges[node]) {
+      if (before.has(child)) continue;
+      before.set(child, node);
+      frontier.push(child);
     }
-    return before;
-  }
-
-  why(start, end) {
-    const before = this.walk(start);
     if (before.has(end)) {
       const chain = [end];
       do chain.push(before.get(chain.at(-1)));
       while (chain.at(-1) !== start);
-      return { answer: "found", chain: chain.reverse() };
+      return chain.reverse();
     }
-    const conceivable = this.walk(start, (file) => [
-      ...this.includes[file],
-      ...(this.possible[file] ?? []),
-      ...(this.shownToReach[file] ?? []),
-    ]);
-    const isOpen = [start, ...conceivable.keys()].some((file) => this.unbounded.has(file));
-    return { answer: isOpen || conceivable.has(end) ? "cannot_tell" : "no_path" };
   }
-
-  // Files whose path holds every word. Names that start with the last word come first.
-  search(query) {
-    const words = query.toLowerCase().replaceAll("\\", "/").split(/\s+/).filter(Boolean);
-    const last = nameOf(words.at(-1) ?? "");
-    const hits = [];
-    this.folded.forEach((path, file) => {
-      if (!words.every((word) => path.includes(word))) return;
-      const name = nameOf(path);
-      const matches = [name === last, name.startsWith(`${last}.`), name.startsWith(last), name.includes(last), true];
-      hits.push([last ? matches.indexOf(true) : 0, file]);
-    });
-    hits.sort((a, b) => a[0] - b[0] || this.reachedBy[b[1]] - this.reachedBy[a[1]]);
-    return hits.map((hit) => hit[1]);
-  }
+  return null;
 }

@@ -1,28 +1,52 @@
+// The first view: what the page is, the library's size, and where its weight lies.
+
 function overviewView(model) {
-  const edgeCount = (edges) => Object.values(edges).reduce((sum, list) => sum + list.length, 0);
-  const unsettled = Object.keys(model.reasons).map(Number);
-  const settled = model.paths.length - unsettled.length;
-  const possible = edgeCount(model.possible);
-  const facts = [model.label && `Version ${model.label}`, model.generator];
-  if (model.project_number && model.project_number !== model.label) facts[0] += ` (${model.project_number})`;
+  const edge = model.gaps.length > 0 && edgeCard(model);
   return [
-    h("h1", null, model.site ?? "Include graph"),
-    h("p.hint", null, facts.filter(Boolean).join(" · ")),
-    !model.complete && h("p.notice", null, "This crawl is incomplete: some of the site could not be fetched."),
+    h("h1", null, model.title),
+    hint(introduction(model)),
+    !model.complete && notice("This crawl is incomplete: some of the site could not be fetched."),
+    totals(model),
+    rankingsNotice(model, edge),
     h(
-      "div.stats",
+      "div.columns",
       null,
-      stat(number(model.paths.length), "files"),
-      stat(number(edgeCount(model.includes)), `proven includes${possible ? `, ${number(possible)} more possible` : ""}`),
-      stat(`${Math.floor((1000 * settled) / model.paths.length) / 10}%`, "of files have all their includes settled"),
-      stat(number(model.cycles.length), `cycles between files, ${number(model.folderCycles.length)} between folders`),
+      headersCard(model),
+      costsCard(model),
+      heaviestCard(model),
+      model.top.externals.length > 0 && externalHeadersCard(model),
+      cyclesCard(model),
+      edge,
     ),
-    h("div.columns", null, headersCard(model), costsCard(model)),
-    h("div.columns", null, cyclesCard(model), unsettled.length > 0 ? unsettledCard(model, unsettled) : heaviestCard(model)),
   ];
 }
 
+function introduction(model) {
+  const alias = model.project_number && model.project_number !== model.label ? ` (${model.project_number})` : "";
+  const version = model.name === "." && !model.project_number ? "" : ` in version ${model.label}${alias}`;
+  const docs = `${model.generator ?? "Doxygen"} documentation`;
+  return [`Which file includes which${version}, as read from its `, /^https?:\/\//i.test(model.site) ? outsideLink(model.site, docs) : docs, `. ${REACHES}`];
+}
+
+function totals(model) {
+  const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+  const proven = sum(model.edges.map((targets) => targets.filter((node) => !model.isExternal(node)).length));
+  const possible = sum(Object.values(model.possible).map((targets) => targets.length));
+  const settled = model.fileCount - Object.keys(model.reasons).length;
+  const lengths = model.lengths.filter((length) => length != null);
+  const lines = lengths.length > 0 && `${counted(sum(lengths), "line")}${lengths.length < model.fileCount ? ` in the ${number(lengths.length)} whose text was read` : ""}`;
+  return h(
+    "div.stats",
+    null,
+    stat(number(model.fileCount), plural(model.fileCount, "file"), lines, { href: href({ view: "search", v: model.name }) }),
+    stat(number(proven), plural(proven, "proven include"), `Proven: the documentation leaves no doubt of them.${possible ? ` It allows ${number(possible)} more.` : ""}`),
+    stat(`${Math.floor((1000 * settled) / (model.fileCount || 1)) / 10}%`, "of files are settled", "Settled: the documentation tells all that the file includes."),
+    stat(number(model.cycles.length), `proven ${plural(model.cycles.length, "cycle")} between files`, `and ${number(model.folderCycles.length)} between folders`),
+  );
+}
+
 function ranking(rows, valueOf, labelOf) {
+  if (rows.length === 0) return h("p", null, "None is proven.");
   const most = Math.max(1, ...rows.map(valueOf));
   const item = (row) =>
     h(
@@ -31,60 +55,89 @@ function ranking(rows, valueOf, labelOf) {
       h("span.value", null, number(valueOf(row))),
       h("div", null, labelOf(row), h("div.bar", { style: { width: `${(100 * valueOf(row)) / most}%` } })),
     );
-  return rows.length ? h("ol.ranking", null, rows.map(item)) : h("p", null, "None.");
+  return h("ol.ranking", null, rows.map(item));
 }
 
+const listLink = (model, path, list, text) => h("a", { href: fileHref(model, model.nodeAt.get(path), { list }) }, text);
+
+const includersLink = (model, path, row) => listLink(model, path, "includers", `included directly by ${counted(row.includers, "file")}`);
+
 function headersCard(model) {
-  const label = (row) => [pathLink(model, row.file), h("small", null, `included directly by ${counted(row.includers, "file")}`)];
+  const inLines = model.top.unit === "lines";
+  const count = model.sources.size;
+  const sources = model.isHeaderOnly ? `${counted(count, "file")} that nothing includes, the sources here,` : `${counted(count, "source")} (the files that get compiled)`;
+  const product = (row) => `${row.lines == null ? "? lines" : counted(row.lines, "line")} × ${counted(row.sources, "source")} · `;
+  const label = (row) => [pathLink(model, row.file), h("small", null, inLines && product(row), includersLink(model, row.file, row))];
   return card(
-    "Most included headers",
-    `How many of the ${counted(model.top.sources, "source file")} reach each one.`,
-    ranking(model.top.headers, (row) => row.sources, label),
+    "Most compiled headers",
+    `${inLines ? "Its own lines, times how" : "How"} many of the ${sources} reach it.`,
+    ranking(model.top.headers, (row) => row.sources * (inLines ? (row.lines ?? 0) : 1), label),
   );
+}
+
+function externalHeadersCard(model) {
+  const label = (row) => [pathLink(model, `<${row.name}>`), h("small", null, includersLink(model, `<${row.name}>`, row))];
+  const rows = ranking(model.top.externals, (row) => row.sources, label);
+  return card("Most compiled external headers", "How many sources reach it: the candidates for a precompiled header.", rows);
 }
 
 function costsCard(model) {
-  const label = (row) => [pathLink(model, row.to), h("small", null, "included in ", pathLink(model, row.from))];
+  const { unit } = model.top;
+  const label = (cut) => {
+    const [from, to] = [model.nodes[cut.from], model.nodes[cut.to]];
+    return [
+      h("a.name", { href: cutHref(model, from, to) }, word(nameOf(from)), arrow(), word(nameOf(to))),
+      cut.unused && badge("no name used", UNUSED),
+      h("small", null, "in ", words(from), cut.line ? `:${cut.line}` : ""),
+    ];
+  };
   return card(
     "Costliest includes",
-    "Files that cutting one would save, summed over all sources.",
-    ranking(model.top.includes, (row) => row.saves, label),
+    `${capitalised(unit)} that cutting it would save, over all sources. Pick one for details.`,
+    ranking(model.cuts, (cut) => cut.saved[unit], label),
   );
 }
 
+function rankingsNotice(model, edge) {
+  const { unmeasured, gaps } = model.top;
+  const remarks = [
+    anySighted(model.gapsAt(gaps)) && ["The figures count proven includes only, and ", h("button.inline", { type: "button", onclick: () => edge.focus() }, "the documentation leaves some open"), ". "],
+    unmeasured > 0 && `Lines are not counted for ${counted(unmeasured, "file")} of unknown length.`,
+  ].filter(Boolean);
+  return remarks.length > 0 && notice(remarks);
+}
+
 function heaviestCard(model) {
-  const rows = ranking(model.top.files, (row) => row.reaches, (row) => pathLink(model, row.file));
-  return card("Heaviest files", "How many files each one pulls in.", rows);
+  const inLines = model.top.unit === "lines";
+  const label = (row) => [pathLink(model, row.file), h("small", null, listLink(model, row.file, "reaches", `reaches ${counted(row.reaches, "file")}`))];
+  const explanation = inLines ? "The lines of each file, with all that it reaches." : "How many files each one reaches.";
+  return card("Heaviest files", explanation, ranking(model.top.files, (row) => (inLines ? row.total_lines : row.reaches), label));
+}
+
+function edgeCard(model) {
+  const explanation = "Here the library may include more than is proven. In a file's view, a count that may be higher has a +, and one that is not known is a ?.";
+  const element = card("Where the documentation ends", explanation, h("div.doubts", null, doubtLines(model, model.gaps)));
+  element.tabIndex = -1;
+  return element;
 }
 
 function cyclesCard(model) {
   const group = (title, cycles, noun, render) => [
     h("h3", null, title),
-    cycles.length === 0 && h("p", null, "None."),
-    pagedList("ul.rows", cycles, (cycle) => h("li", null, render(cycle), wider(cycle, noun)), 6),
+    cycles.length === 0 && h("p", null, "None is proven."),
+    pagedList("ul.rows", cycles, (cycle) => h("li", null, render(cycle), wider(cycle, noun)), 4),
   ];
   const wider = (cycle, noun) =>
     cycle.members.length >= cycle.example.length &&
-    h("small", null, `one of the cycles among ${counted(cycle.members.length, noun)}`);
+    h("small", null, `One of the cycles among ${counted(cycle.members.length, noun)}: `, someOf(cycle.members, words, 2));
   const include = ([from, to]) => h("div", null, pathLink(model, from), arrow(), pathLink(model, to));
   return card(
     "Cycles",
-    "A shortest example of each.",
+    "Groups that include each other, with a shortest example of each.",
     group("Between files", model.cycles, "file", (cycle) => joined(cycle.example.map((path) => pathLink(model, path)), arrow)),
     group("Between folders", model.folderCycles, "folder", (cycle) =>
-      h("details", null, h("summary", null, joined(cycle.example, arrow)), cycle.includes.map(include)),
+      fold("details", joined(cycle.example.map(words), arrow), () => cycle.includes.map(include)),
     ),
-  );
-}
-
-function unsettledCard(model, files) {
-  const groups = [...groupBy(files, (file) => model.reasons[file])];
-  return card(
-    "Unsettled files",
-    "These may include more than is shown.",
-    groups.map(([reason, members]) => [
-      h("h3", null, `${counted(members.length, "file")}, ${reason}`),
-      pagedList("ul.rows", members, (file) => h("li", null, fileLink(model, file)), 6),
-    ]),
+    doubtsBox(model, model.gapsAt(model.cycleGaps)),
   );
 }

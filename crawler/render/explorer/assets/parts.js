@@ -19,8 +19,6 @@ const VERSIONS = CONTENTS.versions;
 const knownVersion = (name) => (VERSIONS.includes(name) ? name : VERSIONS.at(-1));
 const loadModel = (name) => loadPart(`version-${VERSIONS.indexOf(name)}`, (data) => new Model(data));
 
-// Null for a pair that was not compared in advance.
-function loadChanges(from, to) {
-  const position = CONTENTS.pairs.findIndex((pair) => pair[0] === from && pair[1] === to);
-  return position < 0 ? null : loadPart(`changes-${position}`);
-}
+const pairPosition = (from, to) => CONTENTS.pairs.findIndex((pair) => pair[0] === from && pair[1] === to);
+const hasChanges = (from, to) => pairPosition(from, to) >= 0;
+const loadChanges = (from, to) => loadPart(`changes-${pairPosition(from, to)}`);

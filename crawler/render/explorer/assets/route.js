@@ -1,4 +1,4 @@
-// The URL fragment holds the whole state, so that Back works and any view can be sent as a link.
+// The URL fragment says what is shown, so that Back works and any view can be sent as a link.
 
 const currentRoute = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
@@ -7,18 +7,15 @@ function href(route) {
   return `#${new URLSearchParams(entries)}`.replaceAll("%2F", "/");
 }
 
-const fileHref = (model, file) => href({ view: "file", v: model.name, file: model.paths[file] });
+const fileHref = (model, node, more) => href({ view: "file", v: model.name, file: model.nodes[node], ...more });
+const cutHref = (model, from, to) => href({ view: "cut", v: model.name, from, to });
 
-function fileLink(model, file) {
-  const reason = model.reasons[file];
-  return h(
-    "a.path",
-    { href: fileHref(model, file), title: reason },
-    pathText(model.paths[file]),
-    reason && h("span.badge", null, "unsettled"),
-  );
+function fileLink(model, node) {
+  const reason = model.reasons[node];
+  return h("a.path", { href: fileHref(model, node) }, pathText(model.nodes[node]), reason && badge("unsettled", reason));
 }
 
-const pathLink = (model, path) => fileLink(model, model.fileAt.get(path));
-const arrow = () => h("span.arrow", { role: "img", "aria-label": "includes" }, " → ");
-const joined = (items, separator) => items.map((item, n) => [n > 0 && separator(), item]);
+const pathLink = (model, path) => fileLink(model, model.nodeAt.get(path));
+
+// In a new tab, so that this one keeps its place.
+const outsideLink = (url, text) => h("a", { href: url, target: "_blank", rel: "noreferrer" }, text);

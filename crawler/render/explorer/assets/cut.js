@@ -1,0 +1,75 @@
+// One costly include: what cutting it would save, and what that would take.
+
+const UNUSED = "Its file uses no name from it. That is a hint: compile before you trust it, since a public header may include another for the sake of its users.";
+
+function cutView(model, route) {
+  const cut = model.cuts.find((each) => model.nodes[each.from] === route.from && model.nodes[each.to] === route.to);
+  const heading = h("h1", null, "Cutting ", word(nameOf(route.from ?? "")), arrow(), word(nameOf(route.to ?? "")));
+  if (!cut) {
+    const overview = h("a", { href: href({ view: "overview", v: model.name }) }, "the costliest includes");
+    return [heading, notice("This is not among ", overview, ` of version ${model.label}. `, code("crawl cut"), " tells of any include.")];
+  }
+  const place = [plainLink(model, cut.from), cut.line ? `:${cut.line}` : ""];
+  return [
+    heading,
+    hint(place, " includes ", plainLink(model, cut.to), `. The savings are summed over all sources. ${REACHES}`),
+    h(
+      "div.stats",
+      null,
+      stat(number(cut.sources.length), `${plural(cut.sources.length, "source")} helped`),
+      savedStat(cut, "lines"),
+      savedStat(cut, "files"),
+      stat(cut.uses ? number(cut.uses.length) : "?", `${plural(cut.uses?.length, "name")} used from it`, !cut.uses && "not known"),
+    ),
+    cutNotices(model, cut),
+    doubtsBox(model, model.gapsAt(cut.gaps), "The saving may be off:"),
+    h("div.columns", null, h("div", null, usesCard(cut), cut.mustAdd && additionsCard(model, cut)), h("div", null, helpedCard(model, cut))),
+  ];
+}
+
+function cutNotices(model, { mustAdd, opaque, unmeasured, unchecked }) {
+  const readListings = ["Crawl with ", code("--listings all"), "."];
+  if (!mustAdd) return notice("Lines, names and the includes to add need the source listings, and none was read. ", readListings);
+  const some = (nodes) => someOf(nodes, (node) => plainLink(model, node), 2);
+  return [
+    opaque.length > 0 && notice("More may have to be added: not all names are known of ", some(opaque), "."),
+    unmeasured.length > 0 && notice("No lines are counted for ", some(unmeasured), ", of unknown length."),
+    unchecked.length > 0 && notice("No listing was read of ", some(unchecked), ", which may also have to add an include. ", readListings),
+  ];
+}
+
+function savedStat({ saved, stillSaved, mustAdd }, unit) {
+  if (saved[unit] == null) return stat("?", `${unit} saved`, "not known");
+  const after = mustAdd?.length > 0 && stillSaved[unit] !== saved[unit] && `${number(stillSaved[unit])} after the includes to add`;
+  return stat(number(saved[unit]), `${plural(saved[unit], unit.slice(0, -1))} saved`, after);
+}
+
+function usesCard({ uses, forwardDeclarable }) {
+  const title = "Names that its file uses from it";
+  if (!uses) return card(title, "The documentation that was read does not show them.");
+  if (uses.length === 0) return card(title, null, h("p", null, UNUSED));
+  const item = (name) => h("li", null, code(name), forwardDeclarable.includes(name) && h("small", null, "a forward declaration might do"));
+  const advice = uses.length > forwardDeclarable.length && "Before the include can go, that code must move or get its names elsewhere.";
+  return card(title, advice, pagedList("ul.rows.spread.uses", uses, item, 10));
+}
+
+function helpedCard(model, cut) {
+  const item = (source) => h("li", null, fileLink(model, source));
+  return card("Sources helped", "Each reaches some files through this include alone.", pagedList("ul.rows.helped", cut.sources, item, 15));
+}
+
+function additionsCard(model, { mustAdd, opaque, unchecked }) {
+  const item = ([file, include, names, isCertain]) =>
+    h(
+      "li",
+      null,
+      fileLink(model, file),
+      isCertain ? " must add " : " may need ",
+      model.nodeAt.has(include) ? pathLink(model, include) : pathText(include),
+      h("small", null, "for ", someOf(names, code, 3)),
+    );
+  const files = new Set(mustAdd.map(([file]) => file)).size;
+  const none = opaque.length + unchecked.length > 0 ? "None that is known." : "None.";
+  const certainFirst = [...mustAdd].sort((a, b) => b[3] - a[3]);
+  return card("Includes to add", files ? `${counted(files, "file")} relied on it.` : none, pagedList("ul.rows.additions", certainFirst, item, 6));
+}

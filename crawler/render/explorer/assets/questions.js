@@ -1,0 +1,65 @@
+// deps, rdeps and why, with their doubts, as analysis/queries.py answers them. A test holds the two equal.
+
+// Unread external includes are no sign of more files: most are the standard library's.
+const anySighted = (gaps) => gaps.some((gap) => gap.kind !== "unread");
+
+function deps(model, start, transitive) {
+  const found = transitive ? reachable([start], model.edges) : new Set([start, ...model.edges[start]]);
+  const couldAdd = (gap) => {
+    if (gap.kind === "unread") return true;
+    if (gap.kind === "unsettled") return transitive || gap.source in model.reasons;
+    return gap.targets.some((target) => !found.has(target)) || (gap.isOpen && transitive);
+  };
+  const gaps = [...(transitive ? found : [start])].flatMap((node) => model.gapsOf.get(node) ?? []);
+  return related(model, start, found, gaps.filter(couldAdd));
+}
+
+function rdeps(model, start, transitive) {
+  const found = transitive ? reachable([start], model.reverseEdges) : new Set([start, ...model.reverseEdges[start]]);
+  const gaps = transitive ? gapsOnChainsTo(model, found) : gapsHidingIncludesOf(model, start);
+  return related(model, start, found, gaps.filter((gap) => !found.has(gap.source)));
+}
+
+function related(model, start, found, gaps) {
+  const nodes = [...Int32Array.from(found).sort()].filter((node) => node !== start);
+  return {
+    files: nodes.filter((node) => !model.isExternal(node)),
+    externals: nodes.filter((node) => model.isExternal(node)),
+    gaps,
+    isSure: !anySighted(gaps),
+  };
+}
+
+// With no proven chain, `chain` is one that passes conditional includes, if there is any.
+function why(model, start, end) {
+  const chain = shortestChain(start, end, model.edges);
+  if (chain) return { answer: "found", chain, gaps: [] };
+  const guarded = model.edges.map((targets) => [...targets]);
+  for (const gap of model.gaps) if (gap.kind === "conditional") guarded[gap.source].push(gap.name);
+  const towards = new Set(gapsOnChainsTo(model, [end]));
+  const nearestFirst = [...reachable([start], model.hintedEdges)].flatMap((node) => model.gapsOf.get(node) ?? []);
+  const gaps = nearestFirst.filter((gap) => towards.has(gap));
+  return { answer: anySighted(gaps) ? "cannot_tell" : "no_path", chain: shortestChain(start, end, guarded), gaps };
+}
+
+function gapsHidingIncludesOf(model, end) {
+  const mayBeUnlinked = model.isExternal(end) || model.namesakes.has(end);
+  return gapsInLanguageOf(model, [end]).filter(
+    (gap) => gap.targets.includes(end) || (gap.kind === "unsettled" && gap.isOpen) || (gap.kind === "unread" && mayBeUnlinked),
+  );
+}
+
+function gapsOnChainsTo(model, ends) {
+  if (model.gaps.length === 0) return [];
+  const leads = reachable([...ends, ...model.openEnded], model.reverseHintedEdges);
+  const leadsOn = (targets) => targets?.some((target) => leads.has(target));
+  return gapsInLanguageOf(model, ends).filter(
+    (gap) => gap.isOpen || gap.kind === "unread" || leadsOn(gap.targets) || (gap.kind === "unsettled" && leadsOn(model.shownToReach[gap.source])),
+  );
+}
+
+// Leaves out a Python script's gaps, for one, when the question is about headers.
+function gapsInLanguageOf(model, nodes) {
+  const languages = new Set([...nodes].map((node) => model.languages[node]));
+  return model.gaps.filter((gap) => !gap.staysInLanguage || languages.has(model.languages[gap.source]));
+}

@@ -1,0 +1,31 @@
+// Numbers, names and the terms that need explaining.
+
+const REACHES = "A file reaches all that it includes, directly or through other files.";
+const PROVEN = "An include is proven when the documentation leaves no doubt of it.";
+const POSSIBLE = "The documentation allows this include, but does not prove it.";
+
+const number = (count) => count.toLocaleString("en");
+const plural = (count, noun) => (count === 1 ? noun : `${noun}s`);
+const counted = (count, noun) => `${number(count)} ${plural(count, noun)}`;
+const capitalised = (text) => text.slice(0, 1).toUpperCase() + text.slice(1);
+const folderOf = (path) => path.slice(0, path.lastIndexOf("/") + 1);
+const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
+const isBracketed = (name) => name.startsWith("<") && name.endsWith(">");
+const arrow = (label = "includes") => h("span.arrow", { role: "img", "aria-label": label }, " → ");
+
+// A word moves to the next line whole. Only one that is wider than a line breaks, between its own words.
+function word(text) {
+  const pieces = text.length > 20 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text];
+  return h("span.word", null, joined(pieces, () => h("wbr")));
+}
+
+const words = (name) => name.split(/(?<=\/|::)/).filter(Boolean).map(word);
+const code = (text) => h("code", null, prose(text));
+
+// A sentence in which the names break only where a path may.
+const prose = (text) => text.split(/(\S*(?:[/_-]|::|\.\w)\S*)/).map((part, n) => (n % 2 ? words(part) : part));
+
+function pathText(path) {
+  if (isBracketed(path)) return h("span.name.external", null, words(path));
+  return [h("span.folder", null, words(folderOf(path))), h("span.name", null, word(nameOf(path)))];
+}

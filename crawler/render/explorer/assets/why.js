@@ -1,0 +1,56 @@
+// "Why does it reach that file?"
+
+const SUGGESTIONS = 8;
+
+function whyCard(model, file, route) {
+  const results = h("div");
+  const reached = reachable([file], model.edges);
+  const suggest = () => {
+    const hits = input.value.trim() ? search(model, input.value) : [];
+    const reachedFirst = [...hits.filter((hit) => reached.has(hit)), ...hits.filter((hit) => !reached.has(hit))];
+    const item = (hit) =>
+      h(
+        "li",
+        null,
+        h("a.path", { href: fileHref(model, file, { to: model.nodes[hit] }) }, pathText(model.nodes[hit])),
+        !reached.has(hit) && h("small", null, "no proven chain"),
+      );
+    const nothing = input.value.trim() && hits.length === 0 ? hint("No file or known external header has that name.") : null;
+    fill(results, nothing ?? pagedList("ul.rows.results", reachedFirst, item, SUGGESTIONS));
+  };
+  const input = h("input", { id: "why", type: "search", placeholder: "Name a file or an external header", "aria-label": "Why does it reach", autocomplete: "off", spellcheck: "false", oninput: suggest });
+  const answer = route.to != null && asAnswer(h("div", null, whyAnswer(model, file, route.to)));
+  const section = card("Why does it reach…", null, input, results, answer);
+  section.addEventListener("keydown", (event) => steerResults(event, input, results));
+  return section;
+}
+
+function whyAnswer(model, file, name) {
+  const target = model.nodeAt.get(name);
+  if (target === undefined) return [notice("Version ", model.label, " does not list ", prose(name), "."), isBracketed(name) && unreadNotice(model)];
+  const { answer, chain, gaps } = why(model, file, target);
+  const end = plainLink(model, target);
+  if (answer === "found") return [h("p", null, h("b", null, "A shortest chain"), " to ", end, ":"), chainList(model, chain)];
+  const verdict = {
+    no_path: [h("b", null, "No path:"), " ", plainLink(model, file), " does not reach ", end, "."],
+    cannot_tell: [h("b", null, "Cannot tell:"), " no chain of proven includes leads to ", end, ". ", PROVEN],
+    conditional: [h("b", null, "Only under a condition"), " does a known chain lead to ", end, ":"],
+  }[chain ? "conditional" : answer];
+  const isReverse = target !== file && shortestChain(target, file, model.edges);
+  return [
+    h("p", null, verdict),
+    chain && chainList(model, chain),
+    doubtsBox(model, gaps, "A chain could pass here:"),
+    isReverse && h("p", null, "The other direction has one: ", h("a", { href: fileHref(model, target, { to: model.nodes[file] }) }, "see why ", word(nameOf(name)), " reaches this file"), "."),
+  ];
+}
+
+function chainList(model, chain) {
+  const step = (node, n) => {
+    const conditional = n > 0 && model.gaps.find((gap) => gap.kind === "conditional" && gap.source === chain[n - 1] && gap.name === node);
+    const line = n > 0 && (conditional?.line ?? model.lineOf(chain[n - 1], node));
+    const how = n > 0 && h("small.step", null, "↓ includes", line ? ` on line ${line}` : "", conditional && [" only if ", code(conditional.condition)]);
+    return h("li", null, how, fileLink(model, node));
+  };
+  return pagedList("ol.chain", [...chain.entries()], ([n, node]) => step(node, n));
+}

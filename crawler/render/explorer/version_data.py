@@ -1,0 +1,158 @@
+"""What the page knows of one version, worked out by the same code as the commands' answers.
+
+Files and external headers go by their node numbers, as in `Index`.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from crawler.analysis.costs import top
+from crawler.analysis.cut import Cut, Cutter
+from crawler.analysis.cycles import cycle_doubts, cycles
+from crawler.analysis.doubts import Doubt, Gap
+from crawler.analysis.index import Index
+from crawler.analysis.layering import Folder, layered_tree
+from crawler.analysis.sizes import sources_of
+from crawler.model.graph import Graph
+from crawler.model.languages import language_with_hidden_imports
+from crawler.model.names import Names
+from crawler.model.paths import is_source_file
+from crawler.model.reasons import Reason
+
+_TOP_ROWS = 10
+
+
+def version_data(graph: Graph, names: Names | None) -> dict[str, Any]:
+    index = Index(graph)
+    # The page appends the unread files to the other gaps, which keeps these many entries short.
+    sighted = [gap for gap in index.gaps if gap.doubt.kind != "unread"]
+    unread = [gap for gap in index.gaps if gap.doubt.kind == "unread"]
+    positions = {gap.doubt: position for position, gap in enumerate(sighted + unread)}
+    return {
+        **msgspec.to_builtins(graph.versions[0]),
+        "site": graph.site,
+        "siteName": _site_name(graph.site),
+        **_files(index),
+        **_includes(index),
+        "gaps": [_gap(index, gap) for gap in sighted],
+        "unread": [gap.source for gap in unread],
+        **_costs(index, names, positions),
+        "cycles": cycles(graph),
+        "cycleGaps": _gap_numbers(cycle_doubts(graph), positions),
+        "folderCycles": cycles(graph, dirs=True),
+        "tree": _nested(layered_tree(index)),
+    }
+
+
+def _site_name(site: str | None) -> str | None:
+    """Stands in for a project that gives no name."""
+    return unquote(site.rstrip("/").rpartition("/")[2]) if site else None
+
+
+def _files(index: Index) -> dict[str, Any]:
+    files = index.graph.files
+    urls = [file.url or "" for file in files]
+    first = next(filter(None, urls), "")
+    folder = first[: first.rfind("/") + 1]
+    url_prefix = folder if all(url.startswith(folder) for url in urls if url) else ""
+    languages = enumerate(map(language_with_hidden_imports, index.nodes))
+    return {
+        "nodes": index.nodes,
+        "fileCount": len(files),
+        "kinds": {index.node_number[name]: kind for name, kind in index.kinds.items()},
+        "urlPrefix": url_prefix,
+        "urls": [url.removeprefix(url_prefix) for url in urls],
+        "lengths": [file.lines for file in files],
+        "reasons": {file: files[file].reason for file in sorted(index.unsettled)},
+        "notes": {number: file.notes for number, file in enumerate(files) if file.notes},
+        "namesakes": sorted(index.namesakes),
+        "languages": {node: language for node, language in languages if language},
+        "sources": sources_of(index),
+        "isHeaderOnly": not any(map(is_source_file, index.paths)),
+    }
+
+
+def _includes(index: Index) -> dict[str, Any]:
+    reached_by = [bits.bit_count() - 1 for bits in index.reached_by]
+    for includers in index.reverse_edges[len(index.paths) :]:
+        reaching = 0
+        for file in includers:
+            reaching |= index.reached_by[file]
+        reached_by.append(reaching.bit_count())
+    return {
+        "edges": index.edges,
+        "includeLines": {
+            file: [index.lines.get((file, target)) for target in index.edges[file]]
+            for file in sorted({file for file, _ in index.lines})
+        },
+        "possible": index.possible,
+        "shownToReach": index.shown_to_reach,
+        "reachedBy": reached_by,
+    }
+
+
+def _gap(index: Index, gap: Gap) -> dict[str, Any]:
+    doubt = gap.doubt
+    return {
+        "kind": doubt.kind,
+        "source": gap.source,
+        "targets": gap.targets,
+        "isOpen": gap.is_open,
+        "staysInLanguage": index.graph.files[gap.source].reason_code == Reason.OTHER_LANGUAGE,
+        "name": doubt.name and index.node_number[doubt.name],
+        "line": doubt.line,
+        "condition": doubt.condition,
+    }
+
+
+def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) -> dict[str, Any]:
+    graph = index.graph
+    in_lines = any(file.lines is not None for file in graph.files)
+    costs = top(graph, limit=_TOP_ROWS, unit="lines" if in_lines else "files")
+    cutter = Cutter(graph, names=names)
+    cuts = (cutter.cut(row.source, row.target) for row in costs.includes)
+    return {
+        "top": {
+            "unit": costs.unit,
+            "unmeasured": len(costs.unmeasured),
+            "headers": costs.headers,
+            "files": costs.files,
+            "externals": costs.externals,
+            "gaps": _gap_numbers(costs.doubts, positions),
+        },
+        "cuts": [_cut(index, cut, positions) for cut in cuts],
+    }
+
+
+def _cut(index: Index, cut: Cut, positions: Mapping[Doubt, int]) -> dict[str, Any]:
+    number = index.node_number
+    additions = cut.must_add and [
+        (number[each.file], each.include, each.names, each.certain) for each in cut.must_add
+    ]
+    return {
+        "from": number[cut.source],
+        "to": number[cut.target],
+        "line": cut.line,
+        "sources": [number[path] for path in cut.sources],
+        "saved": {"files": cut.saves, "lines": cut.lines},
+        "stillSaved": {"files": cut.net_saves, "lines": cut.net_lines},
+        "uses": cut.uses,
+        "forwardDeclarable": cut.forward_declarable,
+        "unused": cut.unused,
+        "mustAdd": additions,
+        "opaque": [number[name] for name in cut.opaque],
+        "unmeasured": [number[path] for path in cut.unmeasured],
+        "unchecked": [number[path] for path in cut.unchecked] if cut.must_add is not None else [],
+        "gaps": _gap_numbers(cut.doubts, positions),
+    }
+
+
+def _gap_numbers(doubts: Iterable[Doubt], positions: Mapping[Doubt, int]) -> list[int]:
+    return [positions[doubt] for doubt in doubts]
+
+
+def _nested(node: Folder | int) -> object:
+    return node if isinstance(node, int) else [node.name, [*map(_nested, node.children)]]

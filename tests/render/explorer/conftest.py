@@ -1,0 +1,59 @@
+"""The `page` fixture fails on any console error, and on any request beyond the report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+
+import crawler
+from crawler.demo import site_files
+from tests.support.browser import chromium
+from tests.support.commands import finish, start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Shared, since these tests run no crawl in their own process."""
+    with chromium() as launched:
+        yield launched
+
+
+@dataclass
+class Demo:
+    url: str
+    cache: Path
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """What `crawl report` writes for both versions of the demo site, with their listings."""
+    home = tmp_path_factory.mktemp("explorer")
+    for name, body in site_files().items():
+        (home / "site" / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / "site" / name).write_bytes(body)
+    flags = "--base-url", home / "site", "--cache-dir", home / "cache", "--version", "1.0..2.0"
+    for command in (("--listings", "all"), ("report", "--output", home / "report.html")):
+        ran = finish(start(*command, *flags))
+        assert ran.code == 0, ran.err
+    return Demo((home / "report.html").as_uri(), home / "cache")
+
+
+@pytest.fixture
+def ask(crawl, demo):
+    """A command's JSON about the demo site."""
+    return lambda *arguments: crawl(*arguments, "--cache-dir", demo.cache, "--json").json
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a report, given as its graphs or its text, as if by a link."""
+
+    def open_report(report, **route):
+        text = report if isinstance(report, str) else crawler.render_report(report)
+        (tmp_path / "report.html").write_text(text, encoding="utf-8")
+        page.goto("about:blank")
+        page.goto(f"{(tmp_path / 'report.html').as_uri()}#{urlencode(route)}")
+        page.locator("h1").wait_for()
+
+    return open_report
