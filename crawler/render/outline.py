@@ -163,6 +163,11 @@ class _Outline:
             "Headers whose reach is undetermined",
             self._plain(changes.undetermined_headers),
         )
+        yield (
+            "undetermined_unlisted_externals",
+            "Headers that are not on the site, and may hide changes",
+            self._plain(changes.unlisted),
+        )
 
     def _header(self, each: HeaderBreak) -> Line:
         if each.kind == "deprecated":

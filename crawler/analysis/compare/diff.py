@@ -19,7 +19,7 @@ from crawler.analysis.public import public_headers
 from crawler.analysis.walks import reachable
 from crawler.model.graph import Conditional, Graph
 from crawler.model.names import Names
-from crawler.text import counted, some_of
+from crawler.text import counted
 
 
 class Diff(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,6 +59,8 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     between: tuple[str, ...] = ()
     """The versions in between that `releases` is drawn from."""
     releases: tuple[FirstRelease, ...] = ()
+    unlisted: tuple[str, ...] = ()
+    """As spelled: the headers that are not on the site, and leave a header's reach undetermined."""
 
     @property
     def has_changes(self) -> bool:
@@ -149,6 +151,7 @@ def _diff(
     has_names = breaks.names_compared and has_public_listings(old) and has_public_listings(new)
 
     unclear = effects.undetermined()
+    unlisted = sorted(_unlisted_below(before, unclear) | _unlisted_below(after, unclear))
 
     def kept(paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(filter(is_under, paths)))
@@ -168,8 +171,9 @@ def _diff(
         undetermined=_unsure(each for each in undetermined if not each.is_respelled),
         undetermined_headers=unclear,
         unsettled=kept({*before.unsettled_files(), *after.unsettled_files()}),
-        warnings=tuple(_warnings(before, after, headings, prefixes, unclear)),
+        warnings=tuple(_warnings(before, after, headings, prefixes, unlisted)),
         titles=headings,
+        unlisted=tuple(name[1:-1] for name in unlisted),
         breaks=replace(breaks, names_compared=has_names),
         conditional_added=tuple(forth.conditional(kept(after.paths))),
         conditional_removed=tuple(back.conditional(kept(before.paths))),
@@ -208,7 +212,7 @@ def _warnings(
     after: Index,
     headings: Pair,
     prefixes: Sequence[Prefixes],
-    unclear: Sequence[str],
+    unlisted: Sequence[str],
 ) -> Iterator[str]:
     first, second = before.graph.versions[0], after.graph.versions[0]
     if first.generator != second.generator:
@@ -223,8 +227,9 @@ def _warnings(
         if index.unsettled:
             count = counted(len(index.unsettled), "file")
             yield f"{heading} leaves {count} unsettled; changes there may be missed."
-    if unlisted := sorted(_unlisted_below(before, unclear) | _unlisted_below(after, unclear)):
-        yield f"What comes in through {some_of(unlisted, 2)}, not on the site, is undetermined."
+    if unlisted:
+        named = " and ".join(unlisted) if len(unlisted) <= 2 else f"{len(unlisted):,} headers"
+        yield f"What comes in through {named}, not on the site, is undetermined."
 
 
 def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:

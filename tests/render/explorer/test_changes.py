@@ -100,11 +100,13 @@ def test_versions_that_were_not_compared_in_advance_are_added_up(show, page):
 def test_every_and_more_opens(show, page):
     users = {f"include/u{n:02}.h": ["include/core.h"] for n in range(62)}
     old = graph_of(users | {"include/core.h": ["include/gone.h"]}, "1")
-    show([old, graph_of(users | {"include/gone.h": []}, "2")], view="changes")
-    page.locator("summary", has_text="no longer includes").click()
+    hidden = [("include/u00.h", f"hidden{n}.h", "unlisted") for n in range(5)]
+    show([old, graph_of(users | {"include/gone.h": []}, "2", externals=hidden)], view="changes")
+    expect(page.locator("[data-code=undetermined_unlisted_externals] li")).to_have_count(5)
+    page.locator("summary", has_text="no longer includes").first.click()
     expect(page.locator(".level1 a")).to_have_count(6)
-    page.get_by_role("button", name="and 57 more").click()
-    expect(page.locator(".level1 a")).to_have_count(63)
+    page.get_by_role("button", name="and 56 more").click()
+    expect(page.locator(".level1 a")).to_have_count(62)
     assert " more" not in page.locator("main").inner_text()
 
 
