@@ -110,11 +110,12 @@ class Includes:
             self._add_external(branch)
         elif branch.target:
             self.doubtful[source].append((branch.target, doubt))
+        elif branch.kind == "unlisted" and branch.line in file.optional_includes:
+            return  # What only an option includes, and the site lacks, is the user's to supply.
         else:
             self.conditional_externals[source].append(branch.name)
             self.doubtful[source] += [(target, doubt) for target in branch.candidates]
-            # What only an option includes, and the site lacks, is the user's to supply.
-            if branch.kind == "unlisted" and branch.line not in file.optional_includes:
+            if branch.kind == "unlisted":
                 self.blind_spots.setdefault(source, Doubt("unlisted", source, branch.name))
 
     def _add_external(self, external: External | Conditional) -> None:

@@ -38,6 +38,7 @@ def verdict(providers, name, **options):
             "x",
             "no",
         ),
+        ('#ifdef OPTION\n#include "lib_hook.h"\n#endif', "", "lib::x", "no"),
         ("DECLARE(x);", "", "x_new", "unparsed"),
         ('#include "b.h"\n#undef X', "#define X", "X", "undefined"),
         ("#include <stdint.h>", "", "uint8_t", "foreign"),
