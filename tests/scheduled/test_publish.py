@@ -97,6 +97,14 @@ def cached(crawl, serve):
     return fetch
 
 
+def test_a_helper_for_tests_is_no_main_header(crawl, cached):
+    headers = {f"include/{name}.h": ["include/base.h"] for name in ("a", "b", "latest", "z")}
+    cached({"1.0": headers | {"include/TestUtils.h": [*headers], "include/base.h": []}})
+    crawl.ok("publish", "--output", "public")
+    (library,) = Path("public").glob("*/index.html")
+    assert "latest.h" in words(library) and "TestUtils" not in words(library)
+
+
 def test_third_party_headers_by_library_and_unread_is_not_none(crawl, cached, configure):
     eigen = cached({"1.0": OLD}, "--pages", "all")
     boost = cached({"1.0": {"a.h": ["boost/any.hpp", "boost/tuple.hpp"]}}, "--pages", "all")

@@ -1,11 +1,13 @@
 """The bar charts of a library's page, and the index's table of third-party headers."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from crawler.render.tracker.addresses import explorer_link, folder_name
 from crawler.render.tracker.records import Count, Figures, Library
 
+_FOR_TESTS = re.compile(r"Test|Mock|(?<![A-Za-z])(?:test|mock)")
 _MAIN_HEADERS = 4
 _MOST_BARS = 40
 
@@ -62,9 +64,14 @@ def header_charts(library: Library) -> list[Series]:
         return []
     own_name = folder_name(library.title).replace("-", "")
 
-    def rank(path: str) -> tuple[bool, int, str]:
+    def rank(path: str) -> tuple[bool, bool, int, str]:
         stem = folder_name(path.rpartition("/")[2].partition(".")[0]).replace("-", "")
-        return stem != own_name, -newest.figures.pulled_in[path].value, path
+        return (
+            stem != own_name,
+            bool(_FOR_TESTS.search(path)),
+            -newest.figures.pulled_in[path].value,
+            path,
+        )
 
     def chart(path: str) -> Series | None:
         link = explorer_link("file", {"v": newest.name, "file": path})
