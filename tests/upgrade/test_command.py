@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crawler.crawling.upgrade import upgrade as upgrade_in_python
+from tests.support import model
 from tests.support.doxygen import run_doxygen, sample_library, write_files
 from tests.upgrade.reef import RELEASES
 
@@ -69,6 +70,17 @@ def test_a_site_without_listings_gets_the_findings_about_headers(crawl, reef):
     assert moved.code == 4 and "reef/csv.h moved to reef/io/csv.h" in moved.out
     assert "Names were not checked" in moved.err and "no source listings" in moved.err
     assert crawl("upgrade", "1.0", "2.0", "a.cpp").code == 3
+
+
+def test_a_header_may_have_moved_off_the_site(crawl):
+    user = {"include/lib/api.h": '#include "labels.h"', "include/lib/labels.h": "int label;"}
+    later = {"include/lib/api.h": '#include "common/labels.h"'}
+    for version, texts in (("1.0", user), ("2.0", later)):
+        write_files(Path("site", version), model.listings_site(texts))
+    write_files(Path(), {"a.cpp": "#include <lib/labels.h>\n", "b.cpp": "#include <labels.h>\n"})
+    ran = crawl("upgrade", "1.0", "2.0", "a.cpp", "b.cpp", "--base-url", "site", "--json")
+    assert [finding["verdict"] for finding in ran.json["findings"]] == ["breaks", "at_risk"]
+    assert all("now includes common/labels.h" in each["message"] for each in ran.json["findings"])
 
 
 def test_one_cause_reads_as_one_entry_with_the_release_that_brought_it(upgrade):

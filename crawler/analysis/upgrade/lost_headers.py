@@ -49,7 +49,12 @@ class LostHeaders:
             )
         else:
             fix = self._for_its_names(number, file, header, spelled)
-            loss = Loss("breaks", "header_removed", spelled, f"{spelled} was removed", since, fix)
+            cause, namesake = f"{spelled} was removed", new.unlisted_namesake(header.spelled)
+            if namesake:
+                cause += f"; the library now includes {namesake}, which is not on the site"
+            loss = Loss("breaks", "header_removed", spelled, cause, since, fix)
+            if namesake and namesake.endswith(f"/{spelled}"):
+                loss = loss.doubted(_BY_FOLDER)
         if any(path.endswith(f"/{spelled}") for path in header.new):
             loss = loss.doubted(None if header.new[0] in new.providers.public else _BY_FOLDER)
         return loss.doubted(_MAY_BE_OWN if self._may_be_own(file, included, header) else None)

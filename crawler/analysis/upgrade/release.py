@@ -56,6 +56,12 @@ class Release:
         """Whether the library includes a header that the site does not list."""
         return any(f"/{spelled}".endswith(f"/{name}") for name in self._unlisted)
 
+    def unlisted_namesake(self, spelled: str) -> str | None:
+        name = spelled.rpartition("/")[2]
+        return min(
+            (each for each in self._unlisted if f"/{each}".endswith(f"/{name}")), default=None
+        )
+
     @cached_property
     def _unlisted(self) -> frozenset[str]:
         externals = self.graph.named_externals
