@@ -1,5 +1,6 @@
 """The graphs that the cache holds, without touching the network."""
 
+import logging
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,11 @@ from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
 from crawler.workspace.catalog import Catalog, find_site
+
+log = logging.getLogger(__name__)
+
+_SLOW_TO_READ = 2_000_000
+"""Characters of text, which take about two seconds."""
 
 
 def load(
@@ -145,6 +151,8 @@ class CachedSite:
             raise self._unusable(manifest, "is damaged in")
         if not (texts := cached_texts(self._cache, manifest)):
             return None
+        if sum(map(len, texts.values())) > _SLOW_TO_READ:
+            log.info("Reading the names in %s listings of %s, once.", f"{len(texts):,}", version)
         names = read_names(texts)
         self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
         return names
