@@ -10,10 +10,12 @@ from crawler.analysis.upgrade.versions import Side, Versions
 from crawler.crawling.cached import CachedSite, open_cached_site
 from crawler.crawling.results import Progress
 from crawler.errors import NotCachedError, UsageError
-from crawler.fetch.credentials import Credentials
+from crawler.fetch.credentials import Credentials, for_url
 from crawler.model.options import Depth, Options
 from crawler.model.versions import is_selector
 from crawler.text import counted, some_of
+from crawler.workspace.catalog import named_address
+from crawler.workspace.demo_address import is_demo_site
 from crawler.workspace.user_code.find import select
 from crawler.workspace.user_code.project import Project
 
@@ -88,12 +90,14 @@ async def _crawl_what_lacks(
     lacking: dict[str, list[Depth]] = {version: [] for version in versions}
     try:
         with open_cached_site(versions, base_url, cache_dir) as site:
-            base_url = base_url or site.site.address
             lacking = {
                 version: depths
                 for version in versions
                 if (depths := _depths_if_lacking(site, version, options)) is not None
             }
+            if lacking and not named_address(base_url):
+                base_url = site.site.address
+                credentials = credentials or _for_unnamed_site(base_url)
     except NotCachedError:
         pass
     for version, depths in lacking.items():
@@ -109,6 +113,13 @@ async def _crawl_what_lacks(
             credentials=credentials,
             on_progress=on_progress,
         )
+
+
+def _for_unnamed_site(address: str) -> Credentials:
+    """CRAWL_TOKEN is for a site that the user names. netrc names its own hosts."""
+    if is_demo_site(address):  # Its port is closed, or another program's by now.
+        raise UsageError("The cache holds only the demo's site. Name yours with --base-url.")
+    return for_url(address) or Credentials("")
 
 
 def _depths_if_lacking(site: CachedSite, version: str, options: Options) -> list[Depth] | None:

@@ -44,6 +44,23 @@ def test_one_command_from_nothing_and_no_request_after(crawl, serve, reef):
     assert crawl("upgrade", "1.0", "2.0", "src", "--json").json == first.json
 
 
+def test_the_token_goes_only_to_a_site_that_is_named(crawl, serve, reef, monkeypatch):
+    server = serve(served(reef))
+    crawl.graph(server, version="1.0")
+    write_files(Path(), {"app.cpp": BROKEN})
+    monkeypatch.setenv("CRAWL_TOKEN", "secret")
+    assert crawl("upgrade", "1.0", "2.0", "app.cpp").code == 4
+    assert not any("Authorization" in seen.headers for seen in server.log)
+    assert crawl("upgrade", "1.0", "1.5", "app.cpp", "--base-url", server.url).code == 4
+    assert server.log[-1].headers["Authorization"] == "Bearer secret"
+
+
+def test_the_demos_closed_port_is_never_asked(crawl, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    crawl.ok("demo")
+    crawl("upgrade", "1.0", "3.0", "cache/demo-app").failed_with(2, "only the demo", "--base-url")
+
+
 def test_a_shallow_cache_is_deepened_unless_offline(crawl, reef):
     write_files(Path(), {"app.cpp": BROKEN + "#include <reef/csv.h>\n"})
     site = Path("site")
