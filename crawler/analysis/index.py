@@ -77,14 +77,6 @@ class Index:
         return self.names(self.unsettled)
 
     @cached_property
-    def possible_edges(self) -> Edges:
-        """Among files: proven edges, and every other that the maps hint at."""
-        return [
-            [*proven, *self.possible.get(file, ()), *self.shown_to_reach.get(file, ())]
-            for file, proven in enumerate(self.includes)
-        ]
-
-    @cached_property
     def reach(self) -> list[int]:
         """Per file, a bit for itself and for each file that it reaches."""
         return closures(self.includes)

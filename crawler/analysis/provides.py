@@ -18,8 +18,6 @@ from crawler.model.known_headers import STANDARD_HEADERS, is_platform_header
 from crawler.model.names import UNNAMED, Declaration, FileNames, Names, Unparsed, unqualified
 from crawler.model.paths import is_source_file
 
-__all__ = ["Doubt", "Place", "Provided", "Providers", "Provision"]
-
 Place = tuple[str, Declaration]
 """A file, and a declaration in it."""
 _MAX_ALIASES = 8

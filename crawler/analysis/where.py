@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.provides import Doubt, Place, Providers
+from crawler.analysis.provides import Place, Providers
+from crawler.analysis.reach import Doubt
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names, unqualified

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from crawler.files import write_atomically
-from crawler.text import byte_size, counted, printable, some_of
+from crawler.text import byte_size, printable
 
 _verbosity = 0
 
@@ -56,13 +56,6 @@ def say_heading(text: str) -> None:
     """Only for a terminal: a pipe gets plain lines."""
     if on_terminal():
         say(text)
-
-
-def say_unsettled(files: Sequence[str], consequence: str) -> None:
-    if files:
-        names = some_of(files, len(files) if _verbosity > 0 else 3)
-        count = counted(len(files), "file")
-        say_aside(f"note: {consequence}: the includes of {count} are unsettled ({names}).")
 
 
 def say_json(value: object) -> None:

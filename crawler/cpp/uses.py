@@ -75,10 +75,6 @@ class Usage:
     """Unqualified: what its classes declare."""
 
 
-def read_uses(text: str) -> list[Use]:
-    return Code(text).usage().uses
-
-
 def _blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 

@@ -14,8 +14,6 @@ from crawler.store.location import cache_folder
 from crawler.store.rows import COLUMNS, Derived, Entry, Manifest, Record, StoredGraph
 from crawler.store.seals import Seal
 
-__all__ = ["Cache", "Entry", "Manifest", "Record"]
-
 _SLOTS = ", ".join("?" * len(COLUMNS))
 
 

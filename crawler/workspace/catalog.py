@@ -8,8 +8,9 @@ from pathlib import Path
 from crawler.errors import NotCachedError, UsageError, suggestion
 from crawler.model.site import DEFAULT_BASE_URL, Site
 from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_order
-from crawler.store.cache import Cache, Manifest
+from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
+from crawler.store.rows import Manifest
 from crawler.text import some_of
 from crawler.workspace.demo_address import is_demo_site
 

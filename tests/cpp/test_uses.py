@@ -2,11 +2,11 @@
 
 import pytest
 
-from crawler.cpp.uses import Code, read_uses
+from crawler.cpp.uses import Code
 
 
 def uses_of(word, text):
-    every = [use for use in read_uses(text) if word in use.name.split("::")]
+    every = [use for use in Code(text).usage().uses if word in use.name.split("::")]
     assert every == Code(text).usage({word}).uses
     return every
 

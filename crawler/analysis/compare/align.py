@@ -62,12 +62,6 @@ def align(old: Graph, new: Graph, names: Names | None = None) -> Aligned:
     return Aligned(_with_paths(old, renamed), names, tuple(changed))
 
 
-def aligned(old: Graph, new: Graph) -> tuple[Graph, Prefixes | None]:
-    """`old` with the paths of `new`, and the main change of prefix."""
-    graph, _, prefixes = align(old, new)
-    return graph, prefixes[0] if prefixes else None
-
-
 def _is_build_folder(was: str, now: str, stayed: Set[str]) -> bool:
     """Were any file still under the old prefix, this would be files that moved."""
     are_absolute = _is_absolute(was) and _is_absolute(now)

@@ -150,15 +150,3 @@ def _stem(path: str) -> str:
 
 def _likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, one.lower(), other.lower()).ratio()
-
-
-def aligned_names(names: Names | None, prefixes: tuple[str, str] | None) -> Names | None:
-    """`names` with the change of path prefix that `aligned` found for its graph."""
-    if names is None or prefixes is None:
-        return names
-    was, now = prefixes
-    files = {
-        now + path.removeprefix(was) if path.startswith(was) else path: file
-        for path, file in names.files.items()
-    }
-    return msgspec.structs.replace(names, files=files)
