@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from crawler.analysis.index import Index
-from crawler.analysis.names import bracketed
 from crawler.analysis.needs import Need
 from crawler.analysis.supply import Supply, settled
+from crawler.analysis.typed_paths import bracketed
 from crawler.analysis.walks import bit_set, members_of
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.paths import is_source_file

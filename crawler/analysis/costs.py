@@ -13,11 +13,11 @@ import msgspec
 from crawler.analysis.doubts import Doubt
 from crawler.analysis.index import Index
 from crawler.analysis.losses import Edge
-from crawler.analysis.names import ExternalsNotReadError, under_folder
 from crawler.analysis.patterns import excluded
 from crawler.analysis.savings import dearest_includes
 from crawler.analysis.sizes import Sizes, sources_of
 from crawler.analysis.supply import Supply
+from crawler.analysis.typed_paths import ExternalsNotReadError, under_folder
 from crawler.analysis.walks import bit_set, members_of, reachable
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph

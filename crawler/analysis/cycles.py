@@ -7,7 +7,7 @@ import msgspec
 
 from crawler.analysis.doubts import Doubt
 from crawler.analysis.index import Index
-from crawler.analysis.names import folder_of
+from crawler.analysis.typed_paths import folder_of
 from crawler.analysis.walks import Edges, components, shortest_chains
 from crawler.model.graph import Graph
 

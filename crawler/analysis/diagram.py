@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from crawler.analysis.externals import library_of
 from crawler.analysis.index import external_kinds
-from crawler.analysis.names import bracketed, folder_of, resolve_node
+from crawler.analysis.typed_paths import bracketed, folder_of, resolve_node
 from crawler.analysis.walks import distances, reversed_edges
 from crawler.model.graph import Certainty, Conditional, External, Graph
 

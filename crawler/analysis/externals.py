@@ -10,7 +10,7 @@ from crawler.analysis.compare.contrast import Contrast
 from crawler.analysis.compare.externals import externals_only_in
 from crawler.analysis.doubts import Doubt
 from crawler.analysis.index import Index
-from crawler.analysis.names import ExternalsNotReadError, bracketed, under_folder
+from crawler.analysis.typed_paths import ExternalsNotReadError, bracketed, under_folder
 from crawler.model.external_kinds import ExternalKind
 from crawler.model.graph import Conditional, External, Graph
 from crawler.model.known_headers import STANDARD_HEADERS

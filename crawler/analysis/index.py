@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from crawler.analysis.doubts import Doubt, Gap
-from crawler.analysis.names import bracketed, resolve_name, resolve_node
+from crawler.analysis.typed_paths import bracketed, resolve_name, resolve_node
 from crawler.analysis.walks import Edges, closures, reachable, reversed_edges
 from crawler.errors import UsageError
 from crawler.model.external_kinds import ExternalKind

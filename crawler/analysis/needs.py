@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crawler.analysis.index import Index
-from crawler.analysis.names import bracketed
 from crawler.analysis.provides import Place, Providers
+from crawler.analysis.typed_paths import bracketed
 from crawler.analysis.walks import bit_set
 from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
 from crawler.model.names import UNNAMED, Declaration, unqualified

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from crawler.analysis.names import folder_of
+from crawler.analysis.typed_paths import folder_of
 from crawler.errors import UsageError, suggestion
 
 _LITERAL_START = re.compile(r"[^*?\[]*")

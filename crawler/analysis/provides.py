@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from crawler.analysis.public import public_headers
-from crawler.analysis.reach import Doubt, Includes, Reached, closure
+from crawler.analysis.reach import Includes, NameDoubt, Reached, closure
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.graph import Graph
@@ -29,7 +29,7 @@ class Provision(NamedTuple):
     answer: Literal["sure", "perhaps", "no"]
     file: str | None = None
     declaration: Declaration | None = None
-    doubt: Doubt | None = None
+    doubt: NameDoubt | None = None
 
 
 class Providers:
@@ -68,7 +68,9 @@ class Providers:
         """What including `paths` provides. `maybe` are included under an `#if`."""
         key = frozenset(paths), frozenset(maybe)
         if key not in self._views:
-            doubts = {path: Doubt("conditional", path, "it is included") for path in sorted(key[1])}
+            doubts = {
+                path: NameDoubt("conditional", path, "it is included") for path in sorted(key[1])
+            }
             self._views[key] = Provided(self, self.includes.reached(key[0], doubts))
         return self._views[key]
 
@@ -154,11 +156,11 @@ class Provided:
         return frozenset(found - self.externals)
 
     @cached_property
-    def blind_spot(self) -> Doubt | None:
+    def blind_spot(self) -> NameDoubt | None:
         """A reason why any name at all may be provided, if there is one."""
         spots, read = self._providers.includes.blind_spots, self._providers.names.files
         files = [*sorted(self.surely), *sorted(self.perhaps)]
-        unread = (Doubt("unread", path) for path in files if path not in read)
+        unread = (NameDoubt("unread", path) for path in files if path not in read)
         return next(unread, None) or next(filter(None, map(spots.get, files)), None)
 
     def find(self, name: str, *, defined: bool = False) -> Provision:
@@ -179,13 +181,13 @@ class Provided:
         doubt = next(self._hiding_places(name, defined), None)
         return Provision("perhaps", doubt=doubt) if doubt else Provision("no")
 
-    def _hiding_places(self, name: str, defined: bool) -> Iterator[Doubt]:
+    def _hiding_places(self, name: str, defined: bool) -> Iterator[NameDoubt]:
         for path, part in self._unparsed:
             if part.may_declare(name):
-                yield Doubt("unparsed", path, str(part.line))
+                yield NameDoubt("unparsed", path, str(part.line))
         for path in self._providers.specialisers.get(name, ()) if defined else ():
             if path in self.surely or path in self.perhaps:
-                yield Doubt("specialised", path)
+                yield NameDoubt("specialised", path)
         if self.blind_spot:
             yield self.blind_spot
         for owner in (*standard_headers_of(name), _owner(name)):
@@ -193,16 +195,16 @@ class Provided:
                 yield doubt
 
     @cached_property
-    def _foreign(self) -> dict[str, Doubt]:
+    def _foreign(self) -> dict[str, NameDoubt]:
         """The external headers by their owner: a standard one itself, or `fmt` for `fmt/os.h`."""
-        includes, found = self._providers.includes, dict[str, Doubt]()
+        includes, found = self._providers.includes, dict[str, NameDoubt]()
         for path in sorted(self.surely | self.perhaps):
             conditional = includes.conditional_externals.get(path, ())
             for header in (*includes.externals.get(path, ()), *conditional):
                 is_standard = header in STANDARD_HEADERS
                 if is_standard or not is_platform_header(header):
                     owner = header if is_standard else _owner(header)
-                    found.setdefault(owner, Doubt("foreign", path, header))
+                    found.setdefault(owner, NameDoubt("foreign", path, header))
         return found
 
     def places(self, name: str, *, defined: bool = False, depth: int = 0) -> list[Place]:
@@ -235,13 +237,13 @@ class Provided:
     def _spellings(self, name: str) -> list[str]:
         return self._providers.lookup.spellings(name, self.surely, self.perhaps)
 
-    def _doubt_of(self, path: str, declaration: Declaration) -> Doubt | None:
+    def _doubt_of(self, path: str, declaration: Declaration) -> NameDoubt | None:
         if path not in self.surely:
             return self._doubts[path]
         if not declaration.taken:
-            return Doubt("conditional", path, declaration.condition or "")
+            return NameDoubt("conditional", path, declaration.condition or "")
         if declaration.kind == "macro" and (other := self._undefined.get(declaration.name)):
-            return Doubt("undefined", other)
+            return NameDoubt("undefined", other)
         return None
 
     @cached_property

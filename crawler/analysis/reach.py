@@ -10,7 +10,7 @@ from crawler.model.graph import Conditional, External, Graph, Include
 from crawler.model.names import FileNames, Names
 from crawler.model.reasons import Reason
 
-DoubtKind = Literal[
+NameDoubtKind = Literal[
     "conditional",
     "possible",
     "unlisted",
@@ -23,7 +23,7 @@ DoubtKind = Literal[
     "foreign",
     "specialised",
 ]
-_WORDS: dict[DoubtKind, str] = {
+_WORDS: dict[NameDoubtKind, str] = {
     "conditional": "{file} has it only if {detail}",
     "possible": "the site does not prove that {file} includes {detail}",
     "unlisted": "{file} includes {detail}, which is not on the site",
@@ -38,10 +38,10 @@ _WORDS: dict[DoubtKind, str] = {
 }
 
 
-class Doubt(msgspec.Struct, frozen=True):
+class NameDoubt(msgspec.Struct, frozen=True):
     """Why a name is only perhaps provided."""
 
-    kind: DoubtKind
+    kind: NameDoubtKind
     file: str
     detail: str = ""
     """The condition, the spelling of the include, or the line."""
@@ -55,7 +55,7 @@ class Reached(NamedTuple):
     """The listed files that some includes bring in."""
 
     surely: frozenset[str]
-    perhaps: Mapping[str, Doubt]
+    perhaps: Mapping[str, NameDoubt]
 
 
 class Includes:
@@ -63,10 +63,10 @@ class Includes:
 
     def __init__(self) -> None:
         self.sure: dict[str, list[str]] = defaultdict(list)
-        self.doubtful: dict[str, list[tuple[str, Doubt]]] = defaultdict(list)
+        self.doubtful: dict[str, list[tuple[str, NameDoubt]]] = defaultdict(list)
         self.externals: dict[str, list[str]] = defaultdict(list)
         self.conditional_externals: dict[str, list[str]] = defaultdict(list)
-        self.blind_spots: dict[str, Doubt] = {}
+        self.blind_spots: dict[str, NameDoubt] = {}
         """Files through which anything may come."""
         self._detours: dict[str, list[str]] = defaultdict(list)
         """What a header includes unless its includer takes a shortcut."""
@@ -79,11 +79,11 @@ class Includes:
         for file in graph.files:
             is_hook = file.reason_code == Reason.COMPUTED and names.of(file.path).has_only_hooks
             if file.may_include_anything and not is_hook:
-                includes.blind_spots[file.path] = Doubt("unsettled", file.path)
+                includes.blind_spots[file.path] = NameDoubt("unsettled", file.path)
         for include in graph.includes:
             source, target = include.source, include.target
             if include.certainty != "proven":
-                includes.doubtful[source].append((target, Doubt("possible", source, target)))
+                includes.doubtful[source].append((target, NameDoubt("possible", source, target)))
         for reach in graph.reaches:
             includes.sure[reach.source].append(reach.target)
         for branch in graph.conditional or ():
@@ -105,7 +105,7 @@ class Includes:
                 self.sure[each.source] += self._detours.get(each.target or "", ())
 
     def _add_conditional(self, branch: Conditional, file: FileNames) -> None:
-        source, doubt = branch.source, Doubt("conditional", branch.source, branch.condition)
+        source, doubt = branch.source, NameDoubt("conditional", branch.source, branch.condition)
         if branch.line in file.taken_includes:
             self._add_external(branch)
         elif branch.target:
@@ -116,21 +116,21 @@ class Includes:
             self.conditional_externals[source].append(branch.name)
             self.doubtful[source] += [(target, doubt) for target in branch.candidates]
             if branch.kind == "unlisted":
-                self.blind_spots.setdefault(source, Doubt("unlisted", source, branch.name))
+                self.blind_spots.setdefault(source, NameDoubt("unlisted", source, branch.name))
 
     def _add_external(self, external: External | Conditional) -> None:
         source, name = external.source, external.name
         self.externals[source].append(name)
         self.doubtful[source] += [
-            (t, Doubt("ambiguous", source, name)) for t in external.candidates
+            (t, NameDoubt("ambiguous", source, name)) for t in external.candidates
         ]
         if external.kind == "unlisted":
-            self.blind_spots[source] = Doubt("unlisted", source, name)
+            self.blind_spots[source] = NameDoubt("unlisted", source, name)
 
-    def reached(self, paths: Iterable[str], maybe: Mapping[str, Doubt]) -> Reached:
+    def reached(self, paths: Iterable[str], maybe: Mapping[str, NameDoubt]) -> Reached:
         starts = [each for path in paths for each in (path, *self._detours.get(path, ()))]
         surely = closure(starts, self.sure)
-        perhaps: dict[str, Doubt] = {}
+        perhaps: dict[str, NameDoubt] = {}
         pending = list(maybe.items())
         for file in sorted(filter(self.doubtful.get, surely)):
             pending += self.doubtful[file]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from crawler.analysis.index import Index
-from crawler.analysis.names import (
+from crawler.analysis.typed_paths import (
     ExternalsNotReadError,
     bracketed,
     ending_in,

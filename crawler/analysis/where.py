@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from crawler.analysis.provides import Place, Providers
-from crawler.analysis.reach import Doubt
+from crawler.analysis.reach import NameDoubt
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names, unqualified
@@ -33,7 +33,7 @@ class Absence(msgspec.Struct, frozen=True):
 
     version: str
     answer: Literal["absent", "cannot_tell"]
-    doubt: Doubt | None = None
+    doubt: NameDoubt | None = None
     """What may hide it. None with `cannot_tell` if the version has no listing at all."""
 
 
@@ -110,17 +110,17 @@ def _best(places: list[Place]) -> list[Place]:
     return list(best.values())
 
 
-def _doubt(providers: Providers, wanted: str) -> Doubt | None:
+def _doubt(providers: Providers, wanted: str) -> NameDoubt | None:
     name = wanted.removeprefix("::")
     owner = name.rpartition("::")[0]
     for path, found in _best(list(_matches(providers, owner))) if owner else ():
         if found.kind in ("class", "enum", "alias", "using"):
-            return Doubt("member", path, found.name)
+            return NameDoubt("member", path, found.name)
     last = unqualified(name)
     for path, file in providers.names.files.items():
         for part in () if is_source_file(path) else file.unparsed:
             if part.may_declare(f"{part.scope}::{last}"):
-                return Doubt("unparsed", path, str(part.line))
+                return NameDoubt("unparsed", path, str(part.line))
     return providers.anywhere(name).doubt
 
 

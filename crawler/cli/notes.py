@@ -76,7 +76,7 @@ def asking(common: Common, versions: Sequence[str]) -> Iterator[tuple["Graph", s
 @contextmanager
 def advising(command: str) -> Iterator[None]:
     """Names `command` in the error of a question that needs the external includes."""
-    from crawler.analysis.names import ExternalsNotReadError
+    from crawler.analysis.typed_paths import ExternalsNotReadError
 
     try:
         yield

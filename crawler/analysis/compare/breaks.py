@@ -16,7 +16,7 @@ from crawler.analysis.compare.moves import (
 )
 from crawler.analysis.provides import Providers
 from crawler.analysis.public import is_header, is_internal_name
-from crawler.analysis.reach import Doubt
+from crawler.analysis.reach import NameDoubt
 from crawler.model.graph import Graph
 from crawler.model.names import UNNAMED
 from crawler.model.paths import is_source_file
@@ -51,7 +51,7 @@ class NameBreak(msgspec.Struct, frozen=True):
     """Those of both versions that lost it, public ones first."""
     declared_in: tuple[str, ...]
     now_in: tuple[str, ...]
-    doubt: Doubt | None = None
+    doubt: NameDoubt | None = None
 
 
 class Breaks(msgspec.Struct, frozen=True):
@@ -95,7 +95,7 @@ def _header_breaks(
 
 
 def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
-    losers: dict[tuple[str, NameKind, bool], dict[str, Doubt | None]] = defaultdict(dict)
+    losers: dict[tuple[str, NameKind, bool], dict[str, NameDoubt | None]] = defaultdict(dict)
     for header, name, is_forward, doubt in _losses(before, after):
         is_gone = not is_forward and after.anywhere(name).declaration is None
         kind: NameKind = "forward_only" if is_forward else "removed" if is_gone else "not_included"
@@ -114,7 +114,9 @@ def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
         )
 
 
-def _losses(before: Providers, after: Providers) -> Iterator[tuple[str, str, bool, Doubt | None]]:
+def _losses(
+    before: Providers, after: Providers
+) -> Iterator[tuple[str, str, bool, NameDoubt | None]]:
     """Each header and name that it lost; whether only the definition; and any doubt of that."""
     was, now = _offers(before), _offers(after)
     dropped = {path: offers - now.get(path, set()) for path, offers in was.items()}

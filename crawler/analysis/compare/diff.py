@@ -14,8 +14,8 @@ from crawler.analysis.compare.moves import NamesPair, find_moves
 from crawler.analysis.compare.releases import FirstRelease, releases_of
 from crawler.analysis.compare.titles import titles
 from crawler.analysis.index import Index
-from crawler.analysis.names import under_folder
 from crawler.analysis.public import public_headers
+from crawler.analysis.typed_paths import under_folder
 from crawler.analysis.walks import reachable
 from crawler.model.graph import Conditional, Graph
 from crawler.model.names import Names

@@ -9,7 +9,7 @@ from crawler.analysis.compare.align import align
 from crawler.analysis.compare.contrast import Contrast, Extra
 from crawler.analysis.doubts import Doubt
 from crawler.analysis.index import Index
-from crawler.analysis.names import resolve_node
+from crawler.analysis.typed_paths import resolve_node
 from crawler.model.graph import Graph
 
 

@@ -39,7 +39,7 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         import msgspec
 
         from crawler.analysis import queries
-        from crawler.analysis.names import bracketed, folder_of
+        from crawler.analysis.typed_paths import bracketed, folder_of
 
         if tree and by_dir:
             raise UsageError("--tree and --by-dir are two shapes of one answer. Drop one.")

@@ -17,8 +17,8 @@ from crawler.text import counted, some_of
 def command(common: Common, pattern: str | None, versions: tuple[str, ...]) -> int:
     """List the files, or those that match a glob or a part of a path."""
     from crawler.analysis.index import external_kinds
-    from crawler.analysis.names import bracketed, nearest
     from crawler.analysis.selection import files, matching
+    from crawler.analysis.typed_paths import bracketed, nearest
 
     graph = common.one_graph(versions)
     version = graph.versions[0].name
