@@ -75,7 +75,8 @@ class Common:
         """The site in the cache. Warnings about the graphs that were read are said at the end."""
         from crawler.crawling.cached import open_cached_site
 
-        with open_cached_site(versions, self.base_url, self.cache_dir, self._site_flags) as site:
+        where = self.base_url, self.cache_dir, self._site_flags
+        with open_cached_site(versions, *where, tell=say_aside) as site:
             yield site
         say_aside(*(f"note: {warning}" for warning in site.warnings))
 

@@ -1,9 +1,8 @@
 """The graphs that the cache holds, without touching the network."""
 
-import logging
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -21,9 +20,8 @@ from crawler.release import VERSION
 from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
+from crawler.text import counted
 from crawler.workspace.catalog import Catalog, find_site
-
-log = logging.getLogger(__name__)
 
 _SLOW_TO_READ = 2_000_000
 """Characters of text, which take about two seconds."""
@@ -70,22 +68,26 @@ def open_cached_site(
     base_url: str | Path | None,
     cache_dir: str | Path | None,
     site_flags: Sequence[str] = (),
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Iterator["CachedSite"]:
-    """`site_flags` name the site in advice, in place of its URL and cache."""
+    """`site_flags` name the site in advice, in place of its URL. `tell` hears of long waits."""
     with Cache(cache_dir) as cache:
         site, asked = find_site(cache, base_url, version_names(versions))
-        yield CachedSite(cache, Catalog(cache, site, site_flags), asked)
+        yield CachedSite(cache, Catalog(cache, site, site_flags), asked, tell)
 
 
 class CachedSite:
     """One site in one snapshot of the cache, and the versions of it that were asked for."""
 
-    def __init__(self, cache: Cache, catalog: Catalog, asked: Sequence[str] = ()) -> None:
+    def __init__(
+        self, cache: Cache, catalog: Catalog, asked: Sequence[str], tell: Callable[[str], None]
+    ) -> None:
         self.warnings: list[str] = []
         """About the graphs that were read."""
         self._cache = cache
         self._catalog = catalog
         self._asked = asked
+        self._tell = tell
 
     @property
     def site(self) -> Site:
@@ -152,7 +154,9 @@ class CachedSite:
         if not (texts := cached_texts(self._cache, manifest)):
             return None
         if sum(map(len, texts.values())) > _SLOW_TO_READ:
-            log.info("Reading the names in %s listings of %s, once.", f"{len(texts):,}", version)
+            self._tell(
+                f"Reading the names in {counted(len(texts), 'listing')}, which is done once."
+            )
         names = read_names(texts)
         self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
         return names

@@ -1,5 +1,6 @@
 """The public entry point `upgrade`: from a site and some files to what a new version breaks."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from crawler.workspace.catalog import named_address
 from crawler.workspace.demo_address import is_demo_site
 from crawler.workspace.user_code.find import select
 from crawler.workspace.user_code.project import Project
+
+log = logging.getLogger(__name__)
 
 _NEEDED = Depth("auto", "headers")
 
@@ -56,7 +59,7 @@ async def upgrade(
     if not offline:
         await _crawl_what_lacks((old, new), base_url, cache_dir, options, credentials, on_progress)
 
-    with open_cached_site((old, new), base_url, cache_dir) as site:
+    with open_cached_site((old, new), base_url, cache_dir, tell=log.info) as site:
         old, new = site.manifest(old).version, site.manifest(new).version
         versions = Versions(_side(site, old), _side(site, new), _between(site, old, new))
         project = Project(selection, versions)

@@ -4,6 +4,7 @@ import pytest
 
 from crawler.analysis.where import where
 from crawler.cpp.library import read_declarations
+from tests.support import model
 from tests.support.named import graph_of
 
 TEXTS = {
@@ -61,3 +62,10 @@ def test_the_command(crawl, site):
     assert piped == f"2.0\ttidepool::ToCsv\tfunction\t{rows[1]['file']}:{rows[1]['line']}\n"
     assert "Did you mean tidepool::ToCsv" in crawl.ok("where", "tocsv").out
     crawl("where", "tidepool/csv.h").failed_with(2, "no C or C++ name", "crawl files")
+
+
+def test_a_long_first_reading_is_announced_once(crawl, serve):
+    texts = {"a.h": "int x;\n" + f"// {'words ' * 2000}\n" * 200}
+    crawl.graph(serve(model.listings_site(texts)), version=None)
+    assert crawl.ok("where", "x").err == "Reading the names in 1 listing, which is done once.\n"
+    assert crawl.ok("where", "x").err == ""

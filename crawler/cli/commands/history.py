@@ -26,7 +26,7 @@ class _Run(NamedTuple):
 @file_argument("file")
 @version_option("Repeatable. Default: all cached.")
 def command(common: Common, file: str, versions: tuple[str, ...]) -> int:
-    """Show a file's includes, or an external <header>'s includers, over all cached versions."""
+    """Show a file's includes, or a <header>'s includers, in each version."""
     from crawler.analysis.compare.history import history
 
     with common.cached_site(versions) as site:
