@@ -116,9 +116,13 @@ class Supply:
         )
 
     def _completes_a_class(self, file: int, target: int, kept: int) -> bool:
-        """As in `Make()->Run()`, where the header of `Make` only forward-declares the class."""
+        """As in `Make()->Run()`, where the header of `Make` only forward-declares the class.
+
+        A file's own specialisations hand the classes that it forward-declares to templates.
+        """
         index, providers = self._index, self.providers
-        in_use = 0
+        own = providers.of(index.paths[file]).declarations
+        in_use = any(found.kind == "specialisation" for found in own) << file
         for need in self.needs.of(file):
             in_use |= need.holders & kept
         return any(

@@ -76,6 +76,11 @@ def test_a_class_that_is_reached_through_a_pointer_is_never_unused():
     assert cut_of(user_of('#include "make.h"\nint n;', **factory)).unused
 
 
+def test_a_class_that_a_trait_hands_to_templates_is_never_unused():
+    trait = "class Big;\ntemplate <int> struct Of;\ntemplate <> struct Of<1> { using Type = Big; };"
+    assert not cut_of(user_of(trait)).unused
+
+
 def test_a_header_is_mended_before_the_files_that_include_it():
     more = {
         "shape.h": '#include "user.h"\nstruct Shape { Point at; };',
