@@ -72,5 +72,5 @@ def _tune_process() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # A crawl builds many long-lived objects and few cycles, so frequent collection is wasted.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)
