@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tarfile
@@ -11,13 +12,19 @@ pytest.register_assert_rewrite("tests.support")
 
 from crawler.demo import site_files
 from tests.support.browser import chromium
-from tests.support.commands import Crawl
+from tests.support.commands import Crawl, finish, start
 from tests.support.guard import sitecustomize
 from tests.support.needs import NO_SHARED, shared
 from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Most commands run in this process, where the collector would keep walking all of pytest."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -37,6 +44,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("CRAWL_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each child would compile anew.
     monkeypatch.chdir(tmp_path)
 
 
@@ -49,19 +57,35 @@ def crawl(capsys):
 def serve():
     servers = []
 
-    def start(content=None, **options):
+    def start_server(content=None, **options):
         servers.append(Server({} if content is None else content, **options))
         return servers[-1]
 
-    yield start
+    yield start_server
     for server in servers:
         server.stop()
 
 
+@pytest.fixture(scope="session")
+def demo_files():
+    return site_files()
+
+
 @pytest.fixture
-def site(serve):
+def site(serve, demo_files):
     """The demo site, versions 1.0 and 2.0."""
-    return serve(site_files())
+    return serve(dict(demo_files))
+
+
+@pytest.fixture(scope="session")
+def demo_cache(demo_files, tmp_path_factory):
+    """A plain crawl of both versions, from a server that is gone. Copy it before use."""
+    server, folder = Server(demo_files), tmp_path_factory.mktemp("demo")
+    flags = "--base-url", server.url, "--version", "1.0", "--version", "2.0", "--cache-dir", folder
+    ran = finish(start(*flags, env={**os.environ, "no_proxy": "*"}))
+    server.stop()
+    assert ran.code == 0, ran.err
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """The questions as commands, on the demo site."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,9 +16,8 @@ PRIVATE = '[[rule]]\nname = "private"\nkind = "forbidden"\nfrom = ["include/**"]
 
 
 @pytest.fixture
-def ask(crawl, site):
-    crawl.graph(site, "--version", "1.0")
-    site.stop()
+def ask(crawl, demo_cache):
+    shutil.copytree(demo_cache, "cache")
     return crawl
 
 

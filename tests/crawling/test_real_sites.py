@@ -8,7 +8,6 @@ from tests.support.answers import assert_exact, assert_honest, edges
 from tests.support.commands import finish, start
 
 BUILDS = {
-    "armnn": ["21.11", "22.02", "23.08", "23.11"],
     "libfranka": ["0.13.5", "0.14.2", "0.15.0", "0.21.1", "latest"],
     "poirot": ["1.0.0", "3.1.2"],
     "task-tracker": ["develop", "feature/add-trim-functions"],
@@ -31,16 +30,40 @@ def test_every_build_is_exact(crawl, serve, real_site, name, version):
     assert online.code == 0, online.err
     assert_exact(online.json, expected)
     assert online.json["reaches"] == []
-    assert ("publishes no maps" in online.err) == (version in ("21.11", "22.02"))
+    assert "publishes no maps" not in online.err
     assert len(server.asked(status=404)) < 50 + len(expected["files"]) * (name == "llzk")
     assert crawl.fetch(server, "--offline", version=version).out == online.out
 
     maps_alone = crawl.fetch(server, "--pages", "none", version=version)
-    if name in ("iutest", "sabcemm") or version in ("21.11", "22.02"):
+    if name in ("iutest", "sabcemm"):
         maps_alone.failed_with(1, "no include data", "Leave out --pages none")
     else:
         assert_honest(maps_alone.json, expected)
         assert len(edges(maps_alone.json)) >= 0.95 * len(expected["includes"])
+
+
+@pytest.mark.parametrize("version", ["21.11", "23.08", "23.11", "latest"])
+def test_armnns_other_builds_are_exact(crawl, real_site, version):
+    """From the folder, which is several times quicker. 24.02 goes through HTTP."""
+    folder, release = real_site("armnn"), "24.02" if version == "latest" else version
+    expected, has_maps = answer(folder, release), version != "21.11"
+    ran = crawl.fetch(folder / "site", version=version)
+    assert ran.code == 0 and ("publishes no maps" in ran.err) != has_maps, ran.err
+    assert_exact(ran.json, expected)
+    assert ran.json["reaches"] == [] and ran.json["versions"][0]["project_number"] == release
+
+    maps_alone = crawl.fetch(folder / "site", "--pages", "none", version=version)
+    if not has_maps:
+        maps_alone.failed_with(1, "no include data", "Leave out --pages none")
+    else:
+        assert_honest(maps_alone.json, expected)
+        assert len(edges(maps_alone.json)) >= 0.95 * len(expected["includes"])
+
+
+def test_a_large_build_without_maps_costs_few_404s(crawl, serve, real_site):
+    server = serve(real_site("armnn") / "site")
+    assert_exact(crawl.graph(server, version="22.02"), answer(real_site("armnn"), "22.02"))
+    assert len(server.asked(status=404)) < 50
 
 
 def test_maps_that_contradict_each_other_prove_nothing_false(crawl, real_site):
@@ -74,12 +97,6 @@ def test_armnn_24_02(crawl, serve, real_site, monkeypatch):
     assert sorted([e["from"], e["name"]] for e in everything["externals"]) == expected["externals"]
     assert len(everything["externals"]) == 1212
     assert [f["path"] for f in everything["files"] if "notes" in f] == expected["self_includes"]
-
-
-def test_armnn_latest_says_which_release_it_is(crawl, serve, real_site):
-    graph = crawl.graph(serve(real_site("armnn") / "site"), version="latest")
-    assert graph["versions"][0]["project_number"] == "24.02"
-    assert_exact(graph, answer(real_site("armnn"), "24.02"))
 
 
 def test_armnn_answers(crawl, real_site, tmp_path):

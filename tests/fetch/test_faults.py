@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pytest
 
+import crawler
 from crawler.demo import site_files
 from crawler.store.cache import Cache
 from tests.support import model
@@ -42,10 +43,9 @@ def assert_cache_is_true(site):
 
 
 @pytest.fixture
-def clean(crawl, site):
-    graph = crawl.fetch(site, "--cache-dir", "clean-cache").out
-    site.heal()
-    return graph
+def clean(site, demo_cache):
+    graph = crawler.load("2.0", cache_dir=demo_cache)
+    return graph.to_json().decode().replace(graph.site, site.url)
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -88,12 +88,10 @@ def test_a_page_makes_up_for_a_failed_map_but_the_run_is_partial(crawl, site):
 
 
 def test_an_outage_page_for_every_url_is_not_taken_for_absences(crawl, site, clean):
-    left = [40]
-
     def outage(request):
-        if len(site.log) < 20 or left[0] <= 0:
+        """It lasts for 40 requests, or until the crawl has twice asked whether the host is up."""
+        if not 20 <= len(site.log) < 60 or len(site.asked("files.html")) > 3:
             return NotImplemented
-        left[0] -= 1
         return faults.status(200)(request)
 
     site.on("", outage)
