@@ -22,9 +22,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)
 
 
-def test_every_command_of_the_guide(crawl):
+def test_every_command_of_the_guide(crawl, monkeypatch):
+    monkeypatch.setenv("CRAWL_CACHE_DIR", "demo-cache")
     Path("rules.toml").write_text(blocks("guide.md", "toml")[0])
-    commands = "".join(blocks("guide.md", "sh")).splitlines()
+    commands = "".join([*blocks("guide.md", "sh"), *blocks("costs.md", "sh")]).splitlines()
     assert len(commands) > 15
     for command in commands:
         ran = crawl.ok(*shlex.split(command)[1:])
@@ -67,7 +68,7 @@ def test_links_lead_somewhere(page_path):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_the_systemd_units(tmp_path):
