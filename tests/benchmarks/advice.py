@@ -1,4 +1,4 @@
-"""`top`, `cut` and `check`: at Arm NN's size, and as a deeply layered library grows."""
+"""`top`, `cut`, `check` and `report`: at Arm NN's size, and as a deeply layered library grows."""
 
 import json
 import random
@@ -38,12 +38,14 @@ def growth(scratch, runs):
         for files in (500, 5000):
             site = model.write_site(layered(files, *numbers), max_nodes=0)
             cache = crawled(scratch, f"{shape} {files}", site)
-            top = question(cache, "top", label=f"{shape}, {files:,}: top")
-            check = question(cache, "check", "--rules", rules, label=f"{shape}, {files:,}: check")
+            label, page = f"{shape}, {files:,}", scratch / "report.html"
+            top = question(cache, "top", label=f"{label}: top")
+            report = question(cache, "report", "--output", page, label=f"{label}: report")
+            check = question(cache, "check", "--rules", rules, label=f"{label}: check")
             check.command = ["sh", "-c", '"$@" 2>&1; test $? = 4', "-", *check.command]
-            cases += [top, check]
+            cases += [top, report, check]
         against |= {
-            large.label: small.label for small, large in zip(cases[-4:-2], cases[-2:], strict=True)
+            large.label: small.label for small, large in zip(cases[-6:-3], cases[-3:], strict=True)
         }
     compare("Ten times the files of a layered library", cases, runs, against)
 
