@@ -183,8 +183,8 @@ class Provided:
 
     def _hiding_places(self, name: str, defined: bool) -> Iterator[NameDoubt]:
         for path, part in self._unparsed:
-            if part.may_declare(name):
-                yield NameDoubt("unparsed", path, str(part.line))
+            if part.may_declare(name) and not (defined and part.elaborated):
+                yield NameDoubt.of_unparsed(path, part)
         for path in self._providers.specialisers.get(name, ()) if defined else ():
             if path in self.surely or path in self.perhaps:
                 yield NameDoubt("specialised", path)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from crawler.model.graph import Conditional, External, Graph, Include
-from crawler.model.names import FileNames, Names
+from crawler.model.names import FileNames, Names, Unparsed
 from crawler.model.reasons import Reason
 
 NameDoubtKind = Literal[
@@ -18,6 +18,7 @@ NameDoubtKind = Literal[
     "unread",
     "unsettled",
     "unparsed",
+    "elaborated",
     "undefined",
     "member",
     "foreign",
@@ -31,6 +32,7 @@ _WORDS: dict[NameDoubtKind, str] = {
     "unread": "the listing of {file} was not read",
     "unsettled": "the site does not show all that {file} includes",
     "unparsed": "line {detail} of {file} could not be read",
+    "elaborated": "line {detail} of {file} may forward-declare it",
     "undefined": "{file} undefines it",
     "member": "{file} declares {detail}, but members are not read",
     "foreign": "{file} includes {detail}, which may declare it",
@@ -45,6 +47,10 @@ class NameDoubt(msgspec.Struct, frozen=True):
     file: str
     detail: str = ""
     """The condition, the spelling of the include, or the line."""
+
+    @classmethod
+    def of_unparsed(cls, file: str, part: Unparsed) -> "NameDoubt":
+        return cls("elaborated" if part.elaborated else "unparsed", file, str(part.line))
 
     @property
     def words(self) -> str:

@@ -120,7 +120,7 @@ def _doubt(providers: Providers, wanted: str) -> NameDoubt | None:
     for path, file in providers.names.files.items():
         for part in () if is_source_file(path) else file.unparsed:
             if part.may_declare(f"{part.scope}::{last}"):
-                return NameDoubt("unparsed", path, str(part.line))
+                return NameDoubt.of_unparsed(path, part)
     return providers.anywhere(name).doubt
 
 

@@ -14,7 +14,7 @@ from crawler.cpp.preprocess import Preprocessed, Preprocessor, defined_in, likel
 from crawler.cpp.statements import Statement, statements_of
 from crawler.cpp.syntax import Declared, declared_by
 from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
-from crawler.model.names import Declaration, Deprecation, FileNames, Kind, Unparsed
+from crawler.model.names import Declaration, Deprecation, FileNames, Kind, Unparsed, unqualified
 
 _DECLARES_NOTHING = ("static_assert", "_Static_assert", "template", "import", "module")
 _MESSAGE = re.compile(r'"?\s*(?:message|GCC\s+warning|clang\s+warning)\b(.*)', re.DOTALL)
@@ -22,6 +22,7 @@ _DEPRECATES = re.compile(
     r"deprecat|obsolete|supersed|renamed|moved|replaced|no longer|instead", re.IGNORECASE
 )
 _HEADER_DEPRECATED = re.compile(r"HEADER_DEPRECATED|DEPRECATED?_HEADER")
+_ELABORATED = re.compile(r"\b(?:struct|class|union)\s+(\w+)\s*(?:const\s*)?[*&]")
 _MAX_UNKNOWN_MACROS = 6
 
 
@@ -52,6 +53,7 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
         d.name for d in declarations if d.kind in ("class", "enum") and not d.forward and d.taken
     }
     kept = [d for d in declarations if not (d.forward and d.name in defined)]
+    unparsed += _elaborated(file, {unqualified(d.name) for d in kept if d.kind == "class"})
     includes = [step for step in file.steps if step[0].keyword == "include"]
     computed = [branch for piece, branch in includes if piece.text[:1] not in '"<']
     names = FileNames(
@@ -79,6 +81,19 @@ def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
     line = min(places, key=lambda place: place[1].rank)[0]
     branch = widest(branch for _, branch in places)
     return replace(declaration, line=line, condition=branch.condition, taken=branch.taken)
+
+
+def _elaborated(file: Preprocessed, declared: set[str]) -> Iterator[Unparsed]:
+    """The first `struct Tag *` of each tag that the file does not declare outright."""
+    seen = set(declared)
+    for piece, branch in file.steps:
+        if piece.keyword is None and not branch.is_dead:
+            line, start = piece.line, 0
+            for found in _ELABORATED.finditer(piece.text):
+                line, start = line + piece.text.count("\n", start, found.start()), found.start()
+                if found[1] not in seen:
+                    seen.add(found[1])
+                    yield Unparsed(line, "", (found[1],), elaborated=True)
 
 
 def _macros(file: Preprocessed) -> Iterator[Declaration]:

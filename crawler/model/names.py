@@ -71,6 +71,8 @@ class Unparsed(msgspec.Struct, frozen=True, array_like=True):
     words: tuple[str, ...]
     pastes: bool = False
     """It calls a macro, which may paste its words into longer names."""
+    elaborated: bool = False
+    """It says `struct Tag *`, which forward-declares the tag if nothing has yet."""
 
     def may_declare(self, name: str) -> bool:
         if self.scope and not name.startswith(f"{self.scope}::"):

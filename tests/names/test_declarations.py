@@ -155,7 +155,7 @@ def test_forms(text, expected):
 
 @pytest.mark.parametrize("text", [text for text, _ in (*CPP, *C, *OWN_MACROS, *BRANCHES)])
 def test_plain_forms_leave_nothing_unparsed(text):
-    assert read(text).unparsed == ()
+    assert [part for part in read(text).unparsed if not part.elaborated] == []
 
 
 def test_lines_and_conditions():

@@ -86,6 +86,14 @@ def test_a_definition(a, expected):
     assert (verdict(providers, "S"), verdict(providers, "S", defined=True)) == ("sure", expected)
 
 
+@pytest.mark.parametrize(
+    "a", ["struct A { struct S *member; };", "struct S *make(void);", "void f(const class S&);"]
+)
+def test_a_class_named_with_its_key_may_be_declared_but_is_not_defined(a):
+    providers = providers_of({"a.h": a, "b.h": "struct S {};"})
+    assert (verdict(providers, "S"), verdict(providers, "S", defined=True)) == ("elaborated", "no")
+
+
 def test_what_the_site_leaves_open_is_never_a_no():
     texts = {"a.h": "", "b.h": "int x;"}
     graph, names = graph_of(texts), read_names(texts)

@@ -11,7 +11,7 @@ from crawler.analysis.upgrade.supply import Supply
 from crawler.analysis.upgrade.versions import Fate, Header, Versions
 from crawler.model.names import unqualified
 
-_UNSEEN = ("unlisted", "unread", "unsettled", "unparsed", "ambiguous", "possible")
+_UNSEEN = ("unlisted", "unread", "unsettled", "unparsed", "elaborated", "ambiguous", "possible")
 """The doubts that come of the site, and not of a condition in the library."""
 
 
