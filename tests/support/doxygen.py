@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
+from tests.support.needs import program
+
 SAMPLE = Path(__file__).parents[1] / "sample"
 DOXYGEN = os.environ.get("DOXYGEN", "doxygen")
 OTHER_VERSIONS = ["1.9.1", "1.9.7", "1.13.2", "1.18.0"]
@@ -70,7 +72,7 @@ def run_doxygen(source, output, doxygen=DOXYGEN, **settings):
 def _run(source, doxygen, values):
     config = "".join(f"{key} = {value}\n" for key, value in values.items())
     subprocess.run(
-        [doxygen, "-"], input=config.encode(), cwd=source, check=True, capture_output=True
+        [program(doxygen), "-"], input=config.encode(), cwd=source, check=True, capture_output=True
     )
 
 
@@ -80,11 +82,12 @@ def _draw_ahead(source, output, doxygen, values):
     A first run, whose `dot` does nothing, leaves the graphs and their checksums. The real run
     then finds each graph up to date.
     """
+    dot = program("dot")
     with tempfile.TemporaryDirectory() as idle:
         Path(idle, "dot").symlink_to(shutil.which("true"))
         _run(source, doxygen, values | {"DOT_PATH": idle, "DOT_CLEANUP": "NO"})
     if graphs := sorted((output / "html").rglob("*.dot")):
-        subprocess.run(["dot", "-Tcmapx", "-O", *graphs], check=True, capture_output=True)
+        subprocess.run([dot, "-Tcmapx", "-O", *graphs], check=True, capture_output=True)
     for graph in graphs:
         Path(f"{graph}.cmapx").rename(graph.with_suffix(".map"))
         graph.with_suffix(".png").write_bytes(b"\x89PNG")  # Nothing looks at the pictures.

@@ -12,6 +12,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crawler.crawling.upgrade import upgrade
+from tests.support.needs import program
 
 _MARKER = re.compile(r'^# \d+ "([^"]*)".*\n', re.MULTILINE)
 _GUARD = re.compile(r"^#define (\w+_H(?:PP)?(?:_\w*)?) $", re.MULTILINE | re.IGNORECASE)
@@ -23,7 +24,9 @@ def document(include, output):
     output.mkdir(parents=True)
     config = f"INPUT = .\nRECURSIVE = YES\nGENERATE_LATEX = NO\nOUTPUT_DIRECTORY = {output}\n"
     config += "HTML_OUTPUT = .\nHAVE_DOT = NO\nQUIET = YES\n"
-    subprocess.run(["doxygen", "-"], input=config.encode(), cwd=include, capture_output=True)
+    subprocess.run(
+        [program("doxygen"), "-"], input=config.encode(), cwd=include, capture_output=True
+    )
 
 
 @dataclass
@@ -34,7 +37,7 @@ class Compiler:
     flags: tuple = ()
 
     def run(self, text, *flags):
-        command = ["g++", "-std=c++17", "-w", f"-I{self.include}", *self.flags, *flags]
+        command = [program("g++"), "-std=c++17", "-w", f"-I{self.include}", *self.flags, *flags]
         return subprocess.run(
             [*command, "-xc++", "-"], input=text, capture_output=True, text=True, errors="replace"
         )

@@ -28,7 +28,14 @@ class Reef:
 
     def compiles(self, version, *arguments):
         folders = f"-I{self.home / version / 'include'}", f"-I{self.home / 'kelp'}"
-        command = ["g++", "-std=c++17", "-fsyntax-only", "-w", *folders, *map(str, arguments)]
+        command = [
+            program("g++"),
+            "-std=c++17",
+            "-fsyntax-only",
+            "-w",
+            *folders,
+            *map(str, arguments),
+        ]
         return subprocess.run(command, capture_output=True).returncode == 0
 
 

@@ -12,6 +12,7 @@ import pytest
 from crawler.crawling.upgrade import upgrade as upgrade_in_python
 from tests.support import model
 from tests.support.doxygen import run_doxygen, sample_library, write_files
+from tests.support.needs import program
 from tests.upgrade.reef import RELEASES
 
 BROKEN = "#include <reef/core.h>\nint x = reef::join(1);\n"
@@ -196,7 +197,7 @@ def test_the_demos_application_breaks_and_is_mended(site):
 
     def compiles(release):
         folders = (f"-I{release}/{folder}" for folder in ("include", "src"))
-        command = ["g++", "-fsyntax-only", *folders, "app/main.cpp"]
+        command = [program("g++"), "-fsyntax-only", *folders, "app/main.cpp"]
         return subprocess.run(command, capture_output=True).returncode == 0
 
     for release in ("1.0", "2.0"):
