@@ -31,6 +31,11 @@ class Provision(NamedTuple):
     declaration: Declaration | None = None
     doubt: NameDoubt | None = None
 
+    @property
+    def may_be_forward(self) -> bool:
+        """Nothing declares it outright, but a `struct Tag *` names it."""
+        return self.doubt is not None and self.doubt.kind == "elaborated"
+
 
 class Providers:
     """The names of one version, joined to its graph. Without names, nothing is sure."""

@@ -81,6 +81,7 @@ def test_headers_with_public_ones_first():
     [
         ('#include "b.h"', "", ("S", "not_included", "breaks", True)),
         ('#include "b.h"', "struct S;", ("S", "forward_only", "breaks", True)),
+        ('#include "b.h"', "extern struct S *s;", ("S", "forward_only", "breaks", True)),
         ('#include "b.h"', '#include "hidden.h"', ("S", "not_included", "cannot_tell", True)),
         ("int x;", "", ("x", "removed", "breaks", True)),
         ("int x;", "#if _X\nint x;\n#endif", ("x", "not_included", "cannot_tell", True)),

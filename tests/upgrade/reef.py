@@ -35,6 +35,7 @@ _1_0 = {
     "tasks.h": '#include "reef/task.h"\n',
     "port.h": "int port_open();\n#define REEF_PORT 1\n",
     "shim.h": "int port_close();\n#define REEF_SHIM 1\n",
+    "link.h": "struct reef_node { int id; };\nstruct reef_link { struct reef_node *to; };\n",
     "c_types.h": "struct reef_point { int x; };\ntypedef int reef_id;\nint reef_count(void);\n",
     "c_api.h": '#include "reef/c_types.h"\nint reef_start(void);\n',
 }
@@ -59,6 +60,7 @@ _2_0 = {
     "extra.h": "namespace reef { int wide(); }\n",
     "task.h": "namespace reef { namespace task { int resume(); } }\n",
     "tasks.h": "",
+    "link.h": "struct reef_link { struct reef_node *to; };\n",
     "port.h": "#ifdef __TANDEM\n#include <spthread.h>\n#endif\n",
     "shim.h": "#include <kelp/kelp.h>\n",
 }

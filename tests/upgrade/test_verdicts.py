@@ -33,6 +33,10 @@ CASES = {
     "a member of it": f"{CORE}int f(reef::Shape& s) {{ //! breaks name_not_included reef::Shape\n"
     "return s.area(); }",
     "a pointer to it": f"{CORE}reef::Shape* f(reef::Shape& s) {{ return &s; }}",
+    "a pointer to a class that only a member names": "#include <reef/link.h>\n"
+    "reef_node* p; //! cannot_tell name_removed reef_node",
+    "an object of that class": "#include <reef/link.h>\n"
+    "reef_node n; //! breaks name_removed reef_node",
     "a template argument": f"{CORE}template <class T> struct Box {{ T* p; }};\n"
     "Box<reef::Shape> b; //! at_risk name_not_included reef::Shape",
     "the user's forward declaration": f"{CORE}namespace app {{ struct Text; }}\n"

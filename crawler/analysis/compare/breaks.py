@@ -128,7 +128,8 @@ def _losses(
             is_kept = path in new.surely or (path in new.perhaps and path in old.perhaps)
             suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
         for name in sorted(suspects):
-            defined = new.find(name).answer == "sure"
+            named = new.find(name)
+            defined = named.answer == "sure" or named.may_be_forward
             had, has = old.find(name, defined=defined), new.find(name, defined=defined)
             if had.answer == "sure" and has.answer != "sure":
                 yield header, name, defined, has.doubt

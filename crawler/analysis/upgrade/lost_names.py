@@ -96,6 +96,8 @@ class LostNames:
                 continue
             was = supply.old.find(name, defined=defined)
             now = max((supply.new.find(each, defined=defined) for each in names), key=_strength)
+            if needs == "definition" and now.may_be_forward:
+                continue  # That would be no definition, so the next turn gives a surer answer.
             if _is_worse(was, now):
                 loss = self._causes.loss(name, supply, defined=defined, now=now)
                 is_whole = needs == "definition" and supply.old.find(name, defined=True).file
