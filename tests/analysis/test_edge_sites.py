@@ -6,7 +6,6 @@ import pytest
 
 import crawler
 from tests.support.doxygen import run_doxygen, write_files
-from tests.support.needs import program
 
 LIBRARY = {
     "include/lib/api.h": "/** @file */\n#include <lib/log.hpp>\n#include <lib/os.h>\nint Api();\n",
@@ -33,7 +32,6 @@ SETTINGS = {
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     """A site with a version for each of SETTINGS, all from the same sources."""
-    program("doxygen")
     home = tmp_path_factory.mktemp("settings")
     source = write_files(home / "source", LIBRARY)
     write_files(home / "more", {"util.h": "/** @file */\n"})

@@ -41,7 +41,6 @@ class Reef:
 
 @pytest.fixture(scope="session")
 def reef(tmp_path_factory):
-    program("doxygen"), program("g++")
     reef = Reef(tmp_path_factory.mktemp("reef"))
     write_files(reef.home / "kelp", KELP)
     for version, files in RELEASES.items():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.judge import Compiler, document, programs_for, score
-from tests.support.needs import library, program
+from tests.support.needs import library
 
 UPGRADES = {
     "fmt": ("10.2.1", "11.0.2", ".", "fmt/format.h fmt/ostream.h fmt/printf.h fmt/xchar.h"),
@@ -19,7 +19,6 @@ UPGRADES = {
 
 @pytest.mark.parametrize("name", UPGRADES)
 def test_breaks_are_found_without_a_false_alarm_and_every_fix_compiles(name, tmp_path):
-    program("doxygen"), program("g++")
     *versions, root, headers = UPGRADES[name]
     old, new = (Compiler((library(name, version) / root).resolve()) for version in versions)
     for version, compiler in zip(versions, (old, new), strict=True):

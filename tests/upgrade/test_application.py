@@ -43,7 +43,6 @@ def upgrade(crawl):
     def run(name, *arguments):
         for version in VERSIONS[name]:
             if not Path(name, version).exists():
-                program("doxygen")
                 document(headers_of(name, version), Path(name, version).absolute())
         result = crawl("upgrade", *VERSIONS[name], *arguments, "--base-url", name, "--json").json
         assert {finding["verdict"] for finding in result["findings"]} <= {"breaks"}
