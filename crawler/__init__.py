@@ -11,20 +11,10 @@ if TYPE_CHECKING:
     from crawler.analysis.compare.diff import diff as diff
     from crawler.analysis.compare.history import History as History
     from crawler.analysis.compare.history import history as history
-    from crawler.analysis.costs import Top as Top
-    from crawler.analysis.costs import top as top
-    from crawler.analysis.cut import Cut as Cut
-    from crawler.analysis.cut import cut as cut
-    from crawler.analysis.cycles import Cycle as Cycle
-    from crawler.analysis.cycles import cycles as cycles
-    from crawler.analysis.externals import ExternalHeader as ExternalHeader
-    from crawler.analysis.externals import externals as externals
-    from crawler.analysis.findings import Finding as Finding
-    from crawler.analysis.queries import Related as Related
-    from crawler.analysis.queries import Why as Why
-    from crawler.analysis.queries import deps as deps
-    from crawler.analysis.queries import rdeps as rdeps
-    from crawler.analysis.queries import why as why
+    from crawler.analysis.costs.cut import Cut as Cut
+    from crawler.analysis.costs.cut import cut as cut
+    from crawler.analysis.costs.top import Top as Top
+    from crawler.analysis.costs.top import top as top
     from crawler.analysis.rules.baseline import Accepted as Accepted
     from crawler.analysis.rules.check import CheckResult as CheckResult
     from crawler.analysis.rules.check import check as check
@@ -34,16 +24,21 @@ if TYPE_CHECKING:
     from crawler.analysis.rules.kinds import Layers as Layers
     from crawler.analysis.rules.kinds import NoCycles as NoCycles
     from crawler.analysis.rules.outcome import Violation as Violation
-    from crawler.analysis.upgrade.result import Upgrade as Upgrade
-    from crawler.analysis.where import Where as Where
-    from crawler.analysis.where import where as where
-    from crawler.crawling.cached import load as load
-    from crawler.crawling.cached import load_names as load_names
+    from crawler.analysis.structure.cycles import Cycle as Cycle
+    from crawler.analysis.structure.cycles import cycles as cycles
+    from crawler.analysis.structure.externals import ExternalHeader as ExternalHeader
+    from crawler.analysis.structure.externals import externals as externals
+    from crawler.analysis.structure.relations import Related as Related
+    from crawler.analysis.structure.relations import Why as Why
+    from crawler.analysis.structure.relations import deps as deps
+    from crawler.analysis.structure.relations import rdeps as rdeps
+    from crawler.analysis.structure.relations import why as why
+    from crawler.analysis.symbols.where import Where as Where
+    from crawler.analysis.symbols.where import where as where
     from crawler.crawling.crawl import crawl as crawl
     from crawler.crawling.crawl import find_versions as find_versions
     from crawler.crawling.loose import parse_maps as parse_maps
     from crawler.crawling.results import CrawlResult as CrawlResult
-    from crawler.crawling.upgrade import upgrade as upgrade
     from crawler.discovery.versions import Discovery as Discovery
     from crawler.errors import CacheError as CacheError
     from crawler.errors import CrawlError as CrawlError
@@ -53,6 +48,7 @@ if TYPE_CHECKING:
     from crawler.errors import StaleGraphWarning as StaleGraphWarning
     from crawler.errors import UsageError as UsageError
     from crawler.fetch.credentials import Credentials as Credentials
+    from crawler.model.findings import Finding as Finding
     from crawler.model.graph import Graph as Graph
     from crawler.model.names import Names as Names
     from crawler.model.options import Options as Options
@@ -60,8 +56,12 @@ if TYPE_CHECKING:
     from crawler.render.export import export as export
     from crawler.scheduled.job import sync as sync
     from crawler.scheduled.status import SiteStatus as SiteStatus
-    from crawler.scheduled.tracker.job import Published as Published
-    from crawler.scheduled.tracker.job import publish as publish
+    from crawler.snapshots.cached import load as load
+    from crawler.snapshots.cached import load_names as load_names
+    from crawler.tracker.job import Published as Published
+    from crawler.tracker.job import publish as publish
+    from crawler.upgrading.job import upgrade as upgrade
+    from crawler.upgrading.result import Upgrade as Upgrade
     from crawler.workspace.baseline_file import read_baseline as read_baseline
     from crawler.workspace.rules_file import read_rules as read_rules
 
@@ -69,23 +69,23 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "analysis.compare.diff": ("Diff", "diff"),
     "analysis.compare.history": ("History", "history"),
-    "analysis.costs": ("Top", "top"),
-    "analysis.cut": ("Cut", "cut"),
-    "analysis.cycles": ("Cycle", "cycles"),
-    "analysis.externals": ("ExternalHeader", "externals"),
-    "analysis.findings": ("Finding",),
-    "analysis.queries": ("Related", "Why", "deps", "rdeps", "why"),
+    "analysis.costs.top": ("Top", "top"),
+    "analysis.costs.cut": ("Cut", "cut"),
+    "analysis.structure.cycles": ("Cycle", "cycles"),
+    "analysis.structure.externals": ("ExternalHeader", "externals"),
+    "model.findings": ("Finding",),
+    "analysis.structure.relations": ("Related", "Why", "deps", "rdeps", "why"),
     "analysis.rules.baseline": ("Accepted",),
     "analysis.rules.check": ("CheckResult", "check"),
     "analysis.rules.kinds": ("Budget", "Forbidden", "KeepsProviding", "Layers", "NoCycles"),
     "analysis.rules.outcome": ("Violation",),
-    "analysis.upgrade.result": ("Upgrade",),
-    "analysis.where": ("Where", "where"),
-    "crawling.cached": ("load", "load_names"),
+    "upgrading.result": ("Upgrade",),
+    "analysis.symbols.where": ("Where", "where"),
+    "snapshots.cached": ("load", "load_names"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
-    "crawling.upgrade": ("upgrade",),
+    "upgrading.job": ("upgrade",),
     "discovery.versions": ("Discovery",),
     "errors": (
         "CacheError",
@@ -104,7 +104,7 @@ _EXPORTS = {
     "render.export": ("export",),
     "scheduled.job": ("sync",),
     "scheduled.status": ("SiteStatus",),
-    "scheduled.tracker.job": ("Published", "publish"),
+    "tracker.job": ("Published", "publish"),
     "workspace.baseline_file": ("read_baseline",),
     "workspace.rules_file": ("read_rules",),
 }

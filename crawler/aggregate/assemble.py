@@ -3,8 +3,8 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from crawler.aggregate.evidence import Missing
-from crawler.aggregate.verdict import Unresolved, Verdict
-from crawler.aggregate.verdicts import Verdicts
+from crawler.aggregate.file_includes import Unresolved, Verdict
+from crawler.aggregate.resolver import Verdicts
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version

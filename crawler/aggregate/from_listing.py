@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from crawler.aggregate.file_includes import Verdict
 from crawler.aggregate.resolve import Resolution, Resolver
-from crawler.aggregate.verdict import Verdict
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.doxygen.listing import Listing
 from crawler.model.external_kinds import Spelling

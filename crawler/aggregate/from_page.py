@@ -1,8 +1,8 @@
 """A file's includes by its page's include list, which overrules the maps."""
 
 from crawler.aggregate.evidence import UNLISTED, Evidence
+from crawler.aggregate.file_includes import Verdict
 from crawler.aggregate.resolve import Resolution, Resolver
-from crawler.aggregate.verdict import Verdict
 from crawler.cpp.directives import Form
 from crawler.doxygen.page import FilePage, IncludeLine
 from crawler.model.external_kinds import Spelling

@@ -10,8 +10,8 @@ import msgspec
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Evidence
 from crawler.aggregate.merge import merge
+from crawler.aggregate.resolver import Verdicts
 from crawler.aggregate.solver import solve
-from crawler.aggregate.verdicts import Verdicts
 from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.maps import IncludeMap
 from crawler.doxygen.stems import decode_stem, page_stem_of

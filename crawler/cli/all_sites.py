@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from crawler.analysis.externals import ExternalsSurvey, libraries, survey_externals
+from crawler.analysis.structure.externals import ExternalsSurvey, libraries, survey_externals
 from crawler.cli.common import Common
 from crawler.cli.console import Exit, on_terminal, say_json, say_table, verbosity
 from crawler.cli.notes import reading_externals, say_doubts, say_note
-from crawler.crawling.cached import cached_sites
 from crawler.errors import NotCachedError
+from crawler.snapshots.cached import cached_sites
 from crawler.text import some_of
 from crawler.workspace.demo_address import is_demo_site
 

@@ -12,10 +12,10 @@ from crawler.errors import UsageError
 from crawler.model.options import Options
 
 if TYPE_CHECKING:
-    from crawler.crawling.cached import CachedSite
-    from crawler.crawling.sides import Side
     from crawler.fetch.credentials import Credentials
     from crawler.model.graph import Graph
+    from crawler.snapshots.cached import CachedSite
+    from crawler.snapshots.snapshot import Side
     from crawler.workspace.config import Config, SiteConfig
 
 
@@ -73,7 +73,7 @@ class Common:
     @contextmanager
     def cached_site(self, versions: Sequence[str] = ()) -> Iterator["CachedSite"]:
         """The site in the cache. Warnings about the graphs that were read are said at the end."""
-        from crawler.crawling.cached import open_cached_site
+        from crawler.snapshots.cached import open_cached_site
 
         where = self.base_url, self.cache_dir, self._site_flags
         with open_cached_site(versions, *where, tell=say_aside) as site:

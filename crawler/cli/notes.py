@@ -12,9 +12,9 @@ from crawler.errors import NotCachedError
 from crawler.render.folding import folded
 
 if TYPE_CHECKING:
-    from crawler.analysis.doubts import Doubt
-    from crawler.crawling.cached import CachedSite
+    from crawler.analysis.graph.doubts import Doubt
     from crawler.model.graph import Graph
+    from crawler.snapshots.cached import CachedSite
 
 
 def say_doubts(doubts: Iterable["Doubt"], consequence: str, command: str = "") -> None:
@@ -76,7 +76,7 @@ def asking(common: Common, versions: Sequence[str]) -> Iterator[tuple["Graph", s
 @contextmanager
 def advising(command: str) -> Iterator[None]:
     """Names `command` in the error of a question that needs the external includes."""
-    from crawler.analysis.typed_paths import ExternalsNotReadError
+    from crawler.analysis.graph.typed_paths import ExternalsNotReadError
 
     try:
         yield

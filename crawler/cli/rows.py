@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from crawler.analysis.doubts import Doubt, unsettled_files
-from crawler.analysis.index import Index
+from crawler.analysis.graph.doubts import Doubt, unsettled_files
+from crawler.analysis.graph.index import Index
 from crawler.cli.console import say_json
 from crawler.model.graph import Graph
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import crawler
-from crawler.crawling.cached import open_cached_site
 from crawler.demo import VERSIONS, app_files
 from crawler.files import write_atomically
-from crawler.render.upgrade import NOT_CHECKED, entries, summary
+from crawler.snapshots.cached import open_cached_site
 from crawler.text import counted
+from crawler.upgrading.report import NOT_CHECKED, entries, summary
 
 
 class Tour:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Missing, ResolvedMap
-from crawler.aggregate.verdicts import Verdicts
+from crawler.aggregate.resolver import Verdicts
 from crawler.crawling.resources import Resources
 from crawler.crawling.results import BuildStats, Progress, VersionResult
 from crawler.crawling.survey import Survey

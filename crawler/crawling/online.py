@@ -97,7 +97,7 @@ async def _stored_or_replayed(
 async def _crawl_until_stable(
     site: OpenSite, cache: Cache, version: str, found: FetchedFileList, on_progress: Progress | None
 ) -> VersionResult:
-    from crawler.crawling.rounds import Round  # With the solver, which the shortcut need not load.
+    from crawler.crawling.attempt import Round  # With the solver, which the shortcut need not load.
 
     for number in range(_MAX_ROUNDS):
         round_ = Round(site, cache, version, found, is_first=number == 0)

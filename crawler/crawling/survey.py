@@ -2,10 +2,15 @@
 
 from functools import partial
 
-from crawler.aggregate.doubts import left_unchecked, listings_to_read, pages_to_read, svgs_to_read
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
+from crawler.aggregate.fetch_plan import (
+    left_unchecked,
+    listings_to_read,
+    pages_to_read,
+    svgs_to_read,
+)
+from crawler.aggregate.resolver import Verdicts
 from crawler.aggregate.solver import solve
-from crawler.aggregate.verdicts import Verdicts
 from crawler.crawling.resources import Resources
 from crawler.crawling.sample_probe import SampleProbe
 from crawler.doxygen.filelist import FileList

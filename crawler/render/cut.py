@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from crawler.analysis.cut import Cut
+from crawler.analysis.costs.cut import Cut
 from crawler.text import counted, some_of
 
 UNUSED_HINT = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from crawler.analysis.doubts import Doubt, DoubtKind
+from crawler.analysis.graph.doubts import Doubt, DoubtKind
 from crawler.text import counted, some_of
 
 _ORDER: tuple[DoubtKind, ...] = ("unsettled", "unlisted", "ambiguous", "conditional", "unread")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from crawler.analysis.diagram import Diagram, diagram_of, find_centre, neighbourhood
-from crawler.analysis.index import external_kinds
+from crawler.analysis.graph.index import external_kinds
+from crawler.analysis.structure.diagram import Diagram, diagram_of, find_centre, neighbourhood
 from crawler.errors import UsageError, suggestion
 from crawler.model.graph import Graph
 from crawler.render.graphviz import laid_out_as_svg

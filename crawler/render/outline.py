@@ -10,7 +10,7 @@ from crawler.analysis.compare.breaks import HeaderBreak, NameBreak
 from crawler.analysis.compare.diff import Diff
 from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.releases import Change
-from crawler.analysis.typed_paths import bracketed
+from crawler.analysis.graph.typed_paths import bracketed
 from crawler.model.graph import Conditional
 from crawler.text import counted
 

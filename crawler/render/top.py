@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.analysis.costs import IncludeCost, Table, Top
+from crawler.analysis.costs.top import IncludeCost, Table, Top
 from crawler.model.paths import is_source_file
 from crawler.text import counted, some_of
 

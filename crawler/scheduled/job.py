@@ -91,8 +91,8 @@ class _SiteRun:
 
 def _publish(settings: Config, folder: Path, cache_dir: Path, runs: Sequence[_SiteRun]) -> None:
     """All sites of the configuration, also in a run that was kept to one."""
-    from crawler.scheduled.tracker.job import publish_sites
-    from crawler.scheduled.tracker.sites import configured
+    from crawler.tracker.job import publish_sites
+    from crawler.tracker.sites import configured
 
     try:
         tracked = configured(settings, settings.sites, cache_dir)

@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from crawler.analysis.compare.diff import Diff, diff
-from crawler.crawling.cached import CachedSite
-from crawler.crawling.changes import cached_diff
 from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
 from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
 from crawler.render.diff import as_markdown, headline
+from crawler.snapshots.cached import CachedSite
+from crawler.snapshots.changes import cached_diff
 from crawler.store.journals import DiffBase, Journal, JournalFile, News
 
 

@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawler.crawling.cached import CachedSite, open_cached_site
 from crawler.crawling.online import crawl_version
 from crawler.discovery.open_site import OpenSite, open_site
 from crawler.discovery.versions import Discovery
@@ -18,6 +17,7 @@ from crawler.scheduled import presence
 from crawler.scheduled.gate import Gate, check_newest
 from crawler.scheduled.outputs import Outputs
 from crawler.scheduled.status import SiteStatus, VersionStatus
+from crawler.snapshots.cached import CachedSite, open_cached_site
 from crawler.store.cache import Cache
 from crawler.store.journals import JournalFile
 from crawler.workspace.config import SiteConfig

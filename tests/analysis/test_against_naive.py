@@ -8,10 +8,10 @@ import networkx
 import pytest
 
 import crawler
-from crawler.analysis.index import Index
-from crawler.analysis.layering import Folder, layered_tree
-from crawler.analysis.queries import tree
+from crawler.analysis.graph.index import Index
 from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles
+from crawler.analysis.structure.layering import Folder, layered_tree
+from crawler.analysis.structure.relations import tree
 from tests.support.answers import graph_of, naive_reach, random_includes
 
 

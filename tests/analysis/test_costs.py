@@ -5,7 +5,7 @@ import random
 import pytest
 
 import crawler
-from crawler.analysis.cycles import cycle_doubts
+from crawler.analysis.structure.cycles import cycle_doubts
 from tests.support.answers import graph_of
 
 

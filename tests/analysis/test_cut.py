@@ -5,8 +5,8 @@ import random
 import pytest
 
 import crawler
-from crawler.analysis.additions import MustAdd
-from crawler.analysis.cut import Cutter, cut
+from crawler.analysis.costs.additions import MustAdd
+from crawler.analysis.costs.cut import Cutter, cut
 from crawler.cpp.library import read_names
 from tests.support import answers, named
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.analysis.index import Index
+from crawler.analysis.graph.index import Index
 from crawler.render.doubts import doubt_notes
 from tests.support.answers import graph_of
 

@@ -3,7 +3,7 @@
 import pytest
 
 import crawler
-from crawler.analysis.selection import files
+from crawler.analysis.graph.selection import files
 from tests.support.answers import graph_of
 
 GRAPH = graph_of(

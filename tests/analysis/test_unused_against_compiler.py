@@ -3,8 +3,8 @@
 import networkx
 
 import crawler
-from crawler.analysis.cut import Cutter
-from crawler.crawling.sides import from_folder
+from crawler.analysis.costs.cut import Cutter
+from crawler.snapshots.snapshot import from_folder
 from tests.support.cuts import checkout
 from tests.support.doxygen import run_doxygen, sample_library
 from tests.support.needs import library

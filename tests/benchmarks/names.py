@@ -4,7 +4,7 @@ import time
 from itertools import pairwise
 
 from crawler.analysis.compare.breaks import find_breaks
-from crawler.analysis.provides import Providers
+from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.library import read_names
 from crawler.model.names import UNNAMED
 from tests.benchmarks.accuracy import include_root, releases

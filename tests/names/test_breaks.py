@@ -4,7 +4,7 @@ import pytest
 
 from crawler.analysis.compare.breaks import find_breaks
 from crawler.analysis.compare.moves import find_moves
-from crawler.analysis.provides import Providers
+from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.library import read_declarations
 from crawler.model.names import UNNAMED
 from tests.support.name_judge import missing

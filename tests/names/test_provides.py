@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from crawler.analysis.provides import Providers
-from crawler.analysis.public import public_headers
+from crawler.analysis.graph.public import public_headers
+from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.library import read_declarations, read_names
 from crawler.model.graph import Include
 from crawler.model.reasons import Reason

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawler.analysis.where import where
+from crawler.analysis.symbols.where import where
 from crawler.cpp.library import read_declarations
 from tests.support import model
 from tests.support.named import graph_of

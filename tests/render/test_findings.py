@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from sarif_pydantic import Sarif
 
-from crawler.analysis.findings import Finding, Fix
+from crawler.model.findings import Finding, Fix
 from crawler.render.findings import RENDERERS, FindingsReport
 from crawler.render.markdown import prose
 

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 import crawler
-from crawler.render.tracker.privacy import made_public
-from crawler.scheduled.tracker import builds, folder
-from crawler.scheduled.tracker.job import publish
+from crawler.tracker import builds, folder
+from crawler.tracker.html.privacy import made_public
+from crawler.tracker.job import publish
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import graph_of, release_as

@@ -11,7 +11,7 @@ import subprocess
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from crawler.crawling.upgrade import upgrade
+from crawler.upgrading.job import upgrade
 from tests.support.needs import program
 
 _MARKER = re.compile(r'^# \d+ "([^"]*)".*\n', re.MULTILINE)

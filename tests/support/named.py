@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.analysis.provides import Providers
+from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.directives import scan_directives
 from crawler.cpp.library import read_names
 from crawler.cpp.spellings import Spellings

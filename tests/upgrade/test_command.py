@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.crawling.upgrade import upgrade as upgrade_in_python
+from crawler.upgrading.job import upgrade as upgrade_in_python
 from tests.support import model
 from tests.support.doxygen import run_doxygen, sample_library, write_files
 from tests.support.needs import program

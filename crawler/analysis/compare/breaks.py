@@ -14,9 +14,9 @@ from crawler.analysis.compare.moves import (
     find_moves,
     still_included,
 )
-from crawler.analysis.provides import Providers
-from crawler.analysis.public import is_header, is_internal_name
-from crawler.analysis.reach import NameDoubt
+from crawler.analysis.graph.public import is_header, is_internal_name
+from crawler.analysis.symbols.provides import Providers
+from crawler.analysis.symbols.reach import NameDoubt
 from crawler.model.graph import Graph
 from crawler.model.names import UNNAMED
 from crawler.model.paths import is_source_file

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from crawler.analysis.doubts import Gap
-from crawler.analysis.index import Index
-from crawler.analysis.walks import Edges, reachable
+from crawler.analysis.graph.doubts import Gap
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.walks import Edges, reachable
 from crawler.model.graph import Conditional, File
 from crawler.model.listed_paths import normal_spelling
 from crawler.model.paths import is_source_file

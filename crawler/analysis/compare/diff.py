@@ -13,10 +13,10 @@ from crawler.analysis.compare.externals import externals_only_in
 from crawler.analysis.compare.moves import NamesPair, find_moves
 from crawler.analysis.compare.releases import FirstRelease, releases_of
 from crawler.analysis.compare.titles import titles
-from crawler.analysis.index import Index
-from crawler.analysis.public import public_headers
-from crawler.analysis.typed_paths import under_folder
-from crawler.analysis.walks import reachable
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.public import public_headers
+from crawler.analysis.graph.typed_paths import under_folder
+from crawler.analysis.graph.walks import reachable
 from crawler.model.graph import Conditional, Graph
 from crawler.model.names import Names
 from crawler.text import counted

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 import msgspec
 
 from crawler.analysis.compare.contrast import Pair
-from crawler.analysis.index import Index
-from crawler.analysis.walks import bit_set, closures, members_of
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.walks import bit_set, closures, members_of
 from crawler.model.paths import is_source_file
 
 

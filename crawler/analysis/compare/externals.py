@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from crawler.analysis.compare.contrast import Contrast, Extra
-from crawler.analysis.walks import reachable
+from crawler.analysis.graph.walks import reachable
 
 
 def externals_only_in(

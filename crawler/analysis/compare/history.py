@@ -7,9 +7,9 @@ import msgspec
 from crawler.aggregate.merge import in_version_order
 from crawler.analysis.compare.align import align
 from crawler.analysis.compare.contrast import Contrast, Extra
-from crawler.analysis.doubts import Doubt
-from crawler.analysis.index import Index
-from crawler.analysis.typed_paths import resolve_node
+from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.typed_paths import resolve_node
 from crawler.model.graph import Graph
 
 

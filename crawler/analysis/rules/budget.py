@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Set
 from typing import Literal
 
+from crawler.analysis.graph.walks import members_of
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Budget
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
 from crawler.analysis.rules.subject import Subject
-from crawler.analysis.walks import members_of
 
 _Unit = Literal["files", "lines"]
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from crawler.analysis.doubts import Gap
-from crawler.analysis.index import Index
+from crawler.analysis.graph.doubts import Gap
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.walks import bit_set, chain_to, first_parents, members_of
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Forbidden, Layers
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
 from crawler.analysis.rules.subject import Selection, Subject
-from crawler.analysis.walks import bit_set, chain_to, first_parents, members_of
 from crawler.errors import UsageError
 
 _Ban = tuple[Sequence[int], Selection]

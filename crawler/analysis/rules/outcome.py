@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.doubts import Doubt, DoubtKind
+from crawler.analysis.graph.doubts import Doubt, DoubtKind
 from crawler.analysis.rules.baseline import Accepted
 
 

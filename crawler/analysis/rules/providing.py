@@ -6,12 +6,12 @@ from crawler.analysis.compare.align import align
 from crawler.analysis.compare.breaks import Breaks, find_breaks
 from crawler.analysis.compare.contrast import Contrast
 from crawler.analysis.compare.moves import NamesPair
-from crawler.analysis.public import is_header, is_internal_name
+from crawler.analysis.graph.public import is_header, is_internal_name
+from crawler.analysis.graph.walks import members_of, reachable
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import KeepsProviding
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, split_by_baseline
 from crawler.analysis.rules.subject import Subject
-from crawler.analysis.walks import members_of, reachable
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.analysis.doubts import Gap
-from crawler.analysis.index import Index
-from crawler.analysis.patterns import PathMatcher, matcher, normal_pattern
+from crawler.analysis.costs.sizes import Sizes
+from crawler.analysis.graph.doubts import Gap
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.patterns import PathMatcher, matcher, normal_pattern
+from crawler.analysis.graph.walks import bit_set, closures
 from crawler.analysis.rules.kinds import Patterns
-from crawler.analysis.sizes import Sizes
-from crawler.analysis.walks import bit_set, closures
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.known_headers import STANDARD_HEADERS

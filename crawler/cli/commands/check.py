@@ -16,7 +16,7 @@ from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     from crawler.analysis.rules.check import CheckResult
-    from crawler.crawling.sides import Side
+    from crawler.snapshots.snapshot import Side
 
 _SHOWN_PER_RULE = 10
 
@@ -117,7 +117,7 @@ def command(
 
 
 def _side(common: Common, named: list[str], *, with_names: bool) -> "Side":
-    from crawler.crawling.sides import from_cache
+    from crawler.snapshots.snapshot import from_cache
 
     if len(named) == 1:
         return common.side(named[0], with_names=with_names)

@@ -15,7 +15,7 @@ def command(common: Common, source: str, target: str, versions: tuple[str, ...])
     """Show what removing one include would save, and who must then add one."""
     import msgspec
 
-    from crawler.analysis.cut import cut
+    from crawler.analysis.costs.cut import cut
     from crawler.render.cut import UNUSED_HINT, as_text, cut_notes
 
     with common.cached_site(versions) as site:

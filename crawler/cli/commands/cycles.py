@@ -17,8 +17,8 @@ from crawler.text import counted, some_of
 @version_option()
 def command(common: Common, dirs: bool, depth: int | None, versions: tuple[str, ...]) -> int:
     """List include cycles between files or folders."""
-    from crawler.analysis.cycles import cycle_doubts
-    from crawler.analysis.doubts import any_sighted
+    from crawler.analysis.graph.doubts import any_sighted
+    from crawler.analysis.structure.cycles import cycle_doubts
     from crawler.cli.rows import say_rows
 
     dirs = dirs or bool(depth)

@@ -16,7 +16,7 @@ from crawler.errors import UsageError
 from crawler.text import counted
 
 if TYPE_CHECKING:
-    from crawler.analysis.queries import Branch, Related
+    from crawler.analysis.structure.relations import Branch, Related
 
 
 def related_command(name: str, help: str, example: str, *, reverse: bool) -> click.Command:
@@ -39,7 +39,7 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         import msgspec
 
         from crawler.analysis import queries
-        from crawler.analysis.typed_paths import bracketed, folder_of
+        from crawler.analysis.graph.typed_paths import bracketed, folder_of
 
         if tree and by_dir:
             raise UsageError("--tree and --by-dir are two shapes of one answer. Drop one.")

@@ -14,8 +14,8 @@ from crawler.cli.notes import crawling, reading_externals, say_folded, say_note
 
 if TYPE_CHECKING:
     from crawler.analysis.compare.diff import Diff
-    from crawler.crawling.cached import CachedSite
-    from crawler.crawling.sides import Side
+    from crawler.snapshots.cached import CachedSite
+    from crawler.snapshots.snapshot import Side
 
 
 @subcommand("diff", example="23.11 24.02 --under include")
@@ -31,8 +31,8 @@ def command(
 
     Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
     """
-    from crawler.crawling.changes import diff_of_sides
     from crawler.render.diff import as_markdown, as_text
+    from crawler.snapshots.changes import diff_of_sides
 
     old, new = common.side(old_side, with_names=True), common.side(new_side, with_names=True)
     are_cached = old.is_cached and new.is_cached

@@ -15,7 +15,7 @@ from crawler.errors import UsageError
 from crawler.text import counted, some_of
 
 if TYPE_CHECKING:
-    from crawler.analysis.externals import ExternalHeader
+    from crawler.analysis.structure.externals import ExternalHeader
 
 _HEADERS_PER_LIBRARY = 5
 _TITLES = {
@@ -46,7 +46,7 @@ def command(
     versions: tuple[str, ...],
 ) -> int:
     """List the headers from outside the library. -v adds their includers."""
-    from crawler.analysis.externals import libraries, require_externals, survey_externals
+    from crawler.analysis.structure.externals import libraries, require_externals, survey_externals
     from crawler.cli.all_sites import say_externals_of_all_sites
     from crawler.cli.rows import say_rows
 
@@ -90,7 +90,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _table(rows: Sequence["ExternalHeader"]) -> Iterator[tuple[object, ...]]:
-    from crawler.analysis.externals import libraries
+    from crawler.analysis.structure.externals import libraries
 
     by_name = {row.name: row for row in rows}
     for row in (by_name[name] for library in libraries(rows) for name in library.headers):
@@ -99,7 +99,7 @@ def _table(rows: Sequence["ExternalHeader"]) -> Iterator[tuple[object, ...]]:
 
 
 def _by_library(rows: Sequence["ExternalHeader"]) -> Iterator[str]:
-    from crawler.analysis.externals import libraries
+    from crawler.analysis.structure.externals import libraries
 
     by_name, kind, is_full = {row.name: row for row in rows}, None, verbosity() > 0
     yield "Includers  Header" if rows else "No external headers."

@@ -16,9 +16,9 @@ from crawler.text import counted, some_of
 @version_option()
 def command(common: Common, pattern: str | None, versions: tuple[str, ...]) -> int:
     """List the files, or those that match a glob or a part of a path."""
-    from crawler.analysis.index import external_kinds
-    from crawler.analysis.selection import files, matching
-    from crawler.analysis.typed_paths import bracketed, nearest
+    from crawler.analysis.graph.index import external_kinds
+    from crawler.analysis.graph.selection import files, matching
+    from crawler.analysis.graph.typed_paths import bracketed, nearest
 
     graph = common.one_graph(versions)
     version = graph.versions[0].name

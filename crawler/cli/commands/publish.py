@@ -23,7 +23,7 @@ def command(common: Common, output: str | None, url: str | None) -> int:
 
     It shows every cached site, or those that --config, --site or --base-url names.
     """
-    from crawler.scheduled.tracker.job import publish
+    from crawler.tracker.job import publish
 
     published = publish(
         output,

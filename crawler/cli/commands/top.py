@@ -13,7 +13,7 @@ from crawler.cli.notes import advising, reading_externals, say_doubts, say_note
 from crawler.errors import NotCachedError, UsageError
 
 if TYPE_CHECKING:
-    from crawler.analysis.costs import Table, Unit
+    from crawler.analysis.costs.top import Table, Unit
 
 
 @subcommand("top", example="--unit lines --by includes")
@@ -43,7 +43,7 @@ def command(
     versions: tuple[str, ...],
 ) -> int:
     """Rank the most reached headers and the costliest includes."""
-    from crawler.analysis.costs import ListingsNotReadError
+    from crawler.analysis.costs.top import ListingsNotReadError
     from crawler.cli.rows import say_rows
     from crawler.render.cut import UNUSED_HINT
     from crawler.render.top import cost_table, what_was_counted

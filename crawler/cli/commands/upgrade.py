@@ -13,7 +13,7 @@ from crawler.errors import UsageError
 from crawler.text import printable
 
 if TYPE_CHECKING:
-    from crawler.analysis.upgrade.result import Upgrade
+    from crawler.upgrading.result import Upgrade
 
 _COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
 
@@ -52,7 +52,7 @@ def command(
     first, as far as the cache lacks them.
     """
     from crawler.cli.running import progress_bar, run
-    from crawler.crawling.upgrade import upgrade
+    from crawler.upgrading.job import upgrade
 
     format = "json" if common.json else format
     if patch and format not in ("text", "json"):
@@ -80,7 +80,7 @@ def command(
 
 
 def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
-    from crawler.render.upgrade import NOT_CHECKED, as_report, edits, summary
+    from crawler.upgrading.report import NOT_CHECKED, as_report, edits, summary
 
     say_aside(*(f"note: {note}" for note in result.notes))
     closing = summary(result, was_fixed=was_fixed), NOT_CHECKED
@@ -100,7 +100,7 @@ def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
 
 
 def _say_findings(result: "Upgrade") -> None:
-    from crawler.render.upgrade import entries
+    from crawler.upgrading.report import entries
 
     for entry in entries(result.findings, full=verbosity() > 0):
         place = click.style(f"{printable(entry.place)}:", bold=True)

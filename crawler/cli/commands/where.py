@@ -11,8 +11,8 @@ from crawler.cli.flags import version_option
 from crawler.text import some_of
 
 if TYPE_CHECKING:
-    from crawler.analysis.where import Absence, Where, WhereRow
-    from crawler.crawling.cached import CachedSite
+    from crawler.analysis.symbols.where import Absence, Where, WhereRow
+    from crawler.snapshots.cached import CachedSite
 
 
 @subcommand("where", example="armnn::TensorInfo")
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @version_option("Repeatable. Default: all cached.")
 def command(common: Common, name: str, versions: tuple[str, ...]) -> int:
     """Show which header declares a name, in each cached version."""
-    from crawler.analysis.where import where
+    from crawler.analysis.symbols.where import where
 
     with common.cached_site(versions) as site:
         chosen = site.chosen() if versions else site.versions()

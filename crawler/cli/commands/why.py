@@ -11,7 +11,7 @@ from crawler.cli.flags import file_argument, limit_option, version_option
 from crawler.cli.notes import asking, say_doubts, say_folded
 
 if TYPE_CHECKING:
-    from crawler.analysis.queries import Why
+    from crawler.analysis.structure.relations import Why
 
 
 @subcommand("why", example="Layer.cpp Half.hpp")
@@ -23,7 +23,7 @@ def command(common: Common, source: str, target: str, limit: int, versions: tupl
     """Show the shortest chains from one file to another, or to an external <header>."""
     import msgspec
 
-    from crawler.analysis.queries import why
+    from crawler.analysis.structure.relations import why
 
     with asking(common, versions) as (graph, reading):
         answer = why(graph, source, target, limit=limit)

@@ -9,13 +9,13 @@ from urllib.parse import unquote
 
 import msgspec
 
-from crawler.analysis.costs import top
-from crawler.analysis.cut import Cut, Cutter
-from crawler.analysis.cycles import cycle_doubts, cycles
-from crawler.analysis.doubts import Doubt, Gap
-from crawler.analysis.index import Index
-from crawler.analysis.layering import Folder, layered_tree
-from crawler.analysis.sizes import sources_of
+from crawler.analysis.costs.cut import Cut, Cutter
+from crawler.analysis.costs.sizes import sources_of
+from crawler.analysis.costs.top import top
+from crawler.analysis.graph.doubts import Doubt, Gap
+from crawler.analysis.graph.index import Index
+from crawler.analysis.structure.cycles import cycle_doubts, cycles
+from crawler.analysis.structure.layering import Folder, layered_tree
 from crawler.model.graph import Graph
 from crawler.model.languages import language_with_hidden_imports
 from crawler.model.names import Names

@@ -1,6 +1,6 @@
 """Findings as workflow commands, which GitHub Actions shows beside the lines of a pull request."""
 
-from crawler.analysis.findings import Finding, Verdict
+from crawler.model.findings import Finding, Verdict
 from crawler.render.findings.report import FindingsReport, described
 from crawler.text import printable
 

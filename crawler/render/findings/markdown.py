@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from crawler.analysis.findings import VERDICTS, Finding, Verdict
+from crawler.model.findings import VERDICTS, Finding, Verdict
 from crawler.render.findings.report import FindingsReport, described
 from crawler.render.markdown import COMMENT_LIMIT, code, prose
 from crawler.text import counted

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.analysis.findings import VERDICTS, Finding
+from crawler.model.findings import VERDICTS, Finding
 
 
 class FindingsReport(NamedTuple):

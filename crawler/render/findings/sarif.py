@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from crawler.analysis.findings import Finding, Verdict
+from crawler.model.findings import Finding, Verdict
 from crawler.release import VERSION
 from crawler.render.findings.report import FindingsReport, described
 from crawler.text import printable

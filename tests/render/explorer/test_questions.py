@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import crawler
-from crawler.analysis.doubts import any_sighted
-from crawler.analysis.index import Index
+from crawler.analysis.graph.doubts import any_sighted
+from crawler.analysis.graph.index import Index
 from crawler.model.graph import Reach
 from crawler.render.doubts import describe
 from crawler.render.explorer.page import assemble

@@ -1,0 +1,1 @@
+"""What includes cost, and what cutting one would save."""

@@ -1,0 +1,153 @@
+"""What every source loses when one include is cut, with sources and files as bit sets."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.analysis.costs.tally import Tally
+from crawler.analysis.graph.dominators import DominatorTree, reverse_postorder
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.walks import bit_set, members_of, reversed_edges
+from crawler.analysis.structure.cycles import cyclic_components
+
+Edge = tuple[int, int]
+
+
+class Loss(NamedTuple):
+    """For each source, the files and the lines that it loses."""
+
+    files: Tally = Tally()
+    lines: Tally = Tally()
+
+
+class Losses:
+    """The losses of one graph's includes, each worked out when it is first asked for."""
+
+    def __init__(self, index: Index, sources: Sequence[int], lengths: Sequence[int]) -> None:
+        self._index, self._lengths = index, lengths
+        source_bits = bit_set(sources)
+        self._reaching = [bits & source_bits for bits in index.reached_by]
+        """Per file, the sources that reach it."""
+        files = range(len(index.paths))
+        order = reverse_postorder(len(files), [*index.includes, files])
+        self._rank = {file: position for position, file in enumerate(order)}
+        """Each file before those that it includes, as far as cycles allow."""
+        self._cycle_edges = dict(_cycle_edges(index))
+        self._on_cycles = {file for file, _ in self._cycle_edges}
+        self._known: dict[Edge, Loss] = {}
+
+    def limits(self) -> Iterator[tuple[Edge, int, int]]:
+        """For each include that may save anything: the most sources and files that it can."""
+        index, reaching, on_cycles = self._index, self._reaching, self._cycle_edges
+        with_two_ways_in = [
+            _in_two(reaching[way] for way in includers if (way, file) not in on_cycles)
+            for file, includers in enumerate(index.includers)
+        ]
+        for file, children in enumerate(index.includes):
+            shared = self._shared(file)
+            for child in children:
+                losers = reaching[file] & ~with_two_ways_in[child]
+                lost = losers and index.reach[child] & ~shared
+                if lost and (file, child) not in on_cycles:
+                    yield (file, child), losers, lost
+        for edge, is_only_way in on_cycles.items():
+            if is_only_way:
+                yield edge, reaching[edge[0]], index.reach[edge[0]]
+
+    def of(self, edge: Edge) -> Loss:
+        """Along a chain each loss follows from the next, so a long one is walked only once."""
+        stack = [edge]
+        while stack:
+            below = self._parts(stack[-1])
+            if missing := [part for part in below or () if part not in self._known]:
+                stack += missing
+            elif (current := stack.pop()) not in self._known:
+                self._known[current] = (
+                    self._by_walking(current) if below is None else self._by_parts(current, below)
+                )
+        return self._known[edge]
+
+    def _shared(self, file: int) -> int:
+        """What a file reaches through two of its includes, leaving cycles aside."""
+        ways = (way for way in self._index.includes[file] if (file, way) not in self._cycle_edges)
+        return _in_two(self._index.reach[way] for way in ways)
+
+    def _parts(self, edge: Edge) -> list[Edge] | None:
+        """The included file's includes, if all that is lost below it hangs on just one each."""
+        index, included = self._index, edge[1]
+        if included in self._on_cycles:
+            return None
+        lost = self._lost_by_includer(edge)
+        if lost & self._shared(included):
+            return None
+        return [(included, way) for way in index.includes[included] if lost & index.reach[way]]
+
+    def _by_parts(self, edge: Edge, parts: Iterable[Edge]) -> Loss:
+        included = edge[1]
+        losers = self._losers(edge, [included])[included]
+        files, lines = Tally.each(losers, 1), Tally.each(losers, self._lengths[included])
+        for part in parts:
+            files, lines = files + self._known[part].files, lines + self._known[part].lines
+        return Loss(files.within(losers), lines.within(losers))
+
+    def _by_walking(self, edge: Edge) -> Loss:
+        lost = members_of(self._lost_by_includer(edge))
+        downwards = sorted(lost, key=self._rank.__getitem__)
+        lengths: defaultdict[int, list[int]] = defaultdict(list)
+        for file, losers in self._losers(edge, downwards).items():
+            lengths[losers].append(self._lengths[file])
+        return Loss(
+            sum((Tally.each(losers, len(lost)) for losers, lost in lengths.items()), Tally()),
+            sum((Tally.each(losers, sum(lost)) for losers, lost in lengths.items()), Tally()),
+        )
+
+    def _losers(self, edge: Edge, downwards: Sequence[int]) -> dict[int, int]:
+        """For files that the includer loses, the sources that lose them too."""
+        includers, reaching = self._index.includers, self._reaching
+        kept = {file: reaching[file] & (1 << file) for file in downwards}
+        is_settled = False
+        while not is_settled:  # One pass settles all but cycles.
+            is_settled = True
+            for file in downwards:
+                keepers = kept[file]
+                for way in includers[file]:
+                    if (way, file) != edge:
+                        keepers |= kept.get(way, reaching[way])
+                if file in self._on_cycles and keepers != kept[file]:
+                    is_settled = False
+                kept[file] = keepers
+        return {file: reaching[edge[0]] & ~keepers for file, keepers in kept.items()}
+
+    def _lost_by_includer(self, edge: Edge) -> int:
+        """No source loses more."""
+        index, includer = self._index, edge[0]
+        same_cycle, kept = [includer], 1 << includer
+        for file in same_cycle:
+            for child in index.includes[file]:
+                if (file, child) == edge or kept >> child & 1:
+                    continue
+                if (file, child) in self._cycle_edges:
+                    same_cycle.append(child)
+                    kept |= 1 << child
+                else:
+                    kept |= index.reach[child]
+        return index.reach[includer] & ~kept
+
+
+def _cycle_edges(index: Index) -> Iterator[tuple[Edge, bool]]:
+    """Each include on a cycle, and whether its file has no other way to the included one."""
+    for members, inner in cyclic_components(index.includes):
+        bridges = set(DominatorTree(0, inner).bridges())
+        bridges |= {(b, a) for a, b in DominatorTree(0, reversed_edges(inner)).bridges()}
+        for file, children in enumerate(inner):
+            for child in children:
+                yield (members[file], members[child]), (file, child) in bridges
+
+
+def _in_two(bit_sets: Iterable[int]) -> int:
+    """The bits that are set in two or more."""
+    once = twice = 0
+    for bits in bit_sets:
+        twice |= once & bits
+        once |= bits
+    return twice

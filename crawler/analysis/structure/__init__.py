@@ -1,0 +1,1 @@
+"""What includes what: chains, cycles, layers and external headers."""

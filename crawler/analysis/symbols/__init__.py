@@ -1,0 +1,1 @@
+"""Who provides a name, who uses it, and whether a release loses it."""

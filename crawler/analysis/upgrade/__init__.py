@@ -1,1 +1,0 @@
-"""What a new release of a library does to the code that uses it."""

@@ -1,1 +1,0 @@
-"""Keeps a published release tracker in step with the cache."""

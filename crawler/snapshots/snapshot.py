@@ -1,0 +1,61 @@
+"""One side of a comparison or check: a cached version, a graph's JSON or a Doxygen folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from crawler.errors import CrawlError, ParseError, UsageError
+from crawler.files import read_file
+from crawler.model.graph import Graph
+from crawler.model.names import Names
+from crawler.model.options import Options
+from crawler.snapshots.cached import CachedSite, load_names, open_cached_site
+
+
+@dataclass(frozen=True)
+class Side:
+    """A graph, and what people call it."""
+
+    graph: Graph
+    label: str
+    """The version's name, or the path as it was typed."""
+    is_cached: bool = False
+    names: Names | None = None
+
+
+def from_cache(site: CachedSite, version: str, *, with_names: bool) -> Side:
+    names = site.names(version) if with_names else None
+    return Side(site.graph(version), version, is_cached=True, names=names)
+
+
+def from_json(path: Path) -> Side:
+    try:
+        return Side(Graph.from_json(read_file(path)), str(path))
+    except ParseError as error:
+        raise UsageError(f"{path} is {error}. Give a file written by --output.") from error
+
+
+def from_folder(folder: Path, *, with_names: bool) -> Side:
+    """All of it is read, through a cache that is thrown away."""
+    import asyncio
+    from tempfile import TemporaryDirectory
+
+    from crawler.crawling.crawl import crawl
+
+    options = Options(pages="all", listings="all")
+    with TemporaryDirectory() as scratch:
+        result = asyncio.run(crawl(base_url=folder, cache_dir=scratch, options=options))
+        names = load_names(base_url=folder, cache_dir=scratch) if with_names else None
+    return Side(result.graph, str(folder), names=names)
+
+
+def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:
+    """A cached version outranks a folder of its name, which `./NAME` still reaches."""
+    if typed.startswith(("./", "../", "/", ".\\", "..\\")) or Path(typed).is_absolute():
+        return True
+    if not Path(typed).exists():
+        return False
+    try:
+        with open_cached_site(typed, base_url, cache_dir) as site:
+            return not site.chosen()
+    except CrawlError:
+        return True

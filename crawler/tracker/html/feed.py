@@ -1,0 +1,88 @@
+"""The Atom feed (RFC 4287): an entry for each release, and each move of a name like `latest`."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from feedgenerator import Atom1Feed
+
+from crawler.text import printable
+from crawler.tracker.html.addresses import FEED, INDEX, version_slug
+from crawler.tracker.html.records import Changes, Library
+from crawler.tracker.html.templating import TITLE, render, version_label, what_moved
+
+
+class _Entry(NamedTuple):
+    """What a release and a move have in common."""
+
+    id: UUID
+    title: str
+    page: str
+    published: float
+    updated: float
+    changes: Changes | None
+
+
+class _Feed(Atom1Feed):  # type: ignore[misc]
+    """Dated by its entries alone: the library dates an empty feed anew on each run."""
+
+    def latest_post_date(self) -> datetime:
+        return max((item["updateddate"] for item in self.items), default=_date(0))
+
+
+def feed_id(libraries: Sequence[Library]) -> UUID:
+    """That of the library that was published first, so that adding one changes nothing."""
+    oldest = min(libraries, key=lambda library: (_first_seen(library), library.id), default=None)
+    return uuid5(NAMESPACE_URL, oldest.id if oldest else TITLE)
+
+
+def feed(libraries: Sequence[Library], own_id: UUID, url: str | None) -> str:
+    """Links are relative to the feed, unless `url` says where the folder is served."""
+    root = url or ""
+    atom = _Feed(
+        title=TITLE,
+        link=root + INDEX,
+        description="How each release changes its headers, and what that may break.",
+        language="en",
+        author_name="doxycrawl",
+        feed_url=root + FEED,
+        feed_guid=own_id.urn,
+    )
+    entries = [(library, entry) for library in libraries for entry in _entries(library)]
+    entries.sort(key=lambda pair: pair[1].published)
+    for library, entry in reversed(entries):  # Of one run's releases too, the newest comes first.
+        atom.add_item(
+            title=printable(entry.title),
+            link=f"{root}{library.folder}/{entry.changes.page if entry.changes else entry.page}",
+            description=render("entry.html", changes=entry.changes),
+            unique_id=entry.id.urn,
+            pubdate=_date(entry.published),
+            updateddate=_date(entry.updated),
+            categories=[library.folder],
+        )
+    return str(atom.writeString("utf-8"))
+
+
+def _entries(library: Library) -> Iterator[_Entry]:
+    for version in library.ordered:
+        if version.in_feed:
+            yield _Entry(
+                uuid5(UUID(library.id), version.name),
+                f"{library.title} {version_label(version)}",
+                f"{INDEX}#v-{version_slug(version.name)}",
+                version.first_seen,
+                version.revised,
+                version.changes,
+            )
+    for move in library.moves:
+        title, page = f"{library.title}: {what_moved(move)}", f"{INDEX}#m-{move.id}"
+        yield _Entry(UUID(move.id), title, page, move.seen, move.seen, move.changes)
+
+
+def _first_seen(library: Library) -> float:
+    return min((version.first_seen for version in library.versions.values()), default=float("inf"))
+
+
+def _date(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)

@@ -1,0 +1,48 @@
+"""The tracker's pages. Each is one file that loads nothing and runs no script."""
+
+from collections.abc import Collection, Sequence
+
+from crawler.analysis.compare.diff import Diff
+from crawler.render.outline import Line, sections
+from crawler.tracker.html.charts import header_charts, size_charts, third_party_usage
+from crawler.tracker.html.records import Changes, Checked, Library
+from crawler.tracker.html.templating import render
+
+_NAMES_PER_GROUP = 40
+
+
+def index_page(checked: Sequence[Checked]) -> str:
+    by_title = sorted(checked, key=lambda each: each.library.title.casefold())
+    usage = third_party_usage([each.library for each in by_title])
+    return render("index.html", checked=by_title, usage=usage)
+
+
+def library_page(library: Library, gone: Collection[str]) -> str:
+    """It says nothing of the last check, so that an idle run leaves it as it is."""
+    sizes, headers = size_charts(library), header_charts(library)
+    return render("library.html", library=library, gone=gone, sizes=sizes, headers=headers)
+
+
+def changes_page(
+    library: Library, title: str, found: Diff, brief: Changes, explorer: str | None
+) -> str:
+    return render(
+        "changes.html",
+        library=library,
+        title=title,
+        changes=brief,
+        notes=found.warnings,
+        sections=[(each, _grouped(each.lines)) for each in sections(found, _NAMES_PER_GROUP)],
+        explorer=explorer,
+    )
+
+
+def _grouped(lines: Sequence[Line]) -> list[tuple[Line, list[Line]]]:
+    """Each outermost line, with those below it."""
+    groups: list[tuple[Line, list[Line]]] = []
+    for line in lines:
+        if line.level and groups:
+            groups[-1][1].append(line)
+        else:
+            groups.append((line, []))
+    return groups

@@ -1,0 +1,70 @@
+"""The Jinja environment: every value is escaped, and no control character gets through."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+from itertools import zip_longest
+
+import jinja2
+
+from crawler.model.versions import ROOT_VERSION
+from crawler.render.outline import Line
+from crawler.text import counted, printable
+from crawler.tracker.html import addresses
+from crawler.tracker.html.records import Move, VersionRecord
+
+TITLE = "Release tracker"
+
+
+def render(template: str, **values: object) -> str:
+    return printable(_environment().get_template(template).render(values))
+
+
+def version_label(version: VersionRecord) -> str:
+    if version.name == ROOT_VERSION:
+        return version.project_number or "Current build"
+    is_telling = version.project_number not in (None, version.name) and not version.is_release
+    return f"{version.name} ({version.project_number})" if is_telling else version.name
+
+
+def what_moved(move: Move) -> str:
+    subject = "the build" if move.version == ROOT_VERSION else move.version
+    if move.old_number and move.new_number and move.old_number != move.new_number:
+        return f"{subject} moved from {move.old_number} to {move.new_number}"
+    return f"{subject} changed"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        TITLE=TITLE,
+        INDEX=addresses.INDEX,
+        FEED=addresses.FEED,
+        EXPLORER=addresses.EXPLORER,
+        explorer_link=addresses.explorer_link,
+    )
+    environment.filters.update(
+        counted=counted,
+        interleaved=_interleaved,
+        label=version_label,
+        number="{:,}".format,
+        pieces=re.compile(r".*?(?:/|::)|.+", re.S).findall,
+        sentence=lambda words: f"{words[:1].upper()}{words[1:]}.",
+        slug=addresses.version_slug,
+        utc=lambda seconds, form: datetime.fromtimestamp(seconds, UTC).strftime(form),
+        what_moved=what_moved,
+    )
+    return environment
+
+
+def _interleaved(line: Line) -> list[tuple[str, str | None]]:
+    """Our words, each run of them with the site's name that follows it."""
+    return list(zip_longest(line.template.replace("->", "→").split("{}"), line.names))

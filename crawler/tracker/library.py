@@ -1,0 +1,160 @@
+"""Brings one library's pages in step with the cache, and redoes nothing that still holds.
+
+A page is written before the record that names it, and the record before the pages that link to it.
+So a run may be killed at any point: all links resolve, and the next run goes on from there.
+"""
+
+from contextlib import suppress
+from uuid import UUID, uuid5
+
+import msgspec
+from msgspec.structs import replace
+
+from crawler.analysis.compare.diff import Diff, diff
+from crawler.model.versions import is_numbered, version_order
+from crawler.tracker.builds import Build, Builds, key_of
+from crawler.tracker.explorer import Explorer
+from crawler.tracker.folder import LibraryStore, PublishedFolder
+from crawler.tracker.html import addresses, pages
+from crawler.tracker.html.records import Changes, Library, Move, VersionRecord
+from crawler.tracker.html.summaries import changes_in_brief, figures_of
+from crawler.tracker.html.templating import what_moved
+
+
+class LibraryUpdate:
+    """One run's work on one library. It changes `library` as it goes."""
+
+    def __init__(
+        self, folder: PublishedFolder, library: Library, builds: Builds, now: float
+    ) -> None:
+        self._folder = folder
+        self._library = library
+        self._store = LibraryStore(folder, library)
+        self._builds = builds
+        self._now = now
+
+    def run(self) -> None:
+        library = self._library
+        explorer = Explorer(self._builds, self._store, library.title)
+        if library.explorer_key != explorer.key or not self._has(addresses.EXPLORER):
+            self._write(addresses.EXPLORER, explorer.page())
+            library.explorer_key, library.explorable = explorer.key, tuple(self._builds.keys)
+        base = None
+        for version in self._builds.keys:
+            known = library.versions.get(version)
+            if is_numbered(version):
+                record, base = self._release(version, known, base), version
+            else:
+                record = self._moving(version, known)
+            if record != known:
+                library.versions[version] = record
+                self._store.save(library)
+        self._forget_deleted_pages()
+        self._store.save(library)
+        snapshots = [version.key for version in library.ordered if not version.is_release]
+        self._store.drop_all_but({*explorer.part_keys, *snapshots})
+
+    def _release(
+        self, version: str, known: VersionRecord | None, base: str | None
+    ) -> VersionRecord:
+        record = self._measured(version, known)
+        changes = self._if_still_there(record.changes)
+        # A base that has since left the cache is closer than any that is left.
+        if base and not (changes and _is_between(base, changes.since, version)):
+            key = key_of(self._builds.keys[base], record.key)
+            if not changes or changes.key != key:
+                found = _compared(self._builds.get(base), self._builds.get(version))
+                link = addresses.explorer_link("changes", {"from": base, "to": version})
+                brief = changes_in_brief(found, key, addresses.changes_page(version))
+                changes = self._write_changes(found, brief, f"{base} to {version}", link)
+        is_revised = known and _gist(changes) != _gist(known.changes)
+        return replace(record, changes=changes, revised=self._now if is_revised else record.revised)
+
+    def _moving(self, version: str, known: VersionRecord | None) -> VersionRecord:
+        record = self._measured(version, known)
+        if known and known.complete and not record.complete:
+            return known
+        # The cache keeps only the present state, and the next move is told from this one.
+        self._store.keep(record.key, lambda: msgspec.json.encode(self._builds.get(version)))
+        if known and known.key != record.key and (move := self._move(known, record)):
+            self._library.moves.append(move)
+        return record
+
+    def _move(self, old: VersionRecord, new: VersionRecord) -> Move | None:
+        found = None
+        with suppress(msgspec.DecodeError):
+            before = msgspec.json.decode(self._store.read(old.key) or b"", type=Build)
+            found = _compared(before, self._builds.get(new.name))
+        differs = found.has_changes if found else old.figures.files != new.figures.files
+        if not differs and old.project_number == new.project_number:
+            return None
+        move = Move(
+            id=str(uuid5(UUID(self._library.id), f"{len(self._library.moves)} {new.key}")),
+            version=new.name,
+            seen=self._now,
+            old_number=old.project_number,
+            new_number=new.project_number,
+            changes=None,
+        )
+        if found is None:
+            return move
+        brief = changes_in_brief(found, new.key, addresses.move_page(move.id))
+        return replace(move, changes=self._write_changes(found, brief, what_moved(move)))
+
+    def _measured(self, version: str, known: VersionRecord | None) -> VersionRecord:
+        key = self._builds.keys[version]
+        if known and known.key == key:
+            return known
+        graph = self._builds.get(version).graph
+        number = graph.versions[0].project_number
+        # A `latest` that is only another name for a release is no news.
+        is_news = is_numbered(version) or not self._names_a_release(number)
+        return VersionRecord(
+            name=version,
+            key=key,
+            project_number=number,
+            complete=graph.complete,
+            first_seen=known.first_seen if known else self._now,
+            revised=known.revised if known else self._now,
+            in_feed=known.in_feed if known else is_news,
+            figures=figures_of(graph),
+            changes=known.changes if known else None,
+        )
+
+    def _names_a_release(self, number: str | None) -> bool:
+        releases = (name.removeprefix("v") for name in self._builds.keys if is_numbered(name))
+        return number is not None and number.removeprefix("v") in releases
+
+    def _write_changes(
+        self, found: Diff, brief: Changes, title: str, explorer: str | None = None
+    ) -> Changes:
+        self._write(brief.page, pages.changes_page(self._library, title, found, brief, explorer))
+        return brief
+
+    def _forget_deleted_pages(self) -> None:
+        """Those that the cache could give again have been written again by now."""
+        library = self._library
+        for name, version in library.versions.items():
+            library.versions[name] = replace(version, changes=self._if_still_there(version.changes))
+        library.moves = [replace(m, changes=self._if_still_there(m.changes)) for m in library.moves]
+
+    def _if_still_there(self, changes: Changes | None) -> Changes | None:
+        return changes if changes and self._has(changes.page) else None
+
+    def _has(self, page: str) -> bool:
+        return self._folder.has(f"{self._library.folder}/{page}")
+
+    def _write(self, page: str, text: str) -> None:
+        self._folder.write(f"{self._library.folder}/{page}", text)
+
+
+def _compared(old: Build, new: Build) -> Diff:
+    return diff(old.graph, new.graph, names=(old.names, new.names))
+
+
+def _is_between(first: str, middle: str, last: str) -> bool:
+    return version_order(first) < version_order(middle) < version_order(last)
+
+
+def _gist(changes: Changes | None) -> Changes | None:
+    return changes and replace(changes, key="")

@@ -1,0 +1,1 @@
+"""The user's code against a new release of a library."""

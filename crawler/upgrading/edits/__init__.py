@@ -1,0 +1,1 @@
+"""Mends the includes of the user's files."""

@@ -1,0 +1,1 @@
+"""The library's releases, as the code that uses them sees them."""

@@ -1,0 +1,1 @@
+"""Finds and reads the files of the code that uses a library."""

@@ -1,0 +1,98 @@
+"""An upgrade's findings in words: one entry a cause, certain breaks first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.model.findings import Finding, Fix, Verdict
+from crawler.render.findings.report import FindingsReport
+from crawler.text import counted, some_of
+from crawler.upgrading.result import Upgrade
+
+NOT_CHECKED = "Not checked: signatures, members and behaviour."
+_LABELS: dict[Verdict, str] = {
+    "breaks": "breaks",
+    "at_risk": "at risk",
+    "cannot_tell": "cannot tell",
+}
+_PLACES_SHOWN = 3
+
+
+class Entry(NamedTuple):
+    """One cause, as `place: label: message` and the lines below it."""
+
+    verdict: Verdict
+    place: str
+    label: str
+    message: str
+    details: list[str]
+
+
+def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Entry]:
+    """With `full`, every place is named."""
+    causes: defaultdict[tuple[Verdict, str, str | None], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        causes[finding.verdict, finding.message, finding.since].append(finding)
+    for first, *others in causes.values():
+        details = [f"Since {first.since}. {_advice(first)}"]
+        if others:
+            files = len({finding.file for finding in (first, *others)})
+            count = f"{counted(len(others) + 1, 'place')} in {counted(files, 'file')}"
+            places = [finding.place for finding in others]
+            if full:
+                details += [f"{count}, also:", *places]
+            else:
+                details.append(f"{count}, also {some_of(places, _PLACES_SHOWN)}")
+        yield Entry(first.verdict, first.place, _LABELS[first.verdict], first.message, details)
+
+
+def _advice(finding: Finding) -> str:
+    if finding.fix:
+        return f"Fix: {_edit(finding.fix)}{_BOTH * finding.fix.works_with_old}."
+    is_sure = finding.verdict == "breaks"
+    return "No header on the site mends this." if is_sure else "Check it by hand."
+
+
+_BOTH = ", which works with both versions"
+
+
+def _edit(fix: Fix) -> str:
+    return f"include {fix.include}{' instead' * bool(fix.replaces)}"
+
+
+def edits(result: Upgrade) -> list[str]:
+    """What `--fix` did, one line a change."""
+    files: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for finding in result.fixed:
+        if fix := finding.fix:
+            change = f"{fix.replaces} -> {fix.include}" if fix.replaces else f"added {fix.include}"
+            files[change][finding.file] = None
+    return [f"fixed: {change} in {some_of(list(where))}" for change, where in files.items()]
+
+
+def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
+    subject = f"{result.old} to {result.new}, {counted(result.files_checked, 'file')} checked"
+    breaks, at_risk, unknown = map(result.count, _LABELS)
+    counts = [
+        f"{counted(breaks, 'place')} {'breaks' if breaks == 1 else 'break'}" * bool(breaks),
+        f"{at_risk:,} at risk" * bool(at_risk),
+        f"{unknown:,} cannot be told" * bool(unknown),
+    ]
+    nothing = "no include or name breaks" if result.complete else "no break found"
+    outcome = ", ".join(filter(None, counts)) or nothing
+    if was_fixed:
+        changed = counted(len(result.changed_files), "file")
+        return f"{subject}, {changed} changed. Now {outcome}."
+    fixable = sum(finding.fix is not None for finding in result.findings)
+    every = "it" if len(result.findings) == 1 else "all of them"
+    share = every if fixable == len(result.findings) else f"{fixable:,} of them"
+    return f"{subject}: {outcome}." + f" --fix mends {share}." * bool(fixable)
+
+
+def as_report(result: Upgrade, *, was_fixed: bool = False) -> FindingsReport:
+    return FindingsReport(
+        f"Upgrade from {result.old} to {result.new}",
+        summary(result, was_fixed=was_fixed),
+        result.findings,
+        (*result.notes, NOT_CHECKED),
+    )

@@ -1,0 +1,1 @@
+"""Judges the user's code by our own reading of it, without a compiler."""
