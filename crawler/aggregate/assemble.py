@@ -1,10 +1,10 @@
-"""Turns the verdicts on one build's files into its graph."""
+"""Turns the resolved includes of one build's files into its graph."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from crawler.aggregate.evidence import Missing
-from crawler.aggregate.file_includes import Unresolved, Verdict
-from crawler.aggregate.resolver import Verdicts
+from crawler.aggregate.file_includes import FileIncludes, Unresolved
+from crawler.aggregate.resolver import IncludeResolver
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version
@@ -14,9 +14,12 @@ INCLUDES_ITSELF = "it seems to include itself, which is Doxygen mixing up namesa
 
 
 def assemble(
-    verdicts: Verdicts, site: str | None, version: Version, url_of: Callable[[str], str | None]
+    resolver: IncludeResolver,
+    site: str | None,
+    version: Version,
+    url_of: Callable[[str], str | None],
 ) -> Graph:
-    listed, paths, by_file = verdicts.evidence.file_list.files, verdicts.paths, verdicts.by_file
+    listed, paths, by_file = resolver.evidence.file_list.files, resolver.paths, resolver.by_file
     names = (version.name,)
     files = tuple(
         File(
@@ -25,18 +28,18 @@ def assemble(
             url_of(link) if (link := file.page or file.source) else None,
             verdict.status,
             verdict.reason.words if verdict.reason else None,
-            tuple(_notes(verdicts, number, verdict)),
+            tuple(_notes(resolver, number, verdict)),
             verdict.reason.value if verdict.reason else None,
-            listing.lines if (listing := verdicts.evidence.listing(number)) else None,
-            _has_unread_externals(verdicts, number, verdict),
+            listing.lines if (listing := resolver.evidence.listing(number)) else None,
+            _has_unread_externals(resolver, number, verdict),
         )
         for number, (file, verdict) in enumerate(zip(listed, by_file, strict=True))
     )
     reaches = tuple(
         Reach(paths[source], paths[target], names)
-        for source, target in sorted(set(_unexplained_reaches(verdicts, by_file)))
+        for source, target in sorted(set(_unexplained_reaches(resolver, by_file)))
     )
-    kinds = verdicts.resolver.external_kinds()
+    kinds = resolver.resolver.external_kinds()
     externals = tuple(
         External(
             path,
@@ -58,11 +61,11 @@ def assemble(
         site=site,
         versions=(version,),
         files=files,
-        includes=tuple(_includes(verdicts, names)),
+        includes=tuple(_includes(resolver, names)),
         reaches=reaches,
         externals=externals if has_all_externals else None,
         externals_so_far=() if has_all_externals else externals,
-        conditional=tuple(_conditional(verdicts, kinds, names)) if has_listings else None,
+        conditional=tuple(_conditional(resolver, kinds, names)) if has_listings else None,
     )
 
 
@@ -79,10 +82,10 @@ def _classified(
 
 
 def _conditional(
-    verdicts: Verdicts, kinds: ExternalKinds, versions: tuple[str, ...]
+    resolver: IncludeResolver, kinds: ExternalKinds, versions: tuple[str, ...]
 ) -> Iterator[Conditional]:
-    paths = verdicts.paths
-    for path, verdict in zip(paths, verdicts.by_file, strict=True):
+    paths = resolver.paths
+    for path, verdict in zip(paths, resolver.by_file, strict=True):
         for include, (files, _) in verdict.conditional:
             facts = include.spelled, include.line, include.condition or "", versions
             if len(files) == 1:
@@ -95,20 +98,20 @@ def _conditional(
                 yield Conditional(path, None, *facts, *kind)
 
 
-def _has_unread_externals(verdicts: Verdicts, file: int, verdict: Verdict) -> bool:
+def _has_unread_externals(resolver: IncludeResolver, file: int, verdict: FileIncludes) -> bool:
     if verdict.names_externals or verdict.reason is Reason.OTHER_LANGUAGE:
         return False
-    own = verdicts.forward.get(file)
+    own = resolver.forward.get(file)
     if own is None:
         return verdict.status != "known"
     return own.may_hide_includes or verdict.reason in (Reason.DISPUTED, Reason.UNCHECKED)
 
 
-def _notes(verdicts: Verdicts, file: int, verdict: Verdict) -> Iterator[str]:
+def _notes(resolver: IncludeResolver, file: int, verdict: FileIncludes) -> Iterator[str]:
     if verdict.includes_itself:
         yield INCLUDES_ITSELF
     yield from verdict.notes
-    evidence = verdicts.evidence
+    evidence = resolver.evidence
     for kind, has_failed in (
         ("map", evidence.forward.get(file) is Missing.FAILED),
         ("reverse map", evidence.reverse.get(file) is Missing.FAILED),
@@ -119,13 +122,13 @@ def _notes(verdicts: Verdicts, file: int, verdict: Verdict) -> Iterator[str]:
             yield f"its {kind} could not be fetched"
 
 
-def _includes(verdicts: Verdicts, versions: tuple[str, ...]) -> Iterator[Include]:
-    paths = verdicts.paths
-    for source, verdict in enumerate(verdicts.by_file):
+def _includes(resolver: IncludeResolver, versions: tuple[str, ...]) -> Iterator[Include]:
+    paths = resolver.paths
+    for source, verdict in enumerate(resolver.by_file):
         in_listing = verdict.in_listing or {}
         targets = verdict.proven | verdict.possible
         shown_by: dict[str, Container[int]] = {
-            "map": verdicts.solution.proven[source] if verdict.names_externals else targets,
+            "map": resolver.solution.proven[source] if verdict.names_externals else targets,
             "page": {r.files[0] for r in (verdict.on_page or {}).values() if len(r.files) == 1},
             "listing": in_listing,
         }
@@ -140,8 +143,10 @@ def _includes(verdicts: Verdicts, versions: tuple[str, ...]) -> Iterator[Include
             )
 
 
-def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator[tuple[int, int]]:
-    solution = verdicts.solution
+def _unexplained_reaches(
+    resolver: IncludeResolver, by_file: list[FileIncludes]
+) -> Iterator[tuple[int, int]]:
+    solution = resolver.solution
     # A drawn edge that a listing overrules still explains why the map shows what lies beyond it.
     includes = [
         verdict.proven if verdict.in_listing is None else verdict.proven | drawn
@@ -155,7 +160,7 @@ def _unexplained_reaches(verdicts: Verdicts, by_file: list[Verdict]) -> Iterator
     # Where all that a file reaches is settled, a map that shows more is the one at fault,
     # unless the site has files without a name for the chain to pass through.
     unsettled = [file for file, verdict in enumerate(by_file) if verdict.status != "known"]
-    has_nameless_files = any(None in resolved.files for resolved in verdicts.reverse.values())
+    has_nameless_files = any(None in resolved.files for resolved in resolver.reverse.values())
     open_ended = _closure(range(len(by_file)) if has_nameless_files else unsettled, includers)
     if not open_ended:
         return

@@ -6,7 +6,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from crawler.aggregate.evidence import ResolvedMap
-from crawler.doxygen.maps import Form
+from crawler.doxygen.maps import MapDialect
 
 _Firm = dict[int | None, int]
 """The number of each file's lowest-numbered parent, where that is not in doubt."""
@@ -50,9 +50,9 @@ def deduce(resolved: ResolvedMap, children: Children, exposed: Set[int] | None) 
 
     `exposed` holds the files whose parent may be a box without a name; None means all of them.
     """
-    if resolved.map.form is Form.EDGES:
+    if resolved.map.form is MapDialect.EDGES:
         return _from_edges(resolved, children)
-    if resolved.map.form is Form.ORDER:
+    if resolved.map.form is MapDialect.ORDER:
         return _from_order(resolved, children, exposed)
     return _from_boxes(resolved, children, exposed)
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from crawler.doxygen.filelist import FileList
 from crawler.doxygen.listing import Listing
-from crawler.doxygen.maps import Form, IncludeMap
+from crawler.doxygen.maps import IncludeMap, MapDialect
 from crawler.doxygen.page import FilePage
 from crawler.doxygen.stems import page_stem_of, stem_of
 from crawler.model.languages import is_c_family
@@ -50,7 +50,7 @@ class ResolvedMap:
     @property
     def skips_numbers(self) -> bool:
         """Old maps leave nameless boxes out, which shows as a gap in the numbers."""
-        return self.map.form is Form.ORDER and max(self.map.numbers, default=1) > self.size
+        return self.map.form is MapDialect.ORDER and max(self.map.numbers, default=1) > self.size
 
 
 class _FileIndex(dict[str | None, int | None]):
@@ -161,10 +161,10 @@ class Evidence:
 
 def _root_candidates(parsed: IncludeMap, files: tuple[int | None, ...]) -> tuple[int | None, ...]:
     numbers = parsed.numbers
-    if parsed.form is Form.EDGES:
+    if parsed.form is MapDialect.EDGES:
         children = {child for parent, child in parsed.edges if parent == 1}
         return tuple(file for file, n in zip(files, numbers, strict=True) if n in children)
-    if parsed.form is Form.ORDER:
+    if parsed.form is MapDialect.ORDER:
         for position in range(1, len(numbers)):
             if numbers[position] < numbers[position - 1]:
                 return files[:position]

@@ -19,7 +19,7 @@ class Unresolved(NamedTuple):
 
 
 @dataclass
-class Verdict:
+class FileIncludes:
     """One file's includes. Other files are known by their position in the file list."""
 
     status: Status = "known"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crawler.aggregate.file_includes import Verdict
+from crawler.aggregate.file_includes import FileIncludes
 from crawler.aggregate.resolve import Resolution, Resolver
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.doxygen.listing import Listing
@@ -15,17 +15,17 @@ class ListingReader:
     """Decides one file from its listing, and from the verdict that maps and pages gave."""
 
     def __init__(
-        self, file: int, before: Verdict, paths: Sequence[str], resolver: Resolver
+        self, file: int, before: FileIncludes, paths: Sequence[str], resolver: Resolver
     ) -> None:
         self._file = file
         self._before = before
         self._paths = paths
         self._resolver = resolver
-        self._verdict = Verdict(
+        self._verdict = FileIncludes(
             on_page=before.on_page, in_listing={}, includes_itself=before.includes_itself
         )
 
-    def verdict(self, listing: Listing) -> Verdict:
+    def verdict(self, listing: Listing) -> FileIncludes:
         verdict = self._verdict
         # An include that stands both inside and outside a branch has the line of the latter.
         includes = sorted(listing.includes, key=lambda include: include.condition is not None)

@@ -1,7 +1,7 @@
 """A file's includes by its page's include list, which overrules the maps."""
 
 from crawler.aggregate.evidence import UNLISTED, Evidence
-from crawler.aggregate.file_includes import Verdict
+from crawler.aggregate.file_includes import FileIncludes
 from crawler.aggregate.resolve import Resolution, Resolver
 from crawler.cpp.directives import Form
 from crawler.doxygen.page import FilePage, IncludeLine
@@ -16,9 +16,9 @@ def is_partition(line: IncludeLine) -> bool:
 
 def verdict_by_page(
     file: int, page: FilePage, drawn: set[int], evidence: Evidence, resolver: Resolver
-) -> Verdict:
+) -> FileIncludes:
     """`drawn` holds what the maps prove of the file. Only they link to source-only files."""
-    verdict = Verdict()
+    verdict = FileIncludes()
     verdict.on_page = {}
     for line in page.lines:
         linked = evidence.file_of[line.target]

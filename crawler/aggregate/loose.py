@@ -10,7 +10,7 @@ import msgspec
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Evidence
 from crawler.aggregate.merge import merge
-from crawler.aggregate.resolver import Verdicts
+from crawler.aggregate.resolver import IncludeResolver
 from crawler.aggregate.solver import solve
 from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.maps import IncludeMap
@@ -120,7 +120,7 @@ def _graph_of_version(name: str, maps: list[LooseMap], other_titles: dict[str, s
         resolved = evidence.draw(number[stem], untitled, reverse=loose.reverse)
         evidence.maps(reverse=loose.reverse)[resolved.root] = resolved
     version = Version(printable(name), None, None, complete=len(evidence.forward) == len(files))
-    graph = assemble(Verdicts(evidence, solve(evidence)), None, version, lambda _: None)
+    graph = assemble(IncludeResolver(evidence, solve(evidence)), None, version, lambda _: None)
     not_given = Reason.MAP_NOT_GIVEN
     reworded = tuple(
         msgspec.structs.replace(file, reason=not_given.words, reason_code=not_given.value)

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from crawler.aggregate.evidence import Evidence, Missing, ResolvedMap
-from crawler.aggregate.file_includes import Verdict
+from crawler.aggregate.file_includes import FileIncludes
 from crawler.aggregate.from_listing import ListingReader
 from crawler.aggregate.from_page import verdict_by_page
 from crawler.aggregate.resolve import Resolver
@@ -17,7 +17,7 @@ from crawler.model.reasons import Reason
 _FIRST_TO_SHOW_IMPORTS = (1, 9, 8)
 
 
-class Verdicts:
+class IncludeResolver:
     """What the evidence at hand says of each file. It must not grow while this is in use."""
 
     def __init__(self, evidence: Evidence, solution: Solution) -> None:
@@ -35,20 +35,20 @@ class Verdicts:
         return Resolver(self.evidence)
 
     @cached_property
-    def by_file(self) -> list[Verdict]:
+    def by_file(self) -> list[FileIncludes]:
         """Each file's verdict by all the evidence."""
         return [self._final(file) for file in range(len(self._files))]
 
-    def _final(self, file: int) -> Verdict:
+    def _final(self, file: int) -> FileIncludes:
         verdict = self.without_listing(file)
         if language_with_hidden_imports(self.paths[file]):
             if not (verdict.proven or verdict.externals):
-                return Verdict("unknown", Reason.OTHER_LANGUAGE)
+                return FileIncludes("unknown", Reason.OTHER_LANGUAGE)
         elif listing := self.evidence.listing(file):
             return ListingReader(file, verdict, self.paths, self.resolver).verdict(listing)
         return verdict
 
-    def without_listing(self, file: int) -> Verdict:
+    def without_listing(self, file: int) -> FileIncludes:
         page = self.evidence.page(file)
         if page and self.shows_lists:
             drawn = self.solution.proven[file]
@@ -65,10 +65,10 @@ class Verdicts:
         is_old = () < tuple(map(int, numbers)) < _FIRST_TO_SHOW_IMPORTS
         return is_old and bool(self.module_units)
 
-    def from_maps(self, file: int) -> Verdict:
+    def from_maps(self, file: int) -> FileIncludes:
         own = self.forward.get(file)
         proven, possible = self.solution.proven[file], self.solution.possible[file]
-        verdict = Verdict(*self._status_by_maps(file), proven, possible)
+        verdict = FileIncludes(*self._status_by_maps(file), proven, possible)
         is_unit = file in self.module_units
         verdict.includes_itself = own is not None and (1, 1) in own.map.edges and not is_unit
         # A map draws the import of a partition as one of its module's primary interface.

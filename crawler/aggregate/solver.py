@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from crawler.aggregate.deduce import Children, deduce, drawn_edges
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
-from crawler.doxygen.maps import Form
+from crawler.doxygen.maps import MapDialect
 
 _MAX_RESTARTS = 6
 # Any two boxes of a map are a candidate pair if neither has a map of its own to say otherwise.
@@ -85,7 +85,7 @@ class _Solver:
         reverse = self._own[True]
         # Graphviz before 2.30 numbers edges too, so that no box is 2 and gaps mean nothing.
         firsts = [
-            m.map.numbers[0] for m in reverse.values() if m.files and m.map.form is Form.ORDER
+            m.map.numbers[0] for m in reverse.values() if m.files and m.map.form is MapDialect.ORDER
         ]
         self._gaps_are_boxes = len(firsts) < 3 or 2 in firsts
         # A nameless includer of a file would be a nameless child in that file's reverse map.
@@ -124,7 +124,7 @@ class _Solver:
             named = {file for file in resolved.files if file is not None}
             parents = named.difference(own)
             children = (named | {resolved.root}).difference(opposite)
-            if resolved.map.form is Form.EDGES:
+            if resolved.map.form is MapDialect.EDGES:
                 for parent, child in drawn_edges(resolved):
                     if parent in parents and child in children:
                         self._allow(reverse, parent, child)

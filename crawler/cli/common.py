@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from crawler.fetch.credentials import Credentials
     from crawler.model.graph import Graph
     from crawler.snapshots.cached import CachedSite
-    from crawler.snapshots.snapshot import Side
+    from crawler.snapshots.snapshot import Snapshot
     from crawler.workspace.config import Config, SiteConfig
 
 
@@ -84,16 +84,16 @@ class Common:
         with self.cached_site(versions) as site:
             return site.graph(site.one())
 
-    def side(self, typed: str, *, with_names: bool = False) -> "Side":
+    def side(self, typed: str, *, with_names: bool = False) -> "Snapshot":
         """A cached version, a graph's JSON, or a folder of Doxygen's output."""
-        from crawler.crawling import sides
+        from crawler.snapshots import snapshot
 
         if typed.endswith(".json"):
-            return sides.from_json(Path(typed))
-        if sides.names_a_folder(typed, self.base_url, self.cache_dir):
-            return sides.from_folder(Path(typed), with_names=with_names)
+            return snapshot.from_json(Path(typed))
+        if snapshot.names_a_folder(typed, self.base_url, self.cache_dir):
+            return snapshot.from_folder(Path(typed), with_names=with_names)
         with self.cached_site([typed]) as site:
-            return sides.from_cache(site, site.one(), with_names=with_names)
+            return snapshot.from_cache(site, site.one(), with_names=with_names)
 
     @property
     def _site_flags(self) -> list[str]:

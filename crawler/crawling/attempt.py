@@ -22,7 +22,7 @@ from crawler.store.rows import Derived, Entry, Manifest, Record
 log = logging.getLogger(__name__)
 
 
-class Round:
+class CrawlAttempt:
     """Asks for every resource, unless it resumes a stopped crawl or mends a damaged one."""
 
     def __init__(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Missing, ResolvedMap
-from crawler.aggregate.resolver import Verdicts
+from crawler.aggregate.resolver import IncludeResolver
 from crawler.crawling.resources import Resources
 from crawler.crawling.results import BuildStats, Progress, VersionResult
 from crawler.crawling.survey import Survey
@@ -41,35 +41,37 @@ async def build_graph(
     name, site = manifest.version, Site(manifest.site)
     report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
     survey = Survey(file_list, resources, Pool(options.concurrency, report), options)
-    verdicts = await survey.run()
-    evidence = verdicts.evidence
+    resolver = await survey.run()
+    evidence = resolver.evidence
 
     causes = {resource: failure.cause for resource, failure in resources.failures.items()}
     hidden = _hidden_by_jekyll(survey)
-    for resource in (*_needed_but_absent(survey, verdicts, options), *hidden):
+    for resource in (*_needed_but_absent(survey, resolver, options), *hidden):
         causes[resource] = "the site does not have it, though its file list leads to it"
     failures = tuple(Failure(*item) for item in sorted(causes.items()))
-    if not (evidence.resolved_maps() or verdicts.shows_lists or any(evidence.read_listings())):
+    if not (evidence.resolved_maps() or resolver.shows_lists or any(evidence.read_listings())):
         raise NoIncludeDataError(NOJEKYLL if hidden else _why_no_data(survey, failures, options))
 
     version = Version(
         name, file_list.project_number, file_list.generator, not failures, file_list.project_name
     )
-    graph = assemble(verdicts, site.url, version, lambda page: site.url_of(manifest.folder + page))
+    graph = assemble(resolver, site.url, version, lambda page: site.url_of(manifest.folder + page))
     maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
     pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
     listings = sum(file.lines is not None for file in graph.files)
-    notes = (*([NOJEKYLL] if hidden else []), *_notes(verdicts, maps, pages, listings))
+    notes = (*([NOJEKYLL] if hidden else []), *_notes(resolver, maps, pages, listings))
     return VersionResult(graph, BuildStats(maps, pages, failures, notes, listings))
 
 
-def _needed_but_absent(survey: Survey, verdicts: Verdicts, options: Options) -> Iterator[str]:
+def _needed_but_absent(
+    survey: Survey, resolver: IncludeResolver, options: Options
+) -> Iterator[str]:
     """The pages and listings whose 404 is a failure: asked for by name, or needed to settle."""
-    evidence = verdicts.evidence
+    evidence = resolver.evidence
     for file, listed in enumerate(evidence.file_list.files):
         is_asked_for = survey.wants_everything_of(file)
         if evidence.pages.get(file) is Missing.ABSENT and (
-            is_asked_for or options.pages == "all" or verdicts.by_file[file].status != "known"
+            is_asked_for or options.pages == "all" or resolver.by_file[file].status != "known"
         ):
             yield listed.page or ""
         is_promised = evidence.file_list.promises_listing(listed)
@@ -122,26 +124,26 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
     )
 
 
-def _notes(verdicts: Verdicts, maps: int, pages: int, listings: int) -> Iterator[str]:
-    evidence = verdicts.evidence
+def _notes(resolver: IncludeResolver, maps: int, pages: int, listings: int) -> Iterator[str]:
+    evidence = resolver.evidence
     shows_graphs = bool(evidence.resolved_maps())
     if not maps:
-        used = ["file pages"] * (verdicts.shows_lists or shows_graphs) + ["listings"] * bool(
+        used = ["file pages"] * (resolver.shows_lists or shows_graphs) + ["listings"] * bool(
             listings
         )
         yield f"This version publishes no maps, so its includes come from its {' and '.join(used)}."
-    if pages and not verdicts.shows_lists and shows_graphs:
+    if pages and not resolver.shows_lists and shows_graphs:
         used = ["graphs"] + ["listings"] * bool(listings)
         yield f"Its pages list no includes, so only its {' and '.join(used)} could be used."
-        if not verdicts.reverse:
+        if not resolver.reverse:
             yield "Nothing rules out that an include is really made through an unlisted file."
     if evidence.pages_disown_maps():
         yield "No page shows a graph, so the maps may be stale, and prove nothing."
-    if distrusted := len(evidence.resolved_maps()) - len(verdicts.solution.trusted):
+    if distrusted := len(evidence.resolved_maps()) - len(resolver.solution.trusted):
         yield f"Left out {counted(distrusted, 'map')} that other maps contradict."
     unread = [
         path
-        for path, verdict in zip(verdicts.paths, verdicts.by_file, strict=True)
+        for path, verdict in zip(resolver.paths, resolver.by_file, strict=True)
         if verdict.reason is Reason.OTHER_LANGUAGE
     ]
     if unread:

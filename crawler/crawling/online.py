@@ -97,10 +97,12 @@ async def _stored_or_replayed(
 async def _crawl_until_stable(
     site: OpenSite, cache: Cache, version: str, found: FetchedFileList, on_progress: Progress | None
 ) -> VersionResult:
-    from crawler.crawling.attempt import Round  # With the solver, which the shortcut need not load.
+    from crawler.crawling.attempt import (
+        CrawlAttempt,  # With the solver, which the shortcut need not load.
+    )
 
     for number in range(_MAX_ROUNDS):
-        round_ = Round(site, cache, version, found, is_first=number == 0)
+        round_ = CrawlAttempt(site, cache, version, found, is_first=number == 0)
         await round_.run(on_progress)
         after = await _file_list_again(site, version, found)
         # Some hosts give new validators with every answer. There, a second round must do, if it

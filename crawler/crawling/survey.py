@@ -9,7 +9,7 @@ from crawler.aggregate.fetch_plan import (
     pages_to_read,
     svgs_to_read,
 )
-from crawler.aggregate.resolver import Verdicts
+from crawler.aggregate.resolver import IncludeResolver
 from crawler.aggregate.solver import solve
 from crawler.crawling.resources import Resources
 from crawler.crawling.sample_probe import SampleProbe
@@ -54,7 +54,7 @@ class Survey:
         self._svgs: dict[tuple[int, bool], ResolvedMap | None] = {}
         self._inline: dict[tuple[int, bool], ResolvedMap] = {}
 
-    async def run(self) -> Verdicts:
+    async def run(self) -> IncludeResolver:
         for file in range(len(self._files)):
             self._offer_derived(file, reverse=False)
         for file, listed in enumerate(self._files):
@@ -68,15 +68,15 @@ class Survey:
                 if self._options.pages != "none":
                     self._ask_for_page(file)
 
-        verdicts = await self._read_maps_and_pages()
-        solution = verdicts.solution
+        resolver = await self._read_maps_and_pages()
+        solution = resolver.solution
         if self._options.pages != "none":
-            solution = solution.leaving_unchecked(left_unchecked(verdicts))
+            solution = solution.leaving_unchecked(left_unchecked(resolver))
         if self._options.listing_mode in ("auto", "headers"):
-            for file in sorted(listings_to_read(Verdicts(self.evidence, solution))):
+            for file in sorted(listings_to_read(IncludeResolver(self.evidence, solution))):
                 self._ask_for_listing(file)
             await self._pool.drain()
-        return Verdicts(self.evidence, solution)
+        return IncludeResolver(self.evidence, solution)
 
     def wants_everything_of(self, file: int) -> bool:
         """Whether the options ask for a file's listing and page, even if maps settle it."""
@@ -85,16 +85,18 @@ class Survey:
             mode == "headers" and is_c_family(name) and not is_source_file(name)
         )
 
-    async def _read_maps_and_pages(self) -> Verdicts:
+    async def _read_maps_and_pages(self) -> IncludeResolver:
         solution = None
         while True:
             await self._drain()
             if self._choose_maps() or solution is None:
                 solution = solve(self.evidence)
             is_disowned = self.evidence.pages_disown_maps()
-            verdicts = Verdicts(self.evidence, solution.doubted() if is_disowned else solution)
-            if not self._ask_for_more(verdicts):
-                return verdicts
+            resolver = IncludeResolver(
+                self.evidence, solution.doubted() if is_disowned else solution
+            )
+            if not self._ask_for_more(resolver):
+                return resolver
 
     async def _drain(self) -> None:
         probes = (*self._derived_probes, self._named_probe)
@@ -122,14 +124,14 @@ class Survey:
             for resolved in self.maps.values()
         )
 
-    def _ask_for_more(self, verdicts: Verdicts) -> bool:
+    def _ask_for_more(self, resolver: IncludeResolver) -> bool:
         if self._options.pages == "none":
             return self._look_past_samples()
-        if pages := pages_to_read(verdicts) - self._pages_asked:
+        if pages := pages_to_read(resolver) - self._pages_asked:
             for file in sorted(pages):
                 self._ask_for_page(file)
             return True
-        svgs = {graph: name for graph, name in svgs_to_read(verdicts) if graph not in self._svgs}
+        svgs = {graph: name for graph, name in svgs_to_read(resolver) if graph not in self._svgs}
         for (file, reverse), name in svgs.items():
             self._pool.submit(partial(self._read_svg, file, reverse, name))
         return bool(svgs)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from crawler.doxygen.errors import CutShortError
-from crawler.doxygen.filelist import Entry, FileList, header_of, path_in, read_entry
+from crawler.doxygen.filelist import FileList, ListRow, header_of, path_in, read_entry
 from crawler.doxygen.links import Links, usual_root
 from crawler.doxygen.markup import Document, attribute, pieces, plain_text
 from crawler.doxygen.stems import decode_stem, is_folder_page, page_stem_of, short_name_number
@@ -18,7 +18,7 @@ _BLOCK_START = re.compile(rb"<(?:div|table)\b", re.I)
 class FolderPage(NamedTuple):
     """The files in a folder, labelled with their paths."""
 
-    files: tuple[Entry, ...]
+    files: tuple[ListRow, ...]
     header: FileList
 
 

@@ -61,7 +61,7 @@ class FileList:
         return replace(self, files=tuple(sorted(distinct, key=lambda file: file.path)))
 
 
-class Entry(NamedTuple):
+class ListRow(NamedTuple):
     """A file or folder as a list shows it, with its links as they are written."""
 
     label: str
@@ -78,8 +78,8 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
         raise too_many_files(max_files)
     documents = pieces(body, _ROW_START, b"<table>")
     first = next(documents)
-    rows: list[tuple[str, Entry]] = []
-    flat: list[Entry] = []
+    rows: list[tuple[str, ListRow]] = []
+    flat: list[ListRow] = []
     ending, is_whole = NOTHING_YET, False
     for document in chain([first], documents):
         rows += _tree_rows(document)
@@ -107,7 +107,7 @@ def header_of(document: Document) -> FileList:
     return FileList((), generator_of(document), number, document.ending, _project_name(document))
 
 
-def with_entries(header: FileList, entries: Iterable[Entry], max_files: int) -> FileList:
+def with_entries(header: FileList, entries: Iterable[ListRow], max_files: int) -> FileList:
     """The list of the files among `entries`, whose labels are paths."""
     linked = [entry for entry in entries if (entry.page or entry.source) and not entry.is_folder]
     if len(linked) > max_files:
@@ -136,7 +136,7 @@ def generator_of(document: Document) -> str | None:
     return None
 
 
-def read_entry(cell: LexborNode) -> Entry | None:
+def read_entry(cell: LexborNode) -> ListRow | None:
     label = page = source = None
     for node in cell.css("a, b"):
         attributes = node.attributes
@@ -145,7 +145,7 @@ def read_entry(cell: LexborNode) -> Entry | None:
             label, page = plain_text(node), href
         elif href and is_listing(href):
             source = href
-    return Entry(label, page, source) if label else None
+    return ListRow(label, page, source) if label else None
 
 
 def path_in(folder: str, label: str) -> str:
@@ -161,7 +161,7 @@ def _project_name(document: Document) -> str | None:
     return name or (document.text_of("title") or "").rpartition(": ")[0] or None
 
 
-def _style_of(entries: list[Entry]) -> Links:
+def _style_of(entries: list[ListRow]) -> Links:
     hrefs = [entry.page or entry.source or "" for entry in entries]
     root = usual_root(hrefs)
     # Where no page's name has a capital, folding loses nothing, and undoes what a host has folded.
@@ -169,13 +169,13 @@ def _style_of(entries: list[Entry]) -> Links:
     return Links(root, is_lower_case=all(name == name.lower() for name in names))
 
 
-def _tree_rows(document: Document) -> Iterator[tuple[str, Entry]]:
+def _tree_rows(document: Document) -> Iterator[tuple[str, ListRow]]:
     for row in document.tree.css("tr[id^=row_]"):
         if (cell := row.css_first("td")) and (entry := read_entry(cell)):
             yield attribute(row, "id"), entry
 
 
-def _with_paths(rows: list[tuple[str, Entry]]) -> Iterator[Entry]:
+def _with_paths(rows: list[tuple[str, ListRow]]) -> Iterator[ListRow]:
     """A row's id gives its place in the tree: `row_0_1_` is in `row_0_`."""
     folders: dict[str, str] = {}
     next_ids = [*(row_id for row_id, _ in rows[1:]), ""]
@@ -184,10 +184,10 @@ def _with_paths(rows: list[tuple[str, Entry]]) -> Iterator[Entry]:
         if next_id.startswith(row_id):
             folders[row_id] = path.removesuffix("/") + "/"
         else:
-            yield Entry(path, entry.page, entry.source)
+            yield ListRow(path, entry.page, entry.source)
 
 
-def _flat_rows(document: Document) -> Iterator[Entry]:
+def _flat_rows(document: Document) -> Iterator[ListRow]:
     for cell in document.tree.css("td.indexkey"):
         if entry := read_entry(cell):
             first = cell.first_child

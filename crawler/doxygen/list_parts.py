@@ -20,8 +20,8 @@ from crawler.doxygen.crawl_index import (
     parse_heading,
 )
 from crawler.doxygen.filelist import (
-    Entry,
     FileList,
+    ListRow,
     header_of,
     parse_file_list,
     path_in,
@@ -30,7 +30,7 @@ from crawler.doxygen.filelist import (
 )
 from crawler.doxygen.links import PLAIN_LINKS
 from crawler.doxygen.markup import Document
-from crawler.doxygen.navigation import Branch, parse_branch
+from crawler.doxygen.navigation import TreeBranch, parse_branch
 from crawler.errors import ParseError
 
 NAVIGATION_SCRIPTS = ("files_dup.js", "files.js")
@@ -60,11 +60,11 @@ def parser_for(name: str, max_files: int) -> Callable[[bytes], Any]:
     return partial(parse_file_list, max_files=max_files)
 
 
-def complete(start: FileList | Branch | tuple[str, ...], max_files: int) -> Reading:
+def complete(start: FileList | TreeBranch | tuple[str, ...], max_files: int) -> Reading:
     """Go on from what `parser_for` has read."""
     if isinstance(start, FileList):
         return start
-    if isinstance(start, Branch):
+    if isinstance(start, TreeBranch):
         file_list = yield from _from_navigation(start, max_files)
     else:
         file_list = yield from _from_crawl_index(start, max_files)
@@ -97,8 +97,8 @@ def read_file_list(
         return file_list
 
 
-def _from_navigation(top: Branch, max_files: int) -> Reading:
-    entries: list[Entry] = []
+def _from_navigation(top: TreeBranch, max_files: int) -> Reading:
+    entries: list[ListRow] = []
     seen: set[str] = set()
     level = [("", top)]
     while level:
@@ -151,7 +151,7 @@ def _from_crawl_index(hrefs: tuple[str, ...], max_files: int) -> Reading:
         # An example's page is titled with a bare file name; a file's own page says more.
         if file_name and (stem in listings or heading.title != file_name):
             links = (names.get(each.get(stem, "")) for each in (pages, listings))
-            entries.append(Entry(heading.folder + file_name, *links))
+            entries.append(ListRow(heading.folder + file_name, *links))
 
     headers = [page.header for page in folders.values()] + [h.header for h in headings.values()]
     # The index links to the empty pages of documentation files too, which no list shows.

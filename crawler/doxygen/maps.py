@@ -15,7 +15,7 @@ from crawler.doxygen.markup import MAX_MARKS, Document, attribute
 from crawler.errors import LimitError
 
 
-class Form(Enum):
+class MapDialect(Enum):
     """How much a map says about its edges."""
 
     BOXES = auto()
@@ -31,7 +31,7 @@ class IncludeMap:
     """The boxes of one graph, in document order and without the root, whose number is 1."""
 
     title: str | None
-    form: Form
+    form: MapDialect
     numbers: tuple[int, ...]
     targets: tuple[str | None, ...]
     """Each box's page; None for an unresolved header or another project's file."""
@@ -155,7 +155,9 @@ def build_map(title: str | None, ids: Sequence[str], targets: Sequence[str | Non
     # Old Graphviz counts edges too, but numbers beyond that are no order worth walking.
     if numbers and all(numbers) and max(numbers) <= 4 * len(numbers) + 2000:
         first = 1 if numbers[0] == 1 else 0
-        return IncludeMap(title, Form.ORDER, numbers[first:], tuple(targets[first:]), shows_root)
+        return IncludeMap(
+            title, MapDialect.ORDER, numbers[first:], tuple(targets[first:]), shows_root
+        )
 
     edges = {(int(edge[1]), int(edge[2])) for edge in map(_EDGE_ID.match, ids) if edge}
     boxes = [box for box in zip(ids, targets, strict=True) if not box[0].startswith("edge")]
@@ -163,5 +165,9 @@ def build_map(title: str | None, ids: Sequence[str], targets: Sequence[str | Non
     box_targets = tuple(target for _, target in boxes)
     numbers = tuple(int(node[2]) if (node := _NODE_ID.fullmatch(id_)) else 0 for id_, _ in boxes)
     if edges and {1, *numbers} == {1, *(child for _, child in edges)}:
-        return IncludeMap(title, Form.EDGES, numbers, box_targets, shows_root, tuple(sorted(edges)))
-    return IncludeMap(title, Form.BOXES, tuple(range(2, len(boxes) + 2)), box_targets, shows_root)
+        return IncludeMap(
+            title, MapDialect.EDGES, numbers, box_targets, shows_root, tuple(sorted(edges))
+        )
+    return IncludeMap(
+        title, MapDialect.BOXES, tuple(range(2, len(boxes) + 2)), box_targets, shows_root
+    )

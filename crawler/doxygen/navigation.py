@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from crawler.doxygen.errors import CutShortError
-from crawler.doxygen.filelist import Entry, path_in
+from crawler.doxygen.filelist import ListRow, path_in
 from crawler.doxygen.links import resolve_link
 from crawler.doxygen.markup import Document
 from crawler.doxygen.stems import is_folder_page, is_listing, listing_of
@@ -26,15 +26,15 @@ class _Node(msgspec.Struct, array_like=True):
     """The nodes below, or the name of the script that holds them."""
 
 
-class Branch(NamedTuple):
+class TreeBranch(NamedTuple):
     """What one script holds of the tree of files. Paths start at the script's own folder."""
 
-    files: tuple[Entry, ...]
+    files: tuple[ListRow, ...]
     folders: tuple[tuple[str, str], ...]
     """The path and the script of each folder whose contents stand elsewhere."""
 
 
-def parse_branch(body: bytes) -> Branch:
+def parse_branch(body: bytes) -> TreeBranch:
     """Read `files_dup.js`, `files.js` or a folder's `dir_*.js`."""
     text = body.decode("utf-8-sig", errors="replace")
     start = _ASSIGNMENT.search(text)
@@ -47,8 +47,8 @@ def parse_branch(body: bytes) -> Branch:
         raise ParseError("the navigation data has an unknown form") from error
     except msgspec.DecodeError as error:
         raise CutShortError("the navigation data is cut short or garbled") from error
-    files = tuple(leaf for leaf in leaves if isinstance(leaf, Entry))
-    return Branch(files, tuple(leaf for leaf in leaves if not isinstance(leaf, Entry)))
+    files = tuple(leaf for leaf in leaves if isinstance(leaf, ListRow))
+    return TreeBranch(files, tuple(leaf for leaf in leaves if not isinstance(leaf, ListRow)))
 
 
 def parse_page_extension(body: bytes) -> str:
@@ -59,13 +59,15 @@ def parse_page_extension(body: bytes) -> str:
     return link[1].decode()
 
 
-def _leaves(nodes: list[_Node], folder: str) -> Iterator[Entry | tuple[str, str]]:
+def _leaves(nodes: list[_Node], folder: str) -> Iterator[ListRow | tuple[str, str]]:
     for node in nodes:
         path, link = path_in(folder, printable(html.unescape(node.label))), node.link
         if link and not is_folder_page(link):
             # A documented file's listing is not named, and may not exist.
             yield (
-                Entry(path, None, link) if is_listing(link) else Entry(path, link, listing_of(link))
+                ListRow(path, None, link)
+                if is_listing(link)
+                else ListRow(path, link, listing_of(link))
             )
         elif isinstance(node.children, list):
             yield from _leaves(node.children, path.removesuffix("/") + "/")

@@ -4,7 +4,7 @@ import re
 
 from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.links import PLAIN_LINKS, Links
-from crawler.doxygen.maps import Form, IncludeMap
+from crawler.doxygen.maps import IncludeMap, MapDialect
 from crawler.doxygen.markup import Document, attribute, plain_text
 from crawler.errors import ParseError
 
@@ -39,4 +39,4 @@ def parse_svg(body: bytes, name: str, links: Links = PLAIN_LINKS) -> IncludeMap 
     numbered_edges = sorted({(number[parent], number[child]) for parent, child in edges})
     boxes = tuple(targets.values())[1:]
     numbers = tuple(number.values())[1:]
-    return IncludeMap(None, Form.EDGES, numbers, boxes, True, tuple(numbered_edges))
+    return IncludeMap(None, MapDialect.EDGES, numbers, boxes, True, tuple(numbered_edges))

@@ -8,16 +8,18 @@ from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.model.versions import is_numbered, version_order
 from crawler.snapshots.cached import CachedSite
-from crawler.snapshots.snapshot import Side, from_cache
+from crawler.snapshots.snapshot import Snapshot, from_cache
 
 
 def cached_diff(site: CachedSite, old: str, new: str) -> Diff:
     """What `crawl diff OLD NEW` shows."""
     before, after = (from_cache(site, version, with_names=True) for version in (old, new))
-    return diff_of_sides(before, after, site)
+    return diff_of_snapshots(before, after, site)
 
 
-def diff_of_sides(old: Side, new: Side, site: CachedSite | None, under: str | None = None) -> Diff:
+def diff_of_snapshots(
+    old: Snapshot, new: Snapshot, site: CachedSite | None, under: str | None = None
+) -> Diff:
     """With `site`, which holds both sides, the releases between them date each change."""
     names = old.names, new.names
     between = _between(site, old.graph, new.graph, with_names=None not in names) if site else ()

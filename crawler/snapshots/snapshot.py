@@ -12,7 +12,7 @@ from crawler.snapshots.cached import CachedSite, load_names, open_cached_site
 
 
 @dataclass(frozen=True)
-class Side:
+class Snapshot:
     """A graph, and what people call it."""
 
     graph: Graph
@@ -22,19 +22,19 @@ class Side:
     names: Names | None = None
 
 
-def from_cache(site: CachedSite, version: str, *, with_names: bool) -> Side:
+def from_cache(site: CachedSite, version: str, *, with_names: bool) -> Snapshot:
     names = site.names(version) if with_names else None
-    return Side(site.graph(version), version, is_cached=True, names=names)
+    return Snapshot(site.graph(version), version, is_cached=True, names=names)
 
 
-def from_json(path: Path) -> Side:
+def from_json(path: Path) -> Snapshot:
     try:
-        return Side(Graph.from_json(read_file(path)), str(path))
+        return Snapshot(Graph.from_json(read_file(path)), str(path))
     except ParseError as error:
         raise UsageError(f"{path} is {error}. Give a file written by --output.") from error
 
 
-def from_folder(folder: Path, *, with_names: bool) -> Side:
+def from_folder(folder: Path, *, with_names: bool) -> Snapshot:
     """All of it is read, through a cache that is thrown away."""
     import asyncio
     from tempfile import TemporaryDirectory
@@ -45,7 +45,7 @@ def from_folder(folder: Path, *, with_names: bool) -> Side:
     with TemporaryDirectory() as scratch:
         result = asyncio.run(crawl(base_url=folder, cache_dir=scratch, options=options))
         names = load_names(base_url=folder, cache_dir=scratch) if with_names else None
-    return Side(result.graph, str(folder), names=names)
+    return Snapshot(result.graph, str(folder), names=names)
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:

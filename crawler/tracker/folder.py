@@ -11,7 +11,7 @@ import msgspec
 from crawler.errors import CrawlError, UsageError
 from crawler.files import read_file, write_atomically
 from crawler.tracker.html.addresses import INDEX, folder_name
-from crawler.tracker.html.records import Library
+from crawler.tracker.html.records import LibraryRecord
 
 # Each page vouches for itself. A list of our files could lag behind them in a killed run.
 _MARK = b"\n<!-- Written by `crawl publish`, which will replace it. -->\n"
@@ -44,7 +44,7 @@ class PublishedFolder:
         if self.is_taken(name):
             raise UsageError(
                 f"{self.path / name} was not written by doxycrawl, so it is left as it is. "
-                "Move it away, or publish into another folder."
+                "NameMove it away, or publish into another folder."
             )
 
     def write(self, name: str, text: str) -> None:
@@ -52,10 +52,10 @@ class PublishedFolder:
         if _write_if_different(self.path / name, text.encode() + _MARK):
             self.written.add(name)
 
-    def libraries(self) -> list[Library]:
+    def libraries(self) -> list[LibraryRecord]:
         return [_read_library(path) for path in sorted(self.path.glob(f"*/{_OWN}/{_RECORD}"))]
 
-    def free_folder(self, title: str, libraries: Collection[Library]) -> str:
+    def free_folder(self, title: str, libraries: Collection[LibraryRecord]) -> str:
         taken = {library.folder for library in libraries}
         name = first = folder_name(title)
         number = 1
@@ -73,10 +73,10 @@ class PublishedFolder:
 class LibraryStore:
     """A library's record, and the pieces of work that later runs reuse, in a hidden folder."""
 
-    def __init__(self, folder: PublishedFolder, library: Library) -> None:
+    def __init__(self, folder: PublishedFolder, library: LibraryRecord) -> None:
         self._path = folder.path / library.folder / _OWN
 
-    def save(self, library: Library) -> None:
+    def save(self, library: LibraryRecord) -> None:
         _write_if_different(self._path / _RECORD, msgspec.json.encode(library))
 
     def read(self, key: str) -> bytes | None:
@@ -99,9 +99,9 @@ class LibraryStore:
                     path.unlink()
 
 
-def _read_library(path: Path) -> Library:
+def _read_library(path: Path) -> LibraryRecord:
     try:
-        library = msgspec.json.decode(read_file(path), type=Library)
+        library = msgspec.json.decode(read_file(path), type=LibraryRecord)
     except ValueError as error:
         raise CrawlError(
             f"{path} is damaged ({error}). Restore it, or delete it to publish this library "

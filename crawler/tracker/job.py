@@ -17,7 +17,7 @@ from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import pages
 from crawler.tracker.html.addresses import FEED, INDEX, served_at
 from crawler.tracker.html.feed import feed, feed_id
-from crawler.tracker.html.records import Checked, Library
+from crawler.tracker.html.records import Checked, LibraryRecord
 from crawler.tracker.library import LibraryUpdate
 from crawler.tracker.sites import TrackedSite
 from crawler.workspace.config import read_config
@@ -124,7 +124,9 @@ class _Publication:
             ),
         )
 
-    def _publish(self, site: TrackedSite, known: Library | None) -> tuple[Checked, str | None]:
+    def _publish(
+        self, site: TrackedSite, known: LibraryRecord | None
+    ) -> tuple[Checked, str | None]:
         with open_cached_site((), site.site.url, self._cache_dir) as cached:
             library = known or self._new_library(site, cached)
             library.site_id, library.url = site.id, site.public_url
@@ -143,7 +145,9 @@ class _Publication:
             self._write_library_page(library, site)
         return checked, error
 
-    def _update(self, library: Library, site: TrackedSite, cached: CachedSite) -> Checked | None:
+    def _update(
+        self, library: LibraryRecord, site: TrackedSite, cached: CachedSite
+    ) -> Checked | None:
         """None if the site has nothing in the cache, because every `sync` of it has failed."""
         if site.site not in cached_sites(self._cache_dir):
             return None if site.journal.status else Checked(library, "uncrawled", None, None)
@@ -153,12 +157,12 @@ class _Publication:
         LibraryUpdate(self._folder, library, builds, self._now).run()
         return sites.last_check(library, cached, site.journal)
 
-    def _new_library(self, site: TrackedSite, cached: CachedSite) -> Library:
+    def _new_library(self, site: TrackedSite, cached: CachedSite) -> LibraryRecord:
         title = site.name or _project_name(cached) or site.fallback_name
         folder = self._folder.free_folder(title, self._libraries)
         # Ids come from the address alone if they can, so that a folder made anew has the same.
         is_taken = any(site.id == other.id for other in self._libraries)
-        library = Library(
+        library = LibraryRecord(
             id=str(uuid5(UUID(site.id), folder)) if is_taken else site.id,
             folder=folder,
             site_id=site.id,
@@ -169,7 +173,7 @@ class _Publication:
         self._libraries.append(library)
         return library
 
-    def _write_library_page(self, library: Library, site: TrackedSite) -> None:
+    def _write_library_page(self, library: LibraryRecord, site: TrackedSite) -> None:
         gone = {name for name, notes in site.journal.versions.items() if notes.gone}
         self._folder.write(f"{library.folder}/{INDEX}", pages.library_page(library, gone))
 

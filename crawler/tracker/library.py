@@ -16,7 +16,7 @@ from crawler.tracker.builds import Build, Builds, key_of
 from crawler.tracker.explorer import Explorer
 from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import addresses, pages
-from crawler.tracker.html.records import Changes, Library, Move, VersionRecord
+from crawler.tracker.html.records import Changes, LibraryRecord, NameMove, VersionRecord
 from crawler.tracker.html.summaries import changes_in_brief, figures_of
 from crawler.tracker.html.templating import what_moved
 
@@ -25,7 +25,7 @@ class LibraryUpdate:
     """One run's work on one library. It changes `library` as it goes."""
 
     def __init__(
-        self, folder: PublishedFolder, library: Library, builds: Builds, now: float
+        self, folder: PublishedFolder, library: LibraryRecord, builds: Builds, now: float
     ) -> None:
         self._folder = folder
         self._library = library
@@ -80,7 +80,7 @@ class LibraryUpdate:
             self._library.moves.append(move)
         return record
 
-    def _move(self, old: VersionRecord, new: VersionRecord) -> Move | None:
+    def _move(self, old: VersionRecord, new: VersionRecord) -> NameMove | None:
         found = None
         with suppress(msgspec.DecodeError):
             before = msgspec.json.decode(self._store.read(old.key) or b"", type=Build)
@@ -88,7 +88,7 @@ class LibraryUpdate:
         differs = found.has_changes if found else old.figures.files != new.figures.files
         if not differs and old.project_number == new.project_number:
             return None
-        move = Move(
+        move = NameMove(
             id=str(uuid5(UUID(self._library.id), f"{len(self._library.moves)} {new.key}")),
             version=new.name,
             seen=self._now,

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 from crawler.model.site import Site
 from crawler.snapshots.cached import CachedSite, cached_sites, open_cached_site
 from crawler.store.journals import Journal, JournalFile
-from crawler.tracker.html.records import Checked, Library
+from crawler.tracker.html.records import Checked, LibraryRecord
 from crawler.workspace.config import Config, SiteConfig
 from crawler.workspace.demo_address import DEMO_PATH, is_demo_site
 
@@ -62,8 +62,8 @@ def _in_cache(address: str | Path, versions: Sequence[str], cache_dir: Path) -> 
 
 
 def known_libraries(
-    sites: Sequence[TrackedSite], libraries: Sequence[Library]
-) -> list[Library | None]:
+    sites: Sequence[TrackedSite], libraries: Sequence[LibraryRecord]
+) -> list[LibraryRecord | None]:
     """Each site's library, by name or else by address, so that either may change."""
     by_name = {library.name: library for library in libraries if library.name}
     names = {site.name for site in sites if site.name}
@@ -78,7 +78,7 @@ def known_libraries(
     return found
 
 
-def last_check(library: Library, cached: CachedSite, journal: Journal) -> Checked:
+def last_check(library: LibraryRecord, cached: CachedSite, journal: Journal) -> Checked:
     """The last `sync`, which knows of outages, unless a crawl has come after it."""
     manifests = [cached.manifest(version) for version in cached.versions()]
     crawled_at = max(max(m.checked_at, m.succeeded_at or 0) for m in manifests)

@@ -18,7 +18,7 @@ _LABELS: dict[Verdict, str] = {
 _PLACES_SHOWN = 3
 
 
-class Entry(NamedTuple):
+class ReportEntry(NamedTuple):
     """One cause, as `place: label: message` and the lines below it."""
 
     verdict: Verdict
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     details: list[str]
 
 
-def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Entry]:
+def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[ReportEntry]:
     """With `full`, every place is named."""
     causes: defaultdict[tuple[Verdict, str, str | None], list[Finding]] = defaultdict(list)
     for finding in findings:
@@ -43,7 +43,9 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Entr
                 details += [f"{count}, also:", *places]
             else:
                 details.append(f"{count}, also {some_of(places, _PLACES_SHOWN)}")
-        yield Entry(first.verdict, first.place, _LABELS[first.verdict], first.message, details)
+        yield ReportEntry(
+            first.verdict, first.place, _LABELS[first.verdict], first.message, details
+        )
 
 
 def _advice(finding: Finding) -> str:

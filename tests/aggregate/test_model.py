@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from crawler.doxygen.maps import Form, parse_map
+from crawler.doxygen.maps import MapDialect, parse_map
 from tests.support import model
 from tests.support.doxygen import DOXYGEN, run_doxygen, write_files
 from tests.support.needs import program
@@ -30,7 +30,7 @@ def test_real_maps_list_their_boxes_as_the_model_does(tmp_path, seed, max_nodes)
         for name in includes:
             modelled = model.write_map(name, children, includes, max_nodes, "all-boxes")
             assert (modelled is None) == (name not in real)
-            if modelled and real[name].form is Form.ORDER:
+            if modelled and real[name].form is MapDialect.ORDER:
                 assert parse_map(modelled) == real[name]
             elif modelled:
                 assert parse_map(modelled).targets == real[name].targets

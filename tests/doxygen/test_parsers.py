@@ -13,7 +13,7 @@ from crawler.demo import site_files
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.landing import parse_landing, parse_versions_json
 from crawler.doxygen.links import resolve_link
-from crawler.doxygen.maps import Form, parse_any_spelling, parse_map
+from crawler.doxygen.maps import MapDialect, parse_any_spelling, parse_map
 from crawler.doxygen.markup import Ending
 from crawler.doxygen.page import parse_page
 from crawler.doxygen.svg import parse_svg
@@ -84,11 +84,11 @@ def test_the_fast_path_agrees_with_the_html_parser():
 @pytest.mark.parametrize(
     ("dialect", "form", "shows_all"),
     [
-        ("imap", Form.BOXES, False),
-        ("no-ids", Form.BOXES, False),
-        ("linked-boxes", Form.ORDER, False),
-        ("all-boxes", Form.ORDER, True),
-        ("edges", Form.EDGES, True),
+        ("imap", MapDialect.BOXES, False),
+        ("no-ids", MapDialect.BOXES, False),
+        ("linked-boxes", MapDialect.ORDER, False),
+        ("all-boxes", MapDialect.ORDER, True),
+        ("edges", MapDialect.EDGES, True),
     ],
 )
 def test_each_dialect_is_told_from_the_file(dialect, form, shows_all):

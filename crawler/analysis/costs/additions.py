@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from crawler.analysis.costs.usage import Supply, settled
+from crawler.analysis.costs.usage import IncludeUsage, transitive_closure
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.analysis.graph.walks import bit_set, members_of
@@ -31,7 +31,7 @@ class Repair:
     Headers are mended before the files that include them, which then often need nothing.
     """
 
-    def __init__(self, index: Index, supply: Supply, file: int, target: int) -> None:
+    def __init__(self, index: Index, supply: IncludeUsage, file: int, target: int) -> None:
         self._index, self._supply, self._cut = index, supply, (file, target)
         self._before = supply.reach
         self._edges = [*map(list, index.edges)]
@@ -41,19 +41,19 @@ class Repair:
         self._standard = bit_set(
             index.node_number[name] for name, kind in index.kinds.items() if kind == "standard"
         )
-        self.reach = settled(self._above, self._edges, self._before)
+        self.reach = transitive_closure(self._above, self._edges, self._before)
 
     def mend(self) -> list[MustAdd]:
         """Adds the includes, and brings `reach` up to date."""
         self._mend_dependents()
-        self.reach = settled(self._supply.upwards, self._edges, self.reach)
+        self.reach = transitive_closure(self._supply.upwards, self._edges, self.reach)
         for file in self._above:
             for child in self._edges[file]:
                 self.reach[file] |= self.reach[child]
             if self._before[file] & ~self.reach[file]:
                 for need in sorted(self._supply.needs.of(file), key=lambda n: n.is_standard):
                     self._meet(file, need)
-        self.reach = settled(self._supply.upwards, self._edges, self.reach)
+        self.reach = transitive_closure(self._supply.upwards, self._edges, self.reach)
         return [
             MustAdd(
                 self._index.paths[file],

@@ -6,7 +6,7 @@ import msgspec
 
 from crawler.analysis.costs.additions import MustAdd, Repair
 from crawler.analysis.costs.sizes import Sizes, sources_of
-from crawler.analysis.costs.usage import Supply
+from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains
@@ -56,7 +56,7 @@ class Cutter:
         self._names = names
         self._sizes = Sizes(self._index)
         self._sources = sources_of(self._index)
-        self._supply = Supply(self._index, names)
+        self._supply = IncludeUsage(self._index, names)
         self._files = (1 << len(self._index.paths)) - 1
 
     def cut(self, source: str, target: str) -> Cut:

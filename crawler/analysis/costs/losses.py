@@ -13,7 +13,7 @@ from crawler.analysis.structure.cycles import cyclic_components
 Edge = tuple[int, int]
 
 
-class Loss(NamedTuple):
+class SourceLosses(NamedTuple):
     """For each source, the files and the lines that it loses."""
 
     files: Tally = Tally()
@@ -34,7 +34,7 @@ class Losses:
         """Each file before those that it includes, as far as cycles allow."""
         self._cycle_edges = dict(_cycle_edges(index))
         self._on_cycles = {file for file, _ in self._cycle_edges}
-        self._known: dict[Edge, Loss] = {}
+        self._known: dict[Edge, SourceLosses] = {}
 
     def limits(self) -> Iterator[tuple[Edge, int, int]]:
         """For each include that may save anything: the most sources and files that it can."""
@@ -54,7 +54,7 @@ class Losses:
             if is_only_way:
                 yield edge, reaching[edge[0]], index.reach[edge[0]]
 
-    def of(self, edge: Edge) -> Loss:
+    def of(self, edge: Edge) -> SourceLosses:
         """Along a chain each loss follows from the next, so a long one is walked only once."""
         stack = [edge]
         while stack:
@@ -82,21 +82,21 @@ class Losses:
             return None
         return [(included, way) for way in index.includes[included] if lost & index.reach[way]]
 
-    def _by_parts(self, edge: Edge, parts: Iterable[Edge]) -> Loss:
+    def _by_parts(self, edge: Edge, parts: Iterable[Edge]) -> SourceLosses:
         included = edge[1]
         losers = self._losers(edge, [included])[included]
         files, lines = Tally.each(losers, 1), Tally.each(losers, self._lengths[included])
         for part in parts:
             files, lines = files + self._known[part].files, lines + self._known[part].lines
-        return Loss(files.within(losers), lines.within(losers))
+        return SourceLosses(files.within(losers), lines.within(losers))
 
-    def _by_walking(self, edge: Edge) -> Loss:
+    def _by_walking(self, edge: Edge) -> SourceLosses:
         lost = members_of(self._lost_by_includer(edge))
         downwards = sorted(lost, key=self._rank.__getitem__)
         lengths: defaultdict[int, list[int]] = defaultdict(list)
         for file, losers in self._losers(edge, downwards).items():
             lengths[losers].append(self._lengths[file])
-        return Loss(
+        return SourceLosses(
             sum((Tally.each(losers, len(lost)) for losers, lost in lengths.items()), Tally()),
             sum((Tally.each(losers, sum(lost)) for losers, lost in lengths.items()), Tally()),
         )

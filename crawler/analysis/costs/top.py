@@ -13,7 +13,7 @@ import msgspec
 from crawler.analysis.costs.losses import Edge
 from crawler.analysis.costs.savings import dearest_includes
 from crawler.analysis.costs.sizes import Sizes, sources_of
-from crawler.analysis.costs.usage import Supply
+from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.patterns import excluded
@@ -138,7 +138,10 @@ def top(
         len(tables.sources),
         rows("headers", tables.headers),
         rows("files", tables.files),
-        rows("includes", lambda: tables.includes(Supply(index, names) if names else None, unused)),
+        rows(
+            "includes",
+            lambda: tables.includes(IncludeUsage(index, names) if names else None, unused),
+        ),
         rows("externals", tables.externals),
         unit,
         index.names(members_of(sizes.unmeasured)) if unit == "lines" else (),
@@ -206,7 +209,7 @@ class _Tables:
         ]
         return sorted(rows, key=lambda r: -((r.total_lines or 0) if self._by_lines else r.reaches))
 
-    def includes(self, supply: Supply | None, only_unused: bool) -> Iterator[IncludeCost]:
+    def includes(self, supply: IncludeUsage | None, only_unused: bool) -> Iterator[IncludeCost]:
         index, shown = self._index, set(self._shown)
 
         def is_wanted(edge: Edge) -> bool:

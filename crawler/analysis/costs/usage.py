@@ -25,7 +25,7 @@ class Supplied(NamedTuple):
     is_unused: bool = False
 
 
-class Supply:
+class IncludeUsage:
     """Judges the includes of one version by the names that they bring."""
 
     def __init__(self, index: Index, names: Names | None) -> None:
@@ -43,7 +43,7 @@ class Supply:
     @cached_property
     def reach(self) -> list[int]:
         """Per node, itself and all that it is proven to reach."""
-        return settled(self.upwards, self._index.edges, [0] * len(self._index.nodes))
+        return transitive_closure(self.upwards, self._index.edges, [0] * len(self._index.nodes))
 
     def of(self, file: int, target: int) -> Supplied:
         if (file, target) not in self._judged:
@@ -133,7 +133,7 @@ class Supply:
         )
 
 
-def settled(upwards: Sequence[int], edges: Edges, reach: Sequence[int]) -> list[int]:
+def transitive_closure(upwards: Sequence[int], edges: Edges, reach: Sequence[int]) -> list[int]:
     """`reach`, with that of the nodes in `upwards` worked out afresh."""
     found = list(reach)
     for node in upwards:

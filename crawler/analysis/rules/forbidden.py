@@ -9,10 +9,10 @@ from crawler.analysis.graph.walks import bit_set, chain_to, first_parents, membe
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Forbidden, Layers
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
-from crawler.analysis.rules.subject import Selection, Subject
+from crawler.analysis.rules.subject import NodeSet, Subject
 from crawler.errors import UsageError
 
-_Ban = tuple[Sequence[int], Selection]
+_Ban = tuple[Sequence[int], NodeSet]
 """Files, and what they must not include."""
 
 
@@ -98,7 +98,7 @@ def _violations(index: Index, rule: Forbidden | Layers, ends: Mapping[int, int])
 
 
 def _gaps(
-    subject: Subject, settled: Mapping[int, int], targets: Selection, transitive: bool
+    subject: Subject, settled: Mapping[int, int], targets: NodeSet, transitive: bool
 ) -> Iterator[Gap]:
     """What could hide a violation beyond those that are `settled`: proven, or accepted anyway."""
     index = subject.index

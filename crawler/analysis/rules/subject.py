@@ -15,7 +15,7 @@ from crawler.model.known_headers import STANDARD_HEADERS
 
 
 @dataclass(frozen=True)
-class Selection:
+class NodeSet:
     """What some patterns stand for."""
 
     nodes: int
@@ -25,9 +25,9 @@ class Selection:
     globs: tuple[tuple[tuple[str, bool], ...], ...]
     """For each list of patterns, those over paths, and whether each adds or takes out."""
 
-    def __or__(self, other: "Selection") -> "Selection":
+    def __or__(self, other: "NodeSet") -> "NodeSet":
         has_externals = self.has_externals or other.has_externals
-        return Selection(self.nodes | other.nodes, has_externals, self.globs + other.globs)
+        return NodeSet(self.nodes | other.nodes, has_externals, self.globs + other.globs)
 
     def would_hold(self, path: str) -> bool:
         """Whether a path would be among them, were it listed."""
@@ -77,7 +77,7 @@ class Subject:
         *,
         externals: bool = False,
         also: "Subject | None" = None,
-    ) -> Selection:
+    ) -> NodeSet:
         """`externals` allows patterns in angle brackets. A pattern may fit only in `also`."""
         nodes, has_externals, globs = 0, False, []
         for typed in [patterns] if isinstance(patterns, str) else patterns:
@@ -98,7 +98,7 @@ class Subject:
             raise UsageError(
                 f"Rule {rule!r}: {patterns!r} leaves no file. Start with what to keep."
             )
-        return Selection(nodes, has_externals, (tuple(globs),))
+        return NodeSet(nodes, has_externals, (tuple(globs),))
 
     def _matching_files(self, rule: str, typed: str, also: "Subject | None") -> int:
         pattern = normal_pattern(typed.removeprefix("!"))
@@ -122,7 +122,7 @@ class Subject:
                 )
         return bit_set(matched) << len(self.index.paths)
 
-    def may_be_among(self, gap: Gap, selection: Selection) -> bool:
+    def may_be_among(self, gap: Gap, selection: NodeSet) -> bool:
         """Whether an unlisted header could be one of `selection`, wherever it may lie."""
         if not (gap.is_open and gap.doubt.name):
             return False

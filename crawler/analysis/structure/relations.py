@@ -60,7 +60,7 @@ class Why(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     exact: bool = True
 
 
-class Branch(msgspec.Struct, frozen=True):
+class TreeNode(msgspec.Struct, frozen=True):
     """A line of a tree."""
 
     path: str
@@ -184,7 +184,7 @@ def tree(
     reverse: bool,
     depth: int | None,
     externals: bool = False,
-) -> Iterator[Branch]:
+) -> Iterator[TreeNode]:
     """Each file is unfolded once, at the place nearest a root."""
     index = Index(graph)
     below = index.edges if externals else [*index.includes, *([] for _ in index.kinds)]
@@ -197,7 +197,7 @@ def tree(
         node, parent, level, is_last = stack.pop()
         is_home = home[node] == parent
         may_unfold = level != depth and bool(edges[node])
-        yield Branch(index.nodes[node], level, is_last, may_unfold and not is_home)
+        yield TreeNode(index.nodes[node], level, is_last, may_unfold and not is_home)
         if may_unfold and is_home:
             children = edges[node]
             stack += [(child, node, level + 1, child == children[-1]) for child in children[::-1]]

@@ -16,7 +16,7 @@ from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     from crawler.analysis.rules.check import CheckResult
-    from crawler.snapshots.snapshot import Side
+    from crawler.snapshots.snapshot import Snapshot
 
 _SHOWN_PER_RULE = 10
 
@@ -116,7 +116,7 @@ def command(
     return Exit.OK if result.passed else Exit.PARTIAL
 
 
-def _side(common: Common, named: list[str], *, with_names: bool) -> "Side":
+def _side(common: Common, named: list[str], *, with_names: bool) -> "Snapshot":
     from crawler.snapshots.snapshot import from_cache
 
     if len(named) == 1:
@@ -125,7 +125,7 @@ def _side(common: Common, named: list[str], *, with_names: bool) -> "Side":
         return from_cache(site, site.one(), with_names=with_names)
 
 
-def _commands(common: Common, side: "Side") -> tuple[str, str]:
+def _commands(common: Common, side: "Snapshot") -> tuple[str, str]:
     """Those that would read a cached version's pages, and its listings."""
     if not side.is_cached:
         return "", ""
@@ -133,7 +133,7 @@ def _commands(common: Common, side: "Side") -> tuple[str, str]:
         return reading_externals(site, side.label), site.command(side.label, "--listings", "all")
 
 
-def _title(old: "Side | None", new: "Side") -> str:
+def _title(old: "Snapshot | None", new: "Snapshot") -> str:
     from crawler.analysis.compare.titles import title, titles
 
     if old is None:

@@ -16,7 +16,7 @@ from crawler.errors import UsageError
 from crawler.text import counted
 
 if TYPE_CHECKING:
-    from crawler.analysis.structure.relations import Branch, Related
+    from crawler.analysis.structure.relations import Related, TreeNode
 
 
 def related_command(name: str, help: str, example: str, *, reverse: bool) -> click.Command:
@@ -38,13 +38,13 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
     ) -> int:
         import msgspec
 
-        from crawler.analysis import queries
         from crawler.analysis.graph.typed_paths import bracketed, folder_of
+        from crawler.analysis.structure import relations
 
         if tree and by_dir:
             raise UsageError("--tree and --by-dir are two shapes of one answer. Drop one.")
         transitive = transitive or tree
-        ask = queries.rdeps if reverse else queries.deps
+        ask = relations.rdeps if reverse else relations.deps
         with asking(common, versions) as (graph, reading):
             answer = ask(graph, files, transitive=transitive, depth=depth)
         version = graph.versions[0].name
@@ -59,7 +59,7 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         )
         say_title(f"{_summary(answer, reverse)} {how} ({version})")
         if tree:
-            branches = queries.tree(
+            branches = relations.tree(
                 graph, answer.asked, reverse=reverse, depth=depth, externals=bool(answer.externals)
             )
             say(*tree_lines(branches))
@@ -86,7 +86,7 @@ def _summary(answer: "Related", reverse: bool) -> str:
     return f"{subject} {'are included by' if reverse else 'include'} {found}"
 
 
-def tree_lines(branches: Iterable["Branch"]) -> Iterator[str]:
+def tree_lines(branches: Iterable["TreeNode"]) -> Iterator[str]:
     tee, elbow, bar, gap = ("├── ", "└── ", "│   ", "    ") if on_terminal() else ("  ",) * 4
     room = shutil.get_terminal_size().columns
     trunk: list[str] = []

@@ -15,7 +15,7 @@ from crawler.cli.notes import crawling, reading_externals, say_folded, say_note
 if TYPE_CHECKING:
     from crawler.analysis.compare.diff import Diff
     from crawler.snapshots.cached import CachedSite
-    from crawler.snapshots.snapshot import Side
+    from crawler.snapshots.snapshot import Snapshot
 
 
 @subcommand("diff", example="23.11 24.02 --under include")
@@ -32,12 +32,12 @@ def command(
     Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
     """
     from crawler.render.diff import as_markdown, as_text
-    from crawler.snapshots.changes import diff_of_sides
+    from crawler.snapshots.changes import diff_of_snapshots
 
     old, new = common.side(old_side, with_names=True), common.side(new_side, with_names=True)
     are_cached = old.is_cached and new.is_cached
     with common.cached_site([old_side]) if are_cached else nullcontext() as site:
-        changes = diff_of_sides(old, new, site, under)
+        changes = diff_of_snapshots(old, new, site, under)
         if common.json or format == "json":
             say_json(changes)
         elif format == "markdown":
@@ -54,7 +54,7 @@ def command(
 
 
 def _say_what_was_not_read(
-    site: "CachedSite | None", changes: "Diff", sides: Sequence["Side"]
+    site: "CachedSite | None", changes: "Diff", sides: Sequence["Snapshot"]
 ) -> None:
     from crawler.analysis.compare.diff import has_public_listings
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from crawler.tracker.html.addresses import explorer_link, folder_name
-from crawler.tracker.html.records import Count, Figures, Library
+from crawler.tracker.html.records import Count, Figures, LibraryRecord
 
 _FOR_TESTS = re.compile(r"Test|Mock|(?<![A-Za-z])(?:test|mock)")
 _MAIN_HEADERS = 4
@@ -41,15 +41,15 @@ class Series(NamedTuple):
         return any(bar.figure and not bar.figure.exact for bar in self.bars)
 
 
-class Usage(NamedTuple):
+class ThirdPartyRow(NamedTuple):
     """Third-party headers by library. A cell is None where it cannot be told."""
 
-    libraries: list[Library]
+    libraries: list[LibraryRecord]
     rows: list[tuple[str, list[Count | None]]]
-    unread: list[Library]
+    unread: list[LibraryRecord]
 
 
-def size_charts(library: Library) -> list[Series]:
+def size_charts(library: LibraryRecord) -> list[Series]:
     charts = (
         _series(library, "Files", lambda figures: Count(figures.files)),
         _series(library, "Includes", lambda figures: figures.includes),
@@ -58,7 +58,7 @@ def size_charts(library: Library) -> list[Series]:
     return [chart for chart in charts if chart]
 
 
-def header_charts(library: Library) -> list[Series]:
+def header_charts(library: LibraryRecord) -> list[Series]:
     """A header that bears the library's name comes first, then those that pull in most."""
     if not (newest := library.newest):
         return []
@@ -85,7 +85,7 @@ def header_charts(library: Library) -> list[Series]:
 
 
 def _series(
-    library: Library,
+    library: LibraryRecord,
     title: str,
     read: Callable[[Figures], Count | None],
     unit: str = "",
@@ -103,7 +103,7 @@ def _series(
     return Series(title, unit, link, counts[-1], bars)
 
 
-def third_party_usage(libraries: Sequence[Library]) -> Usage:
+def third_party_usage(libraries: Sequence[LibraryRecord]) -> ThirdPartyRow:
     """What the most libraries share comes first."""
     crawled = [(each, each.newest.figures) for each in libraries if each.newest]
     columns = [figures for _, figures in crawled]
@@ -118,7 +118,7 @@ def third_party_usage(libraries: Sequence[Library]) -> Usage:
         return None
 
     headers = sorted({header for figures in columns for header in figures.third_party}, key=rank)
-    return Usage(
+    return ThirdPartyRow(
         [library for library, _ in crawled],
         [(header, [cell(header, figures) for figures in columns]) for header in headers],
         [library for library, figures in crawled if not figures.externals_read],

@@ -9,7 +9,7 @@ from feedgenerator import Atom1Feed
 
 from crawler.text import printable
 from crawler.tracker.html.addresses import FEED, INDEX, version_slug
-from crawler.tracker.html.records import Changes, Library
+from crawler.tracker.html.records import Changes, LibraryRecord
 from crawler.tracker.html.templating import TITLE, render, version_label, what_moved
 
 
@@ -31,13 +31,13 @@ class _Feed(Atom1Feed):  # type: ignore[misc]
         return max((item["updateddate"] for item in self.items), default=_date(0))
 
 
-def feed_id(libraries: Sequence[Library]) -> UUID:
+def feed_id(libraries: Sequence[LibraryRecord]) -> UUID:
     """That of the library that was published first, so that adding one changes nothing."""
     oldest = min(libraries, key=lambda library: (_first_seen(library), library.id), default=None)
     return uuid5(NAMESPACE_URL, oldest.id if oldest else TITLE)
 
 
-def feed(libraries: Sequence[Library], own_id: UUID, url: str | None) -> str:
+def feed(libraries: Sequence[LibraryRecord], own_id: UUID, url: str | None) -> str:
     """Links are relative to the feed, unless `url` says where the folder is served."""
     root = url or ""
     atom = _Feed(
@@ -64,7 +64,7 @@ def feed(libraries: Sequence[Library], own_id: UUID, url: str | None) -> str:
     return str(atom.writeString("utf-8"))
 
 
-def _entries(library: Library) -> Iterator[_Entry]:
+def _entries(library: LibraryRecord) -> Iterator[_Entry]:
     for version in library.ordered:
         if version.in_feed:
             yield _Entry(
@@ -80,7 +80,7 @@ def _entries(library: Library) -> Iterator[_Entry]:
         yield _Entry(UUID(move.id), title, page, move.seen, move.seen, move.changes)
 
 
-def _first_seen(library: Library) -> float:
+def _first_seen(library: LibraryRecord) -> float:
     return min((version.first_seen for version in library.versions.values()), default=float("inf"))
 
 

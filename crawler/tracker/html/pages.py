@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from crawler.analysis.compare.diff import Diff
 from crawler.render.outline import Line, sections
 from crawler.tracker.html.charts import header_charts, size_charts, third_party_usage
-from crawler.tracker.html.records import Changes, Checked, Library
+from crawler.tracker.html.records import Changes, Checked, LibraryRecord
 from crawler.tracker.html.templating import render
 
 _NAMES_PER_GROUP = 40
@@ -17,14 +17,14 @@ def index_page(checked: Sequence[Checked]) -> str:
     return render("index.html", checked=by_title, usage=usage)
 
 
-def library_page(library: Library, gone: Collection[str]) -> str:
+def library_page(library: LibraryRecord, gone: Collection[str]) -> str:
     """It says nothing of the last check, so that an idle run leaves it as it is."""
     sizes, headers = size_charts(library), header_charts(library)
     return render("library.html", library=library, gone=gone, sizes=sizes, headers=headers)
 
 
 def changes_page(
-    library: Library, title: str, found: Diff, brief: Changes, explorer: str | None
+    library: LibraryRecord, title: str, found: Diff, brief: Changes, explorer: str | None
 ) -> str:
     return render(
         "changes.html",

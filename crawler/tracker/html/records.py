@@ -77,7 +77,7 @@ class VersionRecord(msgspec.Struct, frozen=True, kw_only=True):
         return is_numbered(self.name)
 
 
-class Move(msgspec.Struct, frozen=True, kw_only=True):
+class NameMove(msgspec.Struct, frozen=True, kw_only=True):
     """One change of what a name such as `latest` holds."""
 
     id: str
@@ -89,7 +89,7 @@ class Move(msgspec.Struct, frozen=True, kw_only=True):
     """None if the earlier state was not at hand."""
 
 
-class Library(msgspec.Struct, kw_only=True):
+class LibraryRecord(msgspec.Struct, kw_only=True):
     """All that has been published about one site."""
 
     id: str
@@ -103,7 +103,7 @@ class Library(msgspec.Struct, kw_only=True):
     """How many libraries had its project's name before it. Doxygen's default is "My Project"."""
     url: str | None = None
     versions: dict[str, VersionRecord] = {}
-    moves: list[Move] = []
+    moves: list[NameMove] = []
     keys: dict[str, str] = {}
     """The versions' keys, by their digests in the cache."""
     explorer_key: str | None = None
@@ -137,7 +137,7 @@ class Library(msgspec.Struct, kw_only=True):
 class Checked(NamedTuple):
     """A library, with the outcome of its last check. Only the index shows that."""
 
-    library: Library
+    library: LibraryRecord
     health: Health
     checked_at: float | None
     succeeded_at: float | None

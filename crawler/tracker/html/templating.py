@@ -11,7 +11,7 @@ from crawler.model.versions import ROOT_VERSION
 from crawler.render.outline import Line
 from crawler.text import counted, printable
 from crawler.tracker.html import addresses
-from crawler.tracker.html.records import Move, VersionRecord
+from crawler.tracker.html.records import NameMove, VersionRecord
 
 TITLE = "Release tracker"
 
@@ -27,7 +27,7 @@ def version_label(version: VersionRecord) -> str:
     return f"{version.name} ({version.project_number})" if is_telling else version.name
 
 
-def what_moved(move: Move) -> str:
+def what_moved(move: NameMove) -> str:
     subject = "the build" if move.version == ROOT_VERSION else move.version
     if move.old_number and move.new_number and move.old_number != move.new_number:
         return f"{subject} moved from {move.old_number} to {move.new_number}"

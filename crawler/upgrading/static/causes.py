@@ -9,7 +9,7 @@ from crawler.model.names import unqualified
 from crawler.upgrading.library.release import Release
 from crawler.upgrading.library.versions import Fate, Header, Versions
 from crawler.upgrading.static.loss import Loss
-from crawler.upgrading.static.supply import Supply
+from crawler.upgrading.static.supply import VisibleSymbols
 
 _UNSEEN = ("unlisted", "unread", "unsettled", "unparsed", "elaborated", "ambiguous", "possible")
 """The doubts that come of the site, and not of a condition in the library."""
@@ -22,11 +22,11 @@ class Causes:
         self._versions = versions
         self._explained = cache(self._explain)
 
-    def loss(self, name: str, supply: Supply, *, defined: bool, now: Provision) -> Loss:
+    def loss(self, name: str, supply: VisibleSymbols, *, defined: bool, now: Provision) -> Loss:
         """With `defined`, only the definition is lost."""
         return self._explained(name, supply, defined, now)
 
-    def _explain(self, name: str, supply: Supply, defined: bool, now: Provision) -> Loss:
+    def _explain(self, name: str, supply: VisibleSymbols, defined: bool, now: Provision) -> Loss:
         old, new = self._versions.old, self._versions.new
         was = supply.old.find(name, defined=True)
         was = was if was.file else supply.old.find(name)
@@ -78,7 +78,7 @@ class Causes:
         return names
 
     def _exclusion(
-        self, name: str, supply: Supply, was: Provision, there: Provision, *, defined: bool
+        self, name: str, supply: VisibleSymbols, was: Provision, there: Provision, *, defined: bool
     ) -> str:
         old, new = self._versions.old, self._versions.new
         header = self._through(name, supply, defined)
@@ -101,7 +101,7 @@ class Causes:
             return f"{included} no longer declares {name}; {now_in} does"
         return f"{included} no longer brings in {name}; {now_in} declares it"
 
-    def _through(self, name: str, supply: Supply, defined: bool) -> Header:
+    def _through(self, name: str, supply: VisibleSymbols, defined: bool) -> Header:
         """The user's include that was nearest to the name."""
         through = self._versions.old.providers.through
         giving = [

@@ -17,7 +17,7 @@ from crawler.upgrading.static.loss import Loss
 from crawler.upgrading.static.lost_externals import LostExternals
 from crawler.upgrading.static.lost_headers import LostHeaders
 from crawler.upgrading.static.lost_names import LostNames
-from crawler.upgrading.static.places import Place, UserNames
+from crawler.upgrading.static.places import UserNames, UseSite
 from crawler.upgrading.static.supply import Supplies
 from crawler.upgrading.static.suspects import Suspects
 
@@ -117,7 +117,7 @@ class _Check:
             losses = (self._at_place(number, place) for place in self._user.places(number, use))
             worst = max(filter(None, losses), key=lambda loss: loss.gravity, default=None)
             if use.macro and not any(self._user.places(number, use)):
-                worst = self._at_place(number, Place(number, use.line, use))
+                worst = self._at_place(number, UseSite(number, use.line, use))
                 worst = worst and worst.doubted(
                     "It stands in a macro that these files never expand"
                 )
@@ -127,7 +127,7 @@ class _Check:
             if loss := self._of_test(number, use):
                 yield use.line, loss
 
-    def _at_place(self, number: int, place: Place) -> Loss | None:
+    def _at_place(self, number: int, place: UseSite) -> Loss | None:
         """The worst that happens to a use, over the units that compile it."""
         lines = [(place.file, place.line), *place.via]
         if any(self._branches.taken(*each).new is False for each in lines):
@@ -135,7 +135,7 @@ class _Check:
         if self._is_no_use(place.use):
             return None
         own = self._inclusion.before(place.file, place.line)
-        worst = self._over_units(number, Place(place.file, 0, place.use._replace(line=0)), own)
+        worst = self._over_units(number, UseSite(place.file, 0, place.use._replace(line=0)), own)
         if worst is None:
             return None
         doubts = [self._condition_at(*each) for each in lines]
@@ -146,7 +146,7 @@ class _Check:
         ]
         return worst.doubted(next(filter(None, doubts), None))
 
-    def _worst_over_units(self, number: int, place: Place, own: Visible) -> Loss | None:
+    def _worst_over_units(self, number: int, place: UseSite, own: Visible) -> Loss | None:
         worst = None
         for context, is_sure in self._contexts[place.file]:
             loss = self._judge(number, place, own.plus(context))
@@ -157,7 +157,7 @@ class _Check:
                 break
         return worst
 
-    def _judge(self, number: int, place: Place, visible: Visible) -> Loss | None:
+    def _judge(self, number: int, place: UseSite, visible: Visible) -> Loss | None:
         loss = self._names.judge(number, place, visible) if self._versions.has_names else None
         return loss or self._externals.judge(place, visible)
 
@@ -186,7 +186,7 @@ class _Check:
         """A lost macro in an `#if` counts as 0. It is an error only if called or checked."""
         if not _is_macro(self._versions.old, use.name):
             return None
-        loss = self._at_place(number, Place(number, use.line, use._replace(is_call=True)))
+        loss = self._at_place(number, UseSite(number, use.line, use._replace(is_call=True)))
         if loss is None or loss.kind == "external_lost":
             return None
         if not _is_macro(self._versions.new, use.name):

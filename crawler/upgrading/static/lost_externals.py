@@ -15,8 +15,8 @@ from crawler.upgrading.library.release import Release
 from crawler.upgrading.library.versions import Header, Versions
 from crawler.upgrading.static.inclusion import Nodes, Visible
 from crawler.upgrading.static.loss import Loss
-from crawler.upgrading.static.places import Place, UserNames, prefixes
-from crawler.upgrading.static.supply import Supplies, Supply
+from crawler.upgrading.static.places import UserNames, UseSite, prefixes
+from crawler.upgrading.static.supply import Supplies, VisibleSymbols
 
 _POSIX_NAMES = {
     "unistd.h": "access chdir close dup dup2 fork getcwd getopt getpid isatty lseek pipe read "
@@ -69,7 +69,7 @@ class LostExternals:
         self._loss = cache(self._explain)
         self._unread = {file.path for file in versions.new.graph.files if file.unread_externals}
 
-    def judge(self, place: Place, visible: Visible) -> Loss | None:
+    def judge(self, place: UseSite, visible: Visible) -> Loss | None:
         supply = self._supplies.of(visible)
         candidates = self._user.candidates(place, visible)
         if self._user.declares(place.use, candidates, visible):
@@ -84,7 +84,7 @@ class LostExternals:
                 return self._loss(name, lost[0], declaring[0], supply)
         return None
 
-    def _explain(self, name: str, lost: str, best: str, supply: Supply) -> Loss:
+    def _explain(self, name: str, lost: str, best: str, supply: VisibleSymbols) -> Loss:
         old, new = self._versions.old, self._versions.new
         header = min(
             each.spelled

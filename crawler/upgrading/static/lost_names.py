@@ -14,10 +14,10 @@ from crawler.upgrading.static.causes import Causes
 from crawler.upgrading.static.fixes import Fixes
 from crawler.upgrading.static.inclusion import Visible
 from crawler.upgrading.static.loss import Loss
-from crawler.upgrading.static.places import Place, UserNames, prefixes
-from crawler.upgrading.static.supply import Supplies, Supply
+from crawler.upgrading.static.places import UserNames, UseSite, prefixes
+from crawler.upgrading.static.supply import Supplies, VisibleSymbols
 
-_BY_ARGUMENT = "The call may find it through the type of an argument"
+_ADL = "The call may find it through the type of an argument"
 _TYPES = ("class", "enum", "alias", "using")
 
 
@@ -75,7 +75,7 @@ class LostNames:
         self._fixes = fixes
         self._causes = Causes(versions)
 
-    def judge(self, file: int, place: Place, visible: Visible) -> Loss | None:
+    def judge(self, file: int, place: UseSite, visible: Visible) -> Loss | None:
         """`file` is the one to mend."""
         use, supply = place.use, self._supplies.of(visible)
         candidates = self._user.candidates(place, visible)
@@ -103,7 +103,7 @@ class LostNames:
                 is_whole = needs == "definition" and supply.old.find(name, defined=True).file
                 loss = loss._replace(fix=self._fix(file, name, needs_all=defined or bool(is_whole)))
                 return (
-                    loss.doubted(_BY_ARGUMENT if by_argument else None)
+                    loss.doubted(_ADL if by_argument else None)
                     .doubted(_doubt_of_form(use._replace(needs=needs), defined=defined))
                     .doubted(_other_meaning(use, candidates, was))
                     .doubted(self._other_source(name, loss, supply, visible))
@@ -115,7 +115,9 @@ class LostNames:
         fix = self._fixes.for_name(file, name, defined=True)
         return fix if fix or needs_all else self._fixes.for_name(file, name, defined=False)
 
-    def _other_source(self, name: str, loss: Loss, supply: Supply, visible: Visible) -> str | None:
+    def _other_source(
+        self, name: str, loss: Loss, supply: VisibleSymbols, visible: Visible
+    ) -> str | None:
         """A header that we have not read, and that may declare or include the name."""
         is_global = "::" not in name
         unread = self._supplies.unread(visible)

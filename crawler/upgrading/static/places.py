@@ -15,7 +15,7 @@ _QUOTED_OR_PASTED = re.compile(r"\w*\s*##\s*\w*|#\s*\w+")
 _MAX_NESTING = 8
 
 
-class Place(NamedTuple):
+class UseSite(NamedTuple):
     """A line at which a use is compiled, with the scope that it has there."""
 
     file: int
@@ -79,9 +79,9 @@ class UserNames:
             wanted = outer - expansions.keys()
         return expansions
 
-    def places(self, file: int, use: Use) -> Iterator[Place]:
+    def places(self, file: int, use: Use) -> Iterator[UseSite]:
         """None for a use in a macro that is never expanded."""
-        pending, seen = [Place(file, use.line, use)], set()
+        pending, seen = [UseSite(file, use.line, use)], set()
         for place in pending:
             macro = place.use.macro
             if macro is None:
@@ -101,7 +101,7 @@ class UserNames:
             not seen and not self._inclusion.nodes.files[file].is_source
         )
 
-    def candidates(self, place: Place, visible: Visible) -> tuple[str, ...]:
+    def candidates(self, place: UseSite, visible: Visible) -> tuple[str, ...]:
         """What a use may mean, given the `using` lines of the files before it."""
         others = self._inclusion.nodes.files_in(visible.maybe & self._with_usings)
         usings = [
@@ -155,7 +155,7 @@ def prefixes(name: str) -> Iterator[str]:
         name = name.rpartition("::")[0]
 
 
-def _expanded(place: Place, file: int, call: Use) -> Place:
+def _expanded(place: UseSite, file: int, call: Use) -> UseSite:
     use = place.use._replace(
         scope=call.scope,
         usings=(*call.usings, *place.use.usings),
@@ -164,4 +164,4 @@ def _expanded(place: Place, file: int, call: Use) -> Place:
         argument_of=(*call.argument_of, *place.use.argument_of),
         macro=call.macro,
     )
-    return Place(file, call.line, use, (*place.via, (place.file, place.line)))
+    return UseSite(file, call.line, use, (*place.via, (place.file, place.line)))

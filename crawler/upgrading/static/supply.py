@@ -12,7 +12,7 @@ _STANDALONE = "absl benchmark boost catch.hpp catch2 cmocka.h doctest doctest.h 
 """Libraries that include no other library unless they are told to."""
 
 
-class Supply:
+class VisibleSymbols:
     """Includes that name none of the user's files. One that moved counts as its successor."""
 
     def __init__(self, versions: Versions, nodes: Nodes, visible: Visible) -> None:
@@ -54,7 +54,7 @@ class Supply:
 
 
 class Supplies:
-    """Many lines have the same includes before them, and share one `Supply`."""
+    """Many lines have the same includes before them, and share one `VisibleSymbols`."""
 
     def __init__(self, versions: Versions, nodes: Nodes) -> None:
         self._nodes = nodes
@@ -70,9 +70,9 @@ class Supplies:
             and header.spelled in own
             and header.spelled.partition("/")[0] not in _STANDALONE.split()
         )
-        self._of = cache(lambda visible: Supply(versions, nodes, visible))
+        self._of = cache(lambda visible: VisibleSymbols(versions, nodes, visible))
 
-    def of(self, visible: Visible) -> Supply:
+    def of(self, visible: Visible) -> VisibleSymbols:
         return self._of(visible.only(self.library))
 
     def unread(self, visible: Visible) -> str | None:

@@ -8,7 +8,7 @@ from crawler.upgrading.library.versions import Versions
 from crawler.upgrading.static.inclusion import Inclusion
 from crawler.upgrading.static.lost_externals import brought_in, suspect_words
 from crawler.upgrading.static.lost_names import suspect_names
-from crawler.upgrading.static.supply import Supplies, Supply
+from crawler.upgrading.static.supply import Supplies, VisibleSymbols
 
 
 class Suspects:
@@ -46,5 +46,5 @@ class Suspects:
         }
 
 
-def _is_whole(supply: Supply, name: str) -> bool:
+def _is_whole(supply: VisibleSymbols, name: str) -> bool:
     return supply.new.find(name, defined=True).answer == "sure"
