@@ -47,6 +47,8 @@ class Use(NamedTuple):
     """The macro in whose body it stands."""
     is_local: bool = False
     in_template: bool = False
+    is_parsed: bool = True
+    """A parse shows that it is a reference, and that the text cannot mean its own name by it."""
 
     @property
     def candidates(self) -> tuple[str, ...]:
