@@ -17,6 +17,14 @@ class Fix(msgspec.Struct, frozen=True):
     works_with_old: bool = False
 
 
+class CodeChange(msgspec.Struct, frozen=True):
+    """Some lines of a library's header, as they were and as they are. Either may be empty."""
+
+    file: str
+    old: str
+    new: str
+
+
 class Finding(msgspec.Struct, frozen=True):
     """One problem at one place. Findings with the same cause have the same message."""
 
@@ -31,6 +39,8 @@ class Finding(msgspec.Struct, frozen=True):
     """The first release that has it, where that is known."""
     message: str
     fix: Fix | None = None
+    change: CodeChange | None = None
+    """The library's changed lines that a compiler's error concerns, where they can be found."""
 
     @property
     def place(self) -> str:
