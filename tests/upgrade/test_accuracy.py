@@ -17,6 +17,7 @@ UPGRADES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UPGRADES)
 def test_breaks_are_found_without_a_false_alarm_and_every_fix_compiles(name, tmp_path):
     *versions, root, headers = UPGRADES[name]
