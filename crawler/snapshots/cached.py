@@ -147,11 +147,8 @@ class CachedSite:
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
         from crawler.cpp.library import read_names
-        from crawler.snapshots.texts import cached_texts
 
-        if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
-            raise self._unusable(manifest, "is damaged in")
-        if not (texts := cached_texts(self._cache, manifest)):
+        if not (texts := self.texts(version)):
             return None
         if sum(map(len, texts.values())) > _SLOW_TO_READ:
             self._tell(
@@ -160,6 +157,15 @@ class CachedSite:
         names = read_names(texts)
         self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
         return names
+
+    def texts(self, version: str) -> dict[str, str]:
+        """By path, the text of each C or C++ file whose listing was read."""
+        from crawler.snapshots.texts import cached_texts
+
+        manifest = self.manifest(version)
+        if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
+            raise self._unusable(manifest, "is damaged in")
+        return cached_texts(self._cache, manifest)
 
     def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
         import asyncio
