@@ -1,35 +1,38 @@
-"""A JSON compilation database: which files are compiled, and where their includes are sought."""
+"""Reads a JSON compilation database: which files are compiled, and by which commands."""
 
 import os
+import re
 import shlex
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import mslex
 
 from crawler.errors import UsageError
 from crawler.files import read_file
+from crawler.upgrading.project.flags import Flags, absolute, read_flags
+from crawler.upgrading.project.text import SourceText
 
-# Longest first, since a value may follow its flag without a space.
-_FLAGS = ("-idirafter", "-include", "-imacros", "-isystem", "-iquote", "-I", "-D", "-U")
-_MSVC_FLAGS = {"/external:I": "-isystem", "/FI": "-include", "/I": "-I", "/D": "-D", "/U": "-U"}
+# A program such as `C:\VC\cl`, `cl.exe` or `"C:\Program Files\LLVM\bin\clang.exe"`.
+_WINDOWS_PROGRAM = re.compile(r'(?i)\s*(?:"?[a-z]:[\\/]|(?:"[^"]*|\S*)\.exe\b|(?:clang-)?cl\s)')
 
 
 @dataclass(frozen=True)
-class Flags:
-    """What a command line says about the preprocessor."""
+class CompileCommand:
+    """One compilation of one file."""
 
+    file: Path
     folder: Path
-    quoted: tuple[Path, ...] = ()
-    searched: tuple[Path, ...] = ()
-    system: tuple[Path, ...] = ()
-    forced: tuple[str, ...] = ()
-    defines: Mapping[str, str | None] = field(default_factory=dict)
+    """Where the command runs. Both paths are absolute."""
+    arguments: tuple[str, ...]
+    """From the compiler or its launcher on. Only an unreadable response file is left as `@name`."""
+    flags: Flags
 
 
 class _Entry(msgspec.Struct):
-    """One compilation."""
+    """A command as the database spells it."""
 
     directory: str
     file: str
@@ -37,63 +40,53 @@ class _Entry(msgspec.Struct):
     command: str = ""
 
 
-def read_compile_commands(path: Path) -> dict[Path, Flags]:
-    """Each compiled file, by its absolute path. Of several commands for a file, the first."""
-    commands: dict[Path, Flags] = {}
+def read_compile_commands(path: Path) -> list[CompileCommand]:
+    """Every command, in the database's order. A file may have several."""
     try:
         text = read_file(path).decode("utf-8-sig", "surrogateescape")
-        for entry in msgspec.json.decode(text, type=list[_Entry]):
-            folder = path.parent.absolute() / entry.directory
-            words = entry.arguments or _split(entry.command)
-            commands.setdefault(absolute(folder / entry.file), _flags(words, folder))
+        entries = msgspec.json.decode(text, type=list[_Entry])
+        return [_command(entry, path.parent) for entry in entries]
     except ValueError as error:
         raise UsageError(
             f"{path} is not a compilation database: {error}. "
             "Give a compile_commands.json, or the source folders themselves."
         ) from error
-    return commands
 
 
-def absolute(path: Path) -> Path:
-    """Without `..`, but with its links left as they are, so that it reads as the user knows it."""
-    return Path(os.path.normpath(path.absolute()))
+def _command(entry: _Entry, home: Path) -> CompileCommand:
+    line = f"{entry.arguments[0]} " if entry.arguments else entry.command
+    is_windows = os.name == "nt" or bool(_WINDOWS_PROGRAM.match(line))
+    directory, name = (
+        each.replace("\\", "/") if is_windows else each for each in (entry.directory, entry.file)
+    )
+    folder = absolute(home / directory)
+    words = entry.arguments or _split(entry.command, is_windows)
+    arguments = tuple(_with_response_files(words, folder, is_windows))
+    # To cl, a file such as /Users/me/a.cpp would otherwise read as the flag /U.
+    options = [word for word in arguments if word != entry.file]
+    flags = read_flags(options, folder, is_windows=is_windows)
+    return CompileCommand(absolute(folder / name), folder, arguments, flags)
 
 
-def _split(command: str) -> list[str]:
-    needs_a_shell = any(mark in command for mark in "\"'\\")
-    return shlex.split(command, posix=os.name != "nt") if needs_a_shell else command.split()
+def _split(command: str, is_windows: bool) -> list[str]:
+    if is_windows:
+        return mslex.split(command, like_cmd=False, ucrt=True)
+    # shlex takes a millisecond for a long command, and a database holds thousands.
+    return shlex.split(command) if any(mark in command for mark in "\"'\\") else command.split()
 
 
-def _flags(words: list[str], folder: Path) -> Flags:
-    values: dict[str, list[str]] = {flag: [] for flag in _FLAGS}
-    defines: dict[str, str | None] = {}
-    for flag, value in _options(words, folder):
-        values[flag].append(value)
-        if flag in ("-D", "-U"):
-            name, has_body, body = value.partition("=")
-            defines[name] = None if flag == "-U" else body if has_body else "1"
-
-    def folders(*flags: str) -> tuple[Path, ...]:
-        return tuple(absolute(folder / value) for flag in flags for value in values[flag])
-
-    forced = (*values["-imacros"], *values["-include"])
-    system = folders("-isystem", "-idirafter")
-    return Flags(folder, folders("-iquote"), folders("-I"), system, forced, defines)
-
-
-def _options(words: list[str], folder: Path) -> Iterator[tuple[str, str]]:
-    is_msvc = bool(words) and Path(words[0]).stem.lower() in ("cl", "clang-cl")
-    spellings = {flag: flag for flag in _FLAGS} | (_MSVC_FLAGS if is_msvc else {})
-    rest = (word for word in _with_response_files(words[1:], folder) if word != "-Xclang")
-    for word in rest:
-        spelled = next((spelled for spelled in spellings if word.startswith(spelled)), None)
-        if spelled and word != "-include-pch":
-            yield spellings[spelled], word.removeprefix(spelled) or next(rest, "")
-
-
-def _with_response_files(words: list[str], folder: Path) -> Iterator[str]:
+def _with_response_files(
+    words: Sequence[str], folder: Path, is_windows: bool, opened: tuple[str, ...] = ()
+) -> Iterator[str]:
+    """The words, with each `@file` replaced by the words in that file."""
     for word in words:
-        if word.startswith("@") and (folder / word[1:]).is_file():
-            yield from _split(os.fsdecode(read_file(folder / word[1:])))
-        else:
+        if not word.startswith("@") or word in opened:
             yield word
+            continue
+        name = word[1:].replace("\\", "/") if is_windows else word[1:]
+        try:
+            inner = _split(SourceText.read(folder / name).plain().replace("\n", " "), is_windows)
+        except (UsageError, ValueError):
+            yield word
+        else:
+            yield from _with_response_files(inner, folder, is_windows, (*opened, word))

@@ -8,7 +8,8 @@ from pathlib import Path
 from wcmatch import glob
 
 from crawler.errors import UsageError
-from crawler.upgrading.project.compile_commands import Flags, absolute, read_compile_commands
+from crawler.upgrading.project.compile_commands import CompileCommand, read_compile_commands
+from crawler.upgrading.project.flags import absolute
 
 _SOURCES = ".c .c++ .cc .cp .cpp .cppm .cu .cxx .ino .ixx .m .mm"
 _HEADERS = ".cuh .h .h++ .hh .hpp .hxx .icc .inc .inl .ipp .tcc .tpp .txx"
@@ -22,7 +23,8 @@ class Selection:
 
     arguments: Sequence[Path]
     exclude: Sequence[str]
-    files: dict[Path, Flags | None] = field(default_factory=dict)
+    files: dict[Path, list[CompileCommand]] = field(default_factory=dict)
+    """Each with its commands, if a database names it."""
     homes: list[Path] = field(default_factory=list)
     """The folders of the arguments. That of a database holds all of its files."""
     missing: list[Path] = field(default_factory=list)
@@ -70,17 +72,17 @@ def select(paths: Sequence[str | Path], exclude: Sequence[str] = ()) -> Selectio
         path = absolute(argument)
         if path.is_dir():
             selection.homes.append(path)
-            found: dict[Path, Flags | None] = dict.fromkeys(_walk(path, selection))
+            found: dict[Path, list[CompileCommand]] = {file: [] for file in _walk(path, selection)}
         elif not path.exists():
             raise UsageError(f"{argument} does not exist. Give your source files or folders.")
         elif path.suffix == ".json":
-            found = dict(_compiled(path, selection))
+            found = _compiled(path, selection)
         else:
             selection.homes.append(path.parent)
-            found = {path: None}
-        for file, flags in found.items():
+            found = {path: []}
+        for file, commands in found.items():
             if not selection.is_excluded(file):
-                selection.files[file] = selection.files.get(file) or flags
+                selection.files.setdefault(file, []).extend(commands)
     if not selection.files:
         where = ", ".join(map(str, selection.arguments)) or "no path"
         left_out = " that --exclude leaves" if exclude else ""
@@ -109,9 +111,11 @@ def _walk(top: Path, selection: Selection) -> Iterator[Path]:
         yield from (file for file in files if file.suffix.lower() in _SUFFIXES and file.is_file())
 
 
-def _compiled(database: Path, selection: Selection) -> Iterator[tuple[Path, Flags]]:
-    commands = read_compile_commands(database)
-    commands = {path: flags for path, flags in commands.items() if path.suffix.lower() in _SUFFIXES}
+def _compiled(database: Path, selection: Selection) -> dict[Path, list[CompileCommand]]:
+    commands: dict[Path, list[CompileCommand]] = {}
+    for command in read_compile_commands(database):
+        if command.file.suffix.lower() in _SUFFIXES:
+            commands.setdefault(command.file, []).append(command)
     present = [path for path in commands if path.is_file()]
     if commands and not present:
         raise UsageError(
@@ -122,4 +126,4 @@ def _compiled(database: Path, selection: Selection) -> Iterator[tuple[Path, Flag
     selection.homes.append(
         Path(os.path.commonpath([database.parent, *(p.parent for p in present)]))
     )
-    yield from ((path, commands[path]) for path in present if not selection.is_hidden(path))
+    return {path: commands[path] for path in present if not selection.is_hidden(path)}

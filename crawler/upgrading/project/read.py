@@ -6,8 +6,8 @@ from pathlib import Path
 
 from crawler.cpp.directives import Form, IncludeDirective, scan_directives
 from crawler.errors import UsageError
-from crawler.upgrading.project.compile_commands import Flags
 from crawler.upgrading.project.find import SOURCE_SUFFIXES, Selection
+from crawler.upgrading.project.flags import Flags
 from crawler.upgrading.project.search import IncludeSearch
 from crawler.upgrading.project.text import SourceText
 from crawler.upgrading.project.user_files import FORCED, Included, UserFile
@@ -28,9 +28,9 @@ def read_user_code(
 ) -> UserCode:
     """`edited` stands in for what is on disk."""
     reader = _Reader(selection, vendored)
-    for path, flags in selection.files.items():
+    for path, commands in selection.files.items():
         if not vendored.holds(path):
-            reader.number(path, flags, is_own=True)
+            reader.number(path, commands[0].flags if commands else None, is_own=True)
     if not reader.queue:
         raise UsageError(
             f"{selection.shown(vendored.roots[0])} is part of the library itself. "
@@ -67,7 +67,7 @@ class _Reader:
     ) -> UserFile:
         text = (edited.get(path) or SourceText.read(path)).plain()
         directives = scan_directives(text)
-        own_flags = self._selection.files.get(path)
+        own_flags = next((each.flags for each in self._selection.files.get(path, ())), None)
         includes = [
             self._included(_forced(name), own_flags.folder, own_flags)
             for name in (own_flags.forced if own_flags else ())
@@ -83,6 +83,7 @@ class _Reader:
             is_checked=is_own,
             defines=own_flags.defines if own_flags else {},
             has_command=bool(own_flags),
+            unknown_flag=flags.unknown if flags else None,
         )
 
     def _included(self, directive: IncludeDirective, folder: Path, flags: Flags | None) -> Included:

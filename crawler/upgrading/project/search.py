@@ -8,8 +8,8 @@ from pathlib import Path
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.model.known_headers import is_platform_header
 from crawler.model.listed_paths import ListedPaths
-from crawler.upgrading.project.compile_commands import Flags
 from crawler.upgrading.project.find import Selection
+from crawler.upgrading.project.flags import Flags
 
 _USUAL_FOLDERS = ("", "include", "inc", "src")
 _FOLDERS_ABOVE = 2

@@ -40,3 +40,8 @@ class UserFile:
     """From `-D`; None for `-U`."""
     has_command: bool = False
     """A compilation database names it."""
+    unknown_flag: str | None = None
+    """A flag that could change what is included or defined, and that we do not follow.
+
+    A header takes it from the command of the file that includes it.
+    """
