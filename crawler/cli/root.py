@@ -14,6 +14,16 @@ if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 _DEFAULT = "crawl"
+COMMAND_GROUPS = {
+    "Get started": ("demo", "versions", "help", "completion"),
+    "Look into one version": ("report", "files", "deps", "rdeps", "why", "externals", "export"),
+    "See what a release changed": ("diff", "where", "history"),
+    "Move your code to another release": ("upgrade", "supports", "headers"),
+    "Trim includes, and keep them so": ("top", "cut", "cycles", "check"),
+    "Follow releases on a schedule": ("sync", "publish"),
+    "Work with files on disk": ("cache", "parse"),
+}
+"""The commands by task, as `crawl --help` lists them."""
 
 
 def command_names() -> list[str]:
@@ -56,6 +66,21 @@ class Root(click.Group):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
         flags = load_command(_DEFAULT).shell_complete(ctx, incomplete)
         return flags or super().shell_complete(ctx, incomplete)
+
+
+def write_commands(formatter: click.HelpFormatter) -> None:
+    """One section for each task, with the descriptions of all sections in one column."""
+    names = command_names()
+    width = max(map(len, names))
+    for task, group in COMMAND_GROUPS.items():
+        with formatter.section(task):
+            formatter.write_dl(
+                [
+                    (name.ljust(width), load_command(name).get_short_help_str(100))
+                    for name in group
+                    if name in names
+                ]
+            )
 
 
 def _refuse_mistyped_command(word: str) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler.cli.root import COMMAND_GROUPS, command_names
 from tests.support.commands import finish, start
 from tests.support.guard.sitecustomize import ForbiddenConnection
 
@@ -55,6 +56,15 @@ def test_help_as_a_command(crawl, words):
     assert shown == crawl.ok(*words, "-h").out and shown.startswith(
         " ".join(["Usage: crawl", *words])
     )
+
+
+def test_help_has_the_crawl_first_and_then_each_command_in_one_group(crawl):
+    grouped = [name for group in COMMAND_GROUPS.values() for name in group]
+    assert sorted(name for name in grouped if name in command_names()) == command_names()
+    shown = crawl.ok("--help").out
+    places = [shown.index(text) for text in ("Crawl first", *COMMAND_GROUPS, "Options of")]
+    assert places == sorted(places)
+    assert all(f"\n  {name} " in shown for name in command_names())
 
 
 def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):

@@ -9,7 +9,7 @@ from crawler.cli.command import Command, subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_url
 from crawler.cli.flags import network_options, version_option
-from crawler.cli.root import command_names, load_command
+from crawler.cli.root import write_commands
 from crawler.errors import UsageError
 from crawler.model.options import LISTING_MODES, PAGE_MODES
 from crawler.release import VERSION
@@ -23,11 +23,10 @@ class _MainCommand(Command):
         formatter.write_usage("crawl", "COMMAND ...", prefix="       ")
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(
-                [(name, load_command(name).get_short_help_str(80)) for name in command_names()]
-            )
-        super().format_options(ctx, formatter)
+        write_commands(formatter)
+        with formatter.section("Options of the crawl"):
+            records = (param.get_help_record(ctx) for param in self.get_params(ctx))
+            formatter.write_dl([record for record in records if record])
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write("\nSee also: crawl help COMMAND\n")
@@ -68,6 +67,7 @@ def command(
     """Build the include graph of a C or C++ library from its published Doxygen site.
 
     \b
+    Crawl first, as the other commands answer from what it has cached:
       crawl --version 24.02
       crawl https://example.org/docs/ --output graph.json
     """

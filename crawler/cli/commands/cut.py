@@ -12,7 +12,7 @@ from crawler.cli.notes import advising, reading_externals, say_doubts, say_folde
 @file_argument("target", "TO")
 @version_option()
 def command(common: Common, source: str, target: str, versions: tuple[str, ...]) -> int:
-    """Show what removing one include would save, and who must then add one."""
+    """Show what cutting an include saves, and what it takes."""
     import msgspec
 
     from crawler.analysis.costs.cut import cut
