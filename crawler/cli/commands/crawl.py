@@ -24,9 +24,7 @@ class _MainCommand(Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         write_commands(formatter)
-        with formatter.section("Options of the crawl"):
-            records = (param.get_help_record(ctx) for param in self.get_params(ctx))
-            formatter.write_dl([record for record in records if record])
+        super().format_options(ctx, formatter)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write("\nSee also: crawl help COMMAND\n")
@@ -67,7 +65,7 @@ def command(
     """Build the include graph of a C or C++ library from its published Doxygen site.
 
     \b
-    Crawl first, as the other commands answer from what it has cached:
+    Crawl first. The questions below are then answered from the cache:
       crawl --version 24.02
       crawl https://example.org/docs/ --output graph.json
     """
