@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from crawler.cpp.branches import Branch, widest
 from crawler.cpp.heads import CLASS_KEYS, OPERATOR, Head, head_of, is_attribute_macro
+from crawler.cpp.lexer import tokens_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.preprocess import Preprocessed, Preprocessor, defined_in, likeliest, state_of
 from crawler.cpp.statements import Statement, statements_of
 from crawler.cpp.syntax import Declared, declared_by
-from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
+from crawler.cpp.tokens import is_name, looks_like_macro, names_in
 from crawler.model.names import Declaration, Deprecation, FileNames, Kind, Unparsed, unqualified
 
 _DECLARES_NOTHING = ("static_assert", "_Static_assert", "template", "import", "module")
@@ -54,7 +55,7 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
     }
     kept = [d for d in declarations if not (d.forward and d.name in defined)]
     unparsed += _elaborated(file, {unqualified(d.name) for d in kept if d.kind == "class"})
-    includes = [step for step in file.steps if step[0].keyword == "include"]
+    includes = [step for step in file.steps if step[0].keyword == "#include"]
     computed = [branch for piece, branch in includes if piece.text[:1] not in '"<']
     names = FileNames(
         declarations=tuple(sorted(kept, key=lambda declaration: declaration.line)),
@@ -87,7 +88,7 @@ def _elaborated(file: Preprocessed, declared: set[str]) -> Iterator[Unparsed]:
     """The first `struct Tag *` of each tag that the file does not declare outright."""
     seen = set(declared)
     for piece, branch in file.steps:
-        if piece.keyword is None and not branch.is_dead:
+        if not piece.keyword and not branch.is_dead:
             line, start = piece.line, 0
             for found in _ELABORATED.finditer(piece.text):
                 line, start = line + piece.text.count("\n", start, found.start()), found.start()
@@ -205,11 +206,11 @@ def _declaration(declared: Declared, head: Head, statement: Statement) -> Declar
 def _deprecation(file: Preprocessed, statements: list[Statement]) -> Deprecation | None:
     found: list[tuple[Deprecation, Branch]] = []
     for piece, branch in file.steps:
-        message = _MESSAGE.match(piece.text) if piece.keyword == "pragma" else None
-        if message or piece.keyword in ("warning", "error"):
+        message = _MESSAGE.match(piece.text) if piece.keyword == "#pragma" else None
+        if message or piece.keyword in ("#warning", "#error"):
             text = _words(message[1] if message else piece.text)
-            found.append((Deprecation(piece.line, text, piece.keyword == "error"), branch))
-        elif piece.keyword is None and (call := _HEADER_DEPRECATED.search(piece.text)):
+            found.append((Deprecation(piece.line, text, piece.keyword == "#error"), branch))
+        elif not piece.keyword and (call := _HEADER_DEPRECATED.search(piece.text)):
             line = piece.line + piece.text.count("\n", 0, call.start())
             advice = _words(piece.text[call.end() :].partition("\n")[0])
             found.append((Deprecation(line, f"deprecated header: {advice}".strip(": ")), branch))

@@ -7,8 +7,9 @@ from dataclasses import replace
 from enum import Enum, auto
 from math import inf
 
+from crawler.cpp.lexer import tokens_of
 from crawler.cpp.macros import Expander, Macro
-from crawler.cpp.tokens import group_end, tokens_of
+from crawler.cpp.tokens import group_end
 
 
 class State(Enum):

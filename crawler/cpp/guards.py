@@ -4,21 +4,21 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crawler.cpp.tokens import Piece
+from crawler.cpp.lexer import Piece
 
-OPENERS = ("if", "ifdef", "ifndef")
-FURTHER_ARMS = ("elif", "elifdef", "elifndef", "else")
+OPENERS = ("#if", "#ifdef", "#ifndef")
+FURTHER_ARMS = ("#elif", "#elifdef", "#elifndef", "#else")
 _ABSENT = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
 NAMED_AS_GUARD = re.compile(r"(?i)(?:^|_)(?:h|hh|hpp|hxx|inl|included?|guard|header)(?:_|$)")
 
 
 def test_of(piece: Piece) -> str:
     text = " ".join(piece.text.split())
-    if piece.keyword in ("ifdef", "elifdef"):
+    if piece.keyword in ("#ifdef", "#elifdef"):
         return f"defined({text})"
-    if piece.keyword in ("ifndef", "elifndef"):
+    if piece.keyword in ("#ifndef", "#elifndef"):
         return f"!defined({text})"
-    return "1" if piece.keyword == "else" else text
+    return "1" if piece.keyword == "#else" else text
 
 
 def tested_for_absence(test: str) -> str | None:
@@ -38,13 +38,13 @@ def guards_in(found: list[Piece]) -> dict[int, str]:
             open_ifs.append(position)
         elif piece.keyword in FURTHER_ARMS and open_ifs:
             open_ifs[-1] = position
-        elif piece.keyword == "endif" and open_ifs:
+        elif piece.keyword == "#endif" and open_ifs:
             start = open_ifs.pop()
             name = found[start].keyword in OPENERS and tested_for_absence(test_of(found[start]))
             definition = found[start + 1]
             is_flag = definition.text.split() in ([name], [name, "1"])
             is_guard = position > start + 2 or NAMED_AS_GUARD.search(name or "")
-            if name and definition.keyword == "define" and is_flag and is_guard:
+            if name and definition.keyword == "#define" and is_flag and is_guard:
                 guards[found[start].line] = name
     return guards
 
@@ -63,10 +63,10 @@ class Detour(NamedTuple):
 def detour_in(found: list[Piece], comes_back: Callable[[int, str], bool]) -> Detour | None:
     """`comes_back` tells from the line of an include and the macro whether it is one."""
     keywords = [piece.keyword for piece in found[:6]]
-    if keywords[0] != "ifndef" or "else" not in keywords:
+    if keywords[:1] != ["#ifndef"] or "#else" not in keywords:
         return None
-    arm = found[1 : keywords.index("else")]
-    is_bare = {piece.keyword for piece in arm} <= {"define", "include", "undef"}
+    arm = found[1 : keywords.index("#else")]
+    is_bare = {piece.keyword for piece in arm} <= {"#define", "#include", "#undef"}
     if not is_bare or not any(comes_back(piece.line, found[0].text) for piece in arm):
         return None
     return Detour(found[0].text, tuple(piece.line for piece in arm))
@@ -74,4 +74,4 @@ def detour_in(found: list[Piece], comes_back: Callable[[int, str], bool]) -> Det
 
 def with_both_arms(found: list[Piece], detour: Detour) -> list[Piece]:
     end = len(detour.lines) + 1
-    return [found[0]._replace(keyword="if", text="1"), *found[1:end], *found[end + 1 :]]
+    return [found[0]._replace(keyword="#if", text="1"), *found[1:end], *found[end + 1 :]]

@@ -21,9 +21,9 @@ from crawler.cpp.guards import (
     tested_for_absence,
     with_both_arms,
 )
+from crawler.cpp.lexer import Piece, pieces
 from crawler.cpp.macros import Macro
 from crawler.cpp.standard_names import standard_headers_of
-from crawler.cpp.tokens import Piece, pieces
 from crawler.model.paths import is_source_file
 
 MAX_RIVALS = 64
@@ -129,7 +129,7 @@ class Preprocessor:
 
     def _survey(self, path: str, found: list[Piece]) -> None:
         for piece in found:
-            if piece.keyword == "define" and (word := _WORD.match(piece.text)):
+            if piece.keyword == "#define" and (word := _WORD.match(piece.text)):
                 if not is_source_file(path):
                     self._sharers[word[0]].add(path)
                 if family := _feature_family(word[0]):
@@ -173,7 +173,7 @@ class Preprocessor:
     def _includes(self, path: str, found: list[Piece]) -> Iterator[tuple[int, str]]:
         """A near guess, which only chooses among macros. Who provides what follows the graph."""
         for piece in found:
-            if piece.keyword == "include" and (name := _HEADER_NAME.match(piece.text)):
+            if piece.keyword == "#include" and (name := _HEADER_NAME.match(piece.text)):
                 spelled = "/" + posixpath.normpath(name[1]).lstrip("./")
                 fitting = [
                     other
@@ -219,25 +219,25 @@ class _Walk:
 
     def read(self, found: list[Piece]) -> None:
         guards = guards_in(found)
-        for piece, following in pairwise([*found, found[-1]]):
+        for piece, following in pairwise([*found, *found[-1:]]):
             if piece.keyword in OPENERS:
                 self._rest.append(Branch(self._branch))
                 self._open_arm("1" if piece.line in guards else test_of(piece), following)
             elif piece.keyword in FURTHER_ARMS and self._rest:
                 self._open_arm(test_of(piece), following)
-            elif piece.keyword == "endif" and self._rest:
+            elif piece.keyword == "#endif" and self._rest:
                 rest = self._rest.pop()
                 rest.arms.append(rest)
                 self._branch = rest.parent or rest
-            elif self._branch.is_dead or piece.keyword in (*FURTHER_ARMS, "endif"):
+            elif self._branch.is_dead or piece.keyword in (*FURTHER_ARMS, "#endif"):
                 continue
-            elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
+            elif piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
                 self._define(macro, piece.line)
-            elif piece.keyword == "undef":
+            elif piece.keyword == "#undef":
                 self._undefine(piece.text)
-            elif piece.keyword == "include" and piece.line in self._file.includes:
+            elif piece.keyword == "#include" and piece.line in self._file.includes:
                 self._include(self._file.includes[piece.line], piece.line)
-            elif piece.keyword == "error":
+            elif piece.keyword == "#error":
                 self._branch.fails = True
             self._file.steps.append((piece, self._branch))
         first = next((piece.line for piece in found if piece.keyword in OPENERS), None)
@@ -255,7 +255,7 @@ class _Walk:
     def _open_arm(self, test: str, following: Piece) -> None:
         rest = self._rest[-1]
         always = evaluate(test, lambda name: State.UNKNOWN) if "__cplusplus" not in test else None
-        meaning = self._meaning_alone if following.keyword == "error" else self._meaning
+        meaning = self._meaning_alone if following.keyword == "#error" else self._meaning
         holds = evaluate(test, meaning) if always is None else always
         is_dead = rest.is_dead or bool(rest.parent and rest.parent.is_dead)
 

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from crawler.cpp.branches import Branch
 from crawler.cpp.guards import FURTHER_ARMS, OPENERS
 from crawler.cpp.heads import enum_head, goes_on_after_body, without_attributes
+from crawler.cpp.lexer import tokens_of
 from crawler.cpp.macros import Expander, Macro
 from crawler.cpp.preprocess import (
     MAX_RIVALS,
@@ -20,7 +21,7 @@ from crawler.cpp.preprocess import (
     Preprocessor,
     likeliest,
 )
-from crawler.cpp.tokens import is_name, looks_like_macro, names_in, tokens_of
+from crawler.cpp.tokens import is_name, looks_like_macro, names_in
 
 _CARRY_ON = frozenset({",", ";", "{", "catch", ">", "&&", "||", "==", "?", "."})
 """No declaration begins with one of these."""
@@ -109,26 +110,26 @@ class _Cutter:
             if piece.keyword in OPENERS:
                 self._end_function()
                 open_ifs.append((self._at.copy(), [], branch))
-            elif piece.keyword in (*FURTHER_ARMS, "endif"):
+            elif piece.keyword in (*FURTHER_ARMS, "#endif"):
                 self._end_function()
                 start, ends, arm = open_ifs.pop()
                 ends.append((arm, self._at))
-                if piece.keyword == "endif":
+                if piece.keyword == "#endif":
                     self._at = _likeliest_end(start, ends)
                 else:
                     self._at = start.copy()
                     open_ifs.append((start, ends, branch))
             self._branch = branch if outer.taken else outer
-            if piece.keyword is None:
+            if not piece.keyword:
                 self._read_code(tokens_of(piece.text), piece.line, at_line)
-            elif piece.keyword == "define" and (macro := Macro.parse(piece.text)):
+            elif piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
                 own = self._own.setdefault(macro.name, [])
                 own.append(Definition(macro, piece.line, branch))
                 self._choose(macro.name, own[-MAX_RIVALS:])
-            elif piece.keyword == "undef" and not branch.is_off:
+            elif piece.keyword == "#undef" and not branch.is_off:
                 self._own.pop(piece.text, None)
                 self._choose(piece.text, [])
-            elif piece.keyword == "include" and piece.line in file.includes:
+            elif piece.keyword == "#include" and piece.line in file.includes:
                 included = self._library.files[file.includes[piece.line]]
                 self._include(included, at_line or piece.line, nesting + 1)
         self._branch = outer

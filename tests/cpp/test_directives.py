@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.cpp.directives import Form, scan_directives, without_comments_and_literals
+from crawler.cpp.directives import Form, scan_directives
+from crawler.cpp.lexer import pieces, without_comments_and_literals, without_directives
 
 
 def conditions(text):
@@ -121,5 +122,6 @@ PIECES = ["#if A", "#else", "#endif", "#include", "<a>", "import", "module", ":"
 def test_any_text_is_scanned_and_blanking_moves_nothing(text):
     lines = text.split("\n")
     assert all(1 <= i.line <= i.last_line <= len(lines) for i in scan_directives(text).includes)
-    blanked = without_comments_and_literals(text).split("\n")
-    assert list(map(len, blanked)) == list(map(len, lines))
+    for blank in (without_comments_and_literals, without_directives):
+        assert list(map(len, blank(text).split("\n"))) == list(map(len, lines))
+    assert all(piece.line == text.count("\n", 0, piece.start) + 1 for piece in pieces(text))

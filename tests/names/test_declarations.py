@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from crawler.cpp.lexer import tokens_of
 from crawler.cpp.library import read_declarations, read_names
-from crawler.cpp.tokens import tokens_of
 
 
 def read(text, **others):
