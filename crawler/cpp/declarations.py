@@ -209,14 +209,25 @@ def _deprecation(file: Preprocessed, statements: list[Statement]) -> Deprecation
         message = _MESSAGE.match(piece.text) if piece.keyword == "#pragma" else None
         if message or piece.keyword in ("#warning", "#error"):
             text = _words(message[1] if message else piece.text)
-            found.append((Deprecation(piece.line, text, piece.keyword == "#error"), branch))
+            is_note = bool(message) and piece.text.startswith("message")
+            fatal = piece.keyword == "#error"
+            found.append((Deprecation(piece.line, text, fatal, is_note=is_note), branch))
         elif not piece.keyword and (call := _HEADER_DEPRECATED.search(piece.text)):
             line = piece.line + piece.text.count("\n", 0, call.start())
             advice = _words(piece.text[call.end() :].partition("\n")[0])
             found.append((Deprecation(line, f"deprecated header: {advice}".strip(": ")), branch))
     for statement in statements:
         if statement.form == "message" and (message := _MESSAGE.match(statement.tokens[0])):
-            found.append((Deprecation(statement.lines[0], _words(message[1])), statement.branch))
+            found.append(
+                (
+                    Deprecation(
+                        statement.lines[0],
+                        _words(message[1]),
+                        is_note="warning" not in message[0][: message.start(1)],
+                    ),
+                    statement.branch,
+                )
+            )
     warnings = [
         (warning, branch)
         for warning, branch in found
@@ -225,7 +236,7 @@ def _deprecation(file: Preprocessed, statements: list[Statement]) -> Deprecation
     ]
     if not warnings:
         return None
-    warning, _ = min(warnings, key=lambda pair: (pair[1].rank, not pair[0].fatal))
+    warning, _ = min(warnings, key=lambda pair: (pair[1].rank, not pair[0].fatal, pair[0].is_note))
     branch = widest(branch for _, branch in warnings)
     return replace(warning, condition=branch.condition, taken=branch.taken)
 

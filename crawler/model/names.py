@@ -61,18 +61,23 @@ class Deprecation(msgspec.Struct, frozen=True, array_like=True):
     """It is an `#error`."""
     condition: str | None = None
     taken: bool = True
+    is_note: bool = False
+    """It is a `#pragma message`, which stops no build, even under `-Werror`."""
 
 
 class Unparsed(msgspec.Struct, frozen=True, array_like=True):
-    """A declaration that could not be read, such as the call of a macro that is not listed."""
+    """Text that may declare more than was read from it, such as the call of an unknown macro."""
 
     line: int
     scope: str
+    """What it declares is in this namespace, or in one nested in it."""
     words: tuple[str, ...]
     pastes: bool = False
     """It calls a macro, which may paste its words into longer names."""
     elaborated: bool = False
     """It says `struct Tag *`, which forward-declares the tag if nothing has yet."""
+    only_in_c: bool = False
+    """The words are tags and enumerators nested in a struct, which C makes global."""
 
     def may_declare(self, name: str) -> bool:
         if self.scope and not name.startswith(f"{self.scope}::"):

@@ -305,3 +305,17 @@ def test_damaged_text_raises_nothing():
             )
         text = "int first;\n" + " ".join(tokens)
         assert read_names({"a.h": text}).files["a.h"].declarations[0].name == "first", text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_note"),
+    [
+        ('#pragma message("deprecated")', True),
+        ('_Pragma("message(\\"deprecated\\")")', True),
+        ('#pragma GCC warning "deprecated"', False),
+        ("#warning message is deprecated", False),
+        ('#ifdef _MSC_VER\n#pragma message("obsolete")\n#else\n#warning obsolete\n#endif', False),
+    ],
+)
+def test_a_pragma_message_is_only_a_note(text, is_note):
+    assert read(text).deprecation.is_note is is_note
