@@ -9,26 +9,34 @@ if TYPE_CHECKING:
 Edges = Sequence[Sequence[int]]
 
 
-def distances(start: int, edges: Edges, limit: int | None = None) -> dict[int, int]:
-    """Each node within `limit` steps of `start`, nearest first."""
-    return distances_from([start], edges, limit)
+def walk(starts: Iterable[int], edges: Edges) -> dict[int, int]:
+    """Each node that `starts` reach, nearest first, with the node before it on a shortest chain.
 
-
-def distances_from(starts: Iterable[int], edges: Edges, limit: int | None = None) -> dict[int, int]:
-    found = dict.fromkeys(starts, 0)
-    frontier = list(found)
+    A start has itself before it.
+    """
+    parents = {start: start for start in starts}
+    frontier = list(parents)
     for node in frontier:
-        if found[node] != limit:
-            for child in edges[node]:
-                if child not in found:
-                    found[child] = found[node] + 1
-                    frontier.append(child)
-    return found
+        for child in edges[node]:
+            if child not in parents:
+                parents[child] = node
+                frontier.append(child)
+    return parents
 
 
 def reachable(starts: Iterable[int], edges: Edges) -> set[int]:
     """`starts`, and all that they reach."""
-    return set(distances_from(starts, edges))
+    return set(walk(starts, edges))
+
+
+def distances(starts: Iterable[int], edges: Edges, limit: int | None = None) -> dict[int, int]:
+    """Each node within `limit` steps of `starts`, nearest first."""
+    found: dict[int, int] = {}
+    for node, parent in walk(starts, edges).items():
+        if found.get(parent, -1) == limit:
+            break
+        found[node] = found.get(parent, -1) + 1
+    return found
 
 
 def reversed_edges(edges: Edges) -> list[list[int]]:
@@ -65,18 +73,8 @@ def shortest_chains(start: int, end: int, edges: Edges) -> Iterator[list[int]]:
             choices.append(iter(parents[parent]))
 
 
-def first_parents(start: int, edges: Edges) -> dict[int, int]:
-    """For each node that `start` reaches, the node before it on a shortest chain."""
-    parents, frontier = {start: start}, [start]
-    for node in frontier:
-        for child in edges[node]:
-            if child not in parents:
-                parents[child] = node
-                frontier.append(child)
-    return parents
-
-
 def chain_to(node: int, parents: Mapping[int, int]) -> list[int]:
+    """The chain from a start to `node`, by what `walk` returned."""
     chain = [node]
     while parents[chain[-1]] != chain[-1]:
         chain.append(parents[chain[-1]])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.walks import bit_set, chain_to, first_parents, members_of
+from crawler.analysis.graph.walks import bit_set, chain_to, members_of, walk
 from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Forbidden, Layers
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
@@ -85,7 +85,7 @@ def _violations(index: Index, rule: Forbidden | Layers, ends: Mapping[int, int])
     def chains(source: int) -> Iterator[list[int]]:
         if not rule.transitive:
             return ([source, target] for target in members_of(ends[source]))
-        parents = first_parents(source, index.edges)
+        parents = walk([source], index.edges)
         return (chain_to(target, parents) for target in members_of(ends[source]))
 
     items = (

@@ -80,7 +80,9 @@ def neighbourhood(graph: Graph, centre: str, depth: int) -> Graph:
     for arrow in _arrows(graph):
         down[number[arrow.source]].append(number[arrow.target])
     up = reversed_edges(down)
-    kept = {nodes[node] for edges in (down, up) for node in distances(number[centre], edges, depth)}
+    kept = {
+        nodes[node] for edges in (down, up) for node in distances([number[centre]], edges, depth)
+    }
 
     def narrowed(each: _Spelled) -> _Spelled:
         return replace(each, candidates=tuple(path for path in each.candidates if path in kept))

@@ -12,9 +12,8 @@ from crawler.analysis.graph.selection import select
 from crawler.analysis.graph.walks import (
     Edges,
     distances,
-    distances_from,
-    first_parents,
     shortest_chains,
+    walk,
 )
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
@@ -78,7 +77,7 @@ def deps(
     `file` is a file, an external `<header>`, a folder or a glob, or a list of those.
     """
     index, limit = Index(graph), _limit(transitive, depth)
-    found = distances_from(select(index, _words(file)), index.edges, limit)
+    found = distances(select(index, _words(file)), index.edges, limit)
     expanded = (gap for gap in index.gaps if found.get(gap.source, limit) != limit)
     gaps = sorted(expanded, key=lambda gap: found[gap.source])
     adding = [gap for gap in gaps if _could_add(index, gap, found, limit)]
@@ -112,7 +111,7 @@ def rdeps(
     `file` is a file, an external `<header>`, a folder or a glob, or a list of those.
     """
     index, limit = Index(graph), _limit(transitive, depth)
-    found = distances_from(select(index, _words(file)), index.reverse_edges, limit)
+    found = distances(select(index, _words(file)), index.reverse_edges, limit)
     expanded = (node for node, distance in found.items() if distance != limit)
     # A file that is in the answer already can change it only by coming nearer.
     settled_anyway = {node for node, distance in found.items() if limit is None or distance <= 1}
@@ -158,7 +157,7 @@ def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
     if chains := shortest(index.edges):
         return Why(*ends, "found", tuple(sorted(map(index.chain, chains))), ())
     guarded = tuple(_with_conditions(index, c) for c in shortest(_with_conditional(index)))
-    distance = distances(start, index.hinted_edges)
+    distance = distances([start], index.hinted_edges)
     gaps = [gap for gap in index.gaps_towards([end], transitive=True) if gap.source in distance]
     doubts = tuple(gap.doubt for gap in sorted(gaps, key=lambda gap: distance[gap.source]))
     answer: Literal["cannot_tell", "no_path"] = "cannot_tell" if any_sighted(doubts) else "no_path"
@@ -191,7 +190,7 @@ def tree(
     roots = select(index, _words(file))
     edges = [*(index.reverse_edges if reverse else below), roots]
     above_roots = len(index.nodes)
-    home = first_parents(above_roots, edges)
+    home = walk([above_roots], edges)
     stack = [(root, above_roots, 0, True) for root in reversed(roots)]
     while stack:
         node, parent, level, is_last = stack.pop()
