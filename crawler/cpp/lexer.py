@@ -12,13 +12,13 @@ _RAW_STRING = (
     r'(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)'
 )
 _CHARACTER = r"'(?<!\d')(?:[^'\\\n]|\\[^\n]){1,10}'"
-_COMMENT_OR_LITERAL = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}|{_CHARACTER}", re.DOTALL)
+COMMENT_OR_LITERAL = re.compile(f"{_COMMENT}|{_RAW_STRING}|{_STRING}|{_CHARACTER}", re.DOTALL)
 _LOGICAL_LINE = rf"""(?:[^\n\\/"']++|\\\r?\n|{_COMMENT}|{_STRING}|{_CHARACTER}|[^\n])*+"""
 _LINE_START = rf"\n[ \t\f\v\ufeff]*+(?:(?>{_BLOCK_COMMENT})[ \t]*+)*+"
 # Comments and literals are matched only to be stepped over.
 _DIRECTIVE = re.compile(
     rf"{_LINE_START}(?P<directive>(?:#|(?:export[ \t]+)?(?:import|module)\b){_LOGICAL_LINE})"
-    f"|{_COMMENT_OR_LITERAL.pattern}",
+    f"|{COMMENT_OR_LITERAL.pattern}",
     re.DOTALL,
 )
 _COMMENT_IN_DIRECTIVE = re.compile(rf"({_STRING}|{_CHARACTER}|<[\w./+-]*>)|{_COMMENT}", re.DOTALL)
@@ -76,7 +76,7 @@ def pieces(text: str) -> Iterator[Piece]:
 
 
 def _code(text: str, line: int, start: int, end: int) -> Iterator[Piece]:
-    code = _COMMENT_OR_LITERAL.sub(_without_comment, text[start:end])
+    code = COMMENT_OR_LITERAL.sub(_without_comment, text[start:end])
     if code.strip(" \t\f\r\n\\\ufeff"):
         yield Piece(line, line + code.count("\n"), start, end, "", code)
 
@@ -100,7 +100,17 @@ def has_only_comments_and_pragmas(text: str) -> bool:
 
 def without_comments_and_literals(text: str) -> str:
     """Spaces take their place, so that all else keeps its offset and line."""
-    return _COMMENT_OR_LITERAL.sub(lambda found: blanked(found[0]), text)
+    return COMMENT_OR_LITERAL.sub(lambda found: blanked(found[0]), text)
+
+
+def with_empty_literals(text: str) -> str:
+    """Comments become spaces, strings `""` and characters `' '`. All else keeps its place."""
+    return COMMENT_OR_LITERAL.sub(_emptied, text)
+
+
+def _emptied(found: re.Match[str]) -> str:
+    spaces, empty = blanked(found[0]), {'"': '""', "'": "' '"}.get(found[0][0], "")
+    return empty + spaces[len(empty) :] if spaces.startswith(" " * len(empty)) else spaces
 
 
 def without_directives(text: str) -> str:

@@ -36,7 +36,7 @@ class Declared(NamedTuple):
 
 
 @cache
-def _parser() -> "Parser":
+def parser() -> "Parser":
     import tree_sitter
     import tree_sitter_cpp
 
@@ -49,7 +49,7 @@ def declared_by(tokens: list[str]) -> list[Declared] | None:
         tokens = ["extern", *tokens]  # Or else `Result (*hook)()` reads as a call.
     is_function = tokens[-3:] == [")", "{", "}"]
     source = " ".join(tokens) + ("" if is_function else ";")
-    root = _parser().parse(source.encode(errors="replace")).root_node
+    root = parser().parse(source.encode(errors="replace")).root_node
     if root.has_error or len(root.named_children) != 1:
         return None
     return list(_declared(root.named_children[0])) or None
