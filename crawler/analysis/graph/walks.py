@@ -1,10 +1,6 @@
 """Graph algorithms over numbered nodes. None recurses, as chains can be thousands deep."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import networkx
 
 Edges = Sequence[Sequence[int]]
 
@@ -81,28 +77,52 @@ def chain_to(node: int, parents: Mapping[int, int]) -> list[int]:
     return chain[::-1]
 
 
-def _digraph(edges: Edges) -> "networkx.DiGraph[int]":
-    import networkx
+def components(edges: Edges, among: Sequence[int] | None = None) -> list[list[int]]:
+    """Strongly connected components, each after all that it reaches; of `among` alone, if given.
 
-    graph: networkx.DiGraph[int] = networkx.DiGraph()
-    graph.add_nodes_from(range(len(edges)))
-    graph.add_edges_from((node, child) for node, children in enumerate(edges) for child in children)
-    return graph
-
-
-def components(edges: Edges) -> list[list[int]]:
-    """Strongly connected components, each after all that it reaches."""
-    import networkx
-
-    condensed = networkx.condensation(_digraph(edges))
-    order = list(networkx.topological_sort(condensed))
-    return [sorted(condensed.nodes[component]["members"]) for component in reversed(order)]
+    This is Tarjan's algorithm. Through networkx it took half of a large report's time.
+    """
+    nodes = range(len(edges)) if among is None else among
+    unseen, finished = 0, len(edges) + 1
+    lowest = [finished] * len(edges)  # The lowest place on the stack that a node leads back to.
+    for node in nodes:
+        lowest[node] = unseen
+    found: list[list[int]] = []
+    stack: list[int] = []
+    path = [(0, 0, iter(nodes))]  # It starts above all nodes, at place 0.
+    while path:
+        node, place, children = path[-1]
+        for child in children:
+            if lowest[child] == unseen:
+                stack.append(child)
+                lowest[child] = len(stack)
+                path.append((child, len(stack), iter(edges[child])))
+                break
+            if place and lowest[child] < lowest[node]:
+                lowest[node] = lowest[child]
+        else:
+            path.pop()
+            if place and lowest[node] == place:
+                found.append(sorted(stack[place - 1 :]))
+                while len(stack) >= place:
+                    lowest[stack.pop()] = finished
+            elif place:
+                parent = path[-1][0]
+                lowest[parent] = min(lowest[parent], lowest[node])
+    return found
 
 
 def closures(edges: Edges) -> list[int]:
     """Per node, a bit set of itself and all that it reaches."""
-    reach = [0] * len(edges)
-    for members in components(edges):
+    return updated_closures(edges, [0] * len(edges), range(len(edges)))
+
+
+def updated_closures(edges: Edges, before: Sequence[int], stale: Sequence[int]) -> list[int]:
+    """The `closures` after a change of edges. `stale` are the nodes that reach the change."""
+    reach = list(before)
+    for node in stale:
+        reach[node] = 0
+    for members in components(edges, stale):
         bits = bit_set(members)
         for member in members:
             for child in edges[member]:

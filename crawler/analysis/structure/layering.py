@@ -56,7 +56,7 @@ def _layer_order(count: int, weights: Counter[tuple[int, int]]) -> list[int]:
         surplus[source] += weight
         surplus[target] -= weight
     order: list[int] = []
-    for members in reversed(components(edges)):
+    for members in reversed(components(edges, range(count)[::-1])):
         members.sort(key=lambda member: -surplus[member])
         order += _polished(members, weights) if len(members) <= _LARGEST_TO_POLISH else members
     return order
