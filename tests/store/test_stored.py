@@ -1,0 +1,102 @@
+"""Every file that a released doxycrawl stored opens whole."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import crawler
+from crawler.store.cache import Cache
+from tests.support import tracker
+from tests.support.rows import execute
+from tests.support.server import status
+from tests.support.stored import unpack_stored
+
+RELEASES = ["0.1", "0.2"]
+
+
+def includes(graph):
+    return {(each["from"], each["to"], each["certainty"]) for each in graph["includes"]}
+
+
+@pytest.fixture
+def same_site(serve, demo_files, monkeypatch):
+    """The stored address has a port that is long closed, so a proxy answers for it."""
+    latest = {f"latest/{n[4:]}": body for n, body in demo_files.items() if n.startswith("2.0/")}
+    server = serve(demo_files | latest)
+    monkeypatch.setenv("http_proxy", server.url)
+    return server
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_graph_keeps_every_field(release):
+    unpack_stored(release)
+    stored = Path("out/tidepool/2.0.json").read_text()
+    was, now = json.loads(stored), json.loads(crawler.Graph.from_json(stored).to_json())
+    for key in ("versions", "files", "includes", "reaches", "externals"):
+        assert all(a.items() <= b.items() for a, b in zip(was[key], now[key], strict=True))
+    assert len(was["includes"]) > 40
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_baseline_accepts_all_that_it_did(crawl, release):
+    unpack_stored(release)
+    accepted = json.loads(Path("baseline.json").read_text())["accepted"]
+    assert any(each.get("undetermined") for each in accepted) == (release == "0.2")
+    check = "check", "--rules", "rules.toml", "out/tidepool/2.0.json", "--json"
+    assert crawl(*check).code == 4
+    result = crawl(*check, "--baseline", "baseline.json").json
+    assert not result["violations"] and not result["stale"]
+    assert result["passed"] or release == "0.1"  # It could not accept a doubt.
+
+
+def test_the_seals_of_0_2_hold_and_its_graphs_and_names_are_made_anew(crawl):
+    unpack_stored("0.2")
+    crawl.ok("cache", "verify")
+    with Cache() as cache:
+        assert [cache.seal(m.id).manifest.has_ended for m in cache.manifests()] == [True] * 3
+    assert execute("SELECT DISTINCT made_by FROM graph WHERE pages = 'names'") == [("0.2.0",)]
+    declared = crawler.load_names("2.0").of("include/tidepool/store.h").declarations
+    assert "tidepool::Store" in {each.name for each in declared}
+    stored = json.loads(Path("out/tidepool/2.0.json").read_text())
+    assert includes(crawl.ok("export", "--version", "2.0").json) == includes(stored)
+    crawl.ok("cache", "verify")
+    execute("UPDATE entry SET etag = 'flipped' WHERE name = 'files.html'")
+    assert "its list of resources" in crawl("cache", "verify", "--json").out
+
+
+def test_the_journal_of_0_2_knows_the_last_success_through_an_outage(crawl, same_site):
+    unpack_stored("0.2")
+    (journal,) = Path("cache/journals").iterdir()
+    noted = json.loads(journal.read_text())["versions"]
+    same_site.on("", status(401))
+    config = Path("doxycrawl.toml")
+    config.write_text(config.read_text().replace('publish_dir = "public"', "retries = 0"))
+    (site,) = crawl("sync", "--json").json["sites"]
+    assert {v["name"]: (v["status"], v["last_success"]) for v in site["versions"]} == {
+        name: ("failed", notes["last_success"]) for name, notes in noted.items()
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_job_goes_on_with_the_same_includes(crawl, same_site, release):
+    unpack_stored(release)
+    graph = Path("out/tidepool/2.0.json")
+    before = includes(json.loads(graph.read_text()))
+    (site,) = crawl("sync", "--json").json["sites"]
+    assert {version["status"] for version in site["versions"]} <= {"unchanged", "changed"}
+    assert includes(json.loads(graph.read_text())) == before
+    assert release == "0.1" or not same_site.asked(r"\.map$", 200)
+
+
+def test_the_tracker_of_0_2_keeps_its_entries_and_its_move(crawl):
+    unpack_stored("0.2")
+    before = set(tracker.ids("public").values())
+    (move,) = Path("public/tidepool").glob("move-*.html")
+    assert crawl.ok("publish", "--config", "doxycrawl.toml", "--json").json["written"]
+    assert set(tracker.ids("public").values()) == before and len(before) == 3
+    assert list(Path("public/tidepool").glob("move-*.html")) == [move]
+    assert move.name in Path("public/tidepool/index.html").read_text()
+    assert "added" in tracker.words(move)
+    tracker.assert_links_resolve("public")
