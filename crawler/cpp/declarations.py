@@ -32,6 +32,7 @@ class FileRead(NamedTuple):
 
     names: FileNames
     inline_namespaces: set[str]
+    includes: set[str]
     fragments: set[str]
     """Files that it includes within braces. Their declarations are among its own."""
 
@@ -73,7 +74,12 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
         shortcuts=tuple(file.shortcuts),
         has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
     )
-    return FileRead(names, inline, {s.tokens[0] for s in statements if s.form == "fragment"})
+    return FileRead(
+        names,
+        inline,
+        set(file.includes.values()),
+        {s.tokens[0] for s in statements if s.form == "fragment"},
+    )
 
 
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:

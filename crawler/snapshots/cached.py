@@ -146,7 +146,7 @@ class CachedSite:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
-        from crawler.cpp.library import read_names
+        from crawler.snapshots.names import names_of
 
         if not (texts := self.texts(version)):
             return None
@@ -154,7 +154,7 @@ class CachedSite:
             self._tell(
                 f"Reading the names in {counted(len(texts), 'listing')}, which is done once."
             )
-        names = read_names(texts)
+        names = names_of(texts)
         self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
         return names
 

@@ -1,0 +1,81 @@
+"""Spreads a computation over the machine's cores.
+
+The workers are plain child processes. `multiprocessing` would either run the calling script again
+or fork a process that may have threads.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from typing import Self, TypeVar
+
+T = TypeVar("T")
+
+_MAX_PROCESSES = 8
+"""Each holds all of a version's text, and more would gain little."""
+
+
+class Workers(ExitStack):
+    """Up to `wanted` processes, this one included. The others end with the `with` block."""
+
+    def __init__(self, wanted: int) -> None:
+        super().__init__()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        is_python = sys.executable and not getattr(sys, "frozen", False)
+        self._wanted = min(wanted, cores or 1, _MAX_PROCESSES) if is_python else 1
+        self._children: list[subprocess.Popen[bytes]] = []
+
+    def __enter__(self) -> Self:
+        self.enter_context(suppress(BrokenPipeError))  # Closing a dead child's pipe raises it.
+        with suppress(OSError):
+            for _ in range(self._wanted - 1):
+                child = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                    start_new_session=True,  # Ctrl-C is the parent's to handle.
+                )
+                self._children.append(self.enter_context(child))
+                self.callback(child.kill)
+        return self
+
+    def spread(
+        self, work: Callable[[list[str]], dict[str, T]], sizes: Mapping[str, int]
+    ) -> dict[str, T]:
+        """The results of `work`, which must be picklable, on even shares of the keys of `sizes`.
+
+        The share of a child that fails is done here, so that any error is raised as usual.
+        """
+        keys, count = sorted(sizes, key=sizes.__getitem__, reverse=True), len(self._children) + 1
+        *shares, own = (keys[first::count] for first in range(count))
+        for child, share in zip(self._children, shares, strict=True):
+            assert child.stdin
+            with suppress(OSError):
+                child.stdin.write(pickle.dumps((work, share)))
+                child.stdin.flush()
+        results = work(own)
+        for child, share in zip(self._children, shares, strict=True):
+            assert child.stdout
+            try:
+                results |= pickle.load(child.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                child.kill()
+                results |= work(share)
+        return {key: results[key] for key in sizes if key in results}
+
+
+def _serve() -> None:
+    """Ends with an error when a pipe closes, however the parent ended."""
+    while True:
+        work, share = pickle.load(sys.stdin.buffer)
+        sys.stdout.buffer.write(pickle.dumps(work(share)))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()
