@@ -1,11 +1,11 @@
 """A diff for people to read, as text or Markdown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from crawler.analysis.compare.diff import Diff
 from crawler.render.markdown import COMMENT_LIMIT, code, prose
-from crawler.render.outline import Line, Section, sections
+from crawler.render.outline import Entry, Outline, Section, outline
 from crawler.text import counted, printable, some_of
 
 
@@ -20,124 +20,110 @@ class _Room(NamedTuple):
 
 
 _ALL = _Room(None, None, None, None)
-_BRIEF = _Room(20, 8, 4, 4)
+_BRIEF = _Room(20, 8, 3, 4)
 _EVER_LESS = (
+    _ALL,
     *(_Room(n, n // 2, 4, 6) for n in (800, 400, 200, 100, 50)),
     _BRIEF,
     _Room(10, 3, 2, 2),
     _Room(3, 0, 0, 1),
     _Room(0, 0, 0, 1),
 )
-_LONGEST_WARNING = 500
-_MOST_WARNINGS = 10
+_LONGEST_NOTE = 500
+_MOST_NOTES = 10
 
 
 def headline(changes: Diff) -> str:
-    lost = {each.name for each in changes.breaks.names if each.verdict == "breaks"}
-    deprecated = [each for each in changes.breaks.headers if each.kind == "deprecated"]
-    parts = [
-        f"{counted(len(items), noun)} {verb}"
-        for items, noun, verb in (
-            (changes.files_added, "file", "added"),
-            (changes.files_removed, "file", "removed"),
-            (changes.includes_added, "include", "added"),
-            (changes.includes_removed, "include", "removed"),
-            (changes.conditional_added, "conditional include", "added"),
-            (changes.conditional_removed, "conditional include", "removed"),
-            (changes.externals_added, "external header", "added"),
-            (changes.externals_removed, "external header", "removed"),
-            (lost, "name", "no longer provided"),
-            (deprecated, "header", "deprecated"),
-        )
-        if items
-    ]
-    if not parts:
-        parts = [
-            "external includes changed"
-            if changes.has_changes
-            else "no changes to files or includes"
-        ]
-    for items, noun in ((changes.undetermined_files, "file"), (changes.undetermined, "include")):
-        parts += [f"{counted(len(items), noun)} undetermined"] if items else []
-    return ", ".join(parts)
+    return outline(changes).headline
 
 
 def as_text(changes: Diff, *, full: bool = False) -> str:
     """What may break users, and the rest in brief. `full` gives everything."""
     old, new = changes.titles or (changes.old, changes.new)
-    room = _ALL if full else _BRIEF
-    lines = [f"{old} -> {new}: {headline(changes)}"]
-    lines += [f"warning: {warning}" for warning in changes.warnings]
-    for section in sections(changes, room.names):
+    said, room = outline(changes), _ALL if full else _BRIEF
+    lines = [f"{old} -> {new}: {said.headline}", *(f"warning: {note}" for note in said.notes)]
+    for section in said.sections:
         lines += ["", f"{section.title} ({section.count:,})"]
-        lines += ["  " * (line.level + 1) + line.filled() for line in _shown(section, room)]
-    if remarks := list(_remarks(changes, room)):
-        lines += ["", *remarks]
-    return "\n".join(lines) + "\n"
+        lines += ["  " * (depth + 1) + text for depth, text in _shown(section, room, str)]
+    remarks = [*_dating(changes)]
+    if _is_cut(said, room):
+        remarks.append("Some entries and details are left out; -v gives everything.")
+    return "\n".join([*lines, "", *remarks] if remarks else lines) + "\n"
 
 
 def as_markdown(changes: Diff, *, full: bool = False) -> str:
     """As `as_text`, but always short enough for a GitHub comment."""
-    rooms = (_ALL, *_EVER_LESS) if full else _EVER_LESS[_EVER_LESS.index(_BRIEF) :]
-    attempts = (_markdown(changes, room, is_cut=room is not rooms[0]) for room in rooms)
-    return next(text for text in attempts if len(text.encode()) <= COMMENT_LIMIT)
+    said = outline(changes)
+    for room in _EVER_LESS[0 if full else _EVER_LESS.index(_BRIEF) :]:
+        remark = (
+            "Some entries and details are left out; -v gives everything."
+            if room is _BRIEF and not full
+            else "Lists were cut to fit a GitHub comment. The text and JSON forms have all."
+        )
+        text = _markdown(changes, said, room, [remark] if _is_cut(said, room) else [])
+        if len(text.encode()) <= COMMENT_LIMIT:
+            break
+    return text
 
 
-def _markdown(changes: Diff, room: _Room, *, is_cut: bool) -> str:
-    old, new = (
-        code(each[:_LONGEST_WARNING]) for each in changes.titles or (changes.old, changes.new)
-    )
-    lines = [f"# Includes: {old} to {new}", "", f"{headline(changes).capitalize()}."]
-    for warning in changes.warnings[:_MOST_WARNINGS]:
-        lines += ["", f"> {prose(warning[:_LONGEST_WARNING])}"]
-    for section in sections(changes, room.names):
+def as_markdown_file(changes: Diff) -> str:
+    """Every list whole, for a file whose reader cannot ask for more."""
+    return _markdown(changes, outline(changes), _ALL, [])
+
+
+def _markdown(changes: Diff, said: Outline, room: _Room, remarks: list[str]) -> str:
+    old, new = (code(each[:_LONGEST_NOTE]) for each in changes.titles or (changes.old, changes.new))
+    lines = [f"# Includes: {old} to {new}", "", f"{said.headline.capitalize()}."]
+    for note in said.notes[:_MOST_NOTES]:
+        lines += ["", f"> {prose(note[:_LONGEST_NOTE])}"]
+    for section in said.sections:
         lines += ["", f"## {section.title} ({section.count:,})", ""]
-        lines += ["  " * line.level + f"- {line.filled(code)}" for line in _shown(section, room)]
-    remarks = [*_remarks(changes, _ALL if is_cut else room), *_not_compared(changes)]
-    if is_cut:
-        remarks.append("Lists were cut to fit a GitHub comment. The text and JSON forms have all.")
-    for remark in remarks:
+        lines += ["  " * depth + f"- {text}" for depth, text in _shown(section, room, code)]
+    for remark in (*_dating(changes), *_not_compared(changes), *remarks):
         lines += ["", prose(remark)]
     return printable("\n".join(lines)) + "\n"
 
 
-def _shown(section: Section, room: _Room) -> Iterator[Line]:
-    """A section's first entries, and a line for each place where some are left out."""
-    entries = _entries(section.lines)
-    shown = entries[: room.breaking_entries if section.breaks_users else room.other_entries]
-    limit = room.details if section.breaks_users or room.details is None else 0
-    for head, *details in shown:
-        yield head
-        yield from details[:limit]
-        if limit and (rest := sum(line.level == 1 for line in details[limit:])):
-            yield Line(1, f"and {counted(rest, 'more group')} of headers", ())
-    if rest := len(entries) - len(shown):
-        yield Line(0, f"and {rest:,} more" if shown else f"all {rest:,} left out", ())
+def _shown(section: Section, room: _Room, quote: Callable[[str], str]) -> Iterator[tuple[int, str]]:
+    """A section's first entries as lines with their depth, saying where some are left out."""
+    is_breaking = section.group == "breaks"
+    shown = section.entries[: room.breaking_entries if is_breaking else room.other_entries]
+    for entry in shown:
+        since = f" (since {quote(entry.since)})" if entry.since else ""
+        yield 0, entry.line.filled(quote, room.names) + since
+        if is_breaking or room.details is None:
+            yield from ((1, text) for text in _below(entry, room, quote))
+    if rest := len(section.entries) - len(shown):
+        unit = "" if section.count == len(section.entries) else " of these lines"
+        yield 0, f"and {rest:,} more{unit}" if shown else "all left out"
 
 
-def _entries(lines: Sequence[Line]) -> list[list[Line]]:
-    entries: list[list[Line]] = []
-    for line in lines:
-        if line.level == 0:
-            entries.append([])
-        entries[-1].append(line)
-    return entries
+def _below(entry: Entry, room: _Room, quote: Callable[[str], str]) -> Iterator[str]:
+    details, fixes = entry.details[: room.details], entry.fix[: room.names]
+    yield from (line.filled(quote, room.names) for line in details)
+    if rest := len(entry.details) - len(details):
+        yield f"and {counted(rest, 'more line')}"
+    yield from (f"Fix: {quote(line)}" for line in fixes)
+    if rest := len(entry.fix) - len(fixes):
+        yield f"and {counted(rest, 'more include')}"
 
 
-def _remarks(changes: Diff, room: _Room) -> Iterator[str]:
+def _is_cut(said: Outline, room: _Room) -> bool:
+    return room is not _ALL and any(
+        list(_shown(section, room, str)) != list(_shown(section, _ALL, str))
+        for section in said.sections
+    )
+
+
+def _dating(changes: Diff) -> Iterator[str]:
     if changes.releases:
         versions = some_of(changes.between)
         yield f"Each change names the first release that has it. Cached between: {versions}."
-    if room is not _ALL and any(
-        list(_shown(brief, room)) != whole.lines
-        for brief, whole in zip(sections(changes, room.names), sections(changes, None), strict=True)
-    ):
-        yield "Some entries and details are left out; -v gives everything."
 
 
 def _not_compared(changes: Diff) -> Iterator[str]:
     """A terminal gets these as notes, with the command for this cache."""
     if changes.externals_added is None:
         yield "External headers were not compared: crawl both versions with --pages all."
-    if changes.has_changes and not changes.breaks.names_compared:
+    if not changes.breaks.names_compared:
         yield "Names are compared only where both listings were read (--listings headers)."

@@ -37,13 +37,19 @@ def release(texts, name):
 def test_breaks_come_first_each_with_its_release():
     (old, was), (new, now) = release(FIRST, "1"), release(THIRD, "4")
     between = [release(SECOND, "2"), release(THIRD, "3")]
-    assert as_text(crawler.diff(old, new, names=(was, now), between=between)).splitlines()[2:8] == [
+    assert as_text(crawler.diff(old, new, names=(was, now), between=between)).splitlines()[
+        2:12
+    ] == [
         "Public headers removed or moved (1)",
         "  include/old.h was removed (since 3)",
+        "    Old: no longer provided by include/all.h",
+        "    include/all.h loses include/old.h",
         "",
-        "Names no longer provided (2)",
-        "  Join: no longer provided by include/all.h; see include/join.h (since 2)",
-        "  Old: gone from include/old.h (since 3)",
+        "Includes dropped from public headers (1)",
+        "  include/all.h no longer includes include/join.h, which affects 1 header (since 2)",
+        "    Join: no longer provided by include/all.h",
+        "    include/all.h loses include/join.h",
+        "    Fix: #include <join.h>",
     ]
 
 
@@ -116,7 +122,8 @@ def test_titles(name, numbers, labels, expected):
 
 def test_long_diffs_are_brief_and_fit_a_comment():
     headers = {f"include/{'é' * 60}{n}.h": [] for n in range(1500)}
-    changes = crawler.diff(graph_of(headers | {"a.h": []}), graph_of({"a.h": []}, "2"))
+    kept = {"include/a.h": []}
+    changes = crawler.diff(graph_of(headers | kept), graph_of(kept, "2"))
     brief, full = as_text(changes), as_text(changes, full=True)
     assert brief.count("\n") < 30 and "and 1,480 more" in brief and "-v gives" in brief
     assert all(header in full for header in headers) and "-v gives" not in full

@@ -1,4 +1,4 @@
-"""What one version has and another lacks, and whether the other's site could have shown it."""
+"""The files and includes that only one of two versions shows, and whether that is certain."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Set
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.public import is_header
+from crawler.analysis.graph.typed_paths import folders_of
 from crawler.analysis.graph.walks import Edges, reachable
 from crawler.model.graph import Conditional, File
 from crawler.model.listed_paths import normal_spelling
@@ -33,10 +35,16 @@ class Extra(NamedTuple):
 
 
 class Contrast:
-    """Version `one` held against `other`. Their paths must be aligned."""
+    """What version `one` shows and `other` does not. Their paths must be aligned."""
 
-    def __init__(self, one: Index, other: Index, moved: Collection[str] = ()) -> None:
-        """`moved` are files of `one` that are known to have a new path in `other`."""
+    def __init__(
+        self, one: Index, other: Index, moved: Collection[str] = (), *, is_newer: bool = False
+    ) -> None:
+        """`moved` are files of `one` that have another path in `other`.
+
+        `is_newer` says that `one` is the later version, so that its extra files were added.
+        """
+        self._is_newer = is_newer
         self.one = one
         self.other = other
         self._moved = moved
@@ -54,11 +62,19 @@ class Contrast:
         hidden = self._still_included | self._of_unlisted_types(unpaired)
         if _hides_undocumented_sources(self.other.graph.files):
             hidden |= set(filter(is_source_file, unpaired))
-        return hidden
+        return hidden if self._is_newer else hidden | self._left_with_their_folder(unpaired)
+
+    def _left_with_their_folder(self, paths: Set[str]) -> set[str]:
+        """Headers of a folder that is gone whole, as one line of EXCLUDE in a Doxyfile would do.
+
+        A folder from which a file moved elsewhere was reorganised, and does not count.
+        """
+        stayed = {"", *folders_of([*self.other.paths, *self._moved])}
+        return {p for p in paths if is_header(p) and p.rpartition("/")[0] not in stayed}
 
     @cached_property
     def _still_included(self) -> set[str]:
-        """Those that `other` includes without listing them, and those below them."""
+        """Absent files that `other` still includes by name, and the absent files they include."""
         one, spelled = self.one, defaultdict(list)
         for name, kind in self.other.kinds.items():
             if kind == "unlisted" or (kind == "foreign" and name not in one.kinds):
@@ -73,7 +89,7 @@ class Contrast:
         return [[n for n in targets if n in absent] for targets in self.one.includes]
 
     def _of_unlisted_types(self, paths: Set[str]) -> set[str]:
-        """Where `other` lists no `.cpp` file at all, say, its FILE_PATTERNS may be the cause."""
+        """Files of a type, such as `.inl`, that `other` lacks entirely, as by FILE_PATTERNS."""
         one, other = self.one, self.other
         unlisted = set(map(_extension, paths)) - set(map(_extension, other.paths))
         suspects = {path for path in paths if _extension(path) in unlisted}
@@ -105,7 +121,7 @@ class Contrast:
                 yield Extra(source, target, is_external, is_sure, is_respelled and is_external)
 
     def _is_respelled(self, file: int, node: int, twin: int) -> bool:
-        """Whether one version links an include that the other only spells."""
+        """Whether `#include "a.h"` is a listed file in one version and external in the other."""
         one, other = self.one, self.other
         shared = set(one.names(one.edges[file]))
         target = one.nodes[node]
@@ -115,6 +131,7 @@ class Contrast:
         return any(other.is_external(n) and _fits(other.nodes[n], target) for n in others)
 
     def _could_hide(self, file: int, node: int, twin: int) -> bool:
+        """Whether `twin`, which is `file` in `other`, may include `node` without showing it."""
         one, other = self.one, self.other
         target = one.nodes[node]
         counterpart = other.node_number.get(target)
@@ -152,13 +169,13 @@ class Contrast:
 
     @cached_property
     def _names_that_other_adds_to(self) -> set[str]:
-        """File names that have a further bearer in `other`, so that Doxygen may stop linking."""
+        """File names that `other` has in one more folder. Doxygen may then link neither file."""
         namesakes = self.other.names(self.other.namesakes)
         return {_base_name(path) for path in namesakes if path not in self.one.number}
 
 
 def _hides_undocumented_sources(files: Iterable[File]) -> bool:
-    """Without EXTRACT_ALL an undocumented header has only a listing, and a source not even that."""
+    """Whether EXTRACT_ALL seems off: undocumented headers have only a listing, sources nothing."""
     pageless = [file.path for file in files if _has_only_a_listing(file)]
     return bool(pageless) and not any(map(is_source_file, pageless))
 
@@ -169,7 +186,7 @@ def _has_only_a_listing(file: File) -> bool:
 
 
 def _fits(external: str, path: str) -> bool:
-    """A file list may drop leading folders, so either name may be the longer one."""
+    """Whether `<lib/a.h>` may mean `path`, which may be `include/lib/a.h` or just `a.h`."""
     spelled, listed = "/" + normal_spelling(external[1:-1]), "/" + path.lstrip("/")
     return listed.endswith(spelled) or spelled.endswith(listed)
 

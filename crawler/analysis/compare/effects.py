@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler.analysis.compare.contrast import Pair
 from crawler.analysis.graph.index import Index
@@ -25,13 +26,25 @@ class Effect(msgspec.Struct, frozen=True):
     include: tuple[str, str]
     """The include that was removed or added. It may name an external header."""
     headers: tuple[AffectedHeader, ...]
+    fix: str | None = None
+    """For a removed include: how a user spells it, if it can still be included."""
 
 
-class _Side:
-    """One version, renumbered so that a file has the same bit in both."""
+def effects_on(effects: Iterable[Effect], is_wanted: Callable[[str], bool]) -> tuple[Effect, ...]:
+    """The effects on some headers only. The include that affects most of them comes first."""
+    kept = (
+        replace(effect, headers=headers)
+        for effect in effects
+        if (headers := tuple(each for each in effect.headers if is_wanted(each.header)))
+    )
+    return tuple(sorted(kept, key=lambda effect: (-len(effect.headers), effect.include)))
+
+
+class _Reach:
+    """What each file of one version reaches, as bit sets that both versions number alike."""
 
     def __init__(self, index: Index, number: Mapping[str, int], unseen: Iterable[Pair]) -> None:
-        """`unseen` are includes of the other version that this one may have too."""
+        """`unseen` are includes that only the other version proves, and this one may hide."""
         own = [number.get(name) for name in index.nodes]
         self.files = {number[path] for path in index.paths}
         size = max(number.values(), default=-1) + 1
@@ -62,7 +75,6 @@ class Effects:
         unseen: tuple[Iterable[Pair], Iterable[Pair]],
         moves: Mapping[str, str],
         public: Set[str],
-        is_under: Callable[[str], bool],
     ) -> None:
         """`unseen` holds, for each version, the other's includes that it may have too."""
         old, new = versions
@@ -72,23 +84,23 @@ class Effects:
         number = {name: position for position, name in enumerate(self._names)}
         self._externals = bit_set(number[name] for name in outside)
         number |= {source: number[target] for source, target in moves.items()}
-        self._old, self._new = _Side(old, number, unseen[0]), _Side(new, number, unseen[1])
+        self._old, self._new = _Reach(old, number, unseen[0]), _Reach(new, number, unseen[1])
         self._public = {number[path] for path in public}
         self._headers = [
             file
             for file in sorted(self._old.files & self._new.files)
-            if not is_source_file(self._names[file]) and is_under(self._names[file])
+            if not is_source_file(self._names[file])
         ]
 
     def lost(self, *, sure: bool = True) -> tuple[Effect, ...]:
-        """Without `sure`: those that an unlisted header or an unsettled file may make up for."""
+        """With `sure=False`: losses that an unlisted header or unsettled file may make up for."""
         return self._only_in(self._old, self._new, sure)
 
     def gained(self, *, sure: bool = True) -> tuple[Effect, ...]:
         return self._only_in(self._new, self._old, sure)
 
     def undetermined(self) -> tuple[str, ...]:
-        """Headers that seem to differ, where the version with less may just not show it."""
+        """Headers that reach less in one version, whose site may only fail to show the rest."""
         return tuple(
             self._names[header]
             for header in self._headers
@@ -98,14 +110,14 @@ class Effects:
             )
         )
 
-    def _extra(self, header: int, one: _Side, other: _Side, sure: bool) -> int:
+    def _extra(self, header: int, one: _Reach, other: _Reach, sure: bool) -> int:
         may_reach = other.may_reach[header]
         if sure == bool(may_reach & other.open_ended):
             return 0
         unnamed = self._externals if may_reach & other.unread else 0
         return one.reach[header] & ~may_reach & ~unnamed
 
-    def _only_in(self, one: _Side, other: _Side, sure: bool) -> tuple[Effect, ...]:
+    def _only_in(self, one: _Reach, other: _Reach, sure: bool) -> tuple[Effect, ...]:
         changed = {file: one.edges[file] - other.hinted_edges[file] for file in one.files}
         changed_bits = bit_set(file for file, targets in changed.items() if targets)
         groups: dict[tuple[int, int], list[AffectedHeader]] = {}
@@ -115,9 +127,11 @@ class Effects:
                 continue
             name, is_public = self._names[header], header in self._public
             # Each chain to an extra file leaves what both versions reach by a changed include.
+            # An include whose target still arrives another way is not to blame.
             for source in members_of(one.reach[header] & other.may_reach[header] & changed_bits):
                 for target in changed[source]:
-                    if bits := one.reach[target] & extra:
+                    if extra >> target & 1:
+                        bits = one.reach[target] & extra
                         if bits not in named:
                             named[bits] = tuple(self._names[n] for n in members_of(bits))
                         affected = AffectedHeader(name, named[bits], is_public)

@@ -7,27 +7,35 @@ from crawler.analysis.compare.contrast import Contrast, Extra
 from crawler.analysis.graph.walks import reachable
 
 
-def externals_only_in(
-    contrast: Contrast, extras: Iterable[Extra], is_under: Callable[[str], bool]
-) -> tuple[list[str], list[str]]:
-    """Spellings that the other version lacks, and those that it may only not show.
+class ExtraExternals:
+    """The external headers that `contrast.one` includes where `contrast.other` does not."""
 
-    `extras` are the contrast's includes, of the files that pass `is_under`.
-    """
-    other = contrast.other
-    used = {e.name for e in other.graph.named_externals if is_under(e.source)}
-    guarded = {c.name for c in other.graph.conditional or () if is_under(c.source)}
-    suspects = _behind_new_blind_spots(contrast)
-    includes: defaultdict[str, list[Extra]] = defaultdict(list)
-    for extra in extras:
-        if extra.is_external and extra.target[1:-1] not in used:
-            includes[extra.target[1:-1]].append(extra)
-    sure = {
-        name
-        for name, each in includes.items()
-        if name not in guarded and all(e.is_sure and e.source not in suspects for e in each)
-    }
-    return sorted(sure), sorted(includes.keys() - sure)
+    def __init__(self, contrast: Contrast, extras: Iterable[Extra]) -> None:
+        """`extras` come from `contrast.includes`."""
+        graph = contrast.other.graph
+        self._extras = [each for each in extras if each.is_external]
+        self._suspects = _behind_new_blind_spots(contrast)
+        self._users: defaultdict[str, list[str]] = defaultdict(list)
+        self._conditional_users: defaultdict[str, list[str]] = defaultdict(list)
+        for external in graph.named_externals:
+            self._users[external.name].append(external.source)
+        for include in graph.conditional or ():
+            self._conditional_users[include.name].append(include.source)
+
+    def under(self, is_under: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+        """The spellings that some files surely lack in the other version, and perhaps lack."""
+        includes: defaultdict[str, list[Extra]] = defaultdict(list)
+        for extra in self._extras:
+            if is_under(extra.source):
+                includes[extra.target[1:-1]].append(extra)
+        unused = {name for name in includes if not any(map(is_under, self._users[name]))}
+        sure = {
+            name
+            for name in unused
+            if not any(map(is_under, self._conditional_users[name]))
+            and all(e.is_sure and e.source not in self._suspects for e in includes[name])
+        }
+        return sorted(sure), sorted(unused - sure)
 
 
 def _behind_new_blind_spots(contrast: Contrast) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from crawler.aggregate.merge import in_version_order
-from crawler.analysis.compare.align import align
+from crawler.analysis.compare.align import align, probable_moves
 from crawler.analysis.compare.contrast import Contrast, Extra
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
@@ -61,7 +61,7 @@ def _file_row(indexes: Sequence[Index], position: int, path: str) -> HistoryRow:
     gone: list[Extra] = []
     if position:
         before = indexes[position - 1]
-        come, gone = _extras(index, before, [path]), _extras(before, index, [path])
+        come, gone = _added(before, index, [path]), _removed(before, index, [path])
     file = index.number.get(path)
     is_read = all(
         each.number.get(path) not in each.unread
@@ -87,7 +87,8 @@ def _file_row(indexes: Sequence[Index], position: int, path: str) -> HistoryRow:
 def _absence(indexes: Sequence[Index], position: int, path: str) -> str:
     having = (n for n, index in enumerate(indexes) if path in index.number)
     nearest = min(having, key=lambda n: abs(n - position))
-    is_hidden = path in Contrast(indexes[nearest], indexes[position]).hidden_files
+    contrast = _contrast(indexes[nearest], indexes[position], is_newer=nearest > position)
+    is_hidden = path in contrast.hidden_files
     return "unlisted" if is_hidden else "absent"
 
 
@@ -97,8 +98,8 @@ def _external_row(indexes: Sequence[Index], position: int, name: str) -> History
     gone: list[Extra] = []
     if position:
         before = indexes[position - 1]
-        come = [e for e in _extras(index, before, _includers(index, name)) if e.target == name]
-        gone = [e for e in _extras(before, index, _includers(before, name)) if e.target == name]
+        come = [e for e in _added(before, index, _includers(index, name)) if e.target == name]
+        gone = [e for e in _removed(before, index, _includers(before, name)) if e.target == name]
     includers, node = _includers(index, name), index.node_number.get(name)
     doubts = tuple(
         gap.doubt
@@ -122,5 +123,16 @@ def _includers(index: Index, name: str) -> tuple[str, ...]:
     return () if node is None else index.names(index.reverse_edges[node])
 
 
-def _extras(one: Index, other: Index, paths: Iterable[str]) -> list[Extra]:
-    return sorted(Contrast(one, other).includes(path for path in paths if path in one.number))
+def _added(before: Index, after: Index, paths: Iterable[str]) -> list[Extra]:
+    contrast = _contrast(after, before, is_newer=True)
+    return sorted(contrast.includes(path for path in paths if path in after.number))
+
+
+def _removed(before: Index, after: Index, paths: Iterable[str]) -> list[Extra]:
+    contrast = _contrast(before, after, is_newer=False)
+    return sorted(contrast.includes(path for path in paths if path in before.number))
+
+
+def _contrast(one: Index, other: Index, *, is_newer: bool) -> Contrast:
+    ours, theirs = one.number.keys(), other.number.keys()
+    return Contrast(one, other, probable_moves(ours - theirs, theirs - ours), is_newer=is_newer)

@@ -1,39 +1,10 @@
 """Dates each change by comparing the old version with each release on the way to the new."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
 
-import msgspec
+from crawler.analysis.compare.result import Change, Diff, FirstRelease
 
-if TYPE_CHECKING:
-    from crawler.analysis.compare.diff import Diff
-
-Change = Literal[
-    "file_added",
-    "file_removed",
-    "include_added",
-    "include_removed",
-    "conditional_added",
-    "conditional_removed",
-    "external_added",
-    "external_removed",
-    "no_longer_brings_in",
-    "newly_brings_in",
-    "header_deprecated",
-    "name_lost",
-]
 _Key = tuple[Change, tuple[str, ...]]
-
-
-class FirstRelease(msgspec.Struct, frozen=True):
-    """The first of the compared versions from which on a change holds."""
-
-    change: Change
-    subject: tuple[str, ...]
-    """A file or a name, or both ends of an include."""
-    version: str
 
 
 def releases_of(
@@ -41,7 +12,8 @@ def releases_of(
 ) -> tuple[tuple[str, ...], tuple[FirstRelease, ...]]:
     """The versions of `steps`, and the first release of each change in `whole`.
 
-    A change gets none if the release before that one may have had it unseen.
+    Each step compares the old version with one release between. A change is left undated if the
+    step before its first could not tell whether it was there already.
     """
     first: dict[_Key, str | None] = {}
     versions: list[str] = []
@@ -68,7 +40,7 @@ def _advanced(
 
 
 def _in_old_paths(key: _Key, changes: Diff) -> _Key:
-    """Effects go by the newer paths, and a file may move after its include has changed."""
+    """The key with the old version's paths, so that it stays the same when a file moves later."""
     change, subject = key
     if change not in ("no_longer_brings_in", "newly_brings_in"):
         return key
@@ -97,7 +69,7 @@ def _changes(changes: Diff) -> Iterator[_Key]:
 
 
 def _unseen(changes: Diff) -> set[tuple[str, ...]]:
-    """Subjects, and first ends of includes, of which a comparison could not tell."""
+    """The includes, files, external headers and names that a comparison left undetermined."""
     names = (each.name for each in changes.breaks.names if each.verdict == "cannot_tell")
     singles = (*changes.undetermined_files, *changes.undetermined_externals, *names)
     return {*changes.undetermined, *zip(singles)}

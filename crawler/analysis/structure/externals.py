@@ -7,7 +7,7 @@ import msgspec
 
 from crawler.analysis.compare.align import align
 from crawler.analysis.compare.contrast import Contrast
-from crawler.analysis.compare.externals import externals_only_in
+from crawler.analysis.compare.externals import ExtraExternals
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import ExternalsNotReadError, bracketed, under_folder
@@ -87,8 +87,9 @@ def survey_externals(
     conditional = _rows(index, guarded, is_under)
     undetermined: list[str] = []
     if older:
-        contrast, sources = Contrast(index, older), list(filter(is_under, index.paths))
-        new, undetermined = externals_only_in(contrast, contrast.includes(sources), is_under)
+        contrast = Contrast(index, older, is_newer=True)
+        sources = list(filter(is_under, index.paths))
+        new, undetermined = ExtraExternals(contrast, contrast.includes(sources)).under(is_under)
         rows = [row for row in rows if row.name in new]
         newly_guarded = {each.name for each in contrast.conditional(sources)}
         conditional = [

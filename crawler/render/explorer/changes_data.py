@@ -6,7 +6,7 @@ from typing import Any
 
 from crawler.analysis.compare.diff import Diff
 from crawler.render.diff import headline
-from crawler.render.outline import sections
+from crawler.render.outline import outline as outline_of
 
 
 def changes_data(changes: Diff) -> dict[str, Any]:
@@ -16,13 +16,13 @@ def changes_data(changes: Diff) -> dict[str, Any]:
         {
             "code": section.code,
             "title": section.title,
-            "breaksUsers": section.breaks_users,
+            "breaksUsers": section.group == "breaks",
             "lines": [
-                (line.level, number[line.template], *(number[name] for name in line.names))
-                for line in section.lines
+                (0, number[entry.line.template], *(number[", ".join(n)] for n in entry.line.names))
+                for entry in section.entries
             ],
         }
-        for section in sections(changes, None)
+        for section in outline_of(changes).sections
     ]
     return {
         "old": changes.old,

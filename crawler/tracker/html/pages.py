@@ -3,9 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from crawler.analysis.compare.diff import Diff
-from crawler.render.outline import Line, sections
+from crawler.render.outline import outline
 from crawler.tracker.html.charts import header_charts, size_charts, third_party_usage
 from crawler.tracker.html.records import Changes, Checked, LibraryRecord
+from crawler.tracker.html.summaries import brief_line
 from crawler.tracker.html.templating import render
 
 _NAMES_PER_GROUP = 40
@@ -32,17 +33,9 @@ def changes_page(
         title=title,
         changes=brief,
         notes=found.warnings,
-        sections=[(each, _grouped(each.lines)) for each in sections(found, _NAMES_PER_GROUP)],
+        sections=[
+            (each, [(brief_line(e.line), [*map(brief_line, e.details)]) for e in each.entries])
+            for each in outline(found).sections
+        ],
         explorer=explorer,
     )
-
-
-def _grouped(lines: Sequence[Line]) -> list[tuple[Line, list[Line]]]:
-    """Each outermost line, with those below it."""
-    groups: list[tuple[Line, list[Line]]] = []
-    for line in lines:
-        if line.level and groups:
-            groups[-1][1].append(line)
-        else:
-            groups.append((line, []))
-    return groups

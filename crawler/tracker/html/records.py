@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from crawler.model.versions import is_numbered, version_order
-from crawler.render.outline import Line
 
 Health = Literal["ok", "partial", "failed", "uncrawled"]
 
@@ -32,12 +31,21 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
     externals_read: bool
 
 
+class BriefLine(NamedTuple):
+    """An entry's first line, with its lists of names cut short."""
+
+    level: int
+    template: str
+    """Our own words, with `{}` for each name."""
+    names: list[str]
+
+
 class Breakage(msgspec.Struct, frozen=True):
     """One kind of change that may break users: how many there are, and the first few."""
 
     title: str
     count: int
-    first: tuple[Line, ...]
+    first: tuple[BriefLine, ...]
 
 
 class Changes(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """The few figures and findings of a version that its library's page and the feed show."""
 
 from collections import defaultdict
-from itertools import islice
 
 from crawler.analysis.compare.diff import Diff
 from crawler.analysis.graph.index import Index
@@ -10,9 +9,9 @@ from crawler.analysis.graph.walks import bit_set
 from crawler.analysis.structure.externals import library_of
 from crawler.model.graph import Graph
 from crawler.model.known_headers import is_platform_header
-from crawler.render.diff import headline
-from crawler.render.outline import Section, breaking_sections
-from crawler.tracker.html.records import Breakage, Changes, Count, Figures
+from crawler.render.outline import Line, Section, outline
+from crawler.text import some_of
+from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures
 
 _HEADERS_KEPT = 100
 """The charts follow the newest release's main headers, which may once have been lighter."""
@@ -56,23 +55,24 @@ def _third_party(index: Index) -> dict[str, int]:
 
 
 def changes_in_brief(changes: Diff, key: str, page: str) -> Changes:
-    compared = {
-        "names": changes.breaks.names_compared,
-        "external headers": changes.externals_added is not None,
-    }
+    said = outline(changes)
     return Changes(
         since=changes.old,
         key=key,
         page=page,
-        headline=headline(changes),
-        breaks=tuple(map(_breakage, breaking_sections(changes, _NAMES_PER_BREAK))),
+        headline=said.headline,
+        breaks=tuple(_breakage(each) for each in said.sections if each.group == "breaks"),
         has_doubts=changes.has_doubts,
-        not_compared=tuple(what for what, was_compared in compared.items() if not was_compared),
+        not_compared=said.not_compared,
     )
 
 
 def _breakage(section: Section) -> Breakage:
-    entries = islice((line for line in section.lines if line.level == 0), _BREAKS_SHOWN)
-    # As lists, which is how they come back from the library's record.
-    first = tuple(line._replace(names=list(line.names)) for line in entries)
-    return Breakage(section.title, section.count, first)
+    first = (brief_line(entry.line) for entry in section.entries[:_BREAKS_SHOWN])
+    return Breakage(section.title, section.count, tuple(first))
+
+
+def brief_line(line: Line) -> BriefLine:
+    places = (some_of(["{}"] * len(names), _NAMES_PER_BREAK) for names in line.names)
+    shown = [name for names in line.names for name in names[:_NAMES_PER_BREAK]]
+    return BriefLine(0, line.template.format(*places), shown)

@@ -8,10 +8,9 @@ from itertools import zip_longest
 import jinja2
 
 from crawler.model.versions import ROOT_VERSION
-from crawler.render.outline import Line
 from crawler.text import counted, printable
 from crawler.tracker.html import addresses
-from crawler.tracker.html.records import NameMove, VersionRecord
+from crawler.tracker.html.records import BriefLine, NameMove, VersionRecord
 
 TITLE = "Release tracker"
 
@@ -65,6 +64,6 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _interleaved(line: Line) -> list[tuple[str, str | None]]:
+def _interleaved(line: BriefLine) -> list[tuple[str, str | None]]:
     """Our words, each run of them with the site's name that follows it."""
     return list(zip_longest(line.template.replace("->", "→").split("{}"), line.names))

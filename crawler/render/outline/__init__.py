@@ -1,0 +1,66 @@
+"""A diff as titled lists, from which text, Markdown and web pages are all made."""
+
+from crawler.analysis.compare.diff import Comparison, Diff
+from crawler.analysis.compare.warnings import build_warnings
+from crawler.render.outline.parts import (
+    GROUPS,
+    VERDICTS,
+    Entry,
+    Line,
+    Outline,
+    ReleaseVerdict,
+    Section,
+)
+from crawler.render.outline.sections import sections
+
+__all__ = [
+    "GROUPS",
+    "VERDICTS",
+    "Entry",
+    "Line",
+    "Outline",
+    "ReleaseVerdict",
+    "Section",
+    "outline",
+    "outlines_by_folder",
+]
+
+_IN_HEADLINE = 3
+
+
+def outline(changes: Diff) -> Outline:
+    """All that is said about a diff. Lists are whole; whoever shows them may shorten them."""
+    found = tuple(sections(changes))
+    compared = {
+        "names": changes.breaks.names_compared,
+        "external headers": changes.externals_added is not None,
+    }
+    not_compared = tuple(what for what, was_compared in compared.items() if not was_compared)
+    verdict: ReleaseVerdict = "none_seen" if not_compared else "none"
+    if any(section.group == "breaks" for section in found):
+        verdict = "breaks"
+    elif changes.has_doubts:
+        verdict = "cannot_tell"
+    notes = tuple(build_warnings(changes)) if found else ()
+    return Outline(_headline(found), verdict, notes, not_compared, found)
+
+
+def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
+    """What `diff --under` shows for each folder, and as "" for the whole library."""
+    diffs = comparison.by_folder()
+    distinct = {id(changes): changes for changes in diffs.values()}
+    outlines = {key: outline(changes) for key, changes in distinct.items()}
+    return {folder: outlines[id(changes)] for folder, changes in diffs.items()}
+
+
+def _headline(found: tuple[Section, ...]) -> str:
+    """The first headings with their own counts, so that it cannot disagree with the lists."""
+    if not found:
+        return "no changes to files or includes"
+    group = found[0].group
+    parts = [section.summary for section in found if section.group == group]
+    words = ", ".join(parts[:_IN_HEADLINE]) + (", and more" if parts[_IN_HEADLINE:] else "")
+    if group == "doubts":
+        return f"no change is certain: {words}"
+    has_doubts = group == "other" and found[-1].group == "doubts"
+    return f"{words}; some changes cannot be told" if has_doubts else words
