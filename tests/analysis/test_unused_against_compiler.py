@@ -3,24 +3,20 @@
 import networkx
 
 import crawler
-from crawler.analysis.costs.cut import Cutter
 from crawler.snapshots.snapshot import from_folder
 from tests.support.cuts import checkout
 from tests.support.doxygen import run_doxygen, sample_library
 from tests.support.needs import library
 
 
-def verdicts(sources, tmp_path, flags, limit, **settings):
-    """For each of the dearest unused includes, the errors in the files that lose anything."""
+def verdicts(sources, tmp_path, flags, **settings):
+    """For each unused include, the errors in the files that lose anything."""
     settings |= {"HAVE_DOT": "NO", "GENERATE_XML": "NO", "STRIP_FROM_PATH": "."}
     side = from_folder(run_doxygen(sources, tmp_path / "docs", **settings), with_names=True)
     copy = checkout(sources, tmp_path / "copy", *flags)
-    cutter = Cutter(side.graph, names=side.names)
-    rows = crawler.top(
-        side.graph, names=side.names, unit="lines", unused=True, limit=limit
-    ).includes
+    rows = crawler.top(side.graph, names=side.names, unit="lines", unused=True, limit=None).includes
     for row in rows:
-        cut = cutter.cut(row.source, row.target)
+        cut = crawler.cut(side.graph, row.source, row.target, names=side.names)
         changed = {*losers(side.graph, row), *(each.file for each in cut.must_add)}
         yield (row.source, row.target), copy.refused_after(cut, sorted(changed))
 
@@ -33,9 +29,9 @@ def losers(graph, row):
     return above - networkx.ancestors(digraph, row.target) | {row.source}
 
 
-def assert_nine_in_ten(found, least):
+def assert_all_compile(found, least):
     refused = {include: errors for include, errors in found.items() if errors}
-    assert len(found) >= least and len(refused) <= len(found) / 10, refused
+    assert len(found) >= least and not refused
 
 
 def test_on_the_sample_library(tmp_path):
@@ -43,10 +39,10 @@ def test_on_the_sample_library(tmp_path):
         sample_library(tmp_path / "sample"),
         ("-xc++", "-std=c++17", "-Iinclude", "-Isrc"),
     )
-    assert_nine_in_ten(dict(verdicts(sources, tmp_path, flags, None, SOURCE_BROWSER="YES")), 5)
+    assert_all_compile(dict(verdicts(sources, tmp_path, flags, SOURCE_BROWSER="YES")), 5)
 
 
 def test_on_libxml2(tmp_path):
     sources = library("libxml2", "2.13.9") / "libxml2"
     settings = {"EXTRACT_ALL": "NO", "INCLUDE_PATH": "."}
-    assert_nine_in_ten(dict(verdicts(sources, tmp_path, ("-xc", "-I."), 20, **settings)), 15)
+    assert_all_compile(dict(verdicts(sources, tmp_path, ("-xc", "-I."), **settings)), 15)

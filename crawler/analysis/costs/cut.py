@@ -1,10 +1,15 @@
 """What cutting one include would save, and what it would take."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import msgspec
 
 from crawler.analysis.costs.additions import MustAdd, Repair
+from crawler.analysis.costs.losses import Edge
+from crawler.analysis.costs.savings import Saving
 from crawler.analysis.costs.sizes import Sizes, sources_of
 from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.doubts import Doubt
@@ -16,17 +21,20 @@ from crawler.model.names import Names
 
 
 class Cut(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
-    """The savings are summed over all sources, as in `top`. None stands for "cannot tell"."""
+    """The effects of removing one include. None stands for "cannot tell".
+
+    The savings are summed over all sources, as in `top`. External headers count as nothing.
+    """
 
     source: str
     target: str
     line: int | None
     sources: tuple[str, ...]
-    """Those that would reach less."""
+    """The sources that would reach less."""
     saves: int
     lines: int | None
     uses: tuple[str, ...] | None
-    """The names that its file uses from it."""
+    """The names that `source` uses from `target`."""
     forward_declarable: tuple[str, ...]
     """Those of `uses` for which a forward declaration might do."""
     unused: bool
@@ -45,64 +53,87 @@ class Cut(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
 
 def cut(graph: Graph, source: str, target: str, *, names: Names | None = None) -> Cut:
     """The effects of removing the include of `target` from `source`."""
-    return Cutter(graph, names=names).cut(source, target)
+    index = Index(graph)
+    return Cutter(index, names).cut((index.find(source), index.find_node(target)))
+
+
+class Weighing(NamedTuple):
+    """What one cut saves, before and after the includes that it makes necessary."""
+
+    losers: Sequence[int]
+    lost: int
+    """The nodes that the include's own file no longer reaches."""
+    gross: Saving
+    must_add: tuple[MustAdd, ...] | None = None
+    net: Saving | None = None
 
 
 class Cutter:
     """Makes many cuts of one graph cheap. Each starts from the whole graph."""
 
-    def __init__(self, graph: Graph, *, names: Names | None = None) -> None:
-        self._index = Index(graph)
-        self._names = names
-        self._sizes = Sizes(self._index)
-        self._sources = sources_of(self._index)
-        self._supply = IncludeUsage(self._index, names)
-        self._files = (1 << len(self._index.paths)) - 1
+    def __init__(
+        self, index: Index, names: Names | None, left_out: frozenset[int] = frozenset()
+    ) -> None:
+        """The files in `left_out` are no sources."""
+        self._index, self._names = index, names
+        self.sizes = Sizes(index)
+        self.sources = sources_of(index, left_out)
+        self.usage = IncludeUsage(index, names)
+        self.weigh = cache(self._weigh)
 
-    def cut(self, source: str, target: str) -> Cut:
-        index, supply = self._index, self._supply
-        file, included = index.find(source), index.find_node(target)
+    def cut(self, edge: Edge) -> Cut:
+        index, usage, sizes = self._index, self.usage, self.sizes
+        file, included = edge
         if included not in index.edges[file]:
             raise UsageError(self._why_not(file, included))
-        repair = Repair(index, supply, file, included)
-        losses = [before & ~after for before, after in zip(supply.reach, repair.reach, strict=True)]
-        saves, lines = self._saved(repair.reach)
-        must_add = None if self._names is None else tuple(repair.mend())
-        net_saves, net_lines = (None, None) if must_add is None else self._saved(repair.reach)
-        uses, is_unused = supply.of(file, included)
-        losers = [node for node, lost in enumerate(losses) if lost]
+        losers, lost, gross, must_add, net = self.weigh(edge)
+        uses, is_unused = usage.of(file, included)
         read = self._names.files if self._names else {}
         return Cut(
             index.paths[file],
             index.nodes[included],
-            index.lines.get((file, included)),
-            index.names(each for each in self._sources if losses[each]),
-            saves,
-            lines,
+            index.lines.get(edge),
+            index.names(set(self.sources).intersection(losers)),
+            gross.files,
+            gross.lines if sizes.any_known else None,
             uses,
             self._forward_declarable(file, uses or ()),
             is_unused,
             must_add,
-            net_saves,
-            net_lines,
+            net.files if net else None,
+            net.lines if net and sizes.any_known else None,
             unchecked=tuple(path for path in index.names(losers) if path not in read),
-            opaque=index.names(filter(supply.may_hide_names, members_of(losses[file]))),
-            unmeasured=index.names(members_of(losses[file] & self._sizes.unmeasured)),
-            doubts=self._doubts(file, losses[file]),
+            opaque=index.names(filter(usage.may_hide_names, members_of(lost))),
+            unmeasured=index.names(members_of(lost & sizes.unmeasured)),
+            doubts=self._doubts(file, lost),
         )
 
-    def _saved(self, after: Sequence[int]) -> tuple[int, int | None]:
-        """An added include may bring a source more than it had, which counts against the saving."""
+    def _weigh(self, edge: Edge) -> Weighing:
+        repair = Repair(self._index, self.usage, *edge)
+        lost = self.usage.reach[edge[0]] & ~repair.reach[edge[0]]
+        gross = self._saving(repair.reach)
+        if self._names is None:
+            return Weighing(repair.losers, lost, gross)
+        must_add = tuple(repair.mend())
+        net = self._saving(repair.reach) if must_add else gross
+        return Weighing(repair.losers, lost, gross, must_add, net)
+
+    def _saving(self, after: Sequence[int]) -> Saving:
+        """What an added include brings to a source that never had it counts against the saving."""
+        before, listed = self.usage.reach, (1 << len(self._index.paths)) - 1
+        changes = Counter(
+            (before[source] & ~after[source] & listed, after[source] & ~before[source] & listed)
+            for source in self.sources
+            if before[source] != after[source]
+        )
         files = lines = 0
-        for source in self._sources:
-            was, now = self._supply.reach[source] & self._files, after[source] & self._files
-            if was != now:
-                files += was.bit_count() - now.bit_count()
-                lines += self._sizes.lines(was) - self._sizes.lines(now)
-        return files, lines if self._sizes.any_known else None
+        for (lost, gained), sources in changes.items():
+            files += sources * (lost.bit_count() - gained.bit_count())
+            lines += sources * (self.sizes.lines(lost) - self.sizes.lines(gained))
+        return Saving(files, lines, changes.total())
 
     def _forward_declarable(self, file: int, uses: Sequence[str]) -> tuple[str, ...]:
-        providers = self._supply.providers
+        providers = self.usage.providers
         names = providers.of(self._index.paths[file])
         return tuple(
             name
@@ -113,14 +144,14 @@ class Cutter:
         )
 
     def _doubts(self, file: int, lost: int) -> tuple[Doubt, ...]:
-        """What could be another way to the lost files, or could make them or their users more."""
+        """The unproven includes that could bypass the cut, or add to its sources or its files."""
         index = self._index
-        if not lost:
+        if not lost or not index.gaps:
             return ()
         above = reachable([file], index.reverse_edges)
         below = set(members_of(lost))
         other_ways = index.doubts_between(above, below, transitive=True)
-        more_users = index.doubts_between(self._sources, [file], transitive=True)
+        more_users = index.doubts_between(self.sources, [file], transitive=True)
         more_lost = [
             gap.doubt
             for gap in index.gaps

@@ -25,6 +25,9 @@ class Saving(NamedTuple):
     lines: int = 0
     sources: int = 0
 
+    def measured(self, by_lines: bool) -> int:
+        return self.lines if by_lines else self.files
+
 
 def dearest_includes(
     index: Index,
@@ -40,7 +43,7 @@ def dearest_includes(
     bounds = _upper_bounds(losses, sizes) if losses else _by_trees(index, groups, sizes)
 
     def entry(edge: Edge, saving: Saving, is_exact: bool) -> tuple[int, Edge, Saving, bool]:
-        return -(saving.lines if by_lines else saving.files), edge, saving, is_exact
+        return -saving.measured(by_lines), edge, saving, is_exact
 
     edges = ((file, child) for file, children in enumerate(index.includes) for child in children)
     queue = [entry(edge, bounds.get(edge, Saving()), False) for edge in edges]

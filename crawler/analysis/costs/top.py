@@ -4,16 +4,18 @@ The measures are those of Chromium's include analysis: a file's own size, its si
 reaches, and the size that one include adds over all sources.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from heapq import heappop, heappush
+from itertools import islice, starmap
 from typing import Literal, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
+from crawler.analysis.costs.cut import Cutter
 from crawler.analysis.costs.losses import Edge
-from crawler.analysis.costs.savings import dearest_includes
-from crawler.analysis.costs.sizes import Sizes, sources_of
-from crawler.analysis.costs.usage import IncludeUsage
+from crawler.analysis.costs.savings import Saving, dearest_includes
+from crawler.analysis.costs.sizes import Sizes
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.patterns import excluded
@@ -81,6 +83,11 @@ class IncludeCost(
     """The names that its file uses from it. None if the listings do not tell."""
     unused: bool = False
     """A hint that its file needs nothing from it."""
+    net_saves: int | None = None
+    """`saves`, once other files have added the includes that they then need. It takes names."""
+    net_lines: int | None = None
+    additions: int | None = None
+    """How many includes those are. `cut` lists them."""
 
 
 class ExternalCost(msgspec.Struct, frozen=True, tag="external", tag_field="kind"):
@@ -93,7 +100,7 @@ class ExternalCost(msgspec.Struct, frozen=True, tag="external", tag_field="kind"
 
 
 class Top(msgspec.Struct, frozen=True):
-    """The dearest of each kind, first."""
+    """The rankings of one version, each with its dearest row first."""
 
     sources: int
     headers: tuple[HeaderCost, ...]
@@ -117,31 +124,28 @@ def top(
     under: str | None = None,
     exclude: Iterable[str] = (),
     unused: bool = False,
+    net: bool = False,
 ) -> Top:
     """The most reached headers, the files that pull in most, and the costliest includes.
 
     `under` limits the rows to a folder. What `exclude` matches gives no rows and is no source.
-    `unused` keeps only the includes that supply no name, for which it needs `names`.
+    `unused` keeps only the includes that supply no name. `net` ranks includes by what is saved
+    after the includes that a cut needs. Both need `names`.
     """
     index = Index(graph)
-    sizes = Sizes(index)
-    _require_data(index, sizes, names, unit, by, unused)
     left_out = excluded([exclude] if isinstance(exclude, str) else exclude, index.paths)
-    is_under = under_folder(under, index.paths)
-    shown = [n for n, path in enumerate(index.paths) if n not in left_out and is_under(path)]
-    tables = _Tables(index, sizes, sources_of(index, left_out), shown, by_lines=unit == "lines")
+    tables = CostTables(index, names, unit, left_out, under)
+    sizes = tables.cutter.sizes
+    _require_data(index, sizes, unit, by, lacks_names=(unused or net) and names is None)
 
     def rows(table: Table, make: Callable[[], Iterable[_Row]]) -> tuple[_Row, ...]:
         return tuple(islice(make(), limit)) if by in (None, table) else ()
 
     return Top(
-        len(tables.sources),
+        len(tables.cutter.sources),
         rows("headers", tables.headers),
         rows("files", tables.files),
-        rows(
-            "includes",
-            lambda: tables.includes(IncludeUsage(index, names) if names else None, unused),
-        ),
+        rows("includes", lambda: tables.includes(only_unused=unused, by_net=net)),
         rows("externals", tables.externals),
         unit,
         index.names(members_of(sizes.unmeasured)) if unit == "lines" else (),
@@ -150,7 +154,7 @@ def top(
 
 
 def _require_data(
-    index: Index, sizes: Sizes, names: Names | None, unit: Unit, by: Table | None, unused: bool
+    index: Index, sizes: Sizes, unit: Unit, by: Table | None, *, lacks_names: bool
 ) -> None:
     if unit not in ("files", "lines"):
         raise UsageError(f"The unit is files or lines, not {unit!r}.")
@@ -158,7 +162,7 @@ def _require_data(
         raise ListingsNotReadError(
             f"Only listings give a file's length, and none of {index.version}'s was read."
         )
-    if unused and names is None:
+    if lacks_names:
         raise ListingsNotReadError(
             f"Only listings show the names in use, and none of {index.version}'s was read."
         )
@@ -167,19 +171,27 @@ def _require_data(
 
 
 def _knows_externals(index: Index) -> bool:
-    """A ranking of the few that a plain crawl happens to read would mislead."""
+    """Whether all external includes were read. A ranking of only some would mislead."""
     return index.graph.externals is not None or not index.unread
 
 
-class _Tables:
-    """Each table's rows, dearest first, for the files that are `shown`."""
+class CostTables:
+    """Each table's rows, dearest first."""
 
     def __init__(
-        self, index: Index, sizes: Sizes, sources: list[int], shown: Sequence[int], by_lines: bool
+        self,
+        index: Index,
+        names: Names | None,
+        unit: Unit,
+        left_out: frozenset[int] = frozenset(),
+        under: str | None = None,
     ) -> None:
-        self.sources = sources
-        self._source_bits = bit_set(sources)
-        self._index, self._sizes, self._shown, self._by_lines = index, sizes, shown, by_lines
+        self.cutter = Cutter(index, names, left_out)
+        self._index, self._sizes = index, self.cutter.sizes
+        self._has_names, self._by_lines = names is not None, unit == "lines"
+        self._source_bits = bit_set(self.cutter.sources)
+        is_under = under_folder(under, index.paths)
+        self._shown = [n for n, p in enumerate(index.paths) if n not in left_out and is_under(p)]
 
     def headers(self) -> list[HeaderCost]:
         index, rows = self._index, []
@@ -209,29 +221,50 @@ class _Tables:
         ]
         return sorted(rows, key=lambda r: -((r.total_lines or 0) if self._by_lines else r.reaches))
 
-    def includes(self, supply: IncludeUsage | None, only_unused: bool) -> Iterator[IncludeCost]:
-        index, shown = self._index, set(self._shown)
+    def includes(self, *, only_unused: bool = False, by_net: bool = False) -> Iterator[IncludeCost]:
+        cutter, shown = self.cutter, set(self._shown)
 
         def is_wanted(edge: Edge) -> bool:
-            if edge[0] not in shown:
-                return False
-            return not only_unused or (supply is not None and supply.of(*edge).is_unused)
+            return edge[0] in shown and (not only_unused or cutter.usage.of(*edge).is_unused)
 
-        for edge, saving in dearest_includes(
-            index, self.sources, self._sizes, by_lines=self._by_lines, is_wanted=is_wanted
-        ):
-            if saving.files or only_unused:
-                supplied = supply and supply.of(*edge)
-                yield IncludeCost(
-                    index.paths[edge[0]],
-                    index.paths[edge[1]],
-                    saving.files,
-                    saving.sources,
-                    saving.lines if self._sizes.any_known else None,
-                    index.lines.get(edge),
-                    supplied.uses if supplied else None,
-                    supplied.is_unused if supplied else False,
-                )
+        ranked = dearest_includes(
+            self._index, cutter.sources, self._sizes, by_lines=self._by_lines, is_wanted=is_wanted
+        )
+        ranked = (each for each in ranked if each[1].files or only_unused)
+        return starmap(self._include_cost, self._by_net(ranked) if by_net else ranked)
+
+    def _by_net(self, by_gross: Iterable[tuple[Edge, Saving]]) -> Iterator[tuple[Edge, Saving]]:
+        """No cut nets more than it saves, so only those that could be the best are weighed."""
+        weighed: list[tuple[int, int, Edge, Saving]] = []
+        for position, (edge, gross) in enumerate(by_gross):
+            while weighed and -weighed[0][0] >= gross.measured(self._by_lines):
+                yield heappop(weighed)[2:]
+            net = self.cutter.weigh(edge).net or gross
+            heappush(weighed, (-net.measured(self._by_lines), position, edge, gross))
+        yield from (each[2:] for each in sorted(weighed))
+
+    def _include_cost(self, edge: Edge, gross: Saving) -> IncludeCost:
+        index, in_lines = self._index, self._sizes.any_known
+        row = IncludeCost(
+            index.paths[edge[0]],
+            index.paths[edge[1]],
+            gross.files,
+            gross.sources,
+            gross.lines if in_lines else None,
+            index.lines.get(edge),
+        )
+        if not self._has_names:
+            return row
+        supplied, weighing = self.cutter.usage.of(*edge), self.cutter.weigh(edge)
+        net = weighing.net or gross
+        return replace(
+            row,
+            uses=supplied.uses,
+            unused=supplied.is_unused,
+            net_saves=net.files,
+            net_lines=net.lines if in_lines else None,
+            additions=len(weighing.must_add or ()),
+        )
 
     def externals(self) -> list[ExternalCost]:
         index, shown, rows = self._index, set(self._shown), []
@@ -248,9 +281,9 @@ class _Tables:
         return sorted(rows, key=lambda row: (-row.sources, -row.includers, row.name))
 
     def doubts(self, *, of_externals: bool) -> tuple[Doubt, ...]:
-        """A conditional external header changes no count of files or lines."""
+        """What could change a figure. A conditional external header changes no file count."""
         index = self._index
-        counted = reachable((*self.sources, *self._shown), index.hinted_edges)
+        counted = reachable((*self.cutter.sources, *self._shown), index.hinted_edges)
         return tuple(
             gap.doubt
             for gap in index.gaps

@@ -1,14 +1,13 @@
 """What an include supplies to the file that it stands in."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
-from crawler.analysis.graph.dominators import reverse_postorder
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.walks import Edges, bit_set, members_of, reachable
-from crawler.analysis.symbols.needs import Needs
+from crawler.analysis.graph.walks import bit_set, closures, members_of, reachable
+from crawler.analysis.symbols.needs import Need, Needs
 from crawler.analysis.symbols.provides import Providers
 from crawler.model.names import Names, unqualified
 from crawler.model.paths import is_source_file
@@ -32,26 +31,32 @@ class IncludeUsage:
         self._index = index
         self.providers = Providers(index.graph, names)
         self.needs = Needs(index, self.providers)
-        self._judged: dict[tuple[int, int], Supplied] = {}
-
-    @cached_property
-    def upwards(self) -> list[int]:
-        """Each node after those that it includes, as far as cycles allow."""
-        nodes = range(len(self._index.nodes))
-        return reverse_postorder(len(nodes), [*self._index.edges, nodes])[:0:-1]
+        self.standard = bit_set(
+            index.node_number[name] for name, kind in index.kinds.items() if kind == "standard"
+        )
+        self.of = cache(self._judge)
+        self.left_to_includers = cache(self._left_to_includers)
+        self.can_be_included = cache(self._can_be_included)
 
     @cached_property
     def reach(self) -> list[int]:
         """Per node, itself and all that it is proven to reach."""
-        return transitive_closure(self.upwards, self._index.edges, [0] * len(self._index.nodes))
+        return closures(self._index.edges)
 
-    def of(self, file: int, target: int) -> Supplied:
-        if (file, target) not in self._judged:
-            self._judged[file, target] = self._judge(file, target)
-        return self._judged[file, target]
+    def _left_to_includers(self, node: int) -> list[Need]:
+        """The names that a header uses without including what declares them."""
+        needs = () if self._index.is_external(node) else self.needs.of(node)
+        return [need for need in needs if need.is_sure and not need.holders & self.reach[node]]
+
+    def _can_be_included(self, node: int) -> bool:
+        if self._index.is_external(node):
+            return True
+        path, providers = self._index.paths[node], self.providers
+        is_header = not is_source_file(path) and not providers.of(path).refuses_alone
+        return is_header and providers.stands_alone(path)
 
     def _judge(self, file: int, target: int) -> Supplied:
-        """A name counts if the included file declares it, or if it comes by no other way."""
+        """A name is supplied if the included file declares it, or it comes by no other way."""
         index = self._index
         if index.paths[file] not in self.providers.names.files:
             return Supplied(None)
@@ -74,27 +79,23 @@ class IncludeUsage:
         return Supplied((), is_unused=True)
 
     def _kept(self, file: int, target: int) -> int:
+        """What `file` still reaches without its include of `target`."""
         others = [child for child in self._index.edges[file] if child != target]
-        if any(self.reach[child] >> file & 1 for child in others):
+        if any(self.reach[child] >> file & 1 for child in others):  # A cycle leads back to it.
             edges = [*self._index.edges]
             edges[file] = others
             return bit_set(reachable([file], edges))
-        kept = 1 << file
-        for child in others:
-            kept |= self.reach[child]
-        return kept
+        return reduce(or_, (self.reach[child] for child in others), 1 << file)
 
     def _lost(self, target: int, kept: int) -> int:
-        """With what the lost files may include, under a condition or by an ambiguous spelling."""
-        lost, waiting = 0, [target]
-        for node in waiting:
-            if not (kept | lost) >> node & 1:
-                lost |= 1 << node
-                waiting += self._index.hinted_edges[node]
-        return lost
+        """What goes with `target`, counting conditional and ambiguous includes too."""
+        edges = [*self._index.hinted_edges]
+        for node in members_of(kept):
+            edges[node] = ()
+        return bit_set(reachable([target], edges)) & ~kept
 
     def may_hide_names(self, node: int) -> bool:
-        """Whether it may declare what the listings do not show, as a foreign header does."""
+        """Whether a header may declare names that no listing shows, as <zlib.h> does."""
         index, name = self._index, self._index.nodes[node]
         if index.is_external(node):
             return index.kinds[name] != "standard"
@@ -102,7 +103,10 @@ class IncludeUsage:
         return names is None or node in index.unbounded or any(u.pastes for u in names.unparsed)
 
     def _works_unnamed(self, target: int, lost: int) -> bool:
-        """Whether it is a fragment, or has operators and the like for types that would stay."""
+        """Whether a header can be in use though none of its names is.
+
+        So it is with a fragment, and with `operator+(Point, Point)` where `Point` would stay.
+        """
         path = self._index.nodes[target]
         if is_source_file(path) or _FRAGMENT.search(path):
             return True
@@ -116,9 +120,10 @@ class IncludeUsage:
         )
 
     def _completes_a_class(self, file: int, target: int, kept: int) -> bool:
-        """As in `Make()->Run()`, where the header of `Make` only forward-declares the class.
+        """Whether `target` defines a class that the file may use without naming it.
 
-        A file's own specialisations hand the classes that it forward-declares to templates.
+        In `Make()->Run()`, the header of `Make` may only forward-declare the class. And the file's
+        own `template <> struct Of<1> { using Type = Big; };` hands `Big` to any template.
         """
         index, providers = self._index, self.providers
         own = providers.of(index.paths[file]).declarations
@@ -131,19 +136,3 @@ class IncludeUsage:
             if found.kind == "class" and not found.forward
             for path, other in providers.declared(found.name)
         )
-
-
-def transitive_closure(upwards: Sequence[int], edges: Edges, reach: Sequence[int]) -> list[int]:
-    """`reach`, with that of the nodes in `upwards` worked out afresh."""
-    found = list(reach)
-    for node in upwards:
-        found[node] = 1 << node
-    has_grown = True
-    while has_grown:
-        has_grown = False
-        for node in upwards:
-            before = found[node]
-            for child in edges[node]:
-                found[node] |= found[child]
-            has_grown |= found[node] != before
-    return found

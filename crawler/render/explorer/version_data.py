@@ -112,8 +112,10 @@ def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) ->
     graph = index.graph
     in_lines = any(file.lines is not None for file in graph.files)
     costs = top(graph, limit=_TOP_ROWS, unit="lines" if in_lines else "files")
-    cutter = Cutter(graph, names=names)
-    cuts = (cutter.cut(row.source, row.target) for row in costs.includes)
+    cutter = Cutter(index, names)
+    cuts = (
+        cutter.cut((index.number[row.source], index.number[row.target])) for row in costs.includes
+    )
     return {
         "top": {
             "unit": costs.unit,
