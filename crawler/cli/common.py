@@ -88,6 +88,8 @@ class Common:
         """A cached version, a graph's JSON, or a folder of Doxygen's output."""
         from crawler.snapshots import snapshot
 
+        if "://" in typed:  # It is not repeated, as it may hold a password.
+            raise UsageError("A URL is an extra argument here. Name the site with --base-url.")
         if typed.endswith(".json"):
             return snapshot.from_json(Path(typed))
         if snapshot.names_a_folder(typed, self.base_url, self.cache_dir):

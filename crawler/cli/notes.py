@@ -81,4 +81,4 @@ def advising(command: str) -> Iterator[None]:
     try:
         yield
     except ExternalsNotReadError as error:
-        raise NotCachedError(f"{error.cause} Run: {command}") from error
+        raise NotCachedError(error.cause + (f" Run: {command}" if command else "")) from error

@@ -3,56 +3,76 @@
 from collections.abc import Iterator, Sequence
 
 from crawler.analysis.costs.cut import Cut
+from crawler.render.cost_notes import EXTERNALS_COUNT_AS_NOTHING, how_to_get_listings
 from crawler.text import counted, some_of
 
-UNUSED_HINT = (
-    "Unused is a hint, so compile before you trust it: a listing does not show every use, and a "
-    "public header may include another for the sake of its users."
-)
 _SHOWN = 10
 
 
 def as_text(cut: Cut, *, full: bool = False) -> list[str]:
     limit = None if full else _SHOWN
     place = f"{cut.source}:{cut.line}" if cut.line else cut.source
-    lines = [f"{place} includes {cut.target}", "", saving(cut)]
+    lines = [f"{place} includes {cut.target}", "", headline(cut)]
     if cut.sources:
-        lines.append(f"  {some_of(cut.sources, len(cut.sources) if full else 3)}")
+        lines += [explanation(cut), f"  {some_of(cut.sources, len(cut.sources) if full else 3)}"]
     lines += ["", *_uses(cut, limit)]
     if cut.must_add is not None:
         lines += ["", *_additions(cut, limit)]
     return lines
 
 
-def saving(cut: Cut) -> str:
+def headline(cut: Cut) -> str:
+    """The net saving where it is known, in one sentence."""
     if not cut.sources:
         return f"Cutting it saves nothing: no source reaches {cut.target} through it alone."
-    helps = f"Cutting it helps {counted(len(cut.sources), 'source')}"
+    if not cut.saves:
+        return "Cutting it saves nothing that is counted."
+    in_lines = cut.lines is not None
+    gross, net = (cut.lines, cut.net_lines) if in_lines else (cut.saves, cut.net_saves)
+    unit = "line" if in_lines else "file read"
+    if net is None or net == gross:
+        at_most = "at most " if net is None else ""
+        return f"Cutting it saves {at_most}{counted(gross or 0, unit)}, summed over all sources."
+    after = f"after the {counted(len(cut.must_add or ()), 'include')} to add"
+    if net <= 0:
+        return f"Cutting it saves nothing: {after}, the net is {counted(net, unit)}."
+    return f"Cutting it saves {counted(net, unit)} {after}, summed over all sources."
+
+
+def explanation(cut: Cut) -> str:
+    """How the saving comes about, for a cut that helps some source. It leads to their list."""
+    sources = len(cut.sources)
+    if not cut.saves:
+        return f"{EXTERNALS_COUNT_AS_NOTHING} {counted(sources, 'source')} would lose some:"
+    files = round(cut.saves / sources)
+    each = "" if sources == 1 else " each" if files * sources == cut.saves else " each on average"
+    lines = "" if cut.lines is None else f", {counted(cut.lines, 'line')} in all"
+    start = "Before additions, " if cut.must_add and cut.net_saves != cut.saves else ""
     return (
-        f"{helps}, and saves {_amount(cut.saves, cut.lines)} over all."
-        if cut.saves
-        else f"{helps}."
+        f"{EXTERNALS_COUNT_AS_NOTHING} {start}{counted(sources, 'source')} would read "
+        f"{counted(files, 'file')} fewer{each}{lines}:"
     )
 
 
-def cut_notes(cut: Cut, command: str = "") -> list[str]:
+def cut_notes(cut: Cut, command: str, *, full: bool = False) -> Iterator[str]:
     """What the answer leaves out, besides its `doubts`. `command` reads the listings."""
-    how = f"Run: {command}" if command else "Crawl with --listings all."
+    how = how_to_get_listings(command)
+
+    def some(paths: Sequence[str]) -> str:
+        return some_of(paths, len(paths) if full else 3)
+
     if cut.must_add is None:
-        return [f"lines, names and the includes to add need listings, and none was read. {how}"]
-    notes = []
+        yield f"names and the includes to add need listings, and none was read. {how}"
+        return
     if cut.opaque:
-        notes.append(
-            f"more may have to be added: not all names of {some_of(cut.opaque)} are known."
-        )
+        yield f"more may have to be added: not all names of {some(cut.opaque)} are known."
     if cut.unmeasured:
-        notes.append(f"no lines are counted for {some_of(cut.unmeasured)}, of unknown length.")
+        yield f"no lines are counted for {some(cut.unmeasured)}, of unknown length."
     if cut.unchecked:
-        notes.append(
+        yield (
             f"{counted(len(cut.unchecked), 'file')} may also have to add an include, but no "
-            f"listing was read ({some_of(cut.unchecked)}). {how}"
+            f"listing was read ({some(cut.unchecked)}). {how}"
         )
-    return notes
 
 
 def _uses(cut: Cut, limit: int | None) -> Iterator[str]:
@@ -85,12 +105,6 @@ def _additions(cut: Cut, limit: int | None) -> Iterator[str]:
         names = some_of(each.names, 3 if limit else len(each.names))
         yield f"  {each.file} {verb} {each.include}, for {names}"
     yield from _rest(cut.must_add, limit)
-    if cut.saves and cut.net_saves is not None:
-        yield f"With those added, it saves {_amount(cut.net_saves, cut.net_lines)}."
-
-
-def _amount(files: int, lines: int | None) -> str:
-    return counted(files, "file") + ("" if lines is None else f" and {counted(lines, 'line')}")
 
 
 def _rest(items: Sequence[object], limit: int | None) -> Iterator[str]:

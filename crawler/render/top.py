@@ -1,11 +1,14 @@
 """The tables of `top`, and what they count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.analysis.costs.top import IncludeCost, Table, Top
 from crawler.model.paths import is_source_file
+from crawler.render.cost_notes import EXTERNALS_COUNT_AS_NOTHING, UNUSED_HINT, how_to_get_listings
 from crawler.text import counted, some_of
+
+_NOTHING = "saves nothing"
 
 
 class CostTable(NamedTuple):
@@ -16,7 +19,7 @@ class CostTable(NamedTuple):
     rows: Sequence[Sequence[object]]
 
 
-def cost_table(costs: Top, table: Table, *, with_names: bool, full: bool) -> CostTable:
+def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: bool) -> CostTable:
     sources = f"the {counted(costs.sources, 'source file')}"
     match table, costs.unit:
         case "headers", "files":
@@ -47,7 +50,7 @@ def cost_table(costs: Top, table: Table, *, with_names: bool, full: bool) -> Cos
                 [(r.total_lines, _known(r.lines), r.reaches, r.file) for r in costs.files],
             )
         case "includes", _:
-            return _include_table(costs, with_names, full)
+            return _include_table(costs, by_net, piped, full)
         case _:
             return CostTable(
                 f"External headers, by how many of {sources} reach them",
@@ -56,26 +59,34 @@ def cost_table(costs: Top, table: Table, *, with_names: bool, full: bool) -> Cos
             )
 
 
-def _include_table(costs: Top, with_names: bool, full: bool) -> CostTable:
-    title = f"Includes, by the {costs.unit} that cutting one would save, summed over all sources"
-    columns = (f"{costs.unit.capitalize()} saved", "Sources", "In", "Include")
-    if not with_names:
-        rows = [(row.saves, row.sources, row.source, row.target) for row in costs.includes]
-        return CostTable(title, columns, rows)
-    return CostTable(
-        title,
-        (*columns, "Uses"),
-        [
-            (
-                row.lines if costs.unit == "lines" else row.saves,
-                row.sources,
-                f"{row.source}:{row.line}" if row.line else row.source,
-                row.target,
-                _uses(row, full),
-            )
-            for row in costs.includes
-        ],
+def _include_table(costs: Top, by_net: bool, piped: bool, full: bool) -> CostTable:
+    """The net has a column where it differs. In a pipe that comes last, so that no other moves."""
+    rows, unit = costs.includes, costs.unit
+    gross = [(row.lines or 0) if unit == "lines" else row.saves for row in rows]
+    net = [(row.net_lines if unit == "lines" else row.net_saves) or 0 for row in rows]
+    has_names = any(row.additions is not None for row in rows)
+    columns: dict[str, Sequence[object]] = {
+        f"{unit.capitalize()} saved": gross,
+        "Sources": [row.sources for row in rows],
+        "In": [f"{r.source}:{r.line}" if has_names and r.line else r.source for r in rows],
+        "Include": [row.target for row in rows],
+    }
+    if has_names:
+        columns["Uses"] = [_uses(row, full) for row in rows]
+    if by_net or (has_names and net != gross):
+        nets: dict[str, Sequence[object]] = {
+            f"Net {unit}": net if piped else [n if n > 0 else f"{_NOTHING} ({n:,})" for n in net],
+            "To add": [row.additions for row in rows],
+        }
+        columns = columns | nets if piped and not by_net else nets | columns
+        if piped and any(n <= 0 for n in net):
+            columns["Note"] = ["" if n > 0 else _NOTHING for n in net]
+    title = (
+        f"Includes, by the {unit} that a cut saves after the includes that it needs"
+        if by_net
+        else f"Includes, by the {unit} that cutting one would save, summed over all sources"
     )
+    return CostTable(title, [*columns], [*zip(*columns.values(), strict=True)])
 
 
 def _uses(row: IncludeCost, full: bool) -> str:
@@ -88,14 +99,28 @@ def _known(lines: int | None) -> int | str:
     return "?" if lines is None else lines
 
 
-def what_was_counted(costs: Top, files: int, command: str) -> str | None:
-    """Where some lengths are unknown. `command` reads every listing."""
+def how_to_read(costs: Top) -> Iterator[str]:
+    yield (
+        f"The unit is {costs.unit}, counted once for each source that reads them. "
+        f"{EXTERNALS_COUNT_AS_NOTHING}"
+    )
+    if any(row.additions is None for row in costs.includes):
+        yield "A cut may save less once other files add what they need; --net ranks by that."
+    elif any(row.uses for row in costs.includes):
+        yield "The names under Uses must be forward-declared or moved first; see `crawl cut`."
+    if any(row.unused for row in costs.includes):
+        yield UNUSED_HINT
+
+
+def what_was_counted(costs: Top, files: int, command: str) -> list[str]:
+    """A note, if some lengths are unknown. `command` reads every listing."""
     if not costs.unmeasured:
-        return None
+        return []
     headers = [path for path in costs.unmeasured if not is_source_file(path)]
-    known = f"lines are counted for the {files - len(costs.unmeasured):,} of {files:,} files"
-    if headers:
-        missing = f"{some_of(headers)} and {len(costs.unmeasured) - len(headers):,} source files"
-        missing = some_of(headers) if len(headers) == len(costs.unmeasured) else missing
-        return f"{known} whose listings were read; {missing} count as 0. Run: {command}"
-    return f"{known} whose listings were read: every header, but not every source. Run: {command}"
+    sources = len(costs.unmeasured) - len(headers)
+    missing = some_of(headers) + (f" and {counted(sources, 'source file')}" if sources else "")
+    rest = f"; {missing} count as 0" if headers else ": every header, but not every source"
+    return [
+        f"lines are counted for the {files - len(costs.unmeasured):,} of {files:,} files whose "
+        f"listings were read{rest}. {how_to_get_listings(command)}"
+    ]

@@ -6,8 +6,10 @@ import pytest
 
 import crawler
 from crawler.analysis.costs.additions import MustAdd
-from crawler.analysis.costs.cut import Cutter, cut
+from crawler.analysis.costs.cut import cut
 from crawler.cpp.library import read_names
+from crawler.render.cut import as_text
+from crawler.render.top import cost_table
 from tests.support import answers, named
 
 CORE = {
@@ -16,15 +18,18 @@ CORE = {
 }
 
 
-def cut_of(texts, source="user.h", target="big.h"):
+def measured_graph(texts):
     graph = named.graph_of(texts)
     externals = [
         (e.source, e.name, None if e.kind == "foreign" else e.kind) for e in graph.externals
     ]
     includes = {p: [i.target for i in graph.includes if i.source == p] for p in texts}
     lines = {path: text.count("\n") + 1 for path, text in texts.items()}
-    graph = answers.graph_of(includes, externals=externals, lines=lines)
-    return cut(graph, source, target, names=read_names(texts))
+    return answers.graph_of(includes, externals=externals, lines=lines)
+
+
+def cut_of(texts, source="user.h", target="big.h"):
+    return cut(measured_graph(texts), source, target, names=read_names(texts))
 
 
 def user_of(code, **more):
@@ -130,10 +135,56 @@ def test_each_cut_saves_what_top_says():
         graph = answers.graph_of(includes, lines={file: rng.randint(1, 99) for file in includes})
         rows = crawler.top(graph, limit=None).includes
         expected = {(r.source, r.target): (r.saves, r.lines, r.sources) for r in rows}
-        cutter = Cutter(graph)
         for edge in ((a, b) for a in includes for b in includes[a]):
-            found = cutter.cut(*edge)
+            found = cut(graph, *edge)
             assert (found.saves, found.lines, len(found.sources)) == expected.get(edge, (0, 0, 0))
+
+
+def random_library(rng):
+    """Each file declares a class, and uses some of those that it reaches."""
+    includes = answers.random_includes(rng)
+    graph, number = answers.graph_of(includes), {path: n for n, path in enumerate(includes)}
+    texts = {}
+    for path, targets in includes.items():
+        reached = crawler.deps(graph, path, transitive=True).files
+        members = (f"C{number[each]} m{number[each]};" for each in reached if rng.random() < 0.4)
+        lines = [f'#include "{target}"' for target in targets] + [""] * rng.randrange(30)
+        texts[path] = "\n".join([*lines, f"struct C{number[path]} {{", *members, "};"])
+    return texts
+
+
+@pytest.mark.parametrize(("unit", "field"), [("lines", "net_lines"), ("files", "net_saves")])
+def test_the_ranking_by_net_is_that_of_making_every_cut(unit, field):
+    reordered = 0
+    for seed in range(15):
+        texts = random_library(random.Random(seed))
+        graph, names = measured_graph(texts), read_names(texts)
+        by_gross = crawler.top(graph, unit=unit, names=names, limit=None).includes
+        for row in by_gross:
+            made = cut(graph, row.source, row.target, names=names)
+            assert (row.net_lines, row.net_saves) == (made.net_lines, made.net_saves)
+            assert row.additions == len(made.must_add) and row.net_lines <= row.lines
+        expected = tuple(sorted(by_gross, key=lambda row: -getattr(row, field)))
+        for limit in (2, None):
+            found = crawler.top(graph, unit=unit, names=names, net=True, limit=limit).includes
+            assert found == expected[:limit]
+        reordered += expected != by_gross
+    assert reordered
+
+
+def test_a_cut_that_nets_nothing_says_so_in_words():
+    more = {f"s{n}.cpp": '#include "user.h"\nBig big;' for n in range(2)} | {"main.cpp": ""}
+    texts = user_of("", **more)
+    assert as_text(cut_of(texts))[2:4] == [
+        "Cutting it saves nothing: after the 2 includes to add, the net is 0 lines.",
+        "Standard and other external headers count as nothing. Before additions, 2 sources would "
+        "read 2 files fewer each, 8 lines in all:",
+    ]
+    costs = crawler.top(measured_graph(texts), names=read_names(texts), unit="lines")
+    for piped in (True, False):
+        table = cost_table(costs, "includes", by_net=False, piped=piped, full=False)
+        (row,) = (row for row in table.rows if "big.h" in row)
+        assert "saves nothing" in row[-1 if piped else 0]
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,28 @@ def test_top_in_lines_agrees_with_cut(ask):
     ask("top", "--unused", "--by", "files").failed_with(2, "Drop one")
 
 
+def test_top_and_cut_take_a_doxygen_folder_and_a_pipe_gets_headings(crawl):
+    folder = write_files(Path("docs"), site_files()) / "2.0"
+    ran = crawl.ok("top", "--net", folder, "-n", 3)
+    title, headings, *rows = (line.split("\t") for line in ran.out.splitlines())
+    assert title[0].startswith("# Includes") and headings[0] == "# Net lines"
+    assert [len(row) for row in rows] == [len(headings)] * 3
+    assert "external headers count as nothing" in ran.err
+    net, _, _, _, place, included, _ = rows[0]
+    cut = crawl.ok("cut", place.partition(":")[0], included, folder, "--json").json
+    assert cut["net_lines"] == int(net)
+
+
+def test_top_has_one_note_for_all_that_the_site_leaves_open(crawl):
+    open_ends = {"externals": [("a.h", "own.h", "unlisted")], "conditional": [("a.h", "b.h", "X")]}
+    Path("graph.json").write_bytes(graph_of({"a.cpp": ["a.h"]}, **open_ends).to_json())
+    assert crawl.ok("top", "graph.json").err.count("note:") == 1
+    assert "only if X" in crawl.ok("top", "graph.json", "-v").err
+    assert crawl.ok("top", "graph.json", "--by", "includes", "-q").out == "1\t1\ta.cpp\ta.h\n"
+    assert "at most 1 file read" in crawl.ok("cut", "a.cpp", "a.h", "graph.json").out
+    crawl("top", "graph.json", "--net").failed_with(1, "SOURCE_BROWSER")
+
+
 def test_what_was_not_read_is_said_with_the_command_that_reads_it(crawl, site):
     crawl.graph(site, "--pages", "none")
     crawl("top", "--unit", "lines").failed_with(1, "crawl --version 2.0", "--listings all")

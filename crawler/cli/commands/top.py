@@ -9,21 +9,28 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.console import Exit, on_terminal, say, say_aside, say_heading, say_table, verbosity
 from crawler.cli.flags import limit_option, version_option
-from crawler.cli.notes import advising, reading_externals, say_doubts, say_note
+from crawler.cli.notes import advising, say_note
+from crawler.cli.sides import deeper_crawls, graph_argument, one_side
 from crawler.errors import NotCachedError, UsageError
 
 if TYPE_CHECKING:
     from crawler.analysis.costs.top import Table, Unit
 
 
-@subcommand("top", example="--unit lines --by includes")
+@subcommand("top", example="--net --under include")
+@graph_argument
 @click.option(
     "--by", type=click.Choice(["headers", "files", "includes", "externals"]), help="One table only."
 )
 @click.option(
     "--unit",
     type=click.Choice(["files", "lines"]),
-    help="What to count. Lines need listings. Default: files; with --unused, lines.",
+    help="What to count. Lines need listings. Default: files; with --net or --unused, lines.",
+)
+@click.option(
+    "--net",
+    is_flag=True,
+    help="Rank includes by what is saved after the includes that a cut needs.",
 )
 @click.option("--unused", is_flag=True, help="Only includes that supply no name to their file.")
 @click.option("--under", metavar="DIR", help="Only the rows of this folder.")
@@ -34,67 +41,70 @@ if TYPE_CHECKING:
 @version_option()
 def command(
     common: Common,
+    typed: str | None,
     by: "Table | None",
     unit: "Unit | None",
+    net: bool,
     unused: bool,
     under: str | None,
     exclude: tuple[str, ...],
     limit: int,
     versions: tuple[str, ...],
 ) -> int:
-    """Rank the most reached headers and the costliest includes."""
+    """Rank the most reached headers and the costliest includes.
+
+    GRAPH is a cached version, a graph's .json, or a folder of Doxygen's output.
+    """
     from crawler.analysis.costs.top import ListingsNotReadError
     from crawler.cli.rows import say_rows
-    from crawler.render.cut import UNUSED_HINT
-    from crawler.render.top import cost_table, what_was_counted
+    from crawler.render.cost_notes import doubts_in_brief, how_to_get_listings
+    from crawler.render.top import cost_table, how_to_read, what_was_counted
 
-    if unused and by not in (None, "includes"):
-        raise UsageError(f"--unused lists includes, so it does not go with --by {by}. Drop one.")
-    by, unit = ("includes", unit or "lines") if unused else (by, unit or "files")
+    if flag := "--net" if net else "--unused" if unused else None:
+        if by not in (None, "includes"):
+            raise UsageError(f"{flag} lists includes, so it does not go with --by {by}. Drop one.")
+        by = "includes"
+    unit = unit or ("lines" if flag else "files")
     tables: list[Table] = [by] if by else ["headers", "files", "includes"]
-    with_names = unused or (unit == "lines" and "includes" in tables)
-    with common.cached_site(versions) as site:
-        version = site.one()
-        graph, names = site.graph(version), site.names(version) if with_names else None
-        pages, listings = (
-            reading_externals(site, version),
-            site.command(version, "--listings", "all"),
-        )
+    with_names = bool(flag) or (unit == "lines" and "includes" in tables)
+    side = one_side(common, typed, versions, with_names=with_names)
+    deeper, full = deeper_crawls(common, side), verbosity() > 0
     try:
-        with advising(pages):
+        with advising(deeper.externals):
             costs = crawler.top(
-                graph,
+                side.graph,
                 limit=limit,
-                names=names,
+                names=side.names,
                 unit=unit,
                 by=by,
                 under=under,
                 exclude=exclude,
                 unused=unused,
+                net=net,
             )
     except ListingsNotReadError as error:
-        raise NotCachedError(f"{error.cause} Run: {listings}") from error
+        raise NotCachedError(f"{error.cause} {how_to_get_listings(deeper.listings)}") from error
 
     if common.json:
         rows = [row for table in tables for row in getattr(costs, table)]
         more = {"unit": unit, "sources": costs.sources, "unmeasured": costs.unmeasured}
-        say_rows(graph, rows, costs.doubts, **more)
+        say_rows(side.graph, rows, costs.doubts, **more)
         return Exit.OK
     for table in tables:
         title, columns, cells = cost_table(
-            costs, table, with_names=with_names, full=verbosity() > 0
+            costs, table, by_net=net, piped=not on_terminal(), full=full
         )
-        if not on_terminal() and len(tables) > 1:
-            say(f"# {title}")
+        if not on_terminal() and (len(tables) > 1 or verbosity() >= 0):
+            say(f"# {title}", "# " + "\t".join(columns))
         say_table(columns, cells, title)
         say_heading("")
     if by != "externals":
-        say_aside(f"The unit is {unit}, not bytes or build time. External headers are not counted.")
-    if any(row.unused for row in costs.includes):
-        say_aside(f"{UNUSED_HINT} `crawl cut` shows what other files must then add.")
-    elif unused:
+        say_aside(*how_to_read(costs))
+    if unused and not costs.includes:
         say_aside("No include is known to be unused.")
-    if counted := what_was_counted(costs, len(graph.files), listings):
-        say_note(counted)
-    say_doubts(costs.doubts, "the counts may be off", pages)
+    for note in (
+        *what_was_counted(costs, len(side.graph.files), deeper.listings),
+        *doubts_in_brief(costs.doubts, "the figures may be off", deeper.externals, full=full),
+    ):
+        say_note(note)
     return Exit.OK

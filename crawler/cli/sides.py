@@ -1,0 +1,47 @@
+"""The GRAPH that a command is about: a cached version, a graph's JSON or a Doxygen folder."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from crawler.cli.common import Common
+from crawler.cli.completion import complete_side
+from crawler.cli.notes import reading_externals
+
+if TYPE_CHECKING:
+    from crawler.snapshots.snapshot import Snapshot
+
+graph_argument = click.argument(
+    "typed", metavar="[GRAPH]", required=False, shell_complete=complete_side
+)
+
+
+class DeeperCrawls(NamedTuple):
+    """The commands that would read more of a version. Each is empty if none would."""
+
+    externals: str = ""
+    listings: str = ""
+
+
+def one_side(
+    common: Common, typed: str | None, versions: Sequence[str], *, with_names: bool
+) -> "Snapshot":
+    """What GRAPH or --version names; by default, the newest cached version."""
+    from crawler.snapshots.snapshot import from_cache
+
+    named = [*versions, typed] if typed else versions
+    if len(named) == 1:
+        return common.side(named[0], with_names=with_names)
+    with common.cached_site(named) as site:
+        return from_cache(site, site.one(), with_names=with_names)
+
+
+def deeper_crawls(common: Common, side: "Snapshot") -> DeeperCrawls:
+    if not side.is_cached:
+        return DeeperCrawls()
+    version = side.label
+    with common.cached_site([version]) as site:
+        has_all = side.graph.complete and any(d.listings == "all" for d in site.depths(version))
+        listings = "" if has_all else site.command(version, "--listings", "all")
+        return DeeperCrawls(reading_externals(site, version), listings)
