@@ -52,17 +52,19 @@ async def upgrade(
         credentials=credentials,
         on_progress=on_progress,
     ) as releases:
-        versions, project = await releases.checked(old, new, partial(Project, selection))
+        versions, project = await releases.checked(
+            old, new, partial(Project, selection, for_patch=patch)
+        )
         findings = project.findings
         fixed = project.mend() if fix or patch else []
         gaps = releases.gaps
     if fix:
-        project.write()
+        await project.write()
     diff, patch_notes = project.patch() if patch else (None, [])
     return Upgrade(
         versions.old.version,
         versions.new.version,
-        files_checked=sum(file.is_checked for file in project.code.files),
+        files_checked=project.code.checked_count,
         findings=tuple(project.findings if fix else findings),
         complete=not gaps,
         notes=(
@@ -74,6 +76,7 @@ async def upgrade(
         ),
         fixed=tuple(fixed),
         changed_files=project.changed_files,
+        manual_edits=project.manual_edits,
         patch=None if diff is None else diff.decode("utf-8", "surrogateescape"),
     )
 

@@ -72,6 +72,18 @@ def edits(result: Upgrade) -> list[str]:
     return [f"fixed: {change} in {some_of(list(where))}" for change, where in files.items()]
 
 
+def manual_edits(result: Upgrade) -> list[str]:
+    """What `--fix` leaves to the user, with the line to write."""
+    files = defaultdict(list)
+    for edit in result.manual_edits:
+        change = f"replace {edit.replaces} with" if edit.replaces else "add"
+        files[f"{change} {edit.directive}", edit.reason].append(edit.file)
+    return [
+        f"by hand: {change} in {', '.join(where)} ({reason})"
+        for (change, reason), where in files.items()
+    ]
+
+
 def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
     subject = f"{result.old} to {result.new}, {counted(result.files_checked, 'file')} checked"
     breaks, at_risk, unknown = map(result.count, _LABELS)
@@ -85,7 +97,8 @@ def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
     if was_fixed:
         changed = counted(len(result.changed_files), "file")
         return f"{subject}, {changed} changed. Now {outcome}."
-    fixable = sum(finding.fix is not None for finding in result.findings)
+    manual = {(edit.file, edit.include) for edit in result.manual_edits}
+    fixable = sum(bool(f.fix and (f.file, f.fix.include) not in manual) for f in result.findings)
     every = "it" if len(result.findings) == 1 else "all of them"
     share = every if fixable == len(result.findings) else f"{fixable:,} of them"
     return f"{subject}: {outcome}." + f" --fix mends {share}." * bool(fixable)
@@ -96,5 +109,5 @@ def as_report(result: Upgrade, *, was_fixed: bool = False) -> FindingsReport:
         f"Upgrade from {result.old} to {result.new}",
         summary(result, was_fixed=was_fixed),
         result.findings,
-        (*result.notes, NOT_CHECKED),
+        (*result.notes, *manual_edits(result), NOT_CHECKED),
     )

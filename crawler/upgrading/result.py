@@ -3,6 +3,7 @@
 import msgspec
 
 from crawler.model.findings import Finding, Verdict
+from crawler.upgrading.edits.manual import ManualEdit
 
 
 class Upgrade(msgspec.Struct, frozen=True):
@@ -21,6 +22,8 @@ class Upgrade(msgspec.Struct, frozen=True):
     changed_files: tuple[str, ...] = ()
     patch: str | None = None
     """The edits as a unified diff, if that was asked for."""
+    manual_edits: tuple[ManualEdit, ...] = ()
+    """The fixes that are left to the user, each with the reason."""
 
     def count(self, verdict: Verdict) -> int:
         return sum(finding.verdict == verdict for finding in self.findings)

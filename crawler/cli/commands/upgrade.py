@@ -80,7 +80,7 @@ def command(
 
 
 def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
-    from crawler.upgrading.report import NOT_CHECKED, as_report, edits, summary
+    from crawler.upgrading.report import NOT_CHECKED, as_report, edits, manual_edits, summary
 
     say_aside(*(f"note: {note}" for note in result.notes))
     closing = summary(result, was_fixed=was_fixed), NOT_CHECKED
@@ -88,7 +88,7 @@ def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
         say_json(_encodable(result))
     elif result.patch is not None:
         write_output("-", result.patch.encode("utf-8", "surrogateescape"))
-        say_aside(closing[0].replace("--fix", "The patch"), closing[1])
+        say_aside(*manual_edits(result), closing[0].replace("--fix", "The patch"), closing[1])
     elif format != "text":
         from crawler.render.findings import RENDERERS
 
@@ -96,7 +96,7 @@ def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
     else:
         _say_findings(result)
         if verbosity() >= 0:
-            say(*edits(result), *closing)
+            say(*edits(result), *manual_edits(result), *closing)
 
 
 def _say_findings(result: "Upgrade") -> None:

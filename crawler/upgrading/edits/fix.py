@@ -2,143 +2,101 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 
-from crawler.cpp.directives import (
-    Form,
-    IncludeDirective,
-    scan_directives,
-    without_comments_and_literals,
-)
-from crawler.cpp.uses import Code
+from crawler.cpp.directives import Form
 from crawler.model.findings import Finding, Fix
-from crawler.model.known_headers import is_platform_header
+from crawler.upgrading.edits.placement import Insertion, Placement, UnsafeEditError, are_akin
+from crawler.upgrading.edits.surroundings import Surroundings
 from crawler.upgrading.project.text import SourceText
+from crawler.upgrading.project.user_files import UserFile
 
-_HEAD = re.compile(r"[ \t]*#[ \t]*(?:include|import)[ \t]*")
-_GUARD = re.compile(r"\s*(?:#\s*pragma\s+once\b|#\s*if.*?(\w+)\W*\n\s*#\s*define\s+\1\b)")
-
-
-def with_fixes(source: SourceText, findings: Iterable[Finding]) -> SourceText:
-    """The text with the fixes of its own findings."""
-    replacements: dict[int, Fix] = {}
-    users: defaultdict[str, list[int]] = defaultdict(list)
-    for finding in findings:
-        if finding.fix and finding.line and finding.fix.replaces:
-            replacements[finding.line] = finding.fix
-        elif finding.fix and finding.line:
-            users[finding.fix.include].append(finding.line)
-    editor = _Editor(source)
-    for line, fix in sorted(replacements.items()):
-        editor.replace(line, fix.include)
-    for header, lines in sorted(users.items()):
-        editor.add(header, lines)
-    return source.with_lines(editor.result())
+_HEAD = re.compile(r"[ \t]*#[ \t]*(?:include|import)(?=[\s\"<])[ \t]*")
+_BARE_INCLUDE = re.compile(rf'{_HEAD.pattern}["<][^">]*[">]\s*')
 
 
-class _Editor:
-    """Line numbers stay those of the original text until the result is taken."""
+class Editor:
+    """Collects the edits of one file. Line numbers stay those of the original text."""
 
     def __init__(self, source: SourceText) -> None:
-        self._plain = source.plain()
+        self._source = source
         self._lines = source.lines()
-        self._directives = scan_directives(self._plain)
-        forms = (Form.QUOTES, Form.BRACKETS)
-        self._includes = [each for each in self._directives.includes if each.form in forms]
-        self._spelled = {include.line: include.spelled for include in self._includes}
-        self._added: defaultdict[int, list[str]] = defaultdict(list)
-        """The new lines after each line."""
-        self._code = Code(self._plain)
+        self._respelled: dict[int, str] = {}
+        self._added: defaultdict[str, list[tuple[Insertion, int]]] = defaultdict(list)
+        """By header, each with the line of the use that it is for."""
 
-    def replace(self, line: int, header: str) -> None:
-        include = next(each for each in self._includes if each.line == line)
-        text = self._lines[line - 1]
-        stands_alone = _HEAD.match(text) and text.rstrip()[-1] in '">'
-        if stands_alone and self._is_included(header, [line]):
-            self._lines[line - 1] = self._spelled[line] = ""
+    def apply(self, finding: Finding, fix: Fix, surroundings: Surroundings) -> None:
+        """Raises `UnsafeEditError`, and changes nothing, if the edit is not known to be safe."""
+        number = surroundings.numbers[finding.file]
+        file, placement = surroundings.files[number], Placement(surroundings, number)
+        if finding.line is None:
+            raise UnsafeEditError("the include comes from the command line")
+        if not fix.replaces:
+            self._add(fix.include, finding.line, placement)
             return
-        for number in range(line - 1, include.last_line):
-            pattern = rf'(?<=["<])\s*{re.escape(include.spelled)}\s*(?=[">])'
-            self._lines[number] = re.sub(pattern, lambda _: header, self._lines[number], count=1)
-        self._spelled[line] = header
+        # A header that moved is the same header. Another may not suit the place.
+        if finding.kind == "header_removed" and (
+            surroundings.is_fragment(number)
+            or not surroundings.is_at_file_scope(number, finding.line)
+        ):
+            raise UnsafeEditError("the include may stand inside braces or a pragma region")
+        if finding.verdict != "breaks" and "/" in fix.include and _is_local(file, finding.line):
+            raise UnsafeEditError("the include may name a file that your build generates")
+        self._replace(fix.include, finding.line, file, placement)
 
-    def add(self, header: str, lines: Sequence[int]) -> None:
-        """Include `header` where the uses on `lines` see it."""
-        if self._is_included(header, lines):
-            return
-        usable = [
-            include
-            for include in self._includes
-            if self._serves(include, lines)
-            and self._code.is_at_file_scope(include.line, in_linkage=_akin(include.spelled, header))
-        ]
-        kin = [include for include in usable if _akin(include.spelled, header)]
-        if not usable:
-            self._add_at_the_top(header, min(lines))
-            return
-        neighbour = _neighbour(kin or usable, header, is_kin=bool(kin))
-        head = _HEAD.match(self._lines[neighbour.line - 1])
-        is_quoted = bool(kin) and neighbour.form is Form.QUOTES
-        name = f'"{header}"' if is_quoted else f"<{header}>"
-        goes_first = is_platform_header(header) and header < neighbour.spelled and bool(kin)
-        after = neighbour.line - 1 if goes_first else neighbour.last_line
-        self._added[after].append((head[0] if head else "#include ") + name)
-
-    def _is_included(self, header: str, lines: Sequence[int]) -> bool:
-        return any(
-            self._spelled[include.line] == header and self._serves(include, lines)
-            for include in self._includes
+    def _replace(self, header: str, line: int, file: UserFile, placement: Placement) -> None:
+        includes = {each.directive.line: each.directive for each in file.includes}
+        is_included = any(
+            self._respelled.get(at, each.spelled) == header and placement.serves(at, line)
+            for at, each in includes.items()
         )
+        if is_included and _BARE_INCLUDE.fullmatch(self._lines[line - 1]):
+            self._lines[line - 1] = self._respelled[line] = ""
+            return
+        name = re.compile(rf'(?<=["<])\s*{re.escape(includes[line].spelled)}\s*(?=[">])')
+        for at in range(line - 1, includes[line].last_line):
+            self._lines[at], count = name.subn(lambda _: header, self._lines[at], count=1)
+            if count:
+                self._respelled[line] = header
+                return
+        raise UnsafeEditError("the include is spelled by a macro or over several lines")
 
-    def _serves(self, include: IncludeDirective, lines: Sequence[int]) -> bool:
-        """Whether an include is compiled before those lines, and whenever one of them is."""
-        region = self._directives.region_at(include.line)
-        if include.line >= min(lines):
-            return False
-        if region is None or region.condition is None:
-            return True
-        others = (self._directives.region_at(line) for line in lines)
-        return max(lines) <= region.last or all(
-            other and other.condition == region.condition for other in others
-        )
+    def _add(self, header: str, use: int, placement: Placement) -> None:
+        replaced = (line for line, spelled in self._respelled.items() if spelled == header)
+        if any(placement.serves(line, use) for line in replaced) or any(
+            placement.serves(each.beside, use)
+            and each.after < use
+            and (not each.condition or placement.condition_at(use) == placement.condition_at(first))
+            for each, first in self._added[header]
+        ):
+            return
+        self._added[header].append((placement.place(header, use), use))
 
-    def _add_at_the_top(self, header: str, first_use: int) -> None:
-        """Below the opening comments and the include guard."""
-        code = without_comments_and_literals(self._plain)
-        guard = _GUARD.match(code)
-        after = code.count("\n", 0, guard.end()) + 1 if guard else 0
-        if after == 0 or self._directives.region_at(after) or after >= first_use:
-            after = code.count("\n", 0, len(code) - len(code.lstrip()))
-            if after and self._lines[after - 1].strip():
-                after = 0  # The comment belongs to the code below it.
-        self._added[after].append(f"#include <{header}>")
-
-    def result(self) -> list[str]:
+    def result(self) -> SourceText:
+        added: defaultdict[int, list[str]] = defaultdict(list)
+        for header, insertions in sorted(self._added.items()):
+            for insertion, _ in insertions:
+                added[insertion.after] += self._new_lines(header, insertion)
         ends = [line[len(line.rstrip("\r\n")) :] for line in self._lines]
         lines = []
         for number, line in enumerate(["", *self._lines]):
-            near = ends[max(number - 1, 0) :] if number in self._added else []
+            near = ends[max(number - 1, 0) :] if number in added else []
             end = next(filter(None, near), "\n")
-            lines += [line, *(text + end for text in self._added.get(number, ()))]
-        return lines
+            lines += [line, *(text + end for text in added.get(number, ()))]
+        return self._source.with_lines(lines)
+
+    def _new_lines(self, header: str, insertion: Insertion) -> Iterator[str]:
+        model, condition = insertion.model, insertion.condition
+        head = model and _HEAD.match(self._lines[model.line - 1])
+        is_quoted = model and model.form is Form.QUOTES and are_akin(model.spelled, header)
+        if condition:
+            yield f"#if {condition}"
+        yield (head[0] if head else "#include ") + (f'"{header}"' if is_quoted else f"<{header}>")
+        if condition:
+            yield "#endif"
 
 
-def _akin(spelled: str, header: str) -> bool:
-    """Whether two headers belong in the same group of includes."""
-    if is_platform_header(spelled) or is_platform_header(header):
-        return is_platform_header(spelled) and is_platform_header(header)
-    return _top_folder(spelled) == _top_folder(header)
-
-
-def _top_folder(spelled: str) -> str:
-    return spelled.partition("/")[0] if "/" in spelled else ""
-
-
-def _neighbour(
-    includes: Sequence[IncludeDirective], header: str, *, is_kin: bool
-) -> IncludeDirective:
-    """The last, unless they are sorted. Never ahead of all: a header may need the first."""
-    spellings = [include.spelled for include in includes]
-    if is_kin and spellings == sorted(spellings):
-        return next((each for each in includes[::-1] if each.spelled < header), includes[0])
-    return includes[-1]
+def _is_local(file: UserFile, line: int) -> bool:
+    """Whether the include on `line` looks like `"config.h"`."""
+    include = next(each.directive for each in file.includes if each.directive.line == line)
+    return include.form is Form.QUOTES and "/" not in include.spelled

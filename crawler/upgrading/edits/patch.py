@@ -6,11 +6,16 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from crawler.errors import UsageError
+from crawler.upgrading.project.paths import common_folders
+
 
 def patch_root(paths: list[Path]) -> Path:
     """Where to apply a patch: here, else in the files' repository, else in their common folder."""
     here = Path.cwd()
-    common = Path(os.path.commonpath([path.parent for path in paths] or [here]))
+    common, *other_drives = common_folders([path.parent for path in paths] or [here])
+    if other_drives:
+        raise UsageError("One patch cannot hold files on several drives. Use --fix.")
     if common.is_relative_to(here):
         return here
     return next((top for top in (common, *common.parents) if (top / ".git").exists()), common)

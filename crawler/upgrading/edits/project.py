@@ -1,19 +1,24 @@
 """The user's files as a whole: checked, mended in memory, and then written or shown as a patch."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from pathlib import Path
 
-from crawler.errors import CrawlError
-from crawler.files import read_file, write_atomically
-from crawler.model.findings import Finding
+from crawler.model.findings import VERDICTS, Finding
 from crawler.text import counted, some_of
-from crawler.upgrading.edits.fix import with_fixes
+from crawler.upgrading.edits.fix import Editor
+from crawler.upgrading.edits.manual import ManualEdit
 from crawler.upgrading.edits.patch import patch_root, unified_diff
+from crawler.upgrading.edits.placement import UnsafeEditError
+from crawler.upgrading.edits.surroundings import Surroundings
+from crawler.upgrading.edits.writing import Changes, is_read_only, write_changes
 from crawler.upgrading.library.versions import Versions
 from crawler.upgrading.project.copies import Copies
 from crawler.upgrading.project.find import Selection
+from crawler.upgrading.project.ownership import Ownership
 from crawler.upgrading.project.read import read_user_code
+from crawler.upgrading.project.sources import Sources
 from crawler.upgrading.project.text import SourceText
 from crawler.upgrading.project.vendored import Vendored
 from crawler.upgrading.static.check import check_upgrade
@@ -22,63 +27,132 @@ _MAX_ROUNDS = 5
 
 
 class Project:
-    """`findings` are those of the files as they stand in memory."""
+    """`findings` are those of the files as they stand in memory. Only `write` touches the disk."""
 
-    def __init__(self, selection: Selection, versions: Versions) -> None:
+    def __init__(self, selection: Selection, versions: Versions, for_patch: bool = False) -> None:
         self._selection = selection
         self._versions = versions
-        self._vendored = Vendored(selection, Copies(versions))
-        self._before: dict[Path, SourceText] = {}
-        self._edited: dict[Path, SourceText] = {}
+        self._for_patch = for_patch
+        self._sources = Sources()
+        self._vendored = Vendored(selection, Copies(versions), self._sources)
+        self._withdrawn: dict[Path, str] = {}
         self._check()
+        self._first_findings = self.findings
 
     def _check(self) -> None:
-        self.code = read_user_code(self._selection, self._vendored, self._edited)
-        self.findings = check_upgrade(self._versions, self.code.files)
+        """Checks each configuration, and keeps the gravest finding of each place."""
+        self.code = code = read_user_code(self._selection, self._vendored, self._sources)
+        found = [
+            (finding, number)
+            for number, files in enumerate(code.configurations)
+            for finding in check_upgrade(self._versions, files)
+        ]
+        found.sort(key=lambda pair: (VERDICTS.index(pair[0].verdict), *_place(pair[0])))
+        gravest: dict[tuple[str, int, str], tuple[Finding, int]] = {}
+        for finding, number in found:
+            gravest.setdefault(_place(finding), (finding, number))
+        self._found = list(gravest.values())
+        self.findings = [finding for finding, _ in self._found]
+        self._surroundings = cache(lambda at: Surroundings(code.configurations[at], self._versions))
 
-    def mend(self) -> list[Finding]:
-        """Returns what is mended. It repeats, since an edit may bring another finding to light."""
-        first = self.findings
+    def mend(self, wanted: Callable[[Finding], bool] = lambda _: True) -> list[Finding]:
+        """Edits in memory. It repeats, since an edit may bring another finding to light."""
         for _ in range(_MAX_ROUNDS):
-            if not self._apply_fixes():
+            edited, _ = self._plan(wanted)
+            if not edited:
                 break
+            self._sources.edited |= edited
             self._check()
-        left = {(finding.file, finding.name) for finding in self.findings}
-        return [finding for finding in first if (finding.file, finding.name) not in left]
+        return self.fixed
 
-    def _apply_fixes(self) -> bool:
+    def withdraw(self, paths: Iterable[Path], reason: str) -> None:
+        """Takes back the edits of some files, which become manual ones for that reason."""
+        for path in paths:
+            self._withdrawn[path] = reason
+            self._sources.edited.pop(path, None)
+        self._check()
+
+    def _plan(
+        self, wanted: Callable[[Finding], bool]
+    ) -> tuple[dict[Path, SourceText], list[ManualEdit]]:
+        """The files with their safe edits, and the edits that are not safe."""
         by_file = defaultdict(list)
-        for finding in self.findings:
-            if finding.fix:
-                by_file[self.code.paths[finding.file]].append(finding)
-        edited = {}
-        for path, findings in by_file.items():
-            source = self._edited.get(path) or SourceText.read(path)
-            if (mended := with_fixes(source, findings)) != source:
-                self._before.setdefault(path, source)
+        for finding, number in self._found:
+            if finding.fix and wanted(finding):
+                by_file[finding.file].append((finding, finding.fix, number))
+        edited, manual = {}, dict[object, ManualEdit]()
+        for name, fixes in by_file.items():
+            path = self.code.paths[name]
+            source, obstacle = self._sources.current(path), self._obstacle(path)
+            editor = Editor(source)
+            # Replacements go first, since one may bring the header that a use needs.
+            for finding, fix, number in sorted(
+                fixes, key=lambda f: (not f[1].replaces, _place(f[0]))
+            ):
+                try:
+                    if obstacle:
+                        raise UnsafeEditError(obstacle)
+                    if not fix.replaces and self._is_fragment(name):
+                        raise UnsafeEditError(
+                            "the file may be included inside braces or a pragma region"
+                        )
+                    editor.apply(finding, fix, self._surroundings(number))
+                except UnsafeEditError as error:
+                    edit = ManualEdit(name, fix.include, fix.replaces, str(error))
+                    manual.setdefault((name, fix.include, fix.replaces), edit)
+            if (mended := editor.result()) != source:
                 edited[path] = mended
-        self._edited |= edited
-        return bool(edited)
+        return edited, list(manual.values())
+
+    def _is_fragment(self, name: str) -> bool:
+        everywhere = map(self._surroundings, range(len(self.code.configurations)))
+        return any(
+            each.is_fragment(each.numbers[name]) for each in everywhere if name in each.numbers
+        )
+
+    @cached_property
+    def _ownership(self) -> Ownership:
+        return Ownership(self._selection)
+
+    def _obstacle(self, path: Path) -> str | None:
+        """Why a file may not be edited at all."""
+        if not self._ownership.is_own(path):
+            return "the file lies outside your paths; if it is yours, give its folder too"
+        if not self._for_patch and is_read_only(path):
+            return "the file is read-only"
+        return self._withdrawn.get(path)
+
+    @property
+    def manual_edits(self) -> tuple[ManualEdit, ...]:
+        """The fixes of `findings` that `mend` does not make."""
+        return tuple(self._plan(lambda _: True)[1])
+
+    @property
+    def fixed(self) -> list[Finding]:
+        """What the edits mend, by the line numbers that it had before."""
+        left = {(finding.file, finding.name) for finding in self.findings}
+        return [each for each in self._first_findings if (each.file, each.name) not in left]
+
+    @property
+    def edited(self) -> dict[Path, bytes]:
+        return {path: source.to_bytes() for path, source in self._sources.edited.items()}
 
     @property
     def changed_files(self) -> tuple[str, ...]:
-        return tuple(sorted(map(self._selection.shown, self._edited)))
+        return tuple(sorted(map(self._selection.shown, self._sources.edited)))
 
-    def write(self) -> None:
-        for path, source in self._before.items():
-            if read_file(path) != source.to_bytes():
-                raise CrawlError(f"{path} changed meanwhile, so no file was written. Run it again.")
-        for path, source in self._edited.items():
-            write_atomically(path, source.to_bytes())
+    @property
+    def _changes(self) -> Changes:
+        analysed = self._sources.analysed
+        return {path: (analysed(path).to_bytes(), after) for path, after in self.edited.items()}
+
+    async def write(self) -> None:
+        await write_changes(self._changes, self._selection.shown)
 
     def patch(self) -> tuple[bytes, list[str]]:
         """The diff, and what to know before applying it."""
-        wide = [path for path, source in self._edited.items() if source.encoding != "utf-8"]
-        changes = {
-            path.resolve(): (self._before[path].to_bytes(), source.to_bytes())
-            for path, source in self._edited.items()
-            if path not in wide
-        }
+        wide = [path for path, source in self._sources.edited.items() if source.encoding != "utf-8"]
+        changes = {path.resolve(): both for path, both in self._changes.items() if path not in wide}
         root = patch_root(list(changes))
         notes = [f"Apply the patch in {root}."] * (root != Path.cwd())
         if wide:
@@ -93,3 +167,7 @@ class Project:
         if missing := self._selection.missing:
             names = some_of(list(map(shown, missing)))
             yield f"Skipped {counted(len(missing), 'compiled file')} not on disk: {names}."
+
+
+def _place(finding: Finding) -> tuple[str, int, str]:
+    return finding.file, finding.line or 0, finding.name

@@ -12,7 +12,8 @@ import mslex
 
 from crawler.errors import UsageError
 from crawler.files import read_file
-from crawler.upgrading.project.flags import Flags, absolute, read_flags
+from crawler.upgrading.project.flags import Flags, read_flags
+from crawler.upgrading.project.paths import absolute
 from crawler.upgrading.project.text import SourceText
 
 # A program such as `C:\VC\cl`, `cl.exe` or `"C:\Program Files\LLVM\bin\clang.exe"`.

@@ -9,7 +9,7 @@ from wcmatch import glob
 
 from crawler.errors import UsageError
 from crawler.upgrading.project.compile_commands import CompileCommand, read_compile_commands
-from crawler.upgrading.project.flags import absolute
+from crawler.upgrading.project.paths import absolute, common_folders, relative_if_possible
 
 _SOURCES = ".c .c++ .cc .cp .cpp .cppm .cu .cxx .ino .ixx .m .mm"
 _HEADERS = ".cuh .h .h++ .hh .hpp .hxx .icc .inc .inl .ipp .tcc .tpp .txx"
@@ -27,6 +27,8 @@ class Selection:
     """Each with its commands, if a database names it."""
     homes: list[Path] = field(default_factory=list)
     """The folders of the arguments. That of a database holds all of its files."""
+    databases: dict[Path, list[Path]] = field(default_factory=dict)
+    """The sources of each compilation database."""
     missing: list[Path] = field(default_factory=list)
     """Named by a database, but not on disk."""
 
@@ -37,7 +39,7 @@ class Selection:
                 return str(argument / path.relative_to(home))
         if any(argument.is_absolute() for argument in self.arguments):
             return str(path)
-        return os.path.relpath(path)
+        return relative_if_possible(path, Path.cwd())
 
     def is_excluded(self, path: Path) -> bool:
         """As in `.gitignore`, a pattern may start in any folder, and covers all below a match."""
@@ -123,7 +125,6 @@ def _compiled(database: Path, selection: Selection) -> dict[Path, list[CompileCo
             "Generate it again here, or give the source folders."
         )
     selection.missing += sorted(commands.keys() - set(present))
-    selection.homes.append(
-        Path(os.path.commonpath([database.parent, *(p.parent for p in present)]))
-    )
+    selection.databases[database] = present
+    selection.homes += common_folders([database.parent, *(path.parent for path in present)])
     return {path: commands[path] for path in present if not selection.is_hidden(path)}

@@ -1,10 +1,12 @@
 """What a compiler's arguments say about includes and macros."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
+
+from crawler.upgrading.project.paths import absolute as absolute
 
 # Each spelling, and the flag that it stands for. The value may follow without a space.
 _GNU = {
@@ -57,11 +59,6 @@ class Flags:
     """The first flag that could change what is included or defined, and is not followed."""
 
 
-def absolute(path: Path) -> Path:
-    """The path without `..`. Links stay, so that it reads as the user knows it."""
-    return Path(os.path.normpath(path.absolute()))
-
-
 def is_msvc(arguments: Sequence[str]) -> bool:
     """Whether the compiler takes Microsoft's flags, also behind a launcher: `ccache cl /c`."""
     programs = arguments[:1], takewhile(lambda word: not word.startswith("-"), arguments[1:2])
@@ -93,10 +90,18 @@ def read_flags(arguments: Sequence[str], folder: Path, *, is_windows: bool = Fal
     ]
 
     def folders(*flags: str) -> tuple[Path, ...]:
-        return tuple(absolute(folder / value) for flag in flags for value in values[flag])
+        names = (value for flag in flags for value in values[flag])
+        return tuple(dict.fromkeys(_folder(folder, name) for name in names))
 
-    quoted, searched, system = folders("-iquote"), folders("-I"), folders("-isystem", "-idirafter")
+    quoted, system = folders("-iquote"), folders("-isystem", "-idirafter")
+    # Compilers ignore the -I of a folder that is also a system folder.
+    searched = tuple(each for each in folders("-I") if each not in system)
     return Flags(folder, quoted, searched, system, forced, defines, next(iter(unknown), None))
+
+
+@lru_cache(maxsize=1 << 12)  # Thousands of commands name the same few folders.
+def _folder(start: Path, name: str) -> Path:
+    return absolute(start / name)
 
 
 def _options(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -37,7 +37,7 @@ class UserFile:
     is_checked: bool = True
     """False for a header that is read only for what it brings in, such as another library's."""
     defines: Mapping[str, str | None] = field(default_factory=dict)
-    """From `-D`; None for `-U`."""
+    """From `-D`; None for `-U`. Only those on which all commands that reach the file agree."""
     has_command: bool = False
     """A compilation database names it."""
     unknown_flag: str | None = None

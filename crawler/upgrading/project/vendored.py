@@ -6,15 +6,16 @@ from pathlib import Path
 
 from crawler.upgrading.project.copies import Copies
 from crawler.upgrading.project.find import Selection
-from crawler.upgrading.project.text import SourceText
+from crawler.upgrading.project.sources import Sources
 
-_VENDOR_FOLDER = re.compile(r"(?i)(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?")
+VENDOR_FOLDER = re.compile(r"(?i)(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?")
 
 
 class Vendored:
     """The copied files, and the folders that hold the rest of the library's tree."""
 
-    def __init__(self, selection: Selection, copies: Copies) -> None:
+    def __init__(self, selection: Selection, copies: Copies, sources: Sources) -> None:
+        self._sources = sources
         self._selection = selection
         self._copies = copies
         self._siblings = cache(lambda folder: {path.name for path in folder.iterdir()})
@@ -31,7 +32,7 @@ class Vendored:
     def _original_of(self, path: Path) -> str | None:
         if not self._copies.has_namesake(path.name):
             return None
-        text = SourceText.read(path).plain()
+        text = self._sources.analysed(path).plain()
         return self._copies.original_of(path.as_posix(), text, self._siblings(path.parent))
 
     def _root(self, path: Path) -> Path | None:
@@ -39,7 +40,7 @@ class Vendored:
         homes = self._selection.homes
         for folder in list(path.parents)[:4][::-1]:
             is_inside = any(folder != home and folder.is_relative_to(home) for home in homes)
-            is_vendored = _VENDOR_FOLDER.fullmatch(folder.parent.name)
+            is_vendored = VENDOR_FOLDER.fullmatch(folder.parent.name)
             if is_inside and (is_vendored or self._copies.is_named_for_library(folder.name)):
                 return folder
         return None
