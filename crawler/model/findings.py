@@ -41,6 +41,8 @@ class Finding(msgspec.Struct, frozen=True):
     fix: Fix | None = None
     change: CodeChange | None = None
     """The library's changed lines that a compiler's error concerns, where they can be found."""
+    since_is_exact: bool = True
+    """False if a release before `since` was not read, so that it may have come earlier."""
 
     @property
     def place(self) -> str:

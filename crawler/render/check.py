@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from crawler.analysis.graph.doubt_words import describe
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.rules.check import CheckResult
 from crawler.analysis.rules.outcome import Undetermined, Violation
 from crawler.model.findings import Finding
-from crawler.render.doubts import describe, doubt_notes
+from crawler.render.doubts import doubt_notes
 from crawler.render.findings import FindingsReport
 from crawler.text import counted, some_of
 

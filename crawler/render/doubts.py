@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from crawler.analysis.graph.doubt_words import describe
 from crawler.analysis.graph.doubts import Doubt, DoubtKind
 from crawler.text import counted, some_of
 
@@ -36,19 +37,3 @@ def _summary(doubts: Sequence[Doubt], command: str, full: bool) -> str:
             rest = len(doubts) - len(shown)
             more = f" ({rest:,} more like it; -v lists them)" if rest else ""
             return "; ".join(map(describe, shown)) + f"{more}."
-
-
-def describe(doubt: Doubt) -> str:
-    """One doubt, as a clause."""
-    place = f"{doubt.file}:{doubt.line}" if doubt.line else doubt.file
-    match doubt.kind:
-        case "unsettled":
-            return f"the includes of {place} are unsettled"
-        case "unread":
-            return f"the external includes of {place} were not read"
-        case "unlisted":
-            return f"{place} includes {doubt.name}, which the site does not list"
-        case "ambiguous":
-            return f"{place} includes {doubt.name}, which may be {' or '.join(doubt.candidates)}"
-        case "conditional":
-            return f"{place} includes {doubt.name} only if {doubt.condition}"

@@ -62,6 +62,7 @@ def test_a_header_renamed_with_its_classes():
 def test_headers_with_public_ones_first():
     old = dict.fromkeys(["a/gone.h", *(f"include/{n}.h" for n in ("all", "hid", "old", "x"))], "")
     new = {
+        "a/kept.h": "",
         "include/all.h": '#include "hid.h"',
         "include/old.h": "#warning obsolete",
         "include/io/x.h": "",

@@ -25,7 +25,7 @@ def verdict(providers, name, **options):
         ("", "int x;", "x", "no"),
         ('#ifdef _WIN32\n#include "b.h"\n#endif', "int x;", "x", "conditional"),
         ('#define ON 1\n#if ON\n#include "b.h"\n#endif', "int x;", "x", "sure"),
-        ("#ifdef OPTION\nint x;\n#endif", "", "x", "conditional"),
+        ("#ifdef OPTION\nint x;\n#endif", "", "x", "declared_if"),
         ('#include "b.h"', '#include "hidden.h"', "x", "unlisted"),
         ('#ifdef _WIN32\n#include "hidden.h"\n#endif', "", "x", "unlisted"),
         ('#ifdef OPTION\n#include "users_own.h"\n#endif', "", "x", "no"),
@@ -101,7 +101,7 @@ def test_what_the_site_leaves_open_is_never_a_no():
     unknown = replace(graph, files=(replace(graph.files[0], status="unknown"), graph.files[1]))
     assert verdict(Providers(possible, names), "x") == "possible"
     assert verdict(Providers(unknown, names), "x") == "unsettled"
-    assert verdict(Providers(graph, None), "x") == "unread"
+    assert verdict(Providers(graph, None), "x") == "no_listing"
 
 
 @pytest.mark.parametrize(("test", "expected"), [("defined(CONFIG)", "no"), ("1", "unsettled")])
@@ -112,10 +112,10 @@ def test_an_include_of_the_users_own_configuration_hides_nothing(test, expected)
     assert verdict(Providers(replace(graph, files=(computed,)), names), "x") == expected
 
 
-def test_externals_are_sure_or_perhaps():
+def test_externals_count_under_any_condition():
     texts = {"a.h": '#include <map>\n#if _X\n#include "b.h"\n#endif', "b.h": "#include <set>"}
     provided = providers_of(texts).through(["a.h"])
-    assert (provided.externals, provided.perhaps_externals) == ({"map"}, {"set"})
+    assert list(provided.possible_externals) == ["map", "set"]
 
 
 def test_a_name_in_a_source_alone_is_gone():

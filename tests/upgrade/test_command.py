@@ -38,6 +38,8 @@ def test_one_command_from_nothing_and_no_request_after(crawl, serve, reef):
             "since": "2.0",
             "message": "reef/core.h no longer includes reef/text.h, which declares reef::join.",
             "fix": {"include": "reef/text.h", "replaces": None, "works_with_old": True},
+            "change": None,
+            "since_is_exact": False,
         }
     ]
     assert [first.json[key] for key in ("old", "new", "files_checked")] == ["1.0", "2.0", 1]
@@ -113,7 +115,7 @@ def test_one_cause_reads_as_one_entry_with_the_release_that_brought_it(upgrade):
         "",
         "src/a.cpp:1: at risk: "
         'reef/old.h now warns: "old.h is deprecated, include reef/shape.h". '
-        "With -Werror, that stops the build.",
+        "But that fails a build only under -Werror.",
         "    Since 2.0. Fix: include reef/shape.h instead, which works with both versions.",
         "",
         "1.0 to 2.0, 201 files checked: 200 places break, 1 at risk. --fix mends all of them.",

@@ -98,10 +98,10 @@ CASES = {
     "a class that is now a namespace": "#include <reef/tasks.h>\n"
     "reef::task t; //! breaks name_not_included reef::task",
     "a new include on another platform": "#include <reef/port.h>\n"
-    "int x = port_open(); //! breaks name_removed port_open",
-    "a new dependency, which may have a name that is not the library's": "#include <reef/shim.h>\n"
+    "int x = port_open(); //! at_risk name_removed port_open",
+    "a new dependency, which may have any name": "#include <reef/shim.h>\n"
     "int x = port_close(); //! at_risk name_removed port_close\n"
-    "int y = REEF_SHIM; //! breaks name_removed REEF_SHIM",
+    "int y = REEF_SHIM; //! at_risk name_removed REEF_SHIM",
     "an unlisted header": "#include <reef/generated.h>\n"
     "int x = reef::join(1); //! cannot_tell name_not_included reef::join",
     "a standard header": f"{CORE}uint8_t b; //! at_risk external_lost uint8_t\nuint8_t c;",
@@ -189,9 +189,9 @@ def test_a_verdict_and_its_fix(case, reef, upgrade):
 
 
 def test_a_header_that_is_not_found_may_bring_the_name_in(upgrade):
-    write_files(Path(), {"main.cpp": f"#include <wrap/wrap.h>\n{CORE}{JOIN}reef::legacy();\n"})
-    gone, doubtful = upgrade("main.cpp", "--json").json["findings"]
-    assert (gone["verdict"], doubtful["verdict"]) == ("breaks", "at_risk")
+    write_files(Path(), {"main.cpp": f"#include <wrap/wrap.h>\n{CORE}{JOIN}"})
+    (doubtful,) = upgrade("main.cpp", "--json").json["findings"]
+    assert doubtful["verdict"] == "at_risk"
     assert "wrap/wrap.h was not found" in doubtful["message"]
 
 

@@ -6,17 +6,12 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.compare.align import align
-from crawler.analysis.compare.moves import (
-    Evidence,
-    Move,
-    NamesPair,
-    find_moves,
-    still_included,
-)
+from crawler.analysis.compare.moves import Evidence, NamesPair
+from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.graph.public import is_header, is_internal_name
+from crawler.analysis.symbols.lost import Loss, lost
+from crawler.analysis.symbols.name_doubt import NameDoubt
 from crawler.analysis.symbols.provides import Providers
-from crawler.analysis.symbols.reach import NameDoubt
 from crawler.model.graph import Graph
 from crawler.model.names import UNNAMED
 from crawler.model.paths import is_source_file
@@ -64,77 +59,71 @@ class Breaks(msgspec.Struct, frozen=True):
 
 
 def find_breaks(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> Breaks:
-    old, old_names, _ = align(old, new, names[0])
-    names = old_names, names[1]
-    before, after = Providers(old, names[0]), Providers(new, names[1])
-    moves = {move.old: move for move in find_moves(old, new, names=names)}
-    headers = sorted(_header_breaks(before, after, moves), key=lambda b: (not b.public, b.header))
-    is_compared = None not in names
-    lost = _name_breaks(before, after) if is_compared else ()
-    ordered = sorted(lost, key=lambda b: (not b.public, b.verdict, b.name, b.kind))
-    return Breaks(tuple(headers), tuple(ordered), is_compared)
+    return breaks_between(VersionPair(old, new, names))
 
 
-def _header_breaks(
-    before: Providers, after: Providers, moves: dict[str, Move]
-) -> Iterator[HeaderBreak]:
-    listed = {file.path for file in after.graph.files}
-    for path in filter(is_header, (file.path for file in before.graph.files)):
-        public = path in before.public
-        if path in listed:
-            was, now = before.of(path).deprecation, after.of(path).deprecation
-            is_new = path in before.names.files and not (was and was.taken)
-            if now and now.taken and is_new:
+def breaks_between(pair: VersionPair) -> Breaks:
+    headers = sorted(_header_breaks(pair), key=lambda b: (not b.public, b.header))
+    names = _name_breaks(pair) if pair.has_names else ()
+    ordered = sorted(names, key=lambda b: (not b.public, b.verdict, b.name, b.kind))
+    return Breaks(tuple(headers), tuple(ordered), pair.has_names)
+
+
+def _header_breaks(pair: VersionPair) -> Iterator[HeaderBreak]:
+    old, new = pair.old, pair.new
+    for path in filter(is_header, old.index.paths):
+        public = path in old.public
+        if path in new.index.number:
+            was, now = old.of(path).deprecation, new.of(path).deprecation
+            if now and now.taken and path in old.names.files and not (was and was.taken):
                 yield HeaderBreak(path, public, "deprecated", message=now.message)
-        elif still_included(path, after.graph):
+        elif path in pair.hidden_files:
             yield HeaderBreak(path, public, "unlisted")
-        elif move := moves.get(path):
+        elif move := pair.moves.get(path):
             yield HeaderBreak(path, public, "moved", move.new, move.evidence)
         else:
             yield HeaderBreak(path, public, "removed")
 
 
-def _name_breaks(before: Providers, after: Providers) -> Iterator[NameBreak]:
-    losers: dict[tuple[str, NameKind, bool], dict[str, NameDoubt | None]] = defaultdict(dict)
-    for header, name, is_forward, doubt in _losses(before, after):
-        is_gone = not is_forward and after.anywhere(name).declaration is None
-        kind: NameKind = "forward_only" if is_forward else "removed" if is_gone else "not_included"
-        losers[name, kind, doubt is None][header] = doubt
-    for (name, kind, is_sure), doubts in losers.items():
-        headers = sorted(doubts, key=lambda path: (path not in before.public, path))
+def _name_breaks(pair: VersionPair) -> Iterator[NameBreak]:
+    old, new = pair.old, pair.new
+    losers: dict[tuple[str, NameKind, bool], dict[str, Loss]] = defaultdict(dict)
+    for header, loss in _losses(old, new):
+        kind: NameKind = "forward_only"
+        if not loss.only_definition:
+            may_exist = new.anywhere(loss.name).declaration or loss.was.file in pair.hidden_files
+            kind = "not_included" if may_exist else "removed"
+        losers[loss.name, kind, loss.doubt is None][header] = loss
+    for (name, kind, is_sure), losses in losers.items():
+        headers = sorted(losses, key=lambda path: (path not in old.public, path))
+        doubt = losses[headers[0]].doubt
         yield NameBreak(
             name,
             kind,
             "breaks" if is_sure else "cannot_tell",
-            headers[0] in before.public and _is_offered(before, name),
+            headers[0] in old.public and _is_offered(old, name),
             tuple(headers),
-            _declarers(before, name),
-            _declarers(after, name),
-            doubts[headers[0]],
+            _declarers(old, name),
+            _declarers(new, name),
+            NameDoubt.of(doubt) if doubt else None,
         )
 
 
-def _losses(
-    before: Providers, after: Providers
-) -> Iterator[tuple[str, str, bool, NameDoubt | None]]:
-    """Each header and name that it lost; whether only the definition; and any doubt of that."""
-    was, now = _offers(before), _offers(after)
+def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
+    """Each header of both versions, with each name that it loses.
+
+    Only the names that a file dropped, or whose file is less surely reached, are worth asking for.
+    """
+    was, now = _offers(old), _offers(new)
     dropped = {path: offers - now.get(path, set()) for path, offers in was.items()}
-    listed = {file.path for file in after.graph.files}
-    for header in sorted(filter(is_header, listed.intersection(was))):
-        old, new = before.through([header]), after.through([header])
+    for header in sorted(filter(is_header, was.keys() & new.index.number.keys())):
+        before, after = old.through([header]), new.through([header])
         suspects: set[str] = set()
-        for path in was.keys() & (old.surely | old.perhaps):
-            is_kept = path in new.surely or (path in new.perhaps and path in old.perhaps)
+        for path in was.keys() & before.files:
+            is_kept = path in after.surely or (path in after.perhaps and path in before.perhaps)
             suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
-        for name in sorted(suspects):
-            named = new.find(name)
-            defined = named.answer == "sure" or named.may_be_forward
-            had, has = old.find(name, defined=defined), new.find(name, defined=defined)
-            if had.answer == "sure" and has.answer != "sure":
-                yield header, name, defined, has.doubt
-            elif had.declaration and has.answer == "no":
-                yield header, name, defined, had.doubt
+        losses = (lost(before, after, name) for name in sorted(suspects))
+        yield from ((header, loss) for loss in losses if loss)
 
 
 def _offers(providers: Providers) -> dict[str, set[tuple[str, bool, bool]]]:

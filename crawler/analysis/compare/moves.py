@@ -57,15 +57,6 @@ def find_moves(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> tu
     return tuple(moves[path] for path in sorted(moves))
 
 
-def still_included(path: str, new: Graph) -> bool:
-    """Whether `new` includes a header that it no longer lists, which is then not removed."""
-    spellings = {e.name for e in new.named_externals if e.kind in (None, "unlisted")}
-    spellings |= {e.name for e in new.named_externals if e.kind == "foreign" and "/" in e.name}
-    spellings |= {c.name for c in new.conditional or () if c.kind == "unlisted"}
-    tails = {"/" + spelling.lstrip("./") for spelling in spellings}
-    return any(f"/{path}".endswith(tail) or tail.endswith(f"/{path}") for tail in tails)
-
-
 def _declared(names: Names | None, paths: Set[str]) -> dict[str, dict[str, str]]:
     """For each header that was read, the kind of each name that it defines."""
     return {

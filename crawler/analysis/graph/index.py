@@ -98,6 +98,11 @@ class Index:
         return reversed_edges(self.edges)
 
     @cached_property
+    def node_reach(self) -> list[int]:
+        """As `reach`, with external headers too."""
+        return closures(self.edges)
+
+    @cached_property
     def conditional(self) -> dict[tuple[int, int], list[Conditional]]:
         """The conditional includes between two nodes, where there is no proven one."""
         found: dict[tuple[int, int], list[Conditional]] = {}
@@ -170,6 +175,10 @@ class Index:
         return edges
 
     @cached_property
+    def hinted_reverse_edges(self) -> Edges:
+        return reversed_edges(self.hinted_edges)
+
+    @cached_property
     def open_ended(self) -> set[int]:
         """Files that may lead anywhere: the unbounded, and those with an unlisted include."""
         return {gap.source for gap in self.gaps if gap.is_open}
@@ -182,8 +191,8 @@ class Index:
         self, sources: Iterable[int], targets: Iterable[int], *, transitive: bool
     ) -> tuple[Doubt, ...]:
         """What could hide an include, or a chain, from one of `sources` to one of `targets`."""
-        starts = reachable(sources, self.hinted_edges) if transitive else set(sources)
         gaps = self.gaps_towards(targets, transitive=transitive)
+        starts = reachable(sources, self.hinted_edges) if transitive and gaps else set(sources)
         return tuple(gap.doubt for gap in gaps if gap.source in starts)
 
     def gaps_towards(self, targets: Iterable[int], *, transitive: bool) -> list[Gap]:
@@ -201,7 +210,7 @@ class Index:
                 or (gap.doubt.kind == "unsettled" and gap.is_open)
                 or (gap.doubt.kind == "unread" and may_be_unlinked)
             ]
-        leads = reachable(ends | self.open_ended, reversed_edges(self.hinted_edges))
+        leads = reachable(ends | self.open_ended, self.hinted_reverse_edges)
         shown = {file for file, seen in self.shown_to_reach.items() if not leads.isdisjoint(seen)}
         return [
             gap

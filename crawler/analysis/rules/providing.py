@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Set
 
-from crawler.analysis.compare.align import align
-from crawler.analysis.compare.breaks import Breaks, find_breaks
-from crawler.analysis.compare.contrast import Contrast
+from crawler.analysis.compare.breaks import Breaks, breaks_between
 from crawler.analysis.compare.moves import NamesPair
+from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.graph.public import is_header, is_internal_name
 from crawler.analysis.graph.walks import members_of, reachable
 from crawler.analysis.rules.baseline import Accepted
@@ -20,32 +19,26 @@ def check_providing(
     old: Graph, new: Subject, names: NamesPair, rule: KeepsProviding, baseline: Set[Accepted]
 ) -> Outcome:
     """The patterns choose among the old version's files, since some may be gone from the new."""
-    old, old_names, _ = align(old, new.index.graph, names[0])
-    before = Subject(old)
+    pair = VersionPair(old, new.index.graph, names)
+    before = Subject(pair.old.graph)
     chosen = before.select(rule.name, rule.sources, also=new).nodes
     headers = set(filter(is_header, before.index.names(members_of(chosen))))
-    breaks = find_breaks(old, new.index.graph, names=(old_names, names[1]))
-    hidden = Contrast(
-        before.index, new.index, [b.header for b in breaks.headers if b.to]
-    ).hidden_files
 
-    found = list(_found(rule.name, breaks, headers, hidden))
+    found = list(_found(rule.name, breaks_between(pair), headers))
     violations = [each for each in found if isinstance(each, Violation)]
     doubts = [each for each in found if isinstance(each, Undetermined)]
     covered = {Accepted(rule.name, each.file, each.name or each.file): each for each in doubts}
     undetermined = [each for entry, each in covered.items() if entry not in baseline]
-    unread = _unread(before, headers, old_names)
+    unread = _unread(before, headers, pair.names[0])
     unread |= _unread(new, headers, None) if names[1] is None else set()
     undetermined += [Undetermined(rule.name, "no_listing", path) for path in sorted(unread)]
     fresh, accepted, stale = split_by_baseline(violations, baseline)
     return Outcome(fresh, accepted, stale - covered.keys(), undetermined)
 
 
-def _found(
-    rule: str, breaks: Breaks, headers: Set[str], hidden: Set[str]
-) -> Iterator[Violation | Undetermined]:
+def _found(rule: str, breaks: Breaks, headers: Set[str]) -> Iterator[Violation | Undetermined]:
     for gone in breaks.headers:
-        if gone.header in headers and (gone.kind == "unlisted" or gone.header in hidden):
+        if gone.header in headers and gone.kind == "unlisted":
             reason = "the site may only have stopped listing it"
             yield Undetermined(rule, "name", gone.header, reason=reason)
         elif gone.header in headers and gone.kind != "deprecated":

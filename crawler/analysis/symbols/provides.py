@@ -1,26 +1,33 @@
-"""Who provides a name, and who uses it.
+"""Which names some includes provide.
 
 A header provides what it and all that it reaches declare at namespace scope, and their macros.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Set
+from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from crawler.analysis.graph.public import public_headers
-from crawler.analysis.symbols.reach import Includes, NameDoubt, Reached, closure
+from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.public import is_header, public_headers
+from crawler.analysis.graph.walks import Edges, reachable, reversed_edges
+from crawler.analysis.symbols.name_doubt import unparsed_doubt
+from crawler.analysis.symbols.prefixes import library_words, owner_of, prefix_of
+from crawler.analysis.symbols.reach import ConfiguredEdges, Reached
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.graph import Graph
-from crawler.model.known_headers import STANDARD_HEADERS, is_platform_header
-from crawler.model.names import UNNAMED, Declaration, FileNames, Names, Unparsed, unqualified
+from crawler.model.known_headers import is_platform_header
+from crawler.model.names import UNNAMED, Declaration, FileNames, Kind, Names, Unparsed, unqualified
 from crawler.model.paths import is_source_file
 
 Place = tuple[str, Declaration]
 """A file, and a declaration in it."""
 _MAX_ALIASES = 8
+_NAMES_OF_A_PREFIX = 20
+"""So many names with one prefix show that it is the library's."""
 
 
 class Provision(NamedTuple):
@@ -29,22 +36,18 @@ class Provision(NamedTuple):
     answer: Literal["sure", "perhaps", "no"]
     file: str | None = None
     declaration: Declaration | None = None
-    doubt: NameDoubt | None = None
-
-    @property
-    def may_be_forward(self) -> bool:
-        """Nothing declares it outright, but a `struct Tag *` names it."""
-        return self.doubt is not None and self.doubt.kind == "elaborated"
+    doubt: Doubt | None = None
 
 
 class Providers:
     """The names of one version, joined to its graph. Without names, nothing is sure."""
 
-    def __init__(self, graph: Graph, names: Names | None) -> None:
-        self.graph = graph
+    def __init__(self, graph: Graph | Index, names: Names | None) -> None:
+        self.index = graph if isinstance(graph, Index) else Index(graph)
+        self.graph = self.index.graph
         self.names = names or Names({})
-        self.includes = Includes.of(graph, self.names)
         self.specialisers: dict[str, list[str]] = defaultdict(list)
+        """For a template, the files that define it for some arguments."""
         self._places: dict[str, list[Place]] = defaultdict(list)
         for path, file in self.names.files.items():
             for declaration in file.declarations:
@@ -53,6 +56,16 @@ class Providers:
                 elif declaration.kind == "specialisation" and not declaration.forward:
                     self.specialisers[declaration.name].append(path)
         self._views: dict[tuple[frozenset[str], frozenset[str]], Provided] = {}
+        self._prefixes: dict[str, Counter[str]] = {}
+        self._stands_alone: dict[str, bool] = {}
+
+    @cached_property
+    def edges(self) -> ConfiguredEdges:
+        return ConfiguredEdges(self.index, self.names)
+
+    @cached_property
+    def includers(self) -> Edges:
+        return reversed_edges(self.edges.sure)
 
     @cached_property
     def lookup(self) -> Lookup:
@@ -62,8 +75,20 @@ class Providers:
     def public(self) -> frozenset[str]:
         return public_headers(self.graph)
 
+    @cached_property
+    def library_words(self) -> frozenset[str]:
+        return library_words(self.graph.versions[0].project_name, self.public)
+
     def of(self, path: str) -> FileNames:
         return self.names.of(path)
+
+    def prefixes_in(self, path: str) -> Counter[str]:
+        """How many of the names that a file defines have each prefix."""
+        if path not in self._prefixes:
+            found = self.of(path).declarations
+            defined = (d for d in found if not d.forward and d.kind not in (*UNNAMED, "namespace"))
+            self._prefixes[path] = Counter(prefix_of(each.name) for each in defined)
+        return self._prefixes[path]
 
     def declared(self, name: str) -> tuple[Place, ...]:
         """Where the version declares a qualified name, in headers and in sources."""
@@ -73,39 +98,42 @@ class Providers:
         """What including `paths` provides. `maybe` are included under an `#if`."""
         key = frozenset(paths), frozenset(maybe)
         if key not in self._views:
-            doubts = {
-                path: NameDoubt("conditional", path, "it is included") for path in sorted(key[1])
-            }
-            self._views[key] = Provided(self, self.includes.reached(key[0], doubts))
+            sure, conditional = ([self.index.number[path] for path in each] for each in key)
+            self._views[key] = Provided(self, Reached(self.edges, sure, conditional))
         return self._views[key]
+
+    def after_cut(self, file: int, target: int) -> "Providers":
+        """The same version without one include."""
+        edges, lookup = self.edges.without(file, target), self.lookup
+        cut = copy(self)
+        for stale in ("includers", "all_headers"):
+            vars(cut).pop(stale, None)
+        cut.edges, cut.lookup, cut._views, cut._stands_alone = edges, lookup, {}, {}
+        return cut
 
     def anywhere(self, name: str, *, defined: bool = False) -> Provision:
         """Whether any header provides `name`. If `no`, it is gone."""
-        return self._all_headers.find(name, defined=defined)
+        return self.all_headers.find(name, defined=defined)
 
     @cached_property
-    def _all_headers(self) -> "Provided":
+    def all_headers(self) -> "Provided":
         # A document, say, has no listing and hides no name.
-        return self.through(
-            file.path
-            for file in self.graph.files
-            if file.path in self.public
-            or (file.path in self.names.files and not is_source_file(file.path))
-        )
+        read = (path for path in self.names.files if not is_source_file(path))
+        return self.through(self.public.union(read))
 
     def offering(self, name: str, *, defined: bool = False) -> tuple[str, ...]:
         """The headers that surely provide `name`, the best to include first.
 
-        That is one that is public, not deprecated, compiles alone, and brings in the least.
+        The best is not deprecated, compiles alone, is public, and brings in the least.
         """
-        places = self._all_headers.places(name, defined=defined)
+        places = self.all_headers.places(name, defined=defined)
         declaring = {path for path, declaration in places if declaration.taken}
         defining = {path for path, declaration in places if not declaration.forward}
+        above = reachable(map(self.index.number.__getitem__, declaring), self.includers)
         headers = [
             path
-            for path in closure(declaring, self.includers)
-            if not is_source_file(path)
-            and not self.of(path).refuses_alone
+            for path in filter(is_header, self.index.names(above))
+            if not self.of(path).refuses_alone
             and self.through([path]).find(name, defined=defined).answer == "sure"
         ]
 
@@ -123,58 +151,86 @@ class Providers:
         return tuple(sorted(headers, key=rank))
 
     def stands_alone(self, path: str) -> bool:
-        """Whether a header includes the types and macros that it uses, by all signs."""
-        return self.through([path]).has_all(self.of(path).uses)
-
-    @cached_property
-    def includers(self) -> dict[str, list[str]]:
-        includers = defaultdict(list)
-        for source, targets in self.includes.sure.items():
-            for target in targets:
-                includers[target].append(source)
-        return dict(includers)
+        """Whether a header compiles by itself, as far as the library's names that it uses tell."""
+        if path not in self._stands_alone:
+            file, provided = self.of(path), self.through([path])
+            self._stands_alone[path] = not file.refuses_alone and not any(
+                provided.find(name).answer == "no"
+                for name in file.uses
+                if any(found.taken for _, found in self.declared(name))
+            )
+        return self._stands_alone[path]
 
 
 class Provided:
     """What some files, and all that they reach, provide."""
 
     def __init__(self, providers: Providers, reached: Reached) -> None:
-        self._providers = providers
-        self._doubts = reached.perhaps
-        self.surely = reached.surely
-        self.perhaps = frozenset(reached.perhaps)
-        self._checked: dict[tuple[str, ...], bool] = {}
-        self._found: dict[tuple[str, bool], Provision] = {}
+        self.providers = providers
+        self._reached = reached
+        self._found: dict[tuple[str, bool, bool], Provision] = {}
+        index = providers.index
+        self.files = [index.nodes[node] for node in reached.nodes if not index.is_external(node)]
+        """All that may be reached, the sure ones first."""
+        self.surely = frozenset(path for path in self.files if index.number[path] in reached.surely)
+        self.perhaps = frozenset(self.files) - self.surely
+
+    @cached_property
+    def possible_externals(self) -> dict[str, int]:
+        """The external headers that may be brought in: their spellings, and their nodes."""
+        index = self.providers.index
+        return {index.nodes[n][1:-1]: n for n in self._reached.nodes if index.is_external(n)}
 
     @cached_property
     def externals(self) -> frozenset[str]:
-        """The spellings of the external headers that are surely brought in."""
-        externals = self._providers.includes.externals
-        return frozenset(name for path in self.surely for name in externals.get(path, ()))
+        """The spellings of those that are surely brought in."""
+        possible = self.possible_externals
+        return frozenset(each for each in possible if possible[each] in self._reached.surely)
+
+    @property
+    def perhaps_externals(self) -> Set[str]:
+        return self.possible_externals.keys() - self.externals
+
+    def doubt_about_external(self, spelled: str) -> Doubt:
+        """That one of `possible_externals` may declare a name."""
+        node, nodes = self.possible_externals[spelled], self.providers.index.nodes
+        return Doubt("foreign", nodes[self._reached.includer_of(node)], nodes[node])
 
     @cached_property
-    def perhaps_externals(self) -> frozenset[str]:
-        includes = self._providers.includes
-        found = {name for path in self.perhaps for name in includes.externals.get(path, ())}
-        for path in self.surely | self.perhaps:
-            found.update(includes.conditional_externals.get(path, ()))
-        return frozenset(found - self.externals)
+    def unread(self) -> list[str]:
+        """The files within reach whose listings were not read."""
+        return [path for path in self.files if path not in self.providers.names.files]
 
     @cached_property
-    def blind_spot(self) -> NameDoubt | None:
-        """A reason why any name at all may be provided, if there is one."""
-        spots, read = self._providers.includes.blind_spots, self._providers.names.files
-        files = [*sorted(self.surely), *sorted(self.perhaps)]
-        unread = (NameDoubt("unread", path) for path in files if path not in read)
-        return next(unread, None) or next(filter(None, map(spots.get, files)), None)
+    def blind_spot(self) -> Doubt | None:
+        """A reason why any header at all may be brought in, if there is one."""
+        spots = map(self.providers.edges.blind_spots.get, self._reached.nodes)
+        return next(filter(None, spots), None)
 
-    def find(self, name: str, *, defined: bool = False) -> Provision:
-        """With `defined`, a forward declaration of the name or of what it aliases will not do."""
-        if (name, defined) not in self._found:
-            self._found[name, defined] = self._find(name, defined)
-        return self._found[name, defined]
+    def declarations(self, *kinds: Kind) -> Iterator[Place]:
+        of = self.providers.of
+        return ((path, d) for path in self.files for d in of(path).declarations if d.kind in kinds)
 
-    def _find(self, name: str, defined: bool) -> Provision:
+    def is_own(self, name: str) -> bool:
+        """Whether a name is in the library's namespace or has its prefix, so no other has it."""
+        prefix = prefix_of(name)
+        count = sum(self.providers.prefixes_in(path)[prefix] for path in self.files)
+        if "::" in name:
+            return count > 0 and prefix != "std::"
+        is_usual = len(prefix) > 2 and count >= _NAMES_OF_A_PREFIX
+        return is_usual or prefix in self.providers.library_words
+
+    def find(self, name: str, *, defined: bool = False, in_c: bool = True) -> Provision:
+        """With `defined`, a forward declaration of the name or of what it aliases will not do.
+
+        `in_c` says that the code may be C, where a type that is nested in a struct is global.
+        """
+        key = name, defined, in_c
+        if key not in self._found:
+            self._found[key] = self._find(*key)
+        return self._found[key]
+
+    def _find(self, name: str, defined: bool, in_c: bool) -> Provision:
         doubtful = []
         for path, declaration in self.places(name, defined=defined):
             doubt = self._doubt_of(path, declaration)
@@ -183,41 +239,39 @@ class Provided:
             doubtful.append(Provision("perhaps", path, declaration, doubt))
         if doubtful:
             return doubtful[0]
-        doubt = next(self._hiding_places(name, defined), None)
+        doubt = next(self._hiding_places(name, defined, in_c), None)
         return Provision("perhaps", doubt=doubt) if doubt else Provision("no")
 
-    def _hiding_places(self, name: str, defined: bool) -> Iterator[NameDoubt]:
+    def _hiding_places(self, name: str, defined: bool, in_c: bool) -> Iterator[Doubt]:
+        """Where a name may be declared although no declaration of it was read."""
+        spellings = self._spellings(name)
         for path, part in self._unparsed:
-            if part.may_declare(name) and not (defined and part.elaborated):
-                yield NameDoubt.of_unparsed(path, part)
-        for path in self._providers.specialisers.get(name, ()) if defined else ():
+            counts = not (defined and part.elaborated) and (in_c or not part.only_in_c)
+            if counts and any(map(part.may_declare, spellings)):
+                yield unparsed_doubt(path, part)
+        for path in self.providers.specialisers.get(name, ()) if defined else ():
             if path in self.surely or path in self.perhaps:
-                yield NameDoubt("specialised", path)
+                yield Doubt("specialised", path)
+        yield from (Doubt("no_listing", path) for path in self.unread)
         if self.blind_spot:
             yield self.blind_spot
-        for owner in (*standard_headers_of(name), _owner(name)):
-            if doubt := self._foreign.get(owner):
-                yield doubt
+        for header in (*standard_headers_of(name), self._by_owner.get(owner_of(name))):
+            if header in self.possible_externals:
+                yield self.doubt_about_external(header)
 
     @cached_property
-    def _foreign(self) -> dict[str, NameDoubt]:
-        """The external headers by their owner: a standard one itself, or `fmt` for `fmt/os.h`."""
-        includes, found = self._providers.includes, dict[str, NameDoubt]()
-        for path in sorted(self.surely | self.perhaps):
-            conditional = includes.conditional_externals.get(path, ())
-            for header in (*includes.externals.get(path, ()), *conditional):
-                is_standard = header in STANDARD_HEADERS
-                if is_standard or not is_platform_header(header):
-                    owner = header if is_standard else _owner(header)
-                    found.setdefault(owner, NameDoubt("foreign", path, header))
-        return found
+    def _by_owner(self) -> dict[str, str]:
+        """One header of each other library within reach, such as `fmt/os.h` for `fmt`."""
+        return {
+            owner_of(each): each for each in self.possible_externals if not is_platform_header(each)
+        }
 
     def places(self, name: str, *, defined: bool = False, depth: int = 0) -> list[Place]:
         """The declarations within reach that `name` may mean, definitions first."""
         places = [
             (path, found)
             for spelling in self._spellings(name)
-            for path, found in self._providers.declared(spelling)
+            for path, found in self.providers.declared(spelling)
             if path in self.surely or path in self.perhaps
         ]
         if "::" in name:  # A macro knows no namespace.
@@ -227,55 +281,34 @@ class Provided:
         return sorted(places, key=lambda place: place[1].forward)
 
     def _definitions(self, place: Place, depth: int) -> list[Place]:
+        """A declaration if it is a definition. For an alias, the definitions of its target."""
         found = place[1]
         if found.forward:
-            return [place] if found.kind == "enum" else []
+            return [place] if found.kind == "enum" else []  # `enum class E : int;` is complete.
         if found.kind not in ("alias", "using") or not found.target or depth > _MAX_ALIASES:
             return [place]
-        classes = [d for _, d in self._providers.declared(found.target) if d.kind == "class"]
+        targets = [declaration.kind for _, declaration in self.providers.declared(found.target)]
         if found.target == found.name:  # `typedef struct tag tag;` leaves it to the tag.
-            return [] if classes else [place]
-        if not classes and not self._providers.declared(found.target):
-            return [place]
-        return self.places(found.target, defined=True, depth=depth + 1)
+            return [] if "class" in targets else [place]
+        return self.places(found.target, defined=True, depth=depth + 1) if targets else [place]
 
     def _spellings(self, name: str) -> list[str]:
-        return self._providers.lookup.spellings(name, self.surely, self.perhaps)
+        return self.providers.lookup.spellings(name, self.surely, self.perhaps)
 
-    def _doubt_of(self, path: str, declaration: Declaration) -> NameDoubt | None:
-        if path not in self.surely:
-            return self._doubts[path]
+    def _doubt_of(self, path: str, declaration: Declaration) -> Doubt | None:
+        if doubt := self._reached.doubt_of(self.providers.index.number[path]):
+            return doubt
         if not declaration.taken:
-            return NameDoubt("conditional", path, declaration.condition or "")
+            return Doubt("declared_if", path, condition=declaration.condition)
         if declaration.kind == "macro" and (other := self._undefined.get(declaration.name)):
-            return NameDoubt("undefined", other)
+            return Doubt("undefined", other)
         return None
 
     @cached_property
     def _undefined(self) -> dict[str, str]:
-        of = self._providers.of
+        of = self.providers.of
         return {name: path for path in sorted(self.surely) for name in of(path).undefines}
 
     @cached_property
     def _unparsed(self) -> list[tuple[str, Unparsed]]:
-        of = self._providers.of
-        return [
-            (path, part)
-            for path in sorted(self.surely | self.perhaps)
-            for part in of(path).unparsed
-        ]
-
-    def has_all(self, names: tuple[str, ...]) -> bool:
-        """Whether none of `names` is missing here, of those that the library surely declares."""
-        if names not in self._checked:
-            self._checked[names] = not any(
-                self.find(name).answer == "no"
-                for name in names
-                if any(found.taken for _, found in self._providers.declared(name))
-            )
-        return self._checked[names]
-
-
-def _owner(spelled: str) -> str:
-    """The library that a name or a header seems to be of: `uv/` for `uv_run` and for `uv.h`."""
-    return re.split(r"[^a-z0-9]", spelled.lower(), maxsplit=1)[0] + "/"
+        return [(path, part) for path in self.files for part in self.providers.of(path).unparsed]

@@ -6,8 +6,9 @@ from typing import Literal
 
 import msgspec
 
+from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.symbols.name_doubt import NameDoubt, unparsed_doubt
 from crawler.analysis.symbols.provides import Place, Providers
-from crawler.analysis.symbols.reach import NameDoubt
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names, unqualified
@@ -67,7 +68,13 @@ def where(versions: Iterable[tuple[Graph, Names | None]], name: str) -> Where:
             absences.append(Absence(version, "cannot_tell"))
         else:
             doubt = _doubt(providers, wanted)
-            absences.append(Absence(version, "cannot_tell" if doubt else "absent", doubt))
+            absences.append(
+                Absence(
+                    version,
+                    "cannot_tell" if doubt else "absent",
+                    NameDoubt.of(doubt) if doubt else None,
+                )
+            )
             known |= providers.lookup.entities
     return Where(wanted, tuple(rows), tuple(absences), () if rows else _near(wanted, known))
 
@@ -110,17 +117,17 @@ def _best(places: list[Place]) -> list[Place]:
     return list(best.values())
 
 
-def _doubt(providers: Providers, wanted: str) -> NameDoubt | None:
+def _doubt(providers: Providers, wanted: str) -> Doubt | None:
     name = wanted.removeprefix("::")
     owner = name.rpartition("::")[0]
     for path, found in _best(list(_matches(providers, owner))) if owner else ():
         if found.kind in ("class", "enum", "alias", "using"):
-            return NameDoubt("member", path, found.name)
+            return Doubt("member", path, found.name)
     last = unqualified(name)
     for path, file in providers.names.files.items():
         for part in () if is_source_file(path) else file.unparsed:
             if part.may_declare(f"{part.scope}::{last}"):
-                return NameDoubt.of_unparsed(path, part)
+                return unparsed_doubt(path, part)
     return providers.anywhere(name).doubt
 
 

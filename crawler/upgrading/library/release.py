@@ -6,17 +6,16 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from crawler.analysis.graph.public import is_header, is_internal_name
-from crawler.analysis.symbols.provides import Providers
+from crawler.analysis.graph.public import is_header
+from crawler.analysis.symbols.prefixes import bare, prefix_of, title_words
+from crawler.analysis.symbols.provides import Provided, Providers
 from crawler.cpp.macros import Macro, macros_of
 from crawler.cpp.spellings import Spellings
-from crawler.model.graph import Graph
 from crawler.model.known_headers import is_platform_header
 from crawler.model.listed_paths import normal_spelling
-from crawler.model.names import Names, unqualified
+from crawler.model.names import unqualified
 
 _EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|tests?)/")
-_NAMES_OF_A_PREFIX = 20
 
 
 def is_example(path: str) -> bool:
@@ -34,12 +33,12 @@ class Example(NamedTuple):
 class Release:
     """A graph and its names, looked up by the spellings in users' includes."""
 
-    def __init__(self, graph: Graph, names: Names | None) -> None:
-        self.graph = graph
-        self.names = names
-        self.version = graph.versions[0].name
-        self.providers = Providers(graph, names)
-        self.spellings = Spellings(file.path for file in graph.files)
+    def __init__(self, providers: Providers) -> None:
+        self.providers = providers
+        self.graph = providers.graph
+        self.names = providers.names if providers.names.files else None
+        self.version = providers.index.version
+        self.spellings = Spellings(providers.index.paths)
 
     def paths_of(self, spelled: str) -> tuple[str, ...]:
         """The listed files that a spelling may mean. A public header goes before its namesakes."""
@@ -53,8 +52,26 @@ class Release:
         return tuple(usual or public or fitting)
 
     def includes_unlisted(self, spelled: str) -> bool:
-        """Whether the library includes a header that the site does not list."""
+        """Whether the public headers bring in one that the site does not list."""
         return any(f"/{spelled}".endswith(f"/{name}") for name in self._unlisted)
+
+    def may_have_unlisted(self, spelled: str) -> bool:
+        """Whether a spelling that fits no listed file looks like a header of this library.
+
+        Doxygen leaves out files without an extension, such as `<QPainter>` for `qpainter.h`.
+        """
+        return (
+            self.has_folder_of(spelled)
+            or self.includes_unlisted(spelled)
+            or self.is_own_name(prefix_of(spelled))
+            or spelled.rpartition("/")[2].lower() in self._public_stems
+        )
+
+    @cached_property
+    def _public_stems(self) -> frozenset[str]:
+        return frozenset(
+            p.rpartition("/")[2].partition(".")[0].lower() for p in self.providers.public
+        )
 
     def unlisted_namesake(self, spelled: str) -> str | None:
         name = spelled.rpartition("/")[2]
@@ -64,10 +81,9 @@ class Release:
 
     @cached_property
     def _unlisted(self) -> frozenset[str]:
-        externals = self.graph.named_externals
-        return frozenset(
-            normal_spelling(each.name) for each in externals if each.kind == "unlisted"
-        )
+        kinds = self.providers.index.kinds
+        externals = self.providers.through(self.providers.public).possible_externals
+        return frozenset(normal_spelling(s) for s in externals if kinds[f"<{s}>"] == "unlisted")
 
     def spell(self, path: str) -> str:
         """How `path` is usually included."""
@@ -97,32 +113,20 @@ class Release:
                 spellings[path] = "/".join(parts[named[-1] :])
         return spellings
 
-    def is_own_name(self, folder: str) -> bool:
-        """Whether a folder bears the library's name, its namespace or the prefix of its names."""
-        return _bare(folder) in self._own_names
-
-    def has_own_prefix(self, name: str) -> bool:
-        """Whether a global name starts as the library's do, so that no other would declare it."""
-        prefix = _prefix(name)
-        is_usual = len(prefix) > 2 and self._prefixes[prefix] >= _NAMES_OF_A_PREFIX
-        return is_usual or prefix in self._own_names or prefix in map(_bare, self._public_folders)
-
-    @cached_property
-    def _prefixes(self) -> Counter[str]:
-        """Of the names in public headers."""
-        files = self.providers.names.files
-        public = self.providers.public & files.keys()
-        return Counter(_prefix(found.name) for path in public for found in files[path].declarations)
+    def is_own_name(self, word: str) -> bool:
+        """Whether a folder or a prefix is the library's name, namespace or commonest prefix."""
+        return bare(word) in self._own_names
 
     @cached_property
     def _own_names(self) -> frozenset[str]:
-        total = self._prefixes.total()
-        common = {name for name, count in self._prefixes.items() if count * 10 >= total}
-        unlisted = {_bare(name.partition("/")[0]) for name in self._unlisted if "/" in name}
-        title = self.graph.versions[0].project_name or ""
-        return frozenset(
-            {*common, *unlisted, _bare(title), *map(_bare, title.split())} - {"", "std"}
-        )
+        prefixes = Counter[str]()
+        for path in self.providers.public:
+            prefixes.update(self.providers.prefixes_in(path))
+        total = prefixes.total()
+        common = {bare(prefix) for prefix, count in prefixes.items() if count * 10 >= total}
+        unlisted = {bare(name.partition("/")[0]) for name in self._unlisted if "/" in name}
+        title = title_words(self.graph.versions[0].project_name)
+        return frozenset({*common, *unlisted, *title} - {"", "std"})
 
     def has_folder_of(self, spelled: str) -> bool:
         """Whether a spelling starts in a folder of the library's public headers."""
@@ -134,22 +138,15 @@ class Release:
         spellings = (self.spell(path) for path in self.providers.public)
         return frozenset(each.partition("/")[0] for each in spellings if "/" in each)
 
-    @cached_property
-    def externals(self) -> frozenset[str]:
-        """All that the library includes and the site does not list."""
-        conditional = (each.name for each in self.graph.conditional or () if each.target is None)
-        return frozenset(
-            {*(external.name for external in self.graph.named_externals), *conditional}
-        )
+    def functions_named(self, word: str, provided: Provided) -> list[str]:
+        """The functions within reach that a call may find in its arguments' namespaces (ADL)."""
+        return [name for name in self._functions.get(word, ()) if provided.find(name).declaration]
 
     @cached_property
-    def functions(self) -> dict[str, list[str]]:
-        """By word, the functions that a call may find through its arguments' namespace."""
+    def _functions(self) -> dict[str, list[str]]:
         functions = defaultdict(list)
         for name in sorted(self.providers.lookup.entities):
-            places = self.providers.declared(name)
-            is_function = any(found.kind == "function" for _, found in places)
-            if is_function and "::" in name and not is_internal_name(name):
+            if any(found.kind == "function" for _, found in self.providers.declared(name)):
                 functions[unqualified(name)].append(name)
         return functions
 
@@ -160,12 +157,3 @@ class Release:
         return macros_of(
             found for path in files if is_header(path) for found in files[path].declarations
         )
-
-
-def _prefix(name: str) -> str:
-    return _bare(re.split("::|_", name.lstrip("_"))[0])
-
-
-def _bare(name: str) -> str:
-    """`libFoo-2.1` and `foo` are one name."""
-    return re.sub(r"[^a-z]", "", name.lower()).removeprefix("lib")

@@ -1,17 +1,18 @@
 """The two versions of an upgrade, and what became of each header that the user names."""
 
-from collections.abc import Callable, Iterable, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from crawler.analysis.compare.align import align
-from crawler.analysis.compare.contrast import Contrast
-from crawler.analysis.compare.moves import Move, find_moves
-from crawler.analysis.graph.index import Index
+from crawler.analysis.compare.moves import Move
+from crawler.analysis.compare.pair import VersionPair
+from crawler.analysis.graph.public import is_header
+from crawler.analysis.symbols.provides import Providers
 from crawler.model.graph import Graph
 from crawler.model.known_headers import is_platform_header
-from crawler.model.names import Names
+from crawler.model.names import Names, unqualified
 from crawler.upgrading.library.release import Release
 from crawler.upgrading.project.user_files import UserFile
 
@@ -28,8 +29,6 @@ class Fate(Enum):
     UNLISTED = auto()
     """A header of the library that the new version's site does not show."""
     PLATFORM = auto()
-    DEPENDENCY = auto()
-    """A header of another library that this one includes, and so does not include this one."""
     FOREIGN = auto()
 
 
@@ -48,37 +47,64 @@ class Header(NamedTuple):
         return self.new if self.fate is Fate.KEPT else self.old
 
 
-class Versions:
-    """`between` gives the releases after the old and before the new, and is read only if needed."""
+class Since(NamedTuple):
+    """The first release that is known to have a change."""
 
-    def __init__(self, old: Side, new: Side, between: Iterable[Side] = ()) -> None:
-        aligned = align(old[0], new[0], old[1])
-        self.old = Release(aligned.graph, aligned.names)
-        self.new = Release(*new)
-        self.has_names = old[1] is not None and new[1] is not None
+    version: str
+    is_exact: bool
+    """The release before it is known not to."""
+
+
+class Versions:
+    """The old and the new release.
+
+    `between` gives those in between, and is read only if a finding needs a date.
+    `has_all_between` says that the site has no others there.
+    """
+
+    def __init__(
+        self, old: Side, new: Side, between: Iterable[Side] = (), has_all_between: bool = True
+    ) -> None:
+        self.pair = VersionPair(old[0], new[0], (old[1], new[1]))
+        self.old, self.new = Release(self.pair.old), Release(self.pair.new)
+        self.has_names = self.pair.has_names
         self.header = cache(self._header)
         self._between = between
+        self._has_all_between = has_all_between
 
-    @cached_property
+    @property
     def moves(self) -> dict[str, Move]:
-        names = self.old.names, self.new.names
-        return {move.old: move for move in find_moves(self.old.graph, self.new.graph, names=names)}
+        return self.pair.moves
+
+    def successor_of(self, name: str) -> str | None:
+        """The name that a moved header has in its place, or the only new one of the same word."""
+        renamed = dict(pair for move in self.moves.values() for pair in move.renamed)
+        namesakes = self._new_names.get(unqualified(name), ())
+        return renamed.get(name) or (namesakes[0] if len(namesakes) == 1 else None)
 
     @cached_property
-    def renamed(self) -> dict[str, str]:
-        return dict(pair for move in self.moves.values() for pair in move.renamed)
+    def _new_names(self) -> dict[str, list[str]]:
+        """By word, the names that only the new version's headers declare."""
+        old, new = self.old.providers, self.new.providers
+        names = defaultdict(list)
+        for name in sorted(new.lookup.entities - old.lookup.entities):
+            if any(is_header(path) for path, _ in new.declared(name)):
+                names[unqualified(name)].append(name)
+        return names
 
     @cached_property
     def _releases(self) -> list[Release]:
-        return [Release(*side) for side in self._between]
+        return [Release(Providers(*side)) for side in self._between]
 
-    def since(self, holds: Callable[[Release], bool | None]) -> str:
+    def since(self, holds: Callable[[Release], bool | None] = lambda _: None) -> Since:
         """The first release from which on something holds. None says that one does not show it."""
-        first = self.new.version
+        first = Since(self.new.version, self._has_all_between)
         for release in reversed(self._releases):
             if (answer := holds(release)) is False:
                 break
-            first = release.version if answer else first
+            first = (
+                Since(release.version, self._has_all_between) if answer else Since(first[0], False)
+            )
         return first
 
     def headers_in(self, files: Iterable[UserFile]) -> list[Header]:
@@ -91,30 +117,17 @@ class Versions:
             old = old or tuple(move.old for move in self.moves.values() if move.new in new)
             return Header(spelled, Fate.KEPT, old, new)
         if old:
-            if not self._hidden.isdisjoint(old):
+            if not self.pair.hidden_files.isdisjoint(old):
                 return Header(spelled, Fate.UNLISTED, old)
             successors = new or tuple(self.moves[path].new for path in old if path in self.moves)
             return Header(spelled, Fate.MOVED if successors else Fate.REMOVED, old, successors[:1])
         if is_platform_header(spelled):
             return Header(spelled, Fate.PLATFORM)
-        if self.old.has_folder_of(spelled) or self.new.has_folder_of(spelled):
-            return Header(spelled, Fate.UNLISTED)
-        return Header(spelled, Fate.DEPENDENCY if self._is_dependency(spelled) else Fate.FOREIGN)
+        is_own = self.old.may_have_unlisted(spelled) or self.new.may_have_unlisted(spelled)
+        return Header(spelled, Fate.UNLISTED if is_own else Fate.FOREIGN)
 
     def _sank(self, spelled: str, old: str, new: str) -> bool:
         """Whether a public header went into a subfolder, where its spelling no longer finds it."""
         root = old.removesuffix(spelled)
         is_deeper = old != new and new.startswith(root) and old in self.old.providers.public
         return is_deeper and self.new.spell(new) != spelled
-
-    @cached_property
-    def _hidden(self) -> Set[str]:
-        """The old files that the new site may only have stopped listing."""
-        return Contrast(Index(self.old.graph), Index(self.new.graph), self.moves).hidden_files
-
-    def _is_dependency(self, spelled: str) -> bool:
-        return spelled.partition("/")[0] in self._dependencies
-
-    @cached_property
-    def _dependencies(self) -> frozenset[str]:
-        return frozenset(name.partition("/")[0] for name in self.old.externals | self.new.externals)

@@ -4,24 +4,32 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from crawler.analysis.graph.doubts import Doubt
+from crawler.cpp.lexer import directives_in
 from crawler.cpp.macros import Macro, scope_macros, with_scopes_expanded
 from crawler.cpp.uses import Code, Use, words_of
 from crawler.model.findings import VERDICTS, Finding
 from crawler.upgrading.library.release import Release
 from crawler.upgrading.library.versions import Versions
 from crawler.upgrading.project.user_files import FORCED, UserFile
-from crawler.upgrading.static.branches import Branches
+from crawler.upgrading.static.conditions import UserConditions
 from crawler.upgrading.static.fixes import Fixes
 from crawler.upgrading.static.inclusion import Inclusion, Nodes, Visible
-from crawler.upgrading.static.loss import Loss
 from crawler.upgrading.static.lost_externals import LostExternals
 from crawler.upgrading.static.lost_headers import LostHeaders
 from crawler.upgrading.static.lost_names import LostNames
-from crawler.upgrading.static.places import UserNames, UseSite
-from crawler.upgrading.static.supply import Supplies
+from crawler.upgrading.static.lost_operators import LostOperators
+from crawler.upgrading.static.problem import Cause, Problem
 from crawler.upgrading.static.suspects import Suspects
+from crawler.upgrading.static.unlisted_entries import unlisted_entries
+from crawler.upgrading.static.use_sites import UserNames, UseSite
+from crawler.upgrading.static.visible_symbols import Includes
+from crawler.upgrading.static.wording import as_finding
 
-_ERROR = re.compile(r"^[ \t]*#[ \t]*error\b", re.MULTILINE)
+_Placed = tuple[int, Problem]
+"""A line, and the problem there."""
+_SOMETIMES_INCLUDED = Doubt("file_included_if", "")
+_SILENT_BRANCH = Doubt("silent_branch", "")
 
 
 def check_upgrade(versions: Versions, files: Sequence[UserFile]) -> list[Finding]:
@@ -31,135 +39,129 @@ def check_upgrade(versions: Versions, files: Sequence[UserFile]) -> list[Finding
 
 
 class _Check:
-    """Joins the judges of headers, names and externals to the places where each applies."""
+    """Asks the judges of headers, names, externals and operators about each place."""
 
     def __init__(self, versions: Versions, files: Sequence[UserFile]) -> None:
         self._versions = versions
         self._files = files
         nodes, codes = Nodes(files), _codes(versions, files)
-        supplies, fixes = Supplies(versions, nodes), Fixes(versions, files)
-        self._branches = Branches(versions, nodes, supplies, codes)
-        self._inclusion = Inclusion(nodes, self._branches.taken)
-        self._suspects = Suspects(versions, self._inclusion, supplies, codes)
+        self._includes = includes = Includes(versions, nodes)
+        self._taken = UserConditions(versions, nodes, includes, codes).taken
+        self._inclusion = inclusion = Inclusion(nodes, self._taken)
+        self._suspects = Suspects(versions, inclusion, includes, codes)
         words = [self._suspects.in_file(number) for number in range(len(files))]
-        self._user = UserNames(self._inclusion, codes, words, versions.new.macros)
-        self._headers = LostHeaders(versions, fixes)
-        self._names = LostNames(versions, supplies, self._user, fixes)
-        self._externals = LostExternals(versions, nodes, supplies, self._user)
+        self._user = user = UserNames(inclusion, codes, words, versions.new.macros)
+        fixes = Fixes(versions, files)
+        self._headers = LostHeaders(
+            versions, fixes, unlisted_entries(versions, inclusion, includes)
+        )
+        self._names = LostNames(versions, includes, user, fixes)
+        self._externals = LostExternals(versions, includes, user)
+        self._operators = LostOperators(versions, fixes)
         self._over_units = lru_cache(maxsize=1 << 12)(self._worst_over_units)
         self._checked = [
             number
             for number, file in enumerate(files)
-            if file.is_checked and self._inclusion.is_compiled(number) is not False
+            if file.is_checked and inclusion.is_compiled(number) is not False
         ]
-        self._tests = {number: self._macro_tests(number, words[number]) for number in self._checked}
-        meeting = {
-            place.file
-            for number in self._checked
-            for use in self._user.uses[number]
-            for place in self._user.places(number, use)
+        self._tests = {
+            number: _macro_tests(files[number], words[number]) for number in self._checked
         }
-        meeting.update(n for n in self._checked if self._tests[n] or self._user.uses[n])
-        self._contexts = self._inclusion.contexts(meeting, nodes.outside | self._user.relevant)
+        with_uses = {n for n in self._checked if self._tests[n] or user.uses[n]}
+        with_uses |= {s.file for n in with_uses for use in user.uses[n] for s in user.sites(n, use)}
+        self._contexts = inclusion.contexts(with_uses, nodes.outside | user.relevant)
 
     def findings(self) -> Iterator[Finding]:
         for number in self._checked:
-            path, told = self._files[number].path, set[tuple[str, int]]()
-            for line, loss in self._of_file(number):
+            file, told = self._files[number], set[tuple[str, int]]()
+            flag = Doubt("unknown_flag", "", file.unknown_flag) if file.unknown_flag else None
+            for line, problem in self._of_file(number):
                 # One include mends all the uses of an external name, so the first stands for all.
-                key = loss.name, 0 if loss.kind == "external_lost" else line
+                key = problem.name, 0 if problem.cause is Cause.EXTERNAL_DROPPED else line
                 if key not in told:
                     told.add(key)
-                    yield loss.at(path, line or None)
+                    yield as_finding(problem.doubted(flag), file.path, line or None)
 
-    def _of_file(self, number: int) -> Iterator[tuple[int, Loss]]:
-        """A removed header gives way to the one that a use needs, which settles that use."""
+    def _of_file(self, number: int) -> Iterator[_Placed]:
+        """If the header that declares a lost name can replace a removed include, that is one
+        finding and not two."""
         names = list(self._of_names(number))
-        for line, loss in self._of_includes(number):
-            needed = (
-                lost
-                for at, lost in names
-                if at > line and lost.fix and lost.kind != "external_lost"
-            )
-            if loss.kind == "header_removed" and loss.verdict == "breaks" and line != FORCED:
-                first = next(needed, None)
-                loss = self._headers.replaced_for(loss, first) if first else loss
-            if loss.fix and loss.verdict == "breaks":
-                names = [
-                    (at, lost)
-                    for at, lost in names
-                    if not (at > line and lost.fix and lost.fix.include == loss.fix.include)
-                ]
-            yield line, loss
+        for line, problem in self._of_includes(number):
+            if problem.verdict == "breaks" and line != FORCED:
+                below = [each for at, each in names if at > line]
+                problem = self._with_replacement(problem, below)
+                if fix := problem.fix:
+                    mended = {
+                        each for each in below if each.fix and each.fix.include == fix.include
+                    }
+                    names = [(at, each) for at, each in names if at <= line or each not in mended]
+            yield line, problem
         yield from names
+        yield from self._of_errors(number, names)
+        yield from self._of_operators(number)
 
-    def _of_includes(self, number: int) -> Iterator[tuple[int, Loss]]:
+    def _with_replacement(self, problem: Problem, below: Sequence[Problem]) -> Problem:
+        is_removal = problem.cause in (Cause.HEADER_REMOVED, Cause.HEADER_REMOVED_FOR_UNLISTED)
+        for use in below if is_removal else ():
+            if use.fix and use.cause is not Cause.EXTERNAL_DROPPED:
+                return problem._replace(
+                    fix=self._headers.in_place_of(problem.name, use.fix, use.name)
+                )
+        return problem
+
+    def _of_includes(self, number: int) -> Iterator[_Placed]:
         file = self._files[number]
         for included in file.includes:
-            line = included.directive.line
-            taken = self._branches.taken(number, line).new
-            if included.file is not None or taken is False:
+            line, condition = included.directive.line, included.directive.condition or ""
+            taken = self._taken(number, line).new
+            is_probed = "__has_include" in condition and included.directive.spelled in condition
+            if included.file is not None or (taken is False and not is_probed):
                 continue
-            loss = self._headers.judge(number, file, included)
-            if loss and not (taken is None and self._is_a_fallback(file, loss)):
-                yield line, loss.doubted(self._condition_at(number, line))
+            problem = self._headers.judge(number, file, included)
+            if problem is None or (not taken and _includes_successor(file, problem)):
+                continue
+            if taken is False:  # The test would have to change too, so there is no fix.
+                problem = problem._replace(fix=None).doubted(_SILENT_BRANCH)
+            yield line, problem.doubted(self._condition_at(number, line))
 
-    def _is_a_fallback(self, file: UserFile, loss: Loss) -> bool:
-        """Whether another branch includes the successor, as code for both versions does."""
-        return loss.fix is not None and any(
-            each.directive.spelled == loss.fix.include and each.directive.condition
-            for each in file.includes
-        )
-
-    def _of_names(self, number: int) -> Iterator[tuple[int, Loss]]:
-        uses = sorted(self._user.uses[number], key=lambda use: use.line)
-        for use in uses:
-            losses = (self._at_place(number, place) for place in self._user.places(number, use))
-            worst = max(filter(None, losses), key=lambda loss: loss.gravity, default=None)
-            if use.macro and not any(self._user.places(number, use)):
-                worst = self._at_place(number, UseSite(number, use.line, use))
-                worst = worst and worst.doubted(
-                    "It stands in a macro that these files never expand"
-                )
-            if worst:
-                yield use.line, worst
+    def _of_names(self, number: int) -> Iterator[_Placed]:
+        for use in sorted(self._user.uses[number], key=lambda use: use.line):
+            sites = list(self._user.sites(number, use))
+            problems = (
+                self._at(number, site) for site in sites or [UseSite(number, use.line, use)]
+            )
+            if worst := max(filter(None, problems), key=lambda each: each.gravity, default=None):
+                yield use.line, worst.doubted(None if sites else Doubt("never_expanded", ""))
         for use in self._tests[number]:
-            if loss := self._of_test(number, use):
-                yield use.line, loss
+            if problem := self._of_macro_test(number, use):
+                yield use.line, problem
 
-    def _at_place(self, number: int, place: UseSite) -> Loss | None:
+    def _at(self, number: int, site: UseSite) -> Problem | None:
         """The worst that happens to a use, over the units that compile it."""
-        lines = [(place.file, place.line), *place.via]
-        if any(self._branches.taken(*each).new is False for each in lines):
+        lines = [(site.file, site.line), *site.via]
+        if any(self._taken(*each).new is False for each in lines) or self._is_no_use(site.use):
             return None
-        if self._is_no_use(place.use):
-            return None
-        own = self._inclusion.before(place.file, place.line)
-        worst = self._over_units(number, UseSite(place.file, 0, place.use._replace(line=0)), own)
+        own = self._inclusion.before(site.file, site.line)
+        worst = self._over_units(number, UseSite(site.file, 0, site.use._replace(line=0)), own)
         if worst is None:
             return None
-        doubts = [self._condition_at(*each) for each in lines]
-        doubts += [
-            f"It is an argument of {macro}, which may drop it"
-            for macro in place.use.argument_of
-            if self._user.may_drop_arguments(macro)
-        ]
-        return worst.doubted(next(filter(None, doubts), None))
+        dropping = filter(self._user.may_drop_arguments, site.use.argument_of)
+        return worst.doubted(
+            *(self._condition_at(*each) for each in lines),
+            *(Doubt("macro_argument", "", macro) for macro in dropping),
+        )
 
-    def _worst_over_units(self, number: int, place: UseSite, own: Visible) -> Loss | None:
+    def _worst_over_units(self, number: int, site: UseSite, own: Visible) -> Problem | None:
         worst = None
-        for context, is_sure in self._contexts[place.file]:
-            loss = self._judge(number, place, own.plus(context))
-            loss = loss and loss.doubted(None if is_sure else _SOMETIMES_INCLUDED)
-            if loss and (worst is None or loss.gravity > worst.gravity):
-                worst = loss
-            if worst and (worst.verdict == "breaks" or worst.kind == "external_lost"):
-                break
+        for context, is_sure in self._contexts[site.file]:
+            visible = own.plus(context)
+            problem = self._names.judge(number, site, visible) if self._versions.has_names else None
+            if problem := problem or self._externals.judge(site, visible):
+                problem = problem.doubted(None if is_sure else _SOMETIMES_INCLUDED)
+                worst = problem if worst is None or problem.gravity > worst.gravity else worst
+                if worst.verdict == "breaks" or worst.cause is Cause.EXTERNAL_DROPPED:
+                    break
         return worst
-
-    def _judge(self, number: int, place: UseSite, visible: Visible) -> Loss | None:
-        loss = self._names.judge(number, place, visible) if self._versions.has_names else None
-        return loss or self._externals.judge(place, visible)
 
     def _is_no_use(self, use: Use) -> bool:
         """`TEST(Reader, ReadAll)` outside a function declares what it names."""
@@ -167,43 +169,71 @@ class _Check:
         is_bare = "::" not in use.name and not use.is_call and not use.is_local
         return is_bare and call.isupper() and not self._user.is_macro(call)
 
-    def _condition_at(self, number: int, line: int) -> str | None:
-        if self._branches.taken(number, line).new is None:
+    def _condition_at(self, number: int, line: int) -> Doubt | None:
+        if self._taken(number, line).new is None:
             region = self._files[number].directives.region_at(line)
-            return f"It is compiled only if {region and region.condition}"
+            return Doubt("compiled_if", "", condition=region.condition if region else None)
         return None if self._inclusion.is_compiled(number) else _SOMETIMES_INCLUDED
 
-    def _macro_tests(self, number: int, words: set[str]) -> list[Use]:
-        """Each suspect word in an `#if`, at the first line that tests it."""
-        tests: dict[str, Use] = {}
-        for region in self._files[number].directives.regions if words else ():
-            for word in sorted(words_of(region.condition or "") & words):
-                is_call = bool(re.search(rf"\b{word}\s*\(", region.condition or ""))
-                tests.setdefault(word, Use(word, region.first - 1, "declaration", is_call=is_call))
-        return list(tests.values())
-
-    def _of_test(self, number: int, use: Use) -> Loss | None:
-        """A lost macro in an `#if` counts as 0. It is an error only if called or checked."""
+    def _of_macro_test(self, number: int, use: Use) -> Problem | None:
+        """A lost macro in an `#if` counts as 0. That fails only if it is called or demanded."""
         if not _is_macro(self._versions.old, use.name):
             return None
-        loss = self._at_place(number, UseSite(number, use.line, use._replace(is_call=True)))
-        if loss is None or loss.kind == "external_lost":
+        problem = self._at(number, UseSite(number, use.line, use._replace(is_call=True)))
+        if problem is None or problem.cause is Cause.EXTERNAL_DROPPED:
             return None
         if not _is_macro(self._versions.new, use.name):
-            loss = loss._replace(fix=None)
-        file = self._files[number]
-        for error in _ERROR.finditer(file.text):
-            line = file.text.count("\n", 0, error.start()) + 1
-            region, taken = file.directives.region_at(line), self._branches.taken(number, line)
-            if taken.new and region and use.name in words_of(region.condition or ""):
-                return loss
-        region = file.directives.region_at(use.line + 1)
+            problem = problem._replace(fix=None)
+        if any(use.name in words_of(condition) for _, condition in self._new_errors(number)):
+            return problem
+        region = self._files[number].directives.region_at(use.line + 1)
         is_guarded = region and re.search(rf"defined\W*{use.name}\b", region.condition or "")
-        is_error = use.is_call and not is_guarded
-        return loss.doubted(None if is_error else "The #if may now take another branch, silently")
+        return problem.doubted(None if use.is_call and not is_guarded else _SILENT_BRANCH)
+
+    def _new_errors(self, number: int) -> Iterator[tuple[int, str]]:
+        """The line and the condition of each `#error` that only the new version leads to."""
+        file = self._files[number]
+        for piece in directives_in(file.text) if file.directives.regions else ():
+            if piece.keyword == "#error" and (region := file.directives.region_at(piece.line)):
+                taken = self._taken(number, piece.line)
+                if taken.new and not taken.old:
+                    yield piece.line, region.condition or ""
+
+    def _of_errors(self, number: int, names: Sequence[_Placed]) -> Iterator[_Placed]:
+        for line, condition in self._new_errors(number):
+            if words_of(condition).isdisjoint(problem.name for _, problem in names):
+                doubt = Doubt("compiled_if", "", condition=condition)
+                yield (
+                    line,
+                    Problem(Cause.ERROR_REACHED, "#error", self._versions.since(), doubt=doubt),
+                )
+
+    def _of_operators(self, number: int) -> Iterator[_Placed]:
+        symbols = self._includes.symbols(self._inclusion.whole(number))
+        words = self._suspects.words_by_file[number]
+        for line, problem in self._operators.judge(
+            number, self._files[number].text, words, symbols
+        ):
+            if self._taken(number, line).new is not False:
+                yield line, problem
 
 
-_SOMETIMES_INCLUDED = "The file is included only under an #if"
+def _includes_successor(file: UserFile, problem: Problem) -> bool:
+    """Whether another branch includes the successor, as code for both versions does."""
+    return problem.fix is not None and any(
+        each.directive.spelled == problem.fix.include and each.directive.condition
+        for each in file.includes
+    )
+
+
+def _macro_tests(file: UserFile, words: set[str]) -> list[Use]:
+    """Each of `words` that stands in an `#if`, at the first line that tests it."""
+    tests: dict[str, Use] = {}
+    for region in file.directives.regions if words else ():
+        for word in sorted(words_of(region.condition or "") & words):
+            is_call = bool(re.search(rf"\b{word}\s*\(", region.condition or ""))
+            tests.setdefault(word, Use(word, region.first - 1, "declaration", is_call=is_call))
+    return list(tests.values())
 
 
 def _is_macro(release: Release, name: str) -> bool:

@@ -10,8 +10,6 @@ from crawler.upgrading.library.release import Example, is_example
 from crawler.upgrading.library.versions import Versions
 from crawler.upgrading.project.user_files import Included, UserFile
 
-_FEW = 3
-
 
 class Fixes:
     """A private header is offered only to code whose includes show that it can reach it."""
@@ -42,11 +40,9 @@ class Fixes:
             path for path in providers.offering(name, defined=defined) if not is_example(path)
         ]
 
-        # Many headers bring the name in by chance. They work with both versions, but not for long.
-        declaring = {path for path, _ in providers.declared(name)}
-        forwarding = {each for path in declaring for each in providers.includers.get(path, ())}
-        meant = declaring.union(path for path, _ in self._versions.old.providers.declared(name))
-        meant |= forwarding if len(forwarding) <= _FEW else set()
+        # A header that only passes the name on may work with both versions, but not for long.
+        old = self._versions.old.providers
+        meant = {path for path, _ in (*providers.declared(name), *old.declared(name))}
 
         def rank(path: str) -> tuple[bool, ...]:
             warning = providers.of(path).deprecation

@@ -6,17 +6,17 @@ Such headers include one another as each implementation likes, so this is never 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 
-from crawler.analysis.symbols.provides import Provided
+from crawler.analysis.graph.doubts import Doubt
 from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
 from crawler.model.findings import Fix
 from crawler.model.known_headers import STANDARD_HEADERS, SYSTEM_FOLDERS
 from crawler.model.names import unqualified
 from crawler.upgrading.library.release import Release
 from crawler.upgrading.library.versions import Header, Versions
-from crawler.upgrading.static.inclusion import Nodes, Visible
-from crawler.upgrading.static.loss import Loss
-from crawler.upgrading.static.places import UserNames, UseSite, prefixes
-from crawler.upgrading.static.supply import Supplies, VisibleSymbols
+from crawler.upgrading.static.inclusion import Visible
+from crawler.upgrading.static.problem import Cause, Problem
+from crawler.upgrading.static.use_sites import UserNames, UseSite, prefixes
+from crawler.upgrading.static.visible_symbols import Includes, VisibleSymbols
 
 _POSIX_NAMES = {
     "unistd.h": "access chdir close dup dup2 fork getcwd getopt getpid isatty lseek pipe read "
@@ -30,18 +30,17 @@ _POSIX_NAMES = {
 POSIX_HEADERS = {name: header for header, names in _POSIX_NAMES.items() for name in names.split()}
 
 
-def brought_in(provided: Provided) -> frozenset[str]:
-    return provided.externals | provided.perhaps_externals
-
-
 def suspect_words(
     versions: Versions, headers: Iterable[Header], vocabulary: Set[str]
 ) -> dict[str, set[str]]:
-    """The words of what `headers` stop bringing in, each with headers that would settle it."""
+    """The words of the externals that `headers` drop, each with the headers that declare it."""
     lost: set[str] = set()
     for header in headers:
         before = versions.old.providers.through(header.old)
-        lost |= brought_in(before) - brought_in(versions.new.providers.through(header.new))
+        lost |= (
+            before.possible_externals.keys()
+            - versions.new.providers.through(header.new).possible_externals.keys()
+        )
     lost = {name for name in lost if not versions.old.has_folder_of(name)}
     suspects: dict[str, set[str]] = {}
     for name, declaring in STANDARD_NAMES.items():
@@ -59,55 +58,43 @@ def suspect_words(
 class LostExternals:
     """Judges one use at a time, by all that is included before it."""
 
-    def __init__(
-        self, versions: Versions, nodes: Nodes, supplies: Supplies, user: UserNames
-    ) -> None:
+    def __init__(self, versions: Versions, includes: Includes, user: UserNames) -> None:
         self._versions = versions
-        self._nodes = nodes
-        self._supplies = supplies
+        self._includes = includes
         self._user = user
-        self._loss = cache(self._explain)
-        self._unread = {file.path for file in versions.new.graph.files if file.unread_externals}
+        self._problem = cache(self._explain)
 
-    def judge(self, place: UseSite, visible: Visible) -> Loss | None:
-        supply = self._supplies.of(visible)
-        candidates = self._user.candidates(place, visible)
-        if self._user.declares(place.use, candidates, visible):
+    def judge(self, site: UseSite, visible: Visible) -> Problem | None:
+        symbols = self._includes.symbols(visible)
+        candidates = self._user.candidates(site, visible)
+        if self._user.declares(site, candidates, visible):
             return None
-        if any(supply.new.find(name).declaration for name in candidates):
+        if any(symbols.new.find(name).declaration for name in candidates):
             return None
-        present = brought_in(supply.new).union(self._nodes.spellings_in(visible.maybe))
-        for name, declaring in _declaring(candidates, brought_in(supply.old), present):
+        before = symbols.old.possible_externals.keys()
+        present = {*symbols.new.possible_externals, *self._includes.outside(visible)}
+        for name, declaring in _declaring(candidates, before, present):
             if not present.isdisjoint(_with_twins(declaring)):
                 return None
-            if lost := [each for each in declaring if each in brought_in(supply.old)]:
-                return self._loss(name, lost[0], declaring[0], supply)
+            if lost := [each for each in declaring if each in before]:
+                return self._problem(name, lost[0], declaring[0], symbols)
         return None
 
-    def _explain(self, name: str, lost: str, best: str, supply: VisibleSymbols) -> Loss:
-        old, new = self._versions.old, self._versions.new
+    def _explain(self, name: str, lost: str, best: str, symbols: VisibleSymbols) -> Problem:
+        through, index = self._versions.old.providers.through, self._versions.new.providers.index
         header = min(
-            each.spelled
-            for each in supply.old_headers
-            if lost in brought_in(old.providers.through(each.old))
+            h.spelled for h in symbols.old_headers if lost in through(h.old).possible_externals
         )
 
         def is_lost(release: Release) -> bool | None:
             is_known = release.names or release.graph.externals is not None
-            return lost not in brought_in(supply.in_release(release)) if is_known else None
+            return lost not in symbols.in_release(release).possible_externals if is_known else None
 
-        cause = f"{header} no longer brings in <{lost}>, where {name} comes from"
-        since = self._versions.since(is_lost)
-        loss = Loss("at_risk", "external_lost", name, cause, since, Fix(best, None, True))
-        reached = sorted(supply.new.surely | supply.new.perhaps)
-        if spot := next(filter(None, map(new.providers.includes.blind_spots.get, reached)), None):
-            return loss.doubted(f"It may still be there: {spot.words}", "cannot_tell")
-        if unread := next((path for path in reached if path in self._unread), None):
-            return loss.doubted(f"The site does not show all that {unread} includes", "cannot_tell")
-        if supply.unlisted:
-            doubt = f"{supply.unlisted.spelled} is not on the site, and may bring it in"
-            return loss.doubted(doubt, "cannot_tell")
-        return loss.doubted("Another header may include it, but none has to")
+        since, fix = self._versions.since(is_lost), Fix(best, None, True)
+        unread = (Doubt("unread", p) for p in symbols.new.files if index.number[p] in index.unread)
+        return Problem(Cause.EXTERNAL_DROPPED, name, since, header, lost, fix=fix).doubted(
+            symbols.new.blind_spot, *unread, symbols.unlisted, Doubt("implementation", "")
+        )
 
 
 def _declaring(

@@ -1,24 +1,24 @@
 """Uses of a name that the same includes no longer provide."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
-from crawler.analysis.symbols.provides import Provided, Provision
+from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.symbols.lost import Loss, Requirement, lost
+from crawler.analysis.symbols.provides import Provided
 from crawler.cpp.standard_names import standard_headers_of
-from crawler.cpp.uses import Use, words_of
-from crawler.model.findings import Fix
-from crawler.model.known_headers import is_platform_header
+from crawler.cpp.uses import Use
 from crawler.model.names import UNNAMED, unqualified
 from crawler.upgrading.library.versions import Header, Versions
 from crawler.upgrading.static.causes import Causes
 from crawler.upgrading.static.fixes import Fixes
 from crawler.upgrading.static.inclusion import Visible
-from crawler.upgrading.static.loss import Loss
-from crawler.upgrading.static.places import UserNames, UseSite, prefixes
-from crawler.upgrading.static.supply import Supplies, VisibleSymbols
+from crawler.upgrading.static.problem import Cause, Problem
+from crawler.upgrading.static.use_sites import UserNames, UseSite, prefixes
+from crawler.upgrading.static.visible_symbols import Includes
 
-_ADL = "The call may find it through the type of an argument"
 _TYPES = ("class", "enum", "alias", "using")
+_EITHER_NEED = Requirement(needs_definition=False), Requirement(needs_declaration=False)
 
 
 def suspect_names(
@@ -37,145 +37,110 @@ def suspect_names(
     suspects = defaultdict(set)
     for header in headers:
         before, after = old.through(header.old), new.through(header.new[:1])
-        for name in set().union(
-            *(mentioned.get(path, ()) for path in before.surely | before.perhaps)
-        ):
-            if loses(before, after, name):
+        for name in set().union(*(mentioned.get(path, ()) for path in before.files)):
+            if any(lost(before, after, name, need) for need in _EITHER_NEED):
                 suspects[unqualified(name)].add(name)
     for name in {*old.names.inline_namespaces} - {*new.names.inline_namespaces}:
         suspects[unqualified(name)].add(name)
     return dict(suspects)
 
 
-def loses(before: Provided, after: Provided, name: str) -> bool:
-    return any(
-        _is_worse(before.find(name, defined=defined), after.find(name, defined=defined))
-        for defined in (False, True)
-    )
-
-
-def _is_worse(was: Provision, now: Provision) -> bool:
-    """A name that was under a condition is no worse off, unless its header now is under one."""
-    if was.declaration is None or now.answer == "sure":
-        return False
-    if was.doubt is None or now.doubt is None or now.declaration is None:
-        return True
-    return was.doubt.file == was.file and now.doubt.file != now.file
-
-
 class LostNames:
     """Judges one use at a time, by all that is included before it."""
 
     def __init__(
-        self, versions: Versions, supplies: Supplies, user: UserNames, fixes: Fixes
+        self, versions: Versions, includes: Includes, user: UserNames, fixes: Fixes
     ) -> None:
         self._versions = versions
-        self._supplies = supplies
+        self._includes = includes
         self._user = user
         self._fixes = fixes
         self._causes = Causes(versions)
 
-    def judge(self, file: int, place: UseSite, visible: Visible) -> Loss | None:
+    def judge(self, file: int, site: UseSite, visible: Visible) -> Problem | None:
         """`file` is the one to mend."""
-        use, supply = place.use, self._supplies.of(visible)
-        candidates = self._user.candidates(place, visible)
-        if self._user.declares(use, candidates, visible):
+        use, symbols = site.use, self._includes.symbols(visible)
+        candidates = self._user.candidates(site, visible)
+        if self._user.declares(site, candidates, visible):
             return None
-        name = _first_declared(supply.old, candidates, use)
-        by_argument = name is None and use.is_call and "::" not in use.name
-        if by_argument:
-            functions = self._versions.old.functions.get(use.name, ())
-            name = next((each for each in functions if supply.old.find(each).declaration), None)
+        by_argument = self._versions.old.functions_named(use.name, symbols.old)
+        in_scope = _meanings(symbols.old, candidates, use)
+        name = next(iter(in_scope or by_argument * _is_plain_call(use)), None)
         if name is None or standard_headers_of(name):
             return None
-        names = [name, *(each for c in candidates for each in _named_by(supply.new, c, use))]
-        needs = "definition" if unqualified(name) != unqualified(use.name) else use.needs
-        is_declared = needs == "nothing" or self._user.forward_declares(names, visible)
-        for defined in (False, True):
-            if is_declared if not defined else needs in ("nothing", "declaration"):
-                continue
-            was = supply.old.find(name, defined=defined)
-            now = max((supply.new.find(each, defined=defined) for each in names), key=_strength)
-            if needs == "definition" and now.may_be_forward:
-                continue  # That would be no definition, so the next turn gives a surer answer.
-            if _is_worse(was, now):
-                loss = self._causes.loss(name, supply, defined=defined, now=now)
-                is_whole = needs == "definition" and supply.old.find(name, defined=True).file
-                loss = loss._replace(fix=self._fix(file, name, needs_all=defined or bool(is_whole)))
-                return (
-                    loss.doubted(_ADL if by_argument else None)
-                    .doubted(_doubt_of_form(use._replace(needs=needs), defined=defined))
-                    .doubted(_other_meaning(use, candidates, was))
-                    .doubted(self._other_source(name, loss, supply, visible))
-                )
-        return None
-
-    def _fix(self, file: int, name: str, *, needs_all: bool) -> Fix | None:
-        """A pointer is most often followed sooner or later, so the definition is offered first."""
+        others = tuple(_meanings(symbols.new, candidates, use))
+        if unqualified(name) != unqualified(use.name):  # As in `Shape::Kind`.
+            use = use._replace(needs="definition")
+        is_declared = use.needs == "nothing" or self._user.forward_declares(
+            (name, *others), visible
+        )
+        requirement = Requirement(
+            needs_declaration=not is_declared,
+            needs_definition=use.needs in ("definition", "perhaps"),
+            other_meanings=others,
+            in_c=self._user.may_be_c(site.file),
+            outside_headers=self._includes.outside(visible),
+        )
+        if (loss := lost(symbols.old, symbols.new, name, requirement)) is None:
+            return None
+        problem = self._causes.explain(loss, symbols)
+        # A pointer is most often followed sooner or later, so the definition is offered first.
         fix = self._fixes.for_name(file, name, defined=True)
-        return fix if fix or needs_all else self._fixes.for_name(file, name, defined=False)
+        needs_class = use.needs == "definition" and symbols.old.find(name, defined=True).file
+        if not (fix or loss.only_definition or needs_class):
+            fix = self._fixes.for_name(file, name, defined=False)
+        return problem._replace(fix=fix).doubted(
+            symbols.unlisted,
+            loss.doubt,
+            None if in_scope else Doubt("adl", ""),
+            *self._other_meanings(use, candidates, loss, visible),
+            *self._unread_sources(problem, visible),
+        )
 
-    def _other_source(
-        self, name: str, loss: Loss, supply: VisibleSymbols, visible: Visible
-    ) -> str | None:
-        """A header that we have not read, and that may declare or include the name."""
-        is_global = "::" not in name
-        unread = self._supplies.unread(visible)
-        if unread and (is_global or loss.kind != "name_removed"):
-            return f"{unread} was not found, and may bring it in"
-        is_its_own = self._versions.old.has_own_prefix(name)
-        was = supply.old.find(name).declaration
-        if not is_its_own and was and name in words_of(was.condition or ""):
-            return "It was a stand-in for a system that lacks it, and yours may not"
-        before = supply.old.externals | supply.old.perhaps_externals
-        top = name.partition("::")[0].lower()
-        for external in sorted(supply.new.externals - before):
-            may_have_it = not is_its_own if is_global else top in external.lower().split("/")
-            if may_have_it and not is_platform_header(external):
-                return f"The library now includes {external}, which may declare it"
-        return None
+    def _other_meanings(
+        self, use: Use, candidates: Sequence[str], loss: Loss, visible: Visible
+    ) -> Iterator[Doubt]:
+        """Why the code may compile without the library's declaration."""
+        symbols, is_plain_call = self._includes.symbols(visible), _is_plain_call(use)
+        if not use.is_parsed:
+            yield Doubt("not_parsed", "")
+        if loss.only_definition and use.needs == "perhaps":
+            yield Doubt("forward_may_do", "")
+        if use.in_template and (loss.only_definition or is_plain_call):
+            yield Doubt("template", "")
+        for name in (*candidates, *[f"std::{use.name}"] * is_plain_call):
+            if standard_headers_of(name):
+                yield Doubt("standard_name", "", name)
+        kind = loss.was.declaration.kind if loss.was.declaration else None
+        if use.inherits and "::" not in use.name and kind != "macro":
+            yield Doubt("inherited", "")
+        if is_plain_call and kind in ("function", "using"):
+            in_library = self._versions.new.functions_named(use.name, symbols.new)
+            in_others = "::" in loss.name and self._includes.not_found(visible)
+            if in_library or in_others or self._user.declares_word(use.name, visible):
+                yield Doubt("adl", "")
 
-
-def _other_meaning(use: Use, candidates: Sequence[str], was: Provision) -> str | None:
-    standard = [*candidates, *([f"std::{use.name}"] if _is_plain_call(use) else [])]
-    if found := next(filter(standard_headers_of, standard), None):
-        return f"The code may mean {found}"
-    kind = was.declaration.kind if was.declaration else None
-    if use.inherits and "::" not in use.name and kind in ("function", "variable"):
-        return "The code may mean a member of a base class"
-    return None
-
-
-def _doubt_of_form(use: Use, *, defined: bool) -> str | None:
-    if defined and use.needs == "perhaps":
-        return "A forward declaration may do here"
-    if use.in_template and (defined or _is_plain_call(use)):
-        return "It stands in a template, so it fails only if that is instantiated"
-    return None
+    def _unread_sources(self, problem: Problem, visible: Visible) -> Iterator[Doubt]:
+        """Another library cannot bring in a name that is gone, but the user's own header can."""
+        is_gone = problem.cause in (Cause.NAME_GONE, Cause.DEFINITION_GONE)
+        for spelled in self._includes.not_found(visible):
+            if not is_gone or self._includes.may_be_the_users(spelled):
+                yield Doubt("not_found", "", spelled)
 
 
 def _is_plain_call(use: Use) -> bool:
-    """Such a call is also looked up in the namespaces of its arguments."""
+    """Such a call is also looked up in the namespaces of its arguments (ADL)."""
     return use.is_call and "::" not in use.name
 
 
-def _strength(provision: Provision) -> tuple[bool, bool, bool]:
-    answer = provision.answer
-    return answer == "sure", provision.declaration is not None, answer == "perhaps"
-
-
-def _first_declared(provided: Provided, candidates: Sequence[str], use: Use) -> str | None:
-    return next((name for each in candidates for name in _named_by(provided, each, use)), None)
-
-
-def _named_by(provided: Provided, candidate: str, use: Use) -> list[str]:
-    """The declared name that a candidate is, or is a member of, if there is one."""
-    for name in list(prefixes(candidate))[: use.name.removeprefix("::").count("::") + 1]:
-        found = provided.find(name).declaration
-        if found is None:
-            continue
-        if name == candidate:
-            is_uncalled = found.parameters is not None and not use.is_call
-            return [] if is_uncalled else [name]
-        return [name] if found.kind in _TYPES else []
-    return []
+def _meanings(provided: Provided, candidates: Sequence[str], use: Use) -> list[str]:
+    """The library's names that a use may mean, or mean a member of, nearest first."""
+    names = []
+    for candidate in candidates:
+        for name in list(prefixes(candidate))[: use.name.removeprefix("::").count("::") + 1]:
+            if found := provided.find(name).declaration:
+                is_uncalled_macro = found.parameters is not None and not use.is_call
+                if not is_uncalled_macro if name == candidate else found.kind in _TYPES:
+                    names.append(name)
+                break
+    return names

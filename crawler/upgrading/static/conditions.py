@@ -11,21 +11,24 @@ from crawler.cpp.macros import Macro
 from crawler.cpp.uses import Code
 from crawler.upgrading.library.versions import Fate, Versions
 from crawler.upgrading.static.inclusion import Nodes, Taken, Visible
-from crawler.upgrading.static.supply import Supplies
+from crawler.upgrading.static.visible_symbols import Includes
 
 _HAS_INCLUDE = re.compile(r"__has_include\s*\(\s*[<\"]([^>\"]+)[>\"]\s*\)")
 
 
-class Branches:
-    """A macro is known if the library, a `-D` flag or one plain `#define` of the user's sets it."""
+class UserConditions:
+    """Evaluates the user's `#if`s.
+
+    A macro is known if the library, a `-D` flag or one plain `#define` of the user's sets it.
+    """
 
     def __init__(
-        self, versions: Versions, nodes: Nodes, supplies: Supplies, codes: Sequence[Code]
+        self, versions: Versions, nodes: Nodes, includes: Includes, codes: Sequence[Code]
     ) -> None:
         self._versions = versions
         self._nodes = nodes
         self._files = nodes.files
-        self._supplies = supplies
+        self._includes = includes
         self._reach = nodes.reach(lambda _, included: included.directive.condition is None)
         self._defined: defaultdict[str, list[tuple[int, int, Macro | None]]] = defaultdict(list)
         for number, code in enumerate(codes):
@@ -34,8 +37,6 @@ class Branches:
                 is_plain = region is None and name not in code.undefined
                 macro = Macro(name, found.parameters, found.body.strip()) if is_plain else None
                 self._defined[name].append((number, found.line, macro))
-        commands = [set(file.defines.items()) for file in self._files if file.has_command]
-        self._shared_flags = dict(set.intersection(*commands)) if commands else {}
         self._of_condition = cache(self._evaluate)
 
     def taken(self, file: int, line: int) -> Taken:
@@ -48,16 +49,16 @@ class Branches:
 
     def _evaluate(self, file: int, line: int, condition: str) -> Taken:
         bits = self._reach[self._nodes.of_file(file)]
-        supply = self._supplies.of(Visible(bits, bits, bits))
+        symbols = self._includes.symbols(Visible(bits, bits, bits))
 
         def holds(provided: Provided, exists: Callable[[str], bool | None]) -> bool | None:
             def answer(test: re.Match[str]) -> str:
                 return {True: "1", False: "0", None: "__unknown"}[exists(test[1])]
 
-            meaning = partial(self._meaning, file, line, provided, supply.old)
+            meaning = partial(self._meaning, file, line, provided, symbols.old)
             return evaluate(_HAS_INCLUDE.sub(answer, condition), meaning)
 
-        return Taken(holds(supply.old, self._was_there), holds(supply.new, self._is_there))
+        return Taken(holds(symbols.old, self._was_there), holds(symbols.new, self._is_there))
 
     def _was_there(self, spelled: str) -> bool | None:
         return True if self._versions.old.paths_of(spelled) else None
@@ -69,8 +70,7 @@ class Branches:
     def _meaning(
         self, file: int, line: int, provided: Provided, old: Provided, name: str
     ) -> Macro | State:
-        user = self._files[file]
-        flags = user.defines if user.has_command else self._shared_flags
+        flags = self._files[file].defines
         if name in self._defined:
             (definer, at, macro), *others = self._defined[name]
             is_seen = self._reach[self._nodes.of_file(file)] >> self._nodes.of_file(definer) & 1

@@ -9,6 +9,7 @@ from crawler.analysis.graph.walks import bit_set
 from crawler.cpp.macros import Macro
 from crawler.cpp.uses import Code, Use, words_of
 from crawler.cpp.usings import meanings
+from crawler.model.names import unqualified
 from crawler.upgrading.static.inclusion import Inclusion, Visible
 
 _QUOTED_OR_PASTED = re.compile(r"\w*\s*##\s*\w*|#\s*\w+")
@@ -38,6 +39,7 @@ class UserNames:
         self._inclusion = inclusion
         self._codes = codes
         self._declared: defaultdict[str, int] = defaultdict(int)
+        self._declared_words: defaultdict[str, int] = defaultdict(int)
         self._forward: defaultdict[str, int] = defaultdict(int)
         self._members: defaultdict[str, int] = defaultdict(int)
         self._definers: defaultdict[str, int] = defaultdict(int)
@@ -59,10 +61,14 @@ class UserNames:
             ):
                 for name in names:
                     table[name] |= bit
+            for name in usage.declared:
+                self._declared_words[unqualified(name)] |= bit
             if usage.declared or usage.forward or not wanted.isdisjoint(dict(code.macros)):
                 self.relevant |= bit
         self._with_usings = bit_set(of_file(n) for n, code in enumerate(codes) if code.usings)
         self.relevant |= self._with_usings
+        sources = [file.path for file in inclusion.nodes.files if file.is_source]
+        self._has_c = not sources or any(path.endswith(".c") for path in sources)
         self._expansions = self._find_expansions()
 
     def _find_expansions(self) -> dict[str, list[tuple[int, Use]]]:
@@ -79,19 +85,19 @@ class UserNames:
             wanted = outer - expansions.keys()
         return expansions
 
-    def places(self, file: int, use: Use) -> Iterator[UseSite]:
-        """None for a use in a macro that is never expanded."""
+    def sites(self, file: int, use: Use) -> Iterator[UseSite]:
+        """Where a use is compiled: nowhere, if it stands in a macro that is never expanded."""
         pending, seen = [UseSite(file, use.line, use)], set()
-        for place in pending:
-            macro = place.use.macro
+        for site in pending:
+            macro = site.use.macro
             if macro is None:
-                yield place
+                yield site
             elif macro not in seen:
                 seen.add(macro)
                 pending += (
-                    _expanded(place, number, call)
+                    _expanded(site, number, call)
                     for number, call in self._expansions[macro]
-                    if self._may_expand(number, macro, place.file)
+                    if self._may_expand(number, macro, site.file)
                 )
 
     def _may_expand(self, file: int, macro: str, definer: int) -> bool:
@@ -101,19 +107,21 @@ class UserNames:
             not seen and not self._inclusion.nodes.files[file].is_source
         )
 
-    def candidates(self, place: UseSite, visible: Visible) -> tuple[str, ...]:
+    def candidates(self, site: UseSite, visible: Visible) -> tuple[str, ...]:
         """What a use may mean, given the `using` lines of the files before it."""
         others = self._inclusion.nodes.files_in(visible.maybe & self._with_usings)
         usings = [
-            using for file in others if file != place.file for using in self._codes[file].usings
+            using for file in others if file != site.file for using in self._codes[file].usings
         ]
-        use = place.use
+        use = site.use
         return meanings(use.name, use.scope, tuple(dict.fromkeys([*usings, *use.usings])))
 
-    def declares(self, use: Use, candidates: Sequence[str], visible: Visible) -> bool:
-        """Whether the user's own code may be what a use means."""
+    def declares(self, site: UseSite, candidates: Sequence[str], visible: Visible) -> bool:
+        """Whether the user's own code, or a `-D` flag, may be what a use means."""
+        use, flags = site.use, self._inclusion.nodes.files[site.file].defines
         first, *rest = use.name.split("::")
-        if any(self.defines(word, visible) for word in (first, *rest)):
+        macros = (self._definers.get(word, 0) & visible.maybe for word in (first, *rest))
+        if any(macros) or any(flags.get(word) is not None for word in (first, *rest)):
             return True
         if use.inherits and self._members.get(first, 0) & visible.maybe:
             return True
@@ -123,8 +131,14 @@ class UserNames:
             for name in prefixes(candidate)
         )
 
-    def defines(self, macro: str, visible: Visible) -> bool:
-        return bool(self._definers.get(macro, 0) & visible.maybe)
+    def declares_word(self, word: str, visible: Visible) -> bool:
+        """Whether the user's code declares a word in any namespace."""
+        return bool(self._declared_words.get(word, 0) & visible.maybe)
+
+    def may_be_c(self, file: int) -> bool:
+        """A header may be compiled as C if a source is, or if no source tells."""
+        own = self._inclusion.nodes.files[file]
+        return own.path.endswith(".c") if own.is_source else self._has_c
 
     def forward_declares(self, candidates: Sequence[str], visible: Visible) -> bool:
         return any(self._forward.get(name, 0) & visible.maybe for name in candidates)
@@ -155,13 +169,13 @@ def prefixes(name: str) -> Iterator[str]:
         name = name.rpartition("::")[0]
 
 
-def _expanded(place: UseSite, file: int, call: Use) -> UseSite:
-    use = place.use._replace(
+def _expanded(site: UseSite, file: int, call: Use) -> UseSite:
+    use = site.use._replace(
         scope=call.scope,
-        usings=(*call.usings, *place.use.usings),
+        usings=(*call.usings, *site.use.usings),
         inherits=call.inherits,
         in_template=call.in_template,
-        argument_of=(*call.argument_of, *place.use.argument_of),
+        argument_of=(*call.argument_of, *site.use.argument_of),
         macro=call.macro,
     )
-    return UseSite(file, call.line, use, (*place.via, (place.file, place.line)))
+    return UseSite(file, call.line, use, (*site.via, (site.file, site.line)))

@@ -1,0 +1,103 @@
+"""Whether code loses a name. `diff`, `keeps-providing`, `cut` and `upgrade` all ask here.
+
+A loss is certain only on strong evidence: the name was surely declared, and nothing that is now
+within reach could declare it. Whatever else is lost carries a doubt.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.symbols.prefixes import owner_of
+from crawler.analysis.symbols.provides import Provided, Provision
+from crawler.model.known_headers import is_platform_header
+from crawler.model.names import Declaration
+
+
+class Requirement(NamedTuple):
+    """What some code requires of a name. The default stands for any code."""
+
+    needs_declaration: bool = True
+    """False if the code forward-declares the name itself."""
+    needs_definition: bool = True
+    """False if a forward declaration will do."""
+    other_meanings: tuple[str, ...] = ()
+    """Qualified names that would serve the code as well."""
+    in_c: bool = True
+    outside_headers: Collection[str] = ()
+    """What the code includes besides the library."""
+
+
+class Loss(NamedTuple):
+    """A name that some includes provided, and no longer surely do."""
+
+    name: str
+    only_definition: bool
+    """A forward declaration is left."""
+    was: Provision
+    now: Provision
+    doubt: Doubt | None
+    """None if code that uses the name surely stops compiling."""
+
+
+_ANY_USE = Requirement()
+
+
+def lost(old: Provided, new: Provided, name: str, use: Requirement = _ANY_USE) -> Loss | None:
+    """None if `new` provides `name` as well as `old` did."""
+    for defined in [False] * use.needs_declaration + [True] * use.needs_definition:
+        was = old.find(name, defined=defined)
+        if was.declaration is None:
+            continue
+        meanings = name, *use.other_meanings
+        found = (new.find(each, defined=defined, in_c=use.in_c) for each in meanings)
+        now = max(found, key=_strength)
+        # `struct Tag *p;` may declare the tag, but surely does not define it.
+        if use.needs_definition and now.doubt and now.doubt.kind == "elaborated":
+            continue
+        if _is_worse(was, now):
+            others = _other_sources(old, new, name, was.declaration, use)
+            return Loss(name, defined, was, now, now.doubt or was.doubt or next(others, None))
+    return None
+
+
+def _strength(provision: Provision) -> tuple[bool, bool, bool]:
+    answer = provision.answer
+    return answer == "sure", provision.declaration is not None, answer == "perhaps"
+
+
+def _is_worse(was: Provision, now: Provision) -> bool:
+    """A name under an `#if` is no worse off under another, unless its whole header now is."""
+    if now.answer == "sure":
+        return False
+    if was.doubt is None or now.doubt is None or now.declaration is None:
+        return True
+    return was.doubt.file == was.file and now.doubt.file != now.file
+
+
+def _other_sources(
+    old: Provided, new: Provided, name: str, was: Declaration, use: Requirement
+) -> Iterator[Doubt]:
+    """What could supply a name that the library's own text no longer declares."""
+    scope = name
+    while scope := scope.rpartition("::")[0]:
+        before = old.find(scope).declaration
+        for path, found in new.places(scope) if before and before.kind == "namespace" else ():
+            if not found.kind.startswith("namespace"):  # `namespace a {}` became `struct a {}`.
+                yield Doubt("member", path, found.name)
+
+    is_own = old.is_own(name)
+    # A type is defined only once, so a header that stood beside its definition has none.
+    is_unique = was.kind in ("class", "enum", "enumerator") and not (was.forward or was.condition)
+    known = {*old.possible_externals, *use.outside_headers}
+    known_libraries = set(map(owner_of, known))
+    for header in (*new.possible_externals, *use.outside_headers):
+        could_have_it = not is_own and not (is_unique and header in known)
+        if is_platform_header(header):
+            could_have_it &= "::" not in name
+        else:  # Part of the library may have become a library of its own.
+            could_have_it |= owner_of(header) not in known_libraries
+        if could_have_it and header in new.possible_externals:
+            yield new.doubt_about_external(header)
+        elif could_have_it:
+            yield Doubt("foreign", "your code", f"<{header}>")
