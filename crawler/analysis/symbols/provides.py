@@ -4,7 +4,7 @@ A header provides what it and all that it reaches declare at namespace scope, an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -186,10 +186,6 @@ class Provided:
         """The spellings of those that are surely brought in."""
         possible = self.possible_externals
         return frozenset(each for each in possible if possible[each] in self._reached.surely)
-
-    @property
-    def perhaps_externals(self) -> Set[str]:
-        return self.possible_externals.keys() - self.externals
 
     def doubt_about_external(self, spelled: str) -> Doubt:
         """That one of `possible_externals` may declare a name."""

@@ -76,6 +76,8 @@ class Placement:
         for line, each in self._includes.items():
             if each.directive.spelled == header and self.serves(line, use):
                 raise UnsafeEditError(f"line {line} includes it already, which may not be enough")
+        if wrapper := self._around.wrapper_of(header, self._number):
+            raise UnsafeEditError(f"{wrapper} wraps that header in braces, pragmas or macros")
         carrier, is_sure = self._carrier(header, use)
         anchor = self._anchor(carrier, use)
         beside = anchor.line if anchor else 0
@@ -121,7 +123,8 @@ class Placement:
                 raise UnsafeEditError("the file is a module unit that includes no library header")
             return opening[preamble - 1] if preamble else None
         first, *rest = opening[self._opening[carrier.directive.line] :]
-        for piece in (first, *(each for each in rest if each.keyword == "#endif")):
+        unchanged = takewhile(lambda each: each.keyword not in ("#define", "#undef"), rest)
+        for piece in (first, *(each for each in unchanged if each.keyword == "#endif")):
             if self.serves(piece.line, use):
                 if self._around.is_at_file_scope(self._number, piece.line):
                     return piece

@@ -1,5 +1,6 @@
 """What the user's other files, and the library, mean for an edit of one file."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 
@@ -26,6 +27,9 @@ class Surroundings:
         self._left_open = cache(self._left_open_by)
         self._nested_includes = cache(self._find_nested_includes)
         self._outside_headers = cache(self._find_outside_headers)
+        self._wraps = cache(self._wraps_header)
+        self._setters_below = cache(self._find_setters_below)
+        self._sets_option = cache(self._defines_option)
         self._brings = cache(self._library_brings)
         self._is_inert = cache(self._defines_nothing)
 
@@ -71,6 +75,42 @@ class Surroundings:
         above = reachable([number], self._includers)
         return any(self.files[each].path.endswith((".c", ".m")) for each in above)
 
+    def wrapper_of(self, header: str, number: int) -> str | None:
+        """Another file, compiled with this one, that gives `header` a setting of its own."""
+        related = reachable(reachable([number], self._includers), self._edges) - {number}
+        return min((self.files[n].path for n in related if self._wraps(n, header)), default=None)
+
+    def _wraps_header(self, number: int, header: str) -> bool:
+        """As `extern "C" { #include <lib/all.h> }` does, or a `#define LIB_OPTION` below it."""
+        includes = self.files[number].includes
+        for at, included in enumerate(includes):
+            line = included.directive.line
+            if self.brings(included, header) is False:
+                continue
+            definitions = self.layout(number).definitions
+            earlier = {macro_name(each) for each in definitions if each.line < line}
+            later = {macro_name(each) for each in definitions if each.line > line}
+            if (
+                not self.is_at_file_scope(number, line)
+                or not earlier.isdisjoint(later)
+                or any(_may_be_option(name, header) for name in later)
+                or self._setters(includes[at + 1 :], header)
+                - self._setters(includes[: at + 1], header)
+            ):
+                return True
+        return False
+
+    def _setters(self, includes: Sequence[Included], header: str) -> set[int]:
+        """The files that `includes` reach and that may set an option of the header's library."""
+        files = (each.file for each in includes if each.file is not None)
+        return set[int]().union(*(self._setters_below(each, header) for each in files))
+
+    def _find_setters_below(self, number: int, header: str) -> set[int]:
+        return {each for each in self._reach(number) if self._sets_option(each, header)}
+
+    def _defines_option(self, number: int, header: str) -> bool:
+        return any(_may_be_option(macro_name(d), header) for d in self.layout(number).definitions)
+
     def brings(self, included: Included, header: str) -> bool | None:
         """Whether an include brought in `header` with the old version. None if only under `#if`."""
         answers = {
@@ -108,8 +148,9 @@ class Surroundings:
         provided, paths = old.providers.through(old.paths_of(spelled)), old.paths_of(header)
         if header in provided.externals or not provided.surely.isdisjoint(paths):
             return True
-        is_possible = header in provided.perhaps_externals or not provided.perhaps.isdisjoint(paths)
-        return None if is_possible else False
+        if header in provided.possible_externals or not provided.perhaps.isdisjoint(paths):
+            return None
+        return False
 
     def _headers_through(self, included: Included) -> dict[str, bool]:
         if included.file is None:
@@ -131,3 +172,10 @@ class Surroundings:
             [i.file for i in file.includes if i.file is not None and not i.directive.condition]
             for file in self.files
         ]
+
+
+def _may_be_option(macro: str, header: str) -> bool:
+    """Whether a macro is named as the library's are: `FMT_HEADER_ONLY` for `fmt/core.h`."""
+    return not is_platform_header(header) and macro.startswith(
+        re.split(r"\W", header)[0].upper() + "_"
+    )

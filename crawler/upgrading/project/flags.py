@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
-from crawler.upgrading.project.paths import absolute as absolute
+from crawler.upgrading.project.paths import absolute
 
 # Each spelling, and the flag that it stands for. The value may follow without a space.
 _GNU = {
