@@ -1,0 +1,100 @@
+"""`--fix` loses nothing of a file, whatever happens while it runs."""
+
+import errno
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from crawler.upgrading.edits import project, writing
+from tests.support.commands import finish, start
+from tests.support.doxygen import write_files
+from tests.upgrade.test_fix import AFTER, BEFORE
+
+NAMES = "a.cpp", "b.cpp", "c.cpp"
+
+
+@pytest.fixture
+def texts():
+    """Writes three files that need mending, and gives a way to read all that is in their folder."""
+    write_files(Path("app"), dict.fromkeys(NAMES, BEFORE))
+    return lambda: [path.read_text() for path in sorted(Path("app").iterdir())]
+
+
+def before_each_call(monkeypatch, module, name, action):
+    original = getattr(module, name)
+
+    def call(*arguments):
+        action(*arguments)
+        return original(*arguments)
+
+    monkeypatch.setattr(module, name, call)
+
+
+@pytest.mark.parametrize(
+    ("module", "step"), [(project, "check_upgrade"), (writing, "_backup")], ids=["early", "late"]
+)
+def test_a_file_that_is_saved_meanwhile_is_not_overwritten(
+    module, step, texts, upgrade, monkeypatch
+):
+    saved = f"#include <mutex>\n{BEFORE}"
+    before_each_call(monkeypatch, module, step, lambda *_: Path("app/a.cpp").write_text(saved))
+    upgrade("app", "--fix").failed_with(1, "app/a.cpp", "saved meanwhile", "No file was changed")
+    assert texts() == [saved, BEFORE, BEFORE]
+
+
+def test_the_owner_and_hard_links_are_kept(texts, upgrade):
+    owner = os.getuid() or 1234  # Only root can give a file away.
+    os.chown("app/a.cpp", owner, -1)
+    Path("twin.cpp").hardlink_to("app/b.cpp")
+    Path("app/d.cpp").hardlink_to("app/c.cpp")
+    inodes = [Path("app", name).stat().st_ino for name in NAMES]
+    assert upgrade("app", "--fix").code == 0
+    assert [*texts(), Path("twin.cpp").read_text()] == [AFTER] * 5
+    assert Path("app/a.cpp").stat().st_uid == owner
+    # Access lists and extended attributes belong to the inode.
+    assert [Path("app", name).stat().st_ino for name in NAMES] == inodes
+
+
+def test_a_read_only_file_is_left_alone_but_is_in_a_patch(texts, upgrade):
+    Path("app/b.cpp").chmod(0o444)
+    ran = upgrade("app", "--fix")
+    assert texts() == [AFTER, BEFORE, AFTER]
+    assert ran.code == 4 and "app/b.cpp (the file is read-only)" in ran.out
+    assert "+++ b/app/b.cpp" in upgrade("app", "--patch").out
+
+
+def test_a_write_that_stops_halfway_is_undone_and_the_changed_files_are_named(texts, reef):
+    resource = pytest.importorskip("resource")
+    limit = 1 << 20  # The backup fits, and the longer text does not.
+    large = BEFORE + " " * (limit - len(BEFORE.encode()))
+    Path("app/b.cpp").write_text(large)
+    process = start(
+        *("upgrade", "1.0", "2.0", "app", "--fix", *reef.flags),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    finish(process).failed_with(1, "Cannot write app/b.cpp", "Changed so far: app/a.cpp.")
+    assert texts() == [AFTER, large, BEFORE]
+
+
+def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeypatch):
+    def fail(stream, _):
+        if str(stream.name).endswith("a.cpp"):
+            stream.truncate(0)
+            raise OSError(errno.EIO, "Input/output error")
+
+    before_each_call(monkeypatch, writing, "_overwrite", fail)
+    ran = upgrade("app", "--fix")
+    [backup] = Path("app").glob("*.orig")
+    ran.failed_with(1, backup.name)
+    assert backup.read_text() == BEFORE
+
+
+def test_an_interrupt_stops_between_two_files_and_names_those_changed(texts, upgrade, monkeypatch):
+    # The timer would end this whole process.
+    monkeypatch.setattr("threading.Timer.start", lambda _: None)
+    before_each_call(monkeypatch, writing, "_backup", lambda *_: signal.raise_signal(signal.SIGINT))
+    ran = upgrade("app", "--fix")
+    assert texts() == [AFTER, BEFORE, BEFORE]
+    assert ran.code == 130 and "Changed so far: app/a.cpp." in ran.err
