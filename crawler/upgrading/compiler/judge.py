@@ -1,0 +1,306 @@
+"""Judges translation units against a release: runs them, and turns their errors into findings."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from crawler.model.findings import Finding, Verdict
+from crawler.store.compilations import Compilations
+from crawler.store.location import cache_folder
+from crawler.upgrading.compiler.attempt import Attempt
+from crawler.upgrading.compiler.build import Build, TranslationUnit
+from crawler.upgrading.compiler.diagnostics import CompileError, Location
+from crawler.upgrading.compiler.explain import Explainer, subject_of
+from crawler.upgrading.compiler.library import Library
+from crawler.upgrading.compiler.overlay import GONE, Overlay
+from crawler.upgrading.compiler.run import Runner
+from crawler.upgrading.compiler.source import WORD, Source
+from crawler.upgrading.library.fetch import ReleaseFetcher
+
+KIND = "compile_error"
+Progress = Callable[[str, int, int], None]
+
+_MOST_RETRIES = 8
+_UNDECLARED = re.compile(r"was not declared|undeclared|does not name a type|unknown type name")
+_LOST_ITS_WAY = re.compile(r"expected |template argument \d+ is invalid|invalid type in")
+
+
+@dataclass
+class Judgement:
+    """What one release does to one translation unit."""
+
+    unit: TranslationUnit
+    files: set[Path]
+    """The files on disk that it holds for."""
+    reaches_library: bool
+    findings: list[Finding] = field(default_factory=list)
+    is_whole: bool = True
+    """The compiler read the unit to its end, so a line without a finding is sound."""
+    was_compiled: bool = False
+    assumed: set[str] = field(default_factory=set)
+    missing: set[str] = field(default_factory=set)
+    """The headers for which an installed one, and an empty one, stood in."""
+
+    @property
+    def breaks(self) -> bool:
+        return any(finding.verdict == "breaks" for finding in self.findings)
+
+
+class Judge:
+    """An error counts against a release only if the same command does without it elsewhere."""
+
+    def __init__(self, build: Build, library: Library, runner: Runner) -> None:
+        self._build, self._library = build, library
+        self.units = [unit for unit in build.units if not library.is_its_source(unit.file)]
+        self.has_listings = library.has_listings
+        self.not_compiled = build.not_compiled
+        self._runner = runner
+        self._explainer = Explainer()
+
+    async def judge_all(
+        self,
+        units: Sequence[TranslationUnit],
+        version: str,
+        controls: Sequence[str | None],
+        on_progress: Progress | None,
+        *,
+        skip_unchanged: bool = False,
+        stop_at_break: bool = False,
+        edits: Mapping[Path, Source] | None = None,
+    ) -> list[Judgement]:
+        """In the units' order. `controls` are tried in turn; None is the installed release."""
+        done: dict[int, Judgement] = {}
+        waiting = iter(enumerate(units))
+        has_broken = False
+
+        async def work() -> None:
+            nonlocal has_broken
+            for number, unit in waiting:
+                if has_broken and stop_at_break:
+                    return
+                done[number] = await self._judge(
+                    unit, version, controls, skip_unchanged, edits or {}
+                )
+                has_broken |= done[number].breaks
+                if on_progress:
+                    on_progress(version, len(done), len(units))
+
+        workers = [asyncio.create_task(work()) for _ in range(min(self._build.jobs, len(units)))]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+        return [done[number] for number in sorted(done)]
+
+    async def _judge(
+        self,
+        unit: TranslationUnit,
+        version: str,
+        controls: Sequence[str | None],
+        skip_unchanged: bool,
+        edits: Mapping[Path, Source],
+    ) -> Judgement:
+        overlay = await self._overlay(unit, version, edits)
+        result = Judgement(unit, set(overlay.on_disk), overlay.reaches_library)
+        if overlay.refused:
+            why = f"{overlay.refused}, which an #include uses, could name any file in {version}"
+            result.findings = [self._finding(unit.file, None, "cannot_tell", why)]
+            result.is_whole = False
+            return result
+        if not (overlay.has_computed_includes or overlay.unread):
+            is_unchanged = not overlay.reaches_library or (
+                skip_unchanged
+                and overlay.digest == (await self._overlay(unit, controls[0], {})).digest
+            )
+            if is_unchanged and edits.keys().isdisjoint(overlay.on_disk):
+                result.assumed = set(overlay.stand_ins.values())
+                return result
+
+        new = await self._attempt(unit, version, edits)
+        result.reaches_library, result.was_compiled = new.overlay.reaches_library, True
+        result.assumed, result.missing = set(new.stand_ins.values()), set(new.empty.values())
+        result.is_whole = not (new.is_cut_short or new.unread)
+        findings = list(self._unchecked(new, version))
+        if new.errors and result.reaches_library:
+            control, against = await self._control(unit, controls)
+            result.is_whole &= not control.errors
+            findings[:0] = await self._errors(new, version, control, against)
+        places: dict[str, Finding] = {}
+        for finding in sorted(findings, key=lambda finding: finding.verdict != "breaks"):
+            places.setdefault(finding.place, finding)
+        result.findings = list(places.values())
+        return result
+
+    async def _overlay(
+        self,
+        unit: TranslationUnit,
+        version: str | None,
+        edits: Mapping[Path, Source],
+        emptied: Sequence[str] = (),
+        also: Sequence[Path] = (),
+    ) -> Overlay:
+        while True:
+            overlay = Overlay(self._build, self._library, unit, version, edits, emptied, also)
+            # A header is only gone if none of the release's headers includes it.
+            lacks = overlay.unread.values(), bool(overlay.gone)
+            if not (version and await self._library.fetch(version, lacks[0], whole=lacks[1])):
+                return overlay
+
+    async def _attempt(
+        self, unit: TranslationUnit, version: str | None, edits: Mapping[Path, Source]
+    ) -> Attempt:
+        """Runs again without a stand-in that fails, and with a header that a macro included."""
+        emptied: list[str] = []
+        also: list[Path] = []
+        for _ in range(_MOST_RETRIES):
+            overlay = await self._overlay(unit, version, edits, emptied, also)
+            attempt = Attempt(overlay, await self._runner.run(overlay))
+            if leaked := [file for file in self._leaked(attempt) if version and file not in also]:
+                also += leaked
+            elif changed := attempt.changed_stand_ins():
+                emptied += changed
+            else:
+                break
+        return attempt
+
+    def _leaked(self, attempt: Attempt) -> Iterator[Path]:
+        """The library's headers that the compiler read where they are installed."""
+        overlay = attempt.overlay
+        for file in sorted(attempt.read - overlay.files.keys()):
+            if self._library.is_installed(file, overlay.unit.include_path):
+                yield Path(file)
+
+    async def _control(
+        self, unit: TranslationUnit, controls: Sequence[str | None]
+    ) -> tuple[Attempt, str | None]:
+        """The first that compiles, or else the first."""
+        attempts = []
+        for version in controls:
+            if version is None and not self._library.is_on_disk:
+                continue
+            if (await self._overlay(unit, version, {})).refused:
+                version = None
+            attempts.append((await self._attempt(unit, version, {}), version))
+            if not attempts[-1][0].errors:
+                return attempts[-1]
+        return attempts[0] if attempts else (await self._attempt(unit, None, {}), None)
+
+    def _unchecked(self, attempt: Attempt, version: str) -> Iterator[Finding]:
+        source = attempt.overlay.unit.file
+        for path in attempt.unread.values():
+            why = f"the site lists {path} in {version}, but its text could not be had"
+            yield self._finding(source, None, "cannot_tell", why, path)
+        for file in self._leaked(attempt):
+            why = f"the installed {file} was read in place of the one of {version}"
+            yield self._finding(source, None, "cannot_tell", why, file.name)
+        for place, macro in attempt.version_tests():
+            why = (
+                f"{macro} still has the installed release's value, since the site lacks its header"
+            )
+            if self._is_own(place, attempt):
+                yield self._finding(Path(place.file), place.line, "cannot_tell", why, macro)
+
+    async def _errors(
+        self, new: Attempt, version: str, control: Attempt, against: str | None
+    ) -> list[Finding]:
+        findings = []
+        before = {self._blame(error, control): error.message for error in control.errors}
+        shaky = await self._doubt_about_headers(new)
+        if control.errors and (
+            control.is_cut_short or any(map(control.lies_in_library, control.errors))
+        ):
+            new_errors = []
+        else:
+            new_errors = list(self._causes(new))
+        for error in new_errors:
+            place = self._blame(error, new)
+            if place in before or error.message in before.values():
+                continue
+            doubt = new.doubt(error) or shaky
+            gone = new.overlay.gone.get(error.trail[0].file) if error.trail else None
+            if gone and self._library.may_be_undocumented(gone, version):
+                doubt = "the site may only have stopped documenting such headers"
+            message = error.message.replace(GONE, "")
+            finding = self._finding(
+                *place,
+                "cannot_tell" if doubt else "breaks",
+                f"{message} (not certain: {doubt})" if doubt else message,
+                gone or subject_of(error.message),
+            )
+            change = self._explainer.change_for(error, control, new)
+            findings.append(replace(finding, change=change))
+        if before:
+            place, message = next(iter(before.items()))
+            name = against or "the installed headers"
+            why = f"it does not compile with {name} either: {message.replace(GONE, '')}"
+            findings.append(self._finding(*place, "cannot_tell", why))
+        return findings
+
+    async def _doubt_about_headers(self, attempt: Attempt) -> str | None:
+        """Headers that fail by themselves may need a newer stand-in, or only a newer standard."""
+        lacking = sorted({*attempt.stand_ins.values(), *attempt.empty.values()})
+        if any("doxycrawl refused" in error.message for error in attempt.errors):
+            return "a header includes something by a macro, or from outside the library"
+        if not (lacking and any(map(attempt.lies_in_library, attempt.errors))):
+            return None
+        standard = "-std=gnu2x" if attempt.overlay.unit.file.suffix == ".c" else "-std=gnu++2a"
+        newer = await self._runner.run(attempt.overlay, [standard])
+        if any(map(attempt.lies_in_library, newer.errors)):
+            return f"the library's headers fail without {lacking[0]}, which the site lacks"
+        return None
+
+    def _causes(self, attempt: Attempt) -> Iterator[CompileError]:
+        """Without the errors that follow from an earlier one.
+
+        lib::Gone reader;   // the cause
+        reader.open();      // 'reader' was not declared
+        """
+        broken_words: set[str] = set()
+        for number, error in enumerate(attempt.errors):
+            name = subject_of(error.message)
+            follows = _LOST_ITS_WAY.match(error.message) or (
+                _UNDECLARED.search(error.message) and name in broken_words
+            )
+            if not (number and follows):
+                yield error
+            file, line = self._blame(error, attempt)
+            if line and (source := attempt.overlay.on_disk.get(file)):
+                declared = re.findall(r"[\w>*&]\s+[*&]?(\w+)\s*[;=({,)]", source.line(line))
+                broken_words.update(set(declared) - set(WORD.findall(error.message)))
+
+    def _blame(self, error: CompileError, attempt: Attempt) -> tuple[Path, int | None]:
+        """The user's line that is nearest to an error."""
+        for place in (*error.trail, *error.notes, *error.includers):
+            if self._is_own(place, attempt):
+                return Path(place.file), place.line
+        return attempt.overlay.unit.file, None
+
+    def _is_own(self, place: Location, attempt: Attempt) -> bool:
+        file, unit = Path(place.file), attempt.overlay.unit
+        return file == unit.file or (file.is_absolute() and self._build.is_own(file, unit))
+
+    def _finding(
+        self, file: Path, line: int | None, verdict: Verdict, message: str, name: str = ""
+    ) -> Finding:
+        return Finding(self._build.selection.shown(file), line, verdict, KIND, name, None, message)
+
+
+async def open_judge(
+    build: Build,
+    fetcher: ReleaseFetcher,
+    cache_dir: str | Path | None,
+    versions: Sequence[str],
+    judged: Sequence[str],
+) -> Judge:
+    """`versions` are oldest first. Of those that are not `judged`, only the file lists are read."""
+    library = Library(fetcher, build)
+    await library.open(versions, judged)
+    store = Compilations(cache_folder(cache_dir))
+    store.prune()
+    return Judge(build, library, Runner(store))
