@@ -7,10 +7,10 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from crawler.analysis.compare.diff import Diff as Diff
     from crawler.analysis.compare.diff import diff as diff
     from crawler.analysis.compare.history import History as History
     from crawler.analysis.compare.history import history as history
+    from crawler.analysis.compare.result import Diff as Diff
     from crawler.analysis.costs.cut import Cut as Cut
     from crawler.analysis.costs.cut import cut as cut
     from crawler.analysis.costs.top import Top as Top
@@ -60,14 +60,19 @@ if TYPE_CHECKING:
     from crawler.snapshots.cached import load_names as load_names
     from crawler.tracker.job import Published as Published
     from crawler.tracker.job import publish as publish
+    from crawler.upgrading.headers import headers as headers
     from crawler.upgrading.job import upgrade as upgrade
+    from crawler.upgrading.result import Headers as Headers
+    from crawler.upgrading.result import Supports as Supports
     from crawler.upgrading.result import Upgrade as Upgrade
+    from crawler.upgrading.supports import supports as supports
     from crawler.workspace.baseline_file import read_baseline as read_baseline
     from crawler.workspace.rules_file import read_rules as read_rules
 
 # Loaded on first use, so that a command pays only for what it needs. A test holds the two alike.
 _EXPORTS = {
-    "analysis.compare.diff": ("Diff", "diff"),
+    "analysis.compare.diff": ("diff",),
+    "analysis.compare.result": ("Diff",),
     "analysis.compare.history": ("History", "history"),
     "analysis.costs.top": ("Top", "top"),
     "analysis.costs.cut": ("Cut", "cut"),
@@ -79,13 +84,15 @@ _EXPORTS = {
     "analysis.rules.check": ("CheckResult", "check"),
     "analysis.rules.kinds": ("Budget", "Forbidden", "KeepsProviding", "Layers", "NoCycles"),
     "analysis.rules.outcome": ("Violation",),
-    "upgrading.result": ("Upgrade",),
+    "upgrading.result": ("Headers", "Supports", "Upgrade"),
     "analysis.symbols.where": ("Where", "where"),
     "snapshots.cached": ("load", "load_names"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
+    "upgrading.headers": ("headers",),
     "upgrading.job": ("upgrade",),
+    "upgrading.supports": ("supports",),
     "discovery.versions": ("Discovery",),
     "errors": (
         "CacheError",

@@ -71,7 +71,7 @@ def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
+def progress_bar() -> Iterator[Callable[..., None] | None]:
     if verbosity() < 0 or not sys.stderr.isatty():
         yield None
         return
@@ -82,8 +82,8 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None] | None]:
         desc="Looking for the file list", bar_format="{desc}", leave=False, miniters=1
     ) as bar:
 
-        def show(version: str, done: int, total: int) -> None:
-            bar.desc, bar.total, bar.bar_format = f"Reading {printable(version)}", total, shape
+        def show(version: str, done: int, total: int, doing: str = "Reading") -> None:
+            bar.desc, bar.total, bar.bar_format = f"{doing} {printable(version)}", total, shape
             bar.update(done - bar.n)
 
         yield show

@@ -1,17 +1,18 @@
 """What `crawl demo` writes and shows of the sample library after crawling it."""
 
 import asyncio
+import json
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import crawler
-from crawler.demo import VERSIONS, app_files
+from crawler.demo import VERSIONS, app_files, tool_source
 from crawler.files import write_atomically
 from crawler.snapshots.cached import open_cached_site
 from crawler.text import counted
-from crawler.upgrading.report import NOT_CHECKED, entries, summary
+from crawler.upgrading.report import entries, not_checked, summary
 
 
 class Tour:
@@ -22,6 +23,7 @@ class Tour:
         self._cache = cache
         home = cache.relative_to(Path.cwd()) if cache.is_relative_to(Path.cwd()) else cache
         self._app = home / "demo-app"
+        self._tool = home / "demo-tool"
         self._tracker = cache / "demo-tracker"
         self._report = cache / "demo-report.html"
         with open_cached_site(VERSIONS, url, cache) as site:
@@ -53,10 +55,32 @@ class Tour:
                 old, new, self._app, base_url=self._url, cache_dir=self._cache, offline=True
             )
         )
-        for entry in entries(result.findings):
-            yield f"  {entry.place}: {entry.label}: {entry.message}"
-            yield from (f"      {line}" for line in entry.details)
-        yield from (f"  {summary(result)}", f"  {NOT_CHECKED}")
+        yield from _worded(result)
+        yield from self._ask_compiler()
+
+    def _ask_compiler(self) -> Iterator[str]:
+        """The demo needs no compiler, so it goes on without one that works."""
+        compiler = next(filter(shutil.which, ("c++", "g++", "clang++")), None)
+        if compiler is None:
+            yield from ("", "With GCC or Clang installed, this demo also shows upgrade --compile.")
+            return
+        arguments = [compiler, "-std=c++17", "-c", "folder.cpp"]
+        database = [{"directory": ".", "file": "folder.cpp", "arguments": arguments}]
+        write_atomically(self._tool / "folder.cpp", tool_source())
+        write_atomically(self._tool / "compile_commands.json", json.dumps(database).encode())
+        yield from ("", f"What does {compiler} find in {self._tool}, with --compile?")
+        try:
+            job = crawler.upgrade(
+                *VERSIONS,
+                self._tool,
+                base_url=self._url,
+                cache_dir=self._cache,
+                offline=True,
+                compile=True,
+            )
+            yield from _worded(asyncio.run(job))
+        except crawler.CrawlError as error:
+            yield f"  {error}"
 
     def next_steps(self, flags: Sequence[str]) -> Iterator[str]:
         yield from ("", "Try next:")
@@ -72,3 +96,10 @@ class Tour:
 
     def pages(self) -> tuple[str, str]:
         return f"Release tracker: {self._tracker / 'index.html'}", f"Report: {self._report}"
+
+
+def _worded(result: crawler.Upgrade) -> Iterator[str]:
+    for entry in entries(result.findings):
+        yield f"  {entry.place}: {entry.label}: {entry.message}"
+        yield from (f"      {line}" for line in entry.details)
+    yield from (f"  {summary(result)}", f"  {not_checked(result)}")

@@ -26,6 +26,11 @@ def app_files() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in (files(__name__) / "app").iterdir()}
 
 
+def tool_source() -> bytes:
+    """A source that the second version breaks in a way that only a compiler can see."""
+    return (files(__name__) / "tool" / "folder.cpp").read_bytes()
+
+
 @contextmanager
 def serve_demo_site() -> Iterator[str]:
     """Serve the site on a free loopback port, and yield its base URL."""

@@ -27,14 +27,18 @@ async def upgrade(
     exclude: Sequence[str] = (),
     fix: bool = False,
     patch: bool = False,
+    compile: bool = False,
+    jobs: int | None = None,
     options: Options | None = None,
     credentials: Credentials | None = None,
     on_progress: Progress | None = None,
+    on_compiled: Progress | None = None,
 ) -> Upgrade:
     """Check files, folders or a `compile_commands.json` against a new version of a library.
 
     It crawls what the cache lacks of both versions, unless `offline`. `fix` edits the files'
-    includes, and `patch` gives those edits as a diff instead.
+    includes, and `patch` gives those edits as a diff instead. With `compile`, the user's compiler
+    judges, `jobs` files at a time, and `on_compiled` hears of each.
 
         result = await upgrade("21.02", "22.02", "src", base_url=URL)
         result.findings
@@ -43,7 +47,14 @@ async def upgrade(
         raise UsageError("--fix edits the files and --patch leaves them alone. Drop one.")
     if is_selector(old) or is_selector(new) or old == new:
         raise UsageError("Give two versions: the one that you use, then the one to upgrade to.")
-    selection = select([paths] if isinstance(paths, str | Path) else paths, exclude)
+    given = [paths] if isinstance(paths, str | Path) else paths
+    if compile:
+        from crawler.upgrading.compiler.build import read_build
+        from crawler.upgrading.compiler.judge import open_judge
+        from crawler.upgrading.compiler.review import Review
+
+    build = read_build(given, exclude, jobs) if compile else None
+    selection = build.selection if build else select(given, exclude)
     async with open_releases(
         base_url=base_url,
         cache_dir=cache_dir,
@@ -55,28 +66,37 @@ async def upgrade(
         versions, project = await releases.checked(
             old, new, partial(Project, selection, for_patch=patch)
         )
-        findings = project.findings
-        fixed = project.mend() if fix or patch else []
-        gaps = releases.gaps
+        old, new = versions.old.version, versions.new.version
+        review = None
+        if build and build.units:
+            judge = await open_judge(build, releases, cache_dir, [old, new], [old, new])
+            review = await Review.of(judge, project, old, new, on_compiled)
+        findings = (review or project).findings
+        fixed = []
+        if fix or patch:
+            fixed = await review.mend() if review else project.mend()
+        gaps = [*(review.gaps() if review else releases.gaps), *(build.gaps() if build else ())]
     if fix:
         await project.write()
     diff, patch_notes = project.patch() if patch else (None, [])
     return Upgrade(
-        versions.old.version,
-        versions.new.version,
+        old,
+        new,
         files_checked=project.code.checked_count,
-        findings=tuple(project.findings if fix else findings),
+        findings=tuple((review or project).findings if fix else findings),
         complete=not gaps,
         notes=(
             *releases.warnings,
             *gaps,
             *project.notes(),
-            *_unused(versions, project),
+            *(review.notes() if review else _unused(versions, project)),
             *patch_notes,
         ),
         fixed=tuple(fixed),
         changed_files=project.changed_files,
-        manual_edits=project.manual_edits,
+        manual_edits=review.manual_edits if review else project.manual_edits,
+        files_compiled=review.files_compiled if review else None,
+        assumed=review.assumed if review else (),
         patch=None if diff is None else diff.decode("utf-8", "surrogateescape"),
     )
 

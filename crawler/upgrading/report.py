@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crawler.model.findings import Finding, Fix, Verdict
+from msgspec.structs import replace
+
+from crawler.model.findings import CodeChange, Finding, Verdict
 from crawler.render.findings.report import FindingsReport
 from crawler.text import counted, some_of
 from crawler.upgrading.result import Upgrade
 
-NOT_CHECKED = "Not checked: signatures, members and behaviour."
 _LABELS: dict[Verdict, str] = {
     "breaks": "breaks",
     "at_risk": "at risk",
@@ -30,11 +31,14 @@ class ReportEntry(NamedTuple):
 
 def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[ReportEntry]:
     """With `full`, every place is named."""
-    causes: defaultdict[tuple[Verdict, str, str | None], list[Finding]] = defaultdict(list)
+    causes: defaultdict[Finding, list[Finding]] = defaultdict(list)
     for finding in findings:
-        causes[finding.verdict, finding.message, finding.since].append(finding)
+        # Findings are one entry if they differ only in where they are.
+        causes[replace(finding, file="", line=None)].append(finding)
     for first, *others in causes.values():
-        details = [f"Since {first.since}. {_advice(first)}"]
+        since = f"{'Since' if first.since_is_exact else 'By'} {first.since}."
+        advice = [since * bool(first.since), _advice(first)]
+        details = [" ".join(filter(None, advice))] * any(advice) + _changed_lines(first.change)
         if others:
             files = len({finding.file for finding in (first, *others)})
             count = f"{counted(len(others) + 1, 'place')} in {counted(files, 'file')}"
@@ -49,17 +53,29 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Repo
 
 
 def _advice(finding: Finding) -> str:
-    if finding.fix:
-        return f"Fix: {_edit(finding.fix)}{_BOTH * finding.fix.works_with_old}."
+    if fix := finding.fix:
+        instead = f" in place of <{fix.replaces}>" if fix.replaces else ""
+        both = ", which works with both versions" * fix.works_with_old
+        return f"Fix{instead}{both}: #include <{fix.include}>"
+    if finding.kind == "compile_error":
+        return ""
     is_sure = finding.verdict == "breaks"
     return "No header on the site mends this." if is_sure else "Check it by hand."
 
 
-_BOTH = ", which works with both versions"
+def _changed_lines(change: CodeChange | None) -> list[str]:
+    if change is None:
+        return []
+    sides = (("-", change.old), ("+", change.new))
+    lines = (f"  {mark} {line}" for mark, text in sides for line in text.splitlines())
+    return [f"In {change.file}:", *lines]
 
 
-def _edit(fix: Fix) -> str:
-    return f"include {fix.include}{' instead' * bool(fix.replaces)}"
+def not_checked(result: Upgrade) -> str:
+    if result.files_compiled is None:
+        return "Not checked: signatures, members and behaviour. --compile checks the first two."
+    compiled = counted(result.files_compiled, "file")
+    return f"Compiled the {compiled} that may reach changed code. Not checked: linking, behaviour."
 
 
 def edits(result: Upgrade) -> list[str]:
@@ -92,7 +108,8 @@ def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
         f"{at_risk:,} at risk" * bool(at_risk),
         f"{unknown:,} cannot be told" * bool(unknown),
     ]
-    nothing = "no include or name breaks" if result.complete else "no break found"
+    nothing = "no include or name breaks" if result.files_compiled is None else "nothing breaks"
+    nothing = nothing if result.complete else "no break found"
     outcome = ", ".join(filter(None, counts)) or nothing
     if was_fixed:
         changed = counted(len(result.changed_files), "file")
@@ -109,5 +126,5 @@ def as_report(result: Upgrade, *, was_fixed: bool = False) -> FindingsReport:
         f"Upgrade from {result.old} to {result.new}",
         summary(result, was_fixed=was_fixed),
         result.findings,
-        (*result.notes, *manual_edits(result), NOT_CHECKED),
+        (*result.notes, *manual_edits(result), not_checked(result)),
     )

@@ -1,4 +1,6 @@
-"""The outcome of checking code against an upgrade."""
+"""What `upgrade`, `supports` and `headers` give."""
+
+from typing import Literal
 
 import msgspec
 
@@ -7,7 +9,7 @@ from crawler.upgrading.edits.manual import ManualEdit
 
 
 class Upgrade(msgspec.Struct, frozen=True):
-    """What a new version does to some files. Signatures, members and behaviour are not checked."""
+    """What a new version does to some files."""
 
     old: str
     new: str
@@ -15,7 +17,7 @@ class Upgrade(msgspec.Struct, frozen=True):
     findings: tuple[Finding, ...]
     """Gravest first. After fixing, those that are left."""
     complete: bool = True
-    """False if names went unchecked, because a header that the files reach has no listing."""
+    """False if something went unchecked, such as a header without a listing. A note says what."""
     notes: tuple[str, ...] = ()
     fixed: tuple[Finding, ...] = ()
     """What the edits mend, by the line numbers that it had before."""
@@ -24,6 +26,45 @@ class Upgrade(msgspec.Struct, frozen=True):
     """The edits as a unified diff, if that was asked for."""
     manual_edits: tuple[ManualEdit, ...] = ()
     """The fixes that are left to the user, each with the reason."""
+    files_compiled: int | None = None
+    """None if no compiler was asked. Signatures and members were then not checked."""
+    assumed: tuple[str, ...] = ()
+    """The installed headers that stood in for those that the site lacks."""
 
     def count(self, verdict: Verdict) -> int:
         return sum(finding.verdict == verdict for finding in self.findings)
+
+
+class ReleaseSupport(msgspec.Struct, frozen=True):
+    """Whether some code compiles against one release."""
+
+    version: str
+    verdict: Literal["compiles", "breaks", "cannot_tell"]
+    first: Finding | None = None
+    assumed: tuple[str, ...] = ()
+    """The installed headers that stood in for those that the site lacks."""
+
+
+class Supports(msgspec.Struct, frozen=True):
+    """The releases against which some code compiles."""
+
+    rows: tuple[ReleaseSupport, ...]
+    """Oldest first."""
+    oldest: str | None
+    newest: str | None
+    """The ends of the newest unbroken run of releases that compile."""
+    notes: tuple[str, ...] = ()
+
+
+class Headers(msgspec.Struct, frozen=True):
+    """A release's headers, as they were written to a folder."""
+
+    version: str
+    files: tuple[str, ...]
+    """Their paths below the folder."""
+    include_dirs: tuple[str, ...]
+    missing: tuple[str, ...]
+    """The library's own headers that it includes, and that the site does not give."""
+    complete: bool = True
+    """False if a listed header could not be written as the site has it. A note says which."""
+    notes: tuple[str, ...] = ()

@@ -109,17 +109,18 @@ def test_one_cause_reads_as_one_entry_with_the_release_that_brought_it(upgrade):
     assert upgrade("src").out.splitlines() == [
         "src/f000.cpp:2: breaks: "
         "reef/core.h no longer includes reef/text.h, which declares reef::join.",
-        "    Since 1.5. Fix: include reef/text.h, which works with both versions.",
+        "    Since 1.5. Fix, which works with both versions: #include <reef/text.h>",
         "    200 places in 200 files, also src/f001.cpp:2, src/f002.cpp:2, src/f003.cpp:2 "
         "and 196 more",
         "",
         "src/a.cpp:1: at risk: "
         'reef/old.h now warns: "old.h is deprecated, include reef/shape.h". '
         "But that fails a build only under -Werror.",
-        "    Since 2.0. Fix: include reef/shape.h instead, which works with both versions.",
+        "    Since 2.0. Fix in place of <reef/old.h>, which works with both versions: "
+        "#include <reef/shape.h>",
         "",
         "1.0 to 2.0, 201 files checked: 200 places break, 1 at risk. --fix mends all of them.",
-        "Not checked: signatures, members and behaviour.",
+        "Not checked: signatures, members and behaviour. --compile checks the first two.",
     ]
     assert "src/f199.cpp:2" in upgrade("src", "-v").out
 

@@ -1,5 +1,6 @@
 """`crawl upgrade`."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -8,7 +9,7 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_version
 from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
-from crawler.cli.flags import network_options
+from crawler.cli.flags import Handler, network_options, positive
 from crawler.errors import UsageError
 from crawler.text import printable
 
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 _COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
 
 
+def source_options(handler: Handler) -> Handler:
+    """The flags about the user's files, which `supports` has too."""
+    jobs = "Compilers to run at once. Default: the number of cores."
+    exclude = "Leave out files or folders. Repeatable."
+    handler = click.option("--exclude", multiple=True, metavar="PATTERN", help=exclude)(handler)
+    return click.option("--jobs", "-j", type=positive, metavar="N", help=jobs)(handler)
+
+
 @subcommand("upgrade", example="21.02 22.02 src/ --fix")
 @click.argument("old", shell_complete=complete_version)
 @click.argument("new", shell_complete=complete_version)
@@ -25,8 +34,9 @@ _COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
 @click.option("--fix", is_flag=True, help="Add and replace includes in your files.")
 @click.option("--patch", is_flag=True, help="Print those edits for git apply, and change nothing.")
 @click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Leave out files or folders. Repeatable."
+    "--compile", is_flag=True, help="Let your compiler judge. It finds every kind of break."
 )
+@source_options
 @click.option("--strict", is_flag=True, help="Exit with 4 for what is at risk, too.")
 @click.option(
     "--format", type=click.Choice(["text", "json", "markdown", "github", "sarif"]), default="text"
@@ -41,12 +51,14 @@ def command(
     paths: tuple[str, ...],
     fix: bool,
     patch: bool,
+    compile: bool,
+    jobs: int | None,
     exclude: tuple[str, ...],
     strict: bool,
     format: str,
     offline: bool,
 ) -> int:
-    """Find what a new version breaks in your includes, and fix it.
+    """Find what a new version breaks in your code, and fix its includes.
 
     Each PATH is a source file, a folder or a compile_commands.json. Both versions are crawled
     first, as far as the cache lacks them.
@@ -68,9 +80,12 @@ def command(
             exclude=exclude,
             fix=fix,
             patch=patch,
+            compile=compile,
+            jobs=jobs,
             options=common.options,
             credentials=None if offline else common.credentials,
             on_progress=on_progress,
+            on_compiled=on_progress and partial(on_progress, doing="Compiling against"),
         )
         result = run(job)
     present(result, format, was_fixed=fix)
@@ -80,12 +95,12 @@ def command(
 
 
 def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
-    from crawler.upgrading.report import NOT_CHECKED, as_report, edits, manual_edits, summary
+    from crawler.upgrading.report import as_report, edits, manual_edits, not_checked, summary
 
     say_aside(*(f"note: {note}" for note in result.notes))
-    closing = summary(result, was_fixed=was_fixed), NOT_CHECKED
+    closing = summary(result, was_fixed=was_fixed), not_checked(result)
     if format == "json":
-        say_json(_encodable(result))
+        say_json(encodable(result))
     elif result.patch is not None:
         write_output("-", result.patch.encode("utf-8", "surrogateescape"))
         say_aside(*manual_edits(result), closing[0].replace("--fix", "The patch"), closing[1])
@@ -109,7 +124,7 @@ def _say_findings(result: "Upgrade") -> None:
         say(*(f"    {line}" for line in entry.details), "")
 
 
-def _encodable(result: "Upgrade") -> object:
+def encodable(result: object) -> object:
     """JSON cannot hold the bytes of a path or a patch that are not UTF-8."""
     import msgspec
 
