@@ -42,6 +42,12 @@ async def sync(
         for output in sorted(job.output for job in jobs):
             await locks.enter_async_context(sync_lock(home, output))
         runs = [_SiteRun(job, await run_site(job)) for job in jobs]
+        for job, run in zip(jobs, runs, strict=True):
+            if job.config.usage:
+                from crawler.scheduled.upgrades import check_upgrades
+
+                await check_upgrades(job, job.config.usage, run.status)
+                run.mark_upgrade_news()
         statuses = [run.status for run in runs]
         if settings.publish_dir:
             _publish(settings, settings.publish_dir, home, runs)
@@ -74,6 +80,11 @@ class _SiteRun:
         except CrawlError as error:
             self.fail_to_write(str(error))
 
+    def mark_upgrade_news(self) -> None:
+        for version in self.status.versions:
+            if (upgrade := version.upgrade) and upgrade.digest:
+                upgrade.is_news = upgrade.digest != self._journal.of(version.name).upgrade_told
+
     def fail_to_write(self, error: str | None) -> None:
         """A run is a success only once everything is written."""
         for version in self.status.versions:
@@ -85,6 +96,7 @@ class _SiteRun:
         for version in self.status.versions:
             notes = self._journal.of(version.name)
             notes.last_success, notes.news = version.last_success, None
+            notes.upgrade_told = (version.upgrade and version.upgrade.digest) or notes.upgrade_told
         with suppress(CrawlError):  # At worst, the next run repeats the news.
             self._file.write(self._journal)
 

@@ -10,6 +10,21 @@ from crawler.model.failure import Failure
 from crawler.store.journals import News
 
 
+class UpgradeStatus(msgspec.Struct, kw_only=True):
+    """What a release does to the code that the configuration names in `sources`."""
+
+    breaks: int | None = None
+    """How many places it breaks. None if the check failed with `error`."""
+    summary: str | None = None
+    report: str | None = None
+    """Where the findings were written."""
+    digest: str | None = None
+    """Changes when the findings do."""
+    is_news: bool = False
+    """No earlier run has told of these findings."""
+    error: str | None = None
+
+
 class VersionStatus(msgspec.Struct, kw_only=True):
     """What a sync did with one version."""
 
@@ -30,6 +45,7 @@ class VersionStatus(msgspec.Struct, kw_only=True):
     notes: tuple[str, ...] = ()
     error: str | None = None
     check: CheckResult | None = None
+    upgrade: UpgradeStatus | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -93,6 +109,9 @@ def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:
         ("includes", "Proven includes."): [(labels, v.includes) for labels, v in versions],
         ("violations", "Violations of the rules that the baseline does not accept."): [
             (labels, len(v.check.violations)) for labels, v in versions if v.check
+        ],
+        ("upgrade_breaks", "Places in your code that the release breaks."): [
+            (labels, v.upgrade.breaks) for labels, v in versions if v.upgrade
         ],
     }
     lines = []

@@ -42,6 +42,8 @@ class VersionNotes(msgspec.Struct, omit_defaults=True):
     gone: bool = False
     news: News | None = None
     diff_base: DiffBase | None = None
+    upgrade_told: str | None = None
+    """A digest of what the user last heard that this release does to their code."""
 
 
 class Journal(msgspec.Struct):

@@ -14,7 +14,14 @@ from crawler.errors import UsageError, suggestion
 from crawler.fetch import credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_names
+from crawler.model.versions import (
+    ROOT_VERSION,
+    is_numbered,
+    is_selector,
+    selected,
+    version_name,
+    version_names,
+)
 from crawler.toml import check_keys, convert, read_toml, tables
 
 CONFIG_NAME = "doxycrawl.toml"
@@ -43,6 +50,18 @@ class _SiteTable(msgspec.Struct):
     token_env: str | None = None
     username_env: str | None = None
     password_env: str | None = None
+    uses: str | None = None
+    sources: str | list[str] = []
+    compile: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The user's code, and the release that it is built with."""
+
+    version: str
+    sources: tuple[Path, ...]
+    compile: bool
 
 
 @dataclass(frozen=True)
@@ -60,6 +79,7 @@ class SiteConfig:
     variables: tuple[str | None, str | None, str | None]
     """The environment variables that hold its token, user name and password."""
     address: str = dataclasses.field(repr=False)
+    usage: Usage | None = None
 
     @property
     def named_versions(self) -> list[str]:
@@ -167,9 +187,21 @@ def _read_site(table: dict[str, Any], home: Path, place: str) -> SiteConfig:
             baseline_file=_beside(home, given.baseline) if given.baseline else None,
             variables=(given.token_env, given.username_env, given.password_env),
             address=address,
+            usage=_usage(given, home),
         )
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from error
+
+
+def _usage(given: _SiteTable, home: Path) -> Usage | None:
+    if not (given.uses or given.sources or given.compile):
+        return None
+    if not (given.uses and given.sources):
+        raise UsageError("to check your code, give both uses and sources.")
+    if is_selector(given.uses) or not is_numbered(version := version_name(given.uses)):
+        raise UsageError(f'uses must be one release, such as "1.2", and not {given.uses!r}.')
+    sources = [given.sources] if isinstance(given.sources, str) else given.sources
+    return Usage(version, tuple(_beside(home, path) for path in sources), given.compile)
 
 
 def _beside(home: Path, path: str) -> Path:

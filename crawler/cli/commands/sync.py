@@ -58,6 +58,8 @@ def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None
 
     if version.error:
         say_error(f"{label}: {version.error}")
+    if version.upgrade and version.upgrade.error:
+        say_error(f"{label}: your code was not checked. {version.upgrade.error}")
     if version.failures:
         say_failures(label, version.failures)
         say_aside(*version.notes, always=True)
@@ -69,6 +71,11 @@ def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None
             line += f", {counted(version.files, 'file')}, {counted(version.includes, 'include')}"
         line += f"; {version.changes}" if version.changes else ""
         say(line + (f" ({version.diff})" if version.diff else ""))
+    upgrade = version.upgrade
+    # The job does not tell twice, so even -q gives a break.
+    is_wanted = upgrade and upgrade.is_news and (upgrade.breaks or verbosity() >= 0)
+    if upgrade and upgrade.summary and (is_wanted or verbosity() > 0):
+        say(f"{label}: your code, from {upgrade.summary} ({upgrade.report})")
     # The check of a version that failed is that of its last graph, and was printed then.
     if version.check and not version.check.passed and version.status != "failed":
         say(f"{label}: the check of its rules did not pass.")

@@ -1,0 +1,55 @@
+"""Checks the user's code against each release after the one that it is built with."""
+
+from dataclasses import replace
+from hashlib import sha256
+
+from crawler.errors import CrawlError
+from crawler.fetch.credentials import Credentials
+from crawler.files import write_atomically
+from crawler.model.versions import is_numbered, version_order
+from crawler.render.findings import RENDERERS
+from crawler.scheduled.site_sync import SiteJob
+from crawler.scheduled.status import SiteStatus, UpgradeStatus
+from crawler.upgrading.job import upgrade
+from crawler.upgrading.report import as_report, summary
+from crawler.workspace.config import Usage
+
+
+async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None:
+    """A check that fails has its error in its own status. The sync is no less a success."""
+    for version in status.versions:
+        is_later = version_order(version.name) > version_order(usage.version)
+        if is_later and is_numbered(version.name) and version.status not in ("failed", "gone"):
+            try:
+                version.upgrade = await _check(job, usage, status.site, version.name)
+            except CrawlError as error:
+                version.upgrade = UpgradeStatus(error=str(error))
+
+
+async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> UpgradeStatus:
+    result = await upgrade(
+        usage.version,
+        version,
+        usage.sources,
+        base_url=site,
+        cache_dir=job.cache_dir,
+        compile=usage.compile,
+        options=replace(job.config.options, refresh=False),  # The sync has just done that.
+        credentials=job.config.credentials() or Credentials(""),
+    )
+    path = job.output / f"{version}.upgrade.md"
+    report = RENDERERS["markdown"](as_report(result)).encode()
+    try:
+        is_current = path.read_bytes() == report
+    except OSError:
+        is_current = False
+    if not is_current:
+        write_atomically(path, report)
+    # An edit that only moves a finding to another line is no news.
+    causes = sorted({(each.file, each.verdict, each.message) for each in result.findings})
+    return UpgradeStatus(
+        breaks=result.count("breaks"),
+        summary=summary(result),
+        report=str(path),
+        digest=sha256(ascii((result.old, result.complete, causes)).encode()).hexdigest(),
+    )
