@@ -90,6 +90,13 @@ def test_a_windows_database_is_checked(upgrade):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_database_may_be_saved_as_windows_tools_do(encoding, upgrade):
+    write_files(Path(), {"a.cpp": CORE + USE})
+    Path("BUILD.JSON").write_text(database("cl a.cpp").read_text(), encoding)
+    assert upgrade("BUILD.JSON").code == 4
+
+
 def test_paths_may_lie_on_several_drives():
     folders = map(PureWindowsPath, [r"C:\app\src", r"D:\build", r"c:\App\test", r"\\nas\share\x"])
     assert list(map(str, common_folders(folders))) == [r"C:\app", r"D:\build", r"\\nas\share\x"]

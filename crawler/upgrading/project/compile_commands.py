@@ -1,5 +1,6 @@
 """Reads a JSON compilation database: which files are compiled, and by which commands."""
 
+import json
 import os
 import re
 import shlex
@@ -44,10 +45,10 @@ class _Entry(msgspec.Struct):
 def read_compile_commands(path: Path) -> list[CompileCommand]:
     """Every command, in the database's order. A file may have several."""
     try:
-        text = read_file(path).decode("utf-8-sig", "surrogateescape")
-        entries = msgspec.json.decode(text, type=list[_Entry])
+        # Unlike msgspec, json takes the UTF-16 that PowerShell makes of `ninja -t compdb > file`.
+        entries = msgspec.convert(json.loads(read_file(path)), list[_Entry])
         return [_command(entry, path.parent) for entry in entries]
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(
             f"{path} is not a compilation database: {error}. "
             "Give a compile_commands.json, or the source folders themselves."

@@ -77,7 +77,7 @@ def select(paths: Sequence[str | Path], exclude: Sequence[str] = ()) -> Selectio
             found: dict[Path, list[CompileCommand]] = {file: [] for file in _walk(path, selection)}
         elif not path.exists():
             raise UsageError(f"{argument} does not exist. Give your source files or folders.")
-        elif path.suffix == ".json":
+        elif path.suffix.lower() == ".json":
             found = _compiled(path, selection)
         else:
             selection.homes.append(path.parent)
