@@ -84,7 +84,7 @@ class Common:
         with self.cached_site(versions) as site:
             return site.graph(site.one())
 
-    def side(self, typed: str, *, with_names: bool = False) -> "Snapshot":
+    def side(self, typed: str, *, with_names: bool = False, with_texts: bool = False) -> "Snapshot":
         """A cached version, a graph's JSON, or a folder of Doxygen's output."""
         from crawler.snapshots import snapshot
 
@@ -93,9 +93,11 @@ class Common:
         if typed.endswith(".json"):
             return snapshot.from_json(Path(typed))
         if snapshot.names_a_folder(typed, self.base_url, self.cache_dir):
-            return snapshot.from_folder(Path(typed), with_names=with_names)
+            return snapshot.from_folder(Path(typed), with_names=with_names, with_texts=with_texts)
         with self.cached_site([typed]) as site:
-            return snapshot.from_cache(site, site.one(), with_names=with_names)
+            return snapshot.from_cache(
+                site, site.one(), with_names=with_names, with_texts=with_texts
+            )
 
     @property
     def _site_flags(self) -> list[str]:

@@ -50,11 +50,23 @@ def say_title(text: str) -> None:
 
 
 def reading_externals(site: "CachedSite", version: str, *others: str) -> str:
-    """The command that reads the external includes of some versions."""
-    versions = [version, *others]
+    """The command that reads the external includes of some versions. Empty if none can."""
+    versions = [each for each in (version, *others) if not _has_read(site, each, "all")]
     # Where all pages were read and some are still unknown, the pages list no includes.
     pages_did_not_do = any(depth.pages == "all" for each in versions for depth in site.depths(each))
-    return crawling(site, versions, "--listings" if pages_did_not_do else "--pages", "all")
+    flag = "--listings" if pages_did_not_do else "--pages"
+    return crawling(site, versions, flag, "all") if versions else ""
+
+
+def reading_headers(site: "CachedSite", versions: Iterable[str]) -> str:
+    """The command that reads the headers' listings. Empty if the site has no more to give."""
+    unread = [each for each in versions if not _has_read(site, each, "headers", "all")]
+    return crawling(site, unread, "--listings", "headers") if unread else ""
+
+
+def _has_read(site: "CachedSite", version: str, *listings: str) -> bool:
+    is_complete = site.manifest(version).state == "complete"
+    return is_complete and any(depth.listings in listings for depth in site.depths(version))
 
 
 def crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:

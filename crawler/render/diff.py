@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from crawler.analysis.compare.diff import Diff
-from crawler.render.markdown import COMMENT_LIMIT, code, prose
+from crawler.render.markdown import COMMENT_LIMIT, code, fenced, prose
 from crawler.render.outline import Entry, Outline, Section, outline
 from crawler.text import counted, printable, some_of
 
@@ -31,6 +31,9 @@ _EVER_LESS = (
 )
 _LONGEST_NOTE = 500
 _MOST_NOTES = 10
+_ROOM_FOR_OMISSIONS = 200
+_SHORTENED = "Some entries and details are left out; -v gives everything."
+_CUT_TO_FIT = "Lists were cut to fit a GitHub comment. The text and JSON of crawl diff have all."
 
 
 def headline(changes: Diff) -> str:
@@ -47,28 +50,32 @@ def as_text(changes: Diff, *, full: bool = False) -> str:
         lines += ["  " * (depth + 1) + text for depth, text in _shown(section, room, str)]
     remarks = [*_dating(changes)]
     if _is_cut(said, room):
-        remarks.append("Some entries and details are left out; -v gives everything.")
+        remarks.append(_SHORTENED)
     return "\n".join([*lines, "", *remarks] if remarks else lines) + "\n"
 
 
+def code_as_text(changes: Diff) -> str:
+    """Never shortened or folded, as it was asked for and may be piped to a viewer of diffs."""
+    return "".join(
+        [f"{_code_title(changes)}\n", *(f"\n{each.diff}" for each in changes.code or ())]
+    )
+
+
+def _code_title(changes: Diff) -> str:
+    unread = f", and {len(changes.code_unread):,} not compared" if changes.code_unread else ""
+    return f"Public headers whose code changed ({len(changes.code or ()):,}{unread})"
+
+
 def as_markdown(changes: Diff, *, full: bool = False) -> str:
-    """As `as_text`, but always short enough for a GitHub comment."""
+    """As `as_text`, with any changed code, but always short enough for a GitHub comment."""
     said = outline(changes)
+    limit = COMMENT_LIMIT * 2 // 3 if changes.code else COMMENT_LIMIT - _ROOM_FOR_OMISSIONS
     for room in _EVER_LESS[0 if full else _EVER_LESS.index(_BRIEF) :]:
-        remark = (
-            "Some entries and details are left out; -v gives everything."
-            if room is _BRIEF and not full
-            else "Lists were cut to fit a GitHub comment. The text and JSON forms have all."
-        )
+        remark = _SHORTENED if room is _BRIEF and not full else _CUT_TO_FIT
         text = _markdown(changes, said, room, [remark] if _is_cut(said, room) else [])
-        if len(text.encode()) <= COMMENT_LIMIT:
+        if len(text.encode()) <= limit:
             break
-    return text
-
-
-def as_markdown_file(changes: Diff) -> str:
-    """Every list whole, for a file whose reader cannot ask for more."""
-    return _markdown(changes, outline(changes), _ALL, [])
+    return text + _code_as_markdown(changes, COMMENT_LIMIT - len(text.encode()))
 
 
 def _markdown(changes: Diff, said: Outline, room: _Room, remarks: list[str]) -> str:
@@ -82,6 +89,21 @@ def _markdown(changes: Diff, said: Outline, room: _Room, remarks: list[str]) -> 
     for remark in (*_dating(changes), *_not_compared(changes), *remarks):
         lines += ["", prose(remark)]
     return printable("\n".join(lines)) + "\n"
+
+
+def _code_as_markdown(changes: Diff, room: int) -> str:
+    if changes.code is None:
+        return ""
+    text, left_out = f"\n## {_code_title(changes)}\n", 0
+    room -= _ROOM_FOR_OMISSIONS
+    for each in changes.code:
+        block = f"\n{fenced(each.diff, 'diff')}"
+        if len(block.encode()) <= room:
+            text, room = text + block, room - len(block.encode())
+        else:
+            left_out += 1
+    rest = f"\nLeft out to fit a comment: {counted(left_out, 'header')}. The text form has all.\n"
+    return text + (rest if left_out else "")
 
 
 def _shown(section: Section, room: _Room, quote: Callable[[str], str]) -> Iterator[tuple[int, str]]:
@@ -127,3 +149,5 @@ def _not_compared(changes: Diff) -> Iterator[str]:
         yield "External headers were not compared: crawl both versions with --pages all."
     if not changes.breaks.names_compared:
         yield "Names are compared only where both listings were read (--listings headers)."
+    if changes.code is None:
+        yield "Members and signatures were not compared."

@@ -23,6 +23,12 @@ def code(text: str) -> str:
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
+def fenced(text: str, language: str) -> str:
+    """A code block, fenced by more backticks than the text has in a row."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{printable(text).removesuffix(chr(10))}\n{fence}\n"
+
+
 def prose(text: str) -> str:
     """A sentence on one line, in which all but plain words and numbers is set as code."""
     return _LIST_MARKER.sub(r"\1\\\2", " ".join(map(_word, text.split())))

@@ -10,7 +10,7 @@ from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
 from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
-from crawler.render.diff import as_markdown_file, headline
+from crawler.render.diff import as_markdown, headline
 from crawler.snapshots.cached import CachedSite
 from crawler.snapshots.changes import cached_diff
 from crawler.store.journals import DiffBase, Journal, JournalFile, News
@@ -95,14 +95,14 @@ class Outputs:
             if (changes := _release_diff(site, base, version)) is None:
                 return
         path = self.path(version, "diff.md")
-        if _content(path) != as_markdown_file(changes).encode():
+        if _content(path) != as_markdown(changes, full=True).encode():
             words = f"its diff is now: {headline(changes)} since {base.version}"
             self._announce(version, News("unchanged", words, str(path)))
             self._write_diff(version, changes)
         notes.diff_base = base
 
     def _write_diff(self, version: str, changes: Diff) -> None:
-        write_atomically(self.path(version, "diff.md"), as_markdown_file(changes).encode())
+        write_atomically(self.path(version, "diff.md"), as_markdown(changes, full=True).encode())
 
     def _announce(self, version: str, news: News) -> None:
         notes = self._journal.of(version)

@@ -56,6 +56,19 @@ def load_names(
         return site.names(site.one())
 
 
+def load_texts(
+    version: str | None = None,
+    *,
+    base_url: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+) -> dict[str, str]:
+    """The text of a cached version's headers by path, as far as their listings were read."""
+    from crawler.analysis.graph.public import is_header
+
+    with open_cached_site(version or (), base_url, cache_dir) as site:
+        return site.texts(site.one(), is_header)
+
+
 def cached_sites(cache_dir: str | Path | None) -> list[Site]:
     """Each site that has a graph in the cache."""
     with Cache(cache_dir) as cache:
@@ -158,14 +171,14 @@ class CachedSite:
         self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
         return names
 
-    def texts(self, version: str) -> dict[str, str]:
-        """By path, the text of each C or C++ file whose listing was read."""
+    def texts(self, version: str, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
+        """By path, the text of each `wanted` C or C++ file whose listing was read."""
         from crawler.snapshots.texts import cached_texts
 
         manifest = self.manifest(version)
         if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
             raise self._unusable(manifest, "is damaged in")
-        return cached_texts(self._cache, manifest)
+        return cached_texts(self._cache, manifest, wanted)
 
     def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
         import asyncio

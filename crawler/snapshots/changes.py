@@ -24,7 +24,11 @@ def diff_of_snapshots(
     names = old.names, new.names
     between = _between(site, old.graph, new.graph, with_names=None not in names) if site else ()
     labels = None if site else (old.label, new.label)
-    return diff(old.graph, new.graph, under=under, names=names, between=between, labels=labels)
+    has_texts = old.texts is not None or new.texts is not None
+    texts = (old.texts or {}, new.texts or {}) if has_texts else None
+    return diff(
+        old.graph, new.graph, under=under, names=names, between=between, labels=labels, texts=texts
+    )
 
 
 def _between(

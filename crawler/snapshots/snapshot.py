@@ -1,14 +1,16 @@
 """One side of a comparison or check: a cached version, a graph's JSON or a Doxygen folder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from crawler.analysis.graph.public import is_header
 from crawler.errors import CrawlError, ParseError, UsageError
 from crawler.files import read_file
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.model.options import Options
-from crawler.snapshots.cached import CachedSite, load_names, open_cached_site
+from crawler.snapshots.cached import CachedSite, load_names, load_texts, open_cached_site
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,16 @@ class Snapshot:
     """The version's name, or the path as it was typed."""
     is_cached: bool = False
     names: Names | None = None
+    texts: Mapping[str, str] | None = None
+    """Of its headers, if they were asked for."""
 
 
-def from_cache(site: CachedSite, version: str, *, with_names: bool) -> Snapshot:
+def from_cache(
+    site: CachedSite, version: str, *, with_names: bool, with_texts: bool = False
+) -> Snapshot:
     names = site.names(version) if with_names else None
-    return Snapshot(site.graph(version), version, is_cached=True, names=names)
+    texts = site.texts(version, is_header) if with_texts else None
+    return Snapshot(site.graph(version), version, is_cached=True, names=names, texts=texts)
 
 
 def from_json(path: Path) -> Snapshot:
@@ -34,7 +41,7 @@ def from_json(path: Path) -> Snapshot:
         raise UsageError(f"{path} is {error}. Give a file written by --output.") from error
 
 
-def from_folder(folder: Path, *, with_names: bool) -> Snapshot:
+def from_folder(folder: Path, *, with_names: bool, with_texts: bool = False) -> Snapshot:
     """All of it is read, through a cache that is thrown away."""
     import asyncio
     from tempfile import TemporaryDirectory
@@ -45,7 +52,8 @@ def from_folder(folder: Path, *, with_names: bool) -> Snapshot:
     with TemporaryDirectory() as scratch:
         result = asyncio.run(crawl(base_url=folder, cache_dir=scratch, options=options))
         names = load_names(base_url=folder, cache_dir=scratch) if with_names else None
-    return Snapshot(result.graph, str(folder), names=names)
+        texts = load_texts(base_url=folder, cache_dir=scratch) if with_texts else None
+    return Snapshot(result.graph, str(folder), names=names, texts=texts)
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:

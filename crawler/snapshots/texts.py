@@ -1,5 +1,7 @@
 """The text of a version's cached listings."""
 
+from collections.abc import Callable
+
 from crawler.crawling.resources import Resources
 from crawler.doxygen.list_parts import read_file_list
 from crawler.doxygen.listing import listing_text
@@ -13,7 +15,9 @@ _ANY_NUMBER_OF_FILES = 10**9
 """The crawl has applied the user's limit already."""
 
 
-def cached_texts(cache: Cache, manifest: Manifest) -> dict[str, str]:
+def cached_texts(
+    cache: Cache, manifest: Manifest, wanted: Callable[[str], bool] = bool
+) -> dict[str, str]:
     """Each C or C++ file's text by its path. A file whose listing is not at hand is left out."""
     resources = Resources(cache, cache.entries(manifest))
 
@@ -28,6 +32,6 @@ def cached_texts(cache: Cache, manifest: Manifest) -> dict[str, str]:
     listings = (
         (file.path, resources.lookup(file.source, listing_text))
         for file in files
-        if file.source and is_c_family(file.name)
+        if file.source and is_c_family(file.name) and wanted(file.path)
     )
     return {path: found.value for path, found in listings if isinstance(found, Fetched)}

@@ -68,8 +68,10 @@ def test_a_diff_is_rewritten_when_the_release_before_recovers(sync, crawl, serve
     first = path.read_text()
     server.heal()
     assert "lib 3.0: unchanged, 4 files, 4 includes; its diff is now" in sync(job).out
-    right = crawl.ok("diff", "2.0", "3.0", "--format", "markdown", "--cache-dir", "job/store").out
-    assert first != path.read_text() == right
+    right = crawl.ok(
+        "diff", "2.0", "3.0", "-v", "--format=markdown", "--cache-dir", "job/store"
+    ).out
+    assert first != path.read_text() == right and "-v" not in right
 
     crawl.ok("cache", "prune", "--keep", "1", "--cache-dir", "job/store")
     assert (sync(entry(server, ["3.0"])).out, path.read_text()) == ("", right)
@@ -106,7 +108,7 @@ def test_news_outlasts_a_closed_pipe_and_an_outage(sync, configure, serve):
     process.stderr.close()
     server.stop()
     assert (
-        "lib 2.0: failed; an earlier run found it new: 1 include added"
+        "lib 2.0: failed; an earlier run found it new: 1 include dropped"
         in sync(entry(server, retries=0)).out
     )
 

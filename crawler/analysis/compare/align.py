@@ -20,10 +20,12 @@ class Aligned(NamedTuple):
     graph: Graph
     names: Names | None
     prefixes: tuple[Prefixes, ...]
+    renamed: Mapping[str, str]
+    """Each path as it is written now, by how it was. Empty if none changed."""
 
 
 def probable_moves(removed: Collection[str], added: Collection[str]) -> dict[str, str]:
-    """Pairs that alone share a file name, or else a last folder and name, and so on."""
+    """Pairs files by a name that only they have; failing that, by folder and name, and so on."""
     moves: dict[str, str] = {}
     old, new = set(removed), set(added)
     for depth in range(1, 6):
@@ -47,23 +49,25 @@ def align(old: Graph, new: Graph, names: Names | None = None) -> Aligned:
     for source, target in sorted(probable_moves(before - after, after - before).items()):
         groups[_prefixes(source, target)][source] = target
     renamed = {path: path for path in before}
+    roots = [now for was, now in groups if not was]
     changed: list[Prefixes] = []
     for was, now in sorted(groups, key=lambda prefixes: -len(groups[prefixes])):
         is_build_folder = not changed and _is_build_folder(was, now, before & after)
         if is_build_folder or _is_stripped_root(was, now, groups[was, now], before, after):
-            if is_build_folder or was:
+            # Bare names may come from several roots, and then only their namesakes tell which.
+            if was or (is_build_folder and len(roots) == 1):
                 renamed |= {p: now + p.removeprefix(was) for p in before if p.startswith(was)}
             renamed |= groups[was, now]
             changed.append((was, now))
     if not changed or len(set(renamed.values())) < len(renamed):
-        return Aligned(old, names, ())
+        return Aligned(old, names, (), {})
     if names:
         names = replace(names, files={renamed.get(p, p): file for p, file in names.files.items()})
-    return Aligned(_with_paths(old, renamed), names, tuple(changed))
+    return Aligned(_with_paths(old, renamed), names, tuple(changed), renamed)
 
 
 def _is_build_folder(was: str, now: str, stayed: Set[str]) -> bool:
-    """Were any file still under the old prefix, this would be files that moved."""
+    """Whether the whole tree has a new prefix. If a file stayed behind, the others moved."""
     are_absolute = _is_absolute(was) and _is_absolute(now)
     return not any(not are_absolute or path.startswith(was) for path in stayed)
 

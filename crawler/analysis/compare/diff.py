@@ -1,25 +1,26 @@
 """What changed between versions. What either side does not know is never a change."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from crawler.analysis.compare.align import align
-from crawler.analysis.compare.breaks import Breaks, find_breaks
+from crawler.analysis.compare.breaks import Breaks, breaks_between
 from crawler.analysis.compare.causes import Causes
+from crawler.analysis.compare.code import Texts, code_diff
 from crawler.analysis.compare.contrast import Contrast, Extra, Pair
 from crawler.analysis.compare.effects import Effects, effects_on
 from crawler.analysis.compare.externals import ExtraExternals
-from crawler.analysis.compare.moves import NamesPair, find_moves
+from crawler.analysis.compare.moves import NamesPair
+from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.compare.releases import releases_of
-from crawler.analysis.compare.result import Diff
+from crawler.analysis.compare.result import CodeDiff, Diff
 from crawler.analysis.compare.titles import titles
 from crawler.analysis.compare.warnings import warnings_of
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_headers
 from crawler.analysis.graph.typed_paths import folders_of, under_folder
 from crawler.analysis.graph.walks import reachable
-from crawler.analysis.symbols.provides import Providers
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 
@@ -36,18 +37,24 @@ def diff(
     names: NamesPair = (None, None),
     between: Iterable[tuple[Graph, Names | None]] = (),
     labels: tuple[str, str] | None = None,
+    texts: tuple[Texts, Texts] | None = None,
 ) -> Diff:
     """Compare two versions. `under` keeps to the files of one folder, and their includes.
 
     With both versions' `names`, the names that headers no longer provide are found too. With
     the versions `between`, oldest first, each change gets the first release that has it.
     `labels` are the files or folders that the graphs came from, for want of better titles.
+    With both versions' `texts`, from `load_texts`, `code` holds the public headers' changed code.
     """
     comparison = Comparison(old, new, names=names, labels=labels)
     is_under = under_folder(under, comparison.paths)
     changes = comparison.where(is_under)
+    if texts is not None:
+        code, unread = comparison.code(texts, is_under)
+        changes = replace(changes, code=code, code_unread=unread)
+    start = align(old, new, names[0])
     steps = (
-        Comparison(comparison.old, step.graph, names=(comparison.old_names, step.names))
+        Comparison(start.graph, step.graph, names=(start.names, step.names))
         for step in (align(graph, new, its_names) for graph, its_names in between)
     )
     versions, releases = releases_of(changes, (step.where(is_under) for step in steps))
@@ -65,17 +72,16 @@ class Comparison:
         names: NamesPair = (None, None),
         labels: tuple[str, str] | None = None,
     ) -> None:
-        self.old, self.old_names, self._prefixes = align(old, new, names[0])
-        """With its paths as the newer version writes them."""
-        old, names = self.old, (self.old_names, names[1])
-        self._before, self._after = before, after = Index(old), Index(new)
+        self._pair = pair = VersionPair(old, new, names)
+        old = pair.old.graph
+        self._before, self._after = before, after = pair.old.index, pair.new.index
         self.paths = sorted({*before.paths, *after.paths})
         self._titles = titles(old, new, labels)
         self._has_externals = old.externals is not None and new.externals is not None
-        self._was_public, self._is_public = public_headers(old), public_headers(new)
+        self._was_public, self._is_public = pair.old.public, pair.new.public
 
-        paired = {move.old: move.new for move in find_moves(old, new, names=names)}
-        back = Contrast(before, after, paired)
+        paired = {move.old: move.new for move in pair.moves.values()}
+        back = pair.contrast
         forth = Contrast(after, before, set(paired.values()), is_newer=True)
         self._hidden = hidden = back.hidden_files | forth.hidden_files
         self._removed, self._added = back.files, forth.files
@@ -89,7 +95,7 @@ class Comparison:
 
         unseen = _unsure(self._come), _unsure(self._gone)
         effects = Effects((before, after), unseen, self._moves, self._was_public | self._is_public)
-        causes = Causes(Providers(old, names[0]), Providers(new, names[1]), self._moves)
+        causes = Causes(pair.old, pair.new, self._moves)
         self._lost, self._maybe_lost = (
             [replace(each, fix=causes.fix_for(each)) for each in effects.lost(sure=sure)]
             for sure in (True, False)
@@ -97,7 +103,7 @@ class Comparison:
         self._gained, self._maybe_gained = effects.gained(), effects.gained(sure=False)
         self._unclear = effects.undetermined()
 
-        self._breaks = _with_hidden(find_breaks(old, new, names=names), hidden)
+        self._breaks = breaks_between(pair)
         if not (has_public_listings(old) and has_public_listings(new)):
             self._breaks = replace(self._breaks, names_compared=False)
         self._causes = list(causes.of_names(self._breaks.names, self._lost + self._maybe_lost))
@@ -185,10 +191,38 @@ class Comparison:
             causes=tuple(causes),
             successors=tuple(each for each in self._successors if is_under(each.header)),
             generators=None if generators[0] == generators[1] else generators,
-            prefixes=self._prefixes,
+            prefixes=self._pair.prefixes,
         )
         unsettled = len(before.unsettled), len(after.unsettled)
         return replace(changes, warnings=tuple(warnings_of(changes, unsettled)))
+
+    def code(
+        self, texts: tuple[Texts, Texts], is_under: _PathTest
+    ) -> tuple[tuple[CodeDiff, ...], tuple[str, ...]]:
+        """The public headers' changed code, and the public headers of which a text is missing."""
+        renamed = self._pair.renamed
+        old_texts = {renamed.get(path, path): text for path, text in texts[0].items()}
+        found, unread = [], []
+        for was, now in self._public_pairs():
+            if not any(is_under(path) for path in (was, now) if path):
+                continue
+            old, new = old_texts.get(was) if was else "", texts[1].get(now) if now else ""
+            if old is None or new is None:
+                unread.append(now or was or "")
+            elif changed := code_diff((was, now), old, new):
+                found.append(changed)
+        found.sort(key=lambda each: (not each.removed, each.file))
+        return tuple(found), tuple(sorted(unread))
+
+    def _public_pairs(self) -> Iterator[tuple[str | None, str | None]]:
+        """Each public header's old and new path. None is where it surely does not exist."""
+        public, arrived = self._was_public | self._is_public, set(self._moves.values())
+        for path in self.paths:
+            if path in self._hidden or path in arrived:
+                continue
+            now = self._moves.get(path, None if path in self._removed else path)
+            if path in public or now in public:
+                yield None if path in self._added else path, now
 
 
 def has_public_listings(graph: Graph) -> bool:
@@ -207,14 +241,6 @@ def _sure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
 
 def _unsure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
     return tuple(sorted(each.pair for each in extras if not each.is_sure))
-
-
-def _with_hidden(breaks: Breaks, hidden: Set[str]) -> Breaks:
-    headers = (
-        replace(each, kind="unlisted", to=None, evidence=()) if each.header in hidden else each
-        for each in breaks.headers
-    )
-    return replace(breaks, headers=tuple(headers))
 
 
 def _narrowed(breaks: Breaks, is_under: _PathTest) -> Breaks:

@@ -18,6 +18,7 @@ class VersionPair:
         self.old = Providers(aligned.graph, aligned.names)
         self.new = Providers(new, names[1])
         self.names: NamesPair = aligned.names, names[1]
+        self.prefixes, self.renamed = aligned.prefixes, aligned.renamed
         self.has_names = None not in names
 
     @cached_property
@@ -27,6 +28,10 @@ class VersionPair:
         return {move.old: move for move in found}
 
     @cached_property
+    def contrast(self) -> Contrast:
+        return Contrast(self.old.index, self.new.index, self.moves)
+
+    @property
     def hidden_files(self) -> Set[str]:
         """The old files that the new site may only have stopped listing."""
-        return Contrast(self.old.index, self.new.index, self.moves).hidden_files
+        return self.contrast.hidden_files

@@ -41,6 +41,10 @@ class CodeDiff(msgspec.Struct, frozen=True):
 
     file: str
     diff: str
+    """Each statement is one line, so it is for reading and not for `patch`."""
+    removed: int
+    """How many lines were removed or altered."""
+    added: int
 
 
 class Diff(msgspec.Struct, frozen=True, kw_only=True):
@@ -93,7 +97,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     prefixes: tuple[Prefixes, ...] = ()
     """Leading folders that the two sites write differently. Paths have the newer ones."""
     code: tuple[CodeDiff, ...] | None = None
-    """Each public header whose code changed. None unless the headers' texts were given."""
+    """The public headers whose code changed, those that lost lines first. None if not asked for."""
     code_unread: tuple[str, ...] = ()
     """Public headers that are missing from `code`, because a version has no text of them."""
 
@@ -111,6 +115,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.externals_removed,
                 self.no_longer_brings_in,
                 self.newly_brings_in,
+                self.code,
                 *(each.kind == "deprecated" for each in self.breaks.headers),
                 *(each.verdict == "breaks" for each in self.breaks.names),
             )
@@ -125,6 +130,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.undetermined_headers,
                 self.undetermined_files,
                 self.undetermined_externals,
+                self.code_unread,
                 *(each.verdict == "cannot_tell" for each in self.breaks.names),
             )
         )

@@ -10,7 +10,8 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_json, verbosity
-from crawler.cli.notes import crawling, reading_externals, say_folded, say_note
+from crawler.cli.notes import reading_externals, reading_headers, say_folded, say_note
+from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     from crawler.analysis.compare.diff import Diff
@@ -22,19 +23,28 @@ if TYPE_CHECKING:
 @click.argument("old_side", metavar="OLD", shell_complete=complete_side)
 @click.argument("new_side", metavar="NEW", shell_complete=complete_side)
 @click.option("--under", metavar="DIR", help="Only the files of this folder.")
+@click.option("--code", is_flag=True, help="Add each public header's changed code.")
 @click.option("--exit-code", is_flag=True, help="Exit with 4 if anything changed.")
 @click.option("--format", type=click.Choice(["text", "json", "markdown"]), default="text")
 def command(
-    common: Common, old_side: str, new_side: str, under: str | None, exit_code: bool, format: str
+    common: Common,
+    old_side: str,
+    new_side: str,
+    under: str | None,
+    code: bool,
+    exit_code: bool,
+    format: str,
 ) -> int:
     """Show what changed between two versions.
 
     Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
     """
-    from crawler.render.diff import as_markdown, as_text
+    from crawler.render.diff import as_markdown, as_text, code_as_text
     from crawler.snapshots.changes import diff_of_snapshots
 
-    old, new = common.side(old_side, with_names=True), common.side(new_side, with_names=True)
+    if code and old_side.endswith(".json") and new_side.endswith(".json"):
+        raise UsageError("A graph's JSON holds no code. For --code, give versions or folders.")
+    old, new = (common.side(s, with_names=True, with_texts=code) for s in (old_side, new_side))
     are_cached = old.is_cached and new.is_cached
     with common.cached_site([old_side]) if are_cached else nullcontext() as site:
         changes = diff_of_snapshots(old, new, site, under)
@@ -44,6 +54,8 @@ def command(
             say(as_markdown(changes, full=verbosity() > 0).removesuffix("\n"))
         else:
             say_folded(*as_text(changes, full=verbosity() > 0).removesuffix("\n").split("\n"))
+            if code:
+                say("", code_as_text(changes).removesuffix("\n"))
             _say_what_was_not_read(site, changes, (old, new))
     if not exit_code:
         return Exit.OK
@@ -58,16 +70,21 @@ def _say_what_was_not_read(
 ) -> None:
     from crawler.analysis.compare.diff import has_public_listings
 
+    def advice(command: str) -> str:
+        return f" Run: {command}" if command else " The site does not show more." * bool(site)
+
     if unread := [side.label for side in sides if side.graph.externals is None]:
         say_note(
             "external includes were not read, so they are not compared, and a header that only "
             "left the site looks removed."
-            + (f" Run: {reading_externals(site, *unread)}" if site else "")
+            + advice(reading_externals(site, *unread) if site else "")
         )
-    if changes.has_changes and not changes.breaks.names_compared:
+    if not changes.breaks.names_compared:
         unread = [s.label for s in sides if not (s.names and has_public_listings(s.graph))]
+        what = "names" if changes.code is None else "names and code"
         say_note(
-            "without both listings of a file, its names are not compared, and an #if taken "
-            "otherwise looks like a change."
-            + (f" Run: {crawling(site, unread, '--listings', 'headers')}" if site else "")
+            f"without both listings of a file, its {what} are not compared, and an #if taken "
+            "otherwise looks like a change." + advice(reading_headers(site, unread) if site else "")
         )
+    elif changes.code is None:
+        say_note("members and signatures are not compared; --code shows the code that changed.")

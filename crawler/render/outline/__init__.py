@@ -1,6 +1,7 @@
 """A diff as titled lists, from which text, Markdown and web pages are all made."""
 
 from crawler.analysis.compare.diff import Comparison, Diff
+from crawler.analysis.compare.result import CodeDiff
 from crawler.analysis.compare.warnings import build_warnings
 from crawler.render.outline.parts import (
     GROUPS,
@@ -12,6 +13,7 @@ from crawler.render.outline.parts import (
     Section,
 )
 from crawler.render.outline.sections import sections
+from crawler.text import counted
 
 __all__ = [
     "GROUPS",
@@ -39,10 +41,12 @@ def outline(changes: Diff) -> Outline:
     verdict: ReleaseVerdict = "none_seen" if not_compared else "none"
     if any(section.group == "breaks" for section in found):
         verdict = "breaks"
+    elif any(each.removed for each in changes.code or ()):
+        verdict = "altered"
     elif changes.has_doubts:
         verdict = "cannot_tell"
     notes = tuple(build_warnings(changes)) if found else ()
-    return Outline(_headline(found), verdict, notes, not_compared, found)
+    return Outline(_headline(found, changes.code or ()), verdict, notes, not_compared, found)
 
 
 def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
@@ -53,14 +57,14 @@ def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
     return {folder: outlines[id(changes)] for folder, changes in diffs.items()}
 
 
-def _headline(found: tuple[Section, ...]) -> str:
+def _headline(found: tuple[Section, ...], code: tuple[CodeDiff, ...]) -> str:
     """The first headings with their own counts, so that it cannot disagree with the lists."""
-    if not found:
+    breaks, others, doubts = ([s.summary for s in found if s.group == group] for group in GROUPS)
+    if code and not breaks:
+        others.insert(0, f"code changed in {counted(len(code), 'public header')}")
+    if not (parts := breaks or others or doubts):
         return "no changes to files or includes"
-    group = found[0].group
-    parts = [section.summary for section in found if section.group == group]
     words = ", ".join(parts[:_IN_HEADLINE]) + (", and more" if parts[_IN_HEADLINE:] else "")
-    if group == "doubts":
-        return f"no change is certain: {words}"
-    has_doubts = group == "other" and found[-1].group == "doubts"
-    return f"{words}; some changes cannot be told" if has_doubts else words
+    if doubts and not breaks:
+        return f"{words}; some changes cannot be told" if others else f"no certain change: {words}"
+    return words

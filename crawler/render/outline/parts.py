@@ -11,9 +11,10 @@ GROUPS: dict[Group, str] = {
     "other": "Other changes",
     "doubts": "What the documentation cannot tell",
 }
-ReleaseVerdict = Literal["breaks", "cannot_tell", "none_seen", "none"]
+ReleaseVerdict = Literal["breaks", "altered", "cannot_tell", "none_seen", "none"]
 VERDICTS: dict[ReleaseVerdict, str] = {
     "breaks": "May break users",
+    "altered": "Code removed or altered",
     "cannot_tell": "Breaks cannot be ruled out",
     "none_seen": "No break in what was compared",
     "none": "No header or name lost",

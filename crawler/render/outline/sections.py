@@ -37,6 +37,7 @@ _HEADINGS: dict[str, tuple[Group, str, str]] = {
     "undetermined": ("doubts", "include", "undetermined"),
     "undetermined_externals": ("doubts", "external header", "undetermined"),
     "undetermined_headers": ("doubts", "header", "of undetermined reach"),
+    "code_unread": ("doubts", "public header", "whose code was not compared"),
     "unsettled": ("doubts", "file", "whose includes a site does not all show"),
 }
 _SECTION_OF_EDIT: dict[tuple[Group, CauseKind], str] = {
@@ -164,9 +165,10 @@ class _Sections:
                 )
             self._add("undetermined_headers", line)
             self.subjects["undetermined_headers"].update(headers)
-        if changes.unsettled:
-            self._add("unsettled", Line.of("{}", changes.unsettled))
-            self.subjects["unsettled"].update(changes.unsettled)
+        for code, paths in (("code_unread", changes.code_unread), ("unsettled", changes.unsettled)):
+            if paths:
+                self._add(code, Line.of("{}", paths))
+                self.subjects[code].update(paths)
 
     def _add(self, code: str, line: Line, change: Change | None = None, *subject: str) -> None:
         since = self._dates.get((change, subject)) if change else None

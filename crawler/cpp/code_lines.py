@@ -1,0 +1,181 @@
+"""A header's code laid out in one way, so that comments and formatting make no difference."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from crawler.cpp.lexer import COMMENT_OR_LITERAL, Piece, blanked, directives_in, tokens_of
+
+_PUNCTUATION = re.compile(
+    rf"{COMMENT_OR_LITERAL.pattern}|[;{{}}(),]"
+    r"|\b(?:public|protected|private|signals)(?:\s+slots)?\s*:(?!:)",
+    re.DOTALL,
+)
+_FLAT_BRACES = re.compile(r"""\{(?:[^;{}"']++|"(?:[^"\\]++|\\.)*+"|'(?:\\.|[^\\])'|')*+\}""")
+_CONTINUES = re.compile(r"\s*[;,{)\].(]")
+_SPACE = re.compile(
+    rf"({COMMENT_OR_LITERAL.pattern})|(?<=[(\[])\s+|\s+(?=[)\],;])|(\s+)", re.DOTALL
+)
+_SCOPE_KEYWORDS = ("namespace", "class", "struct", "union", "enum")
+_DEEPEST_INDENT = 12
+
+
+class Block(NamedTuple):
+    """A pair of braces around whole lines: `namespace a { ... }`, a class, a function's body."""
+
+    keyword: str
+    """`namespace`, `class`, `struct`, `union`, `enum` or `extern`. Empty for any other."""
+    name: str
+    outer: "Block | None"
+    depth: int
+
+    @property
+    def path(self) -> list[str]:
+        """The names of the namespaces and classes around it and its own, outermost first."""
+        names, block = list[str](), self
+        while len(names) < _DEEPEST_INDENT:
+            names.append(block.name)
+            if block.outer is None:
+                break
+            block = block.outer
+        return [name for name in reversed(names) if name]
+
+
+class CodeLine(NamedTuple):
+    """One statement, directive or enumerator, or the head or the end of a block."""
+
+    line: int
+    last_line: int
+    text: str
+    """On one line, without comments."""
+    tokens: tuple[str, ...]
+    """Equal for two lines that differ only in layout."""
+    block: Block | None
+    opens: Block | None = None
+
+    @property
+    def depth(self) -> int:
+        return self.block.depth if self.block else 0
+
+    @property
+    def indented(self) -> str:
+        return "  " * min(self.depth, _DEEPEST_INDENT) + self.text
+
+
+def code_lines(text: str) -> list[CodeLine]:
+    """`void f(int a,   // why\\n int b);` gives one line, and `int a; int b;` gives two."""
+    splitter, line, position = _Splitter(), 1, 0
+    for directive in directives_in(text):
+        splitter.add_code(text[position : directive.start], line)
+        splitter.lines.append(_directive_line(directive, splitter.block))
+        line, position = directive.last_line, directive.end
+    splitter.add_code(text[position:], line)
+    return splitter.lines
+
+
+def without_comments(text: str) -> str:
+    """Spaces take their place, so that all else keeps its line."""
+    return COMMENT_OR_LITERAL.sub(lambda m: blanked(m[0]) if m[0][0] == "/" else m[0], text)
+
+
+def _directive_line(directive: Piece, block: Block | None) -> CodeLine:
+    tokens = (directive.keyword, *tokens_of(directive.text))
+    if directive.keyword == "#define" and re.match(r"\w+\(", directive.text):
+        tokens += ("()",)  # `#define F(x)` takes an argument, and `#define F (x)` does not.
+    text = f"{directive.keyword} {directive.text}".strip()
+    return CodeLine(directive.line, directive.last_line, text, tokens, block)
+
+
+class _Splitter:
+    """Follows the blocks from one stretch of code to the next, across directives."""
+
+    def __init__(self) -> None:
+        self.lines: list[CodeLine] = []
+        self.block: Block | None = None
+
+    def add_code(self, code: str, line: int) -> None:
+        code, start = without_comments(code).replace("\ufeff", " "), 0
+        for end in (*self._line_ends(code), len(code)):
+            part, start = code[start:end], end
+            if words := part.strip():
+                first = line + part.count("\n", 0, part.index(words[0]))
+                self._add(words, first, first + words.count("\n"))
+            line += part.count("\n")
+
+    def _line_ends(self, code: str) -> Iterator[int]:
+        """Where to cut. It follows the blocks only as far as that takes."""
+        blocks = [self.block.keyword] if self.block else []
+        parentheses = start = position = 0
+        while found := _PUNCTUATION.search(code, position):
+            mark, position = found[0], found.end()
+            if mark in ("(", ")"):
+                parentheses = parentheses + 1 if mark == "(" else max(parentheses - 1, 0)
+                continue
+            if parentheses or mark[0] in "\"'/" or (mark == "," and blocks[-1:] != ["enum"]):
+                continue
+            if mark == "{":
+                keyword = _head(tokens_of(code[start:position]))[0]
+                if keyword != "enum" and (flat := _FLAT_BRACES.match(code, found.start())):
+                    position = flat.end()  # An initialiser or an empty body stays in its line.
+                    if _CONTINUES.match(code, position):
+                        start = position
+                        continue
+                else:
+                    blocks.append(keyword)
+            elif mark == "}":
+                yield found.start()
+                keyword = blocks.pop() if blocks else ""
+                if keyword in _SCOPE_KEYWORDS[1:] or _CONTINUES.match(code, position):
+                    start = position
+                    continue  # As in `} Point;`.
+            start = position
+            yield position
+
+    def _add(self, code: str, line: int, last_line: int) -> None:
+        if code[0] == "}" and self.block:
+            self.block = self.block.outer
+        tokens = [token for token in tokens_of(code) if token != "\n"]
+        block, opened = self.block, None
+        if tokens[-1:] == ["{"]:
+            self.block = opened = Block(*_head(tokens), block, block.depth + 1 if block else 1)
+        elif tokens[-1:] == [","] and block and block.keyword == "enum":
+            tokens.pop()  # So that a new last enumerator does not change the one before it.
+        # Tokens do not tell `++` from `+ +`, nor keep the spaces in a raw string.
+        tokens += re.findall(r"\+\+|--", code)
+        if 'R"' in code:
+            tokens += (literal[0] for literal in COMMENT_OR_LITERAL.finditer(code))
+        text = _SPACE.sub(_one_space, code)
+        self.lines.append(CodeLine(line, last_line, text, tuple(tokens), block, opened))
+
+
+def _one_space(found: re.Match[str]) -> str:
+    if found[1]:
+        return found[1].replace("\r", "").replace("\n", "\\n")
+    return " " if found.groups()[-1] else ""
+
+
+def _head(tokens: list[str]) -> tuple[str, str]:
+    """The keyword and name of `template <class T> class API Name : Base {`."""
+    keyword, name, depth, before = "", "", 0, ""
+    for token in tokens:
+        if token in ("<", "(", "["):
+            is_call = token == "(" and not depth and keyword
+            if is_call and not (before.isupper() or before.startswith(("__", "alignas"))):
+                return "", ""  # `struct Tag *make() {` is a function.
+            depth += 1
+        elif token in (">", ")", "]"):
+            depth = max(depth - 1, 0)
+        elif depth or token == "\n":
+            continue
+        elif token == "=":
+            return "", ""
+        elif token == ":" and keyword:
+            break
+        elif token in _SCOPE_KEYWORDS:
+            keyword, name = "enum" if keyword == "enum" else token, ""
+        elif keyword and token.isidentifier() and token != "final":
+            name = f"{name}::{token}" if before == "::" else token
+        elif before == "extern" and token[0] == '"' and tokens[-2] == token:
+            return "extern", ""
+        before = token
+    return keyword, name
