@@ -37,11 +37,21 @@ class Cache:
 
     def manifest_rows(self) -> list[tuple[tuple[Any, ...], Manifest | None]]:
         """Each row as it stands, and as it should."""
-        query = "SELECT * FROM manifest ORDER BY id"
-        return [(row, seals.manifest_of(row, self.seal(row[0]))) for row in self.rows(query)]
+        rows = self.rows("SELECT * FROM manifest ORDER BY id")
+        stored = ((row, seals.manifest_of(row, self.seal(row[0]))) for row in rows)
+        return [(row, manifest and manifest.as_loaded()) for row, manifest in stored]
 
-    def manifests(self) -> list[Manifest]:
-        return [manifest for _, manifest in self.manifest_rows() if manifest]
+    def manifests(self, *, with_excerpts: bool = False) -> list[Manifest]:
+        """An excerpt must never pass for a version, so only those who ask for it see it."""
+        found = (manifest for _, manifest in self.manifest_rows() if manifest)
+        return [manifest for manifest in found if with_excerpts or manifest.state != "excerpt"]
+
+    def excerpt(self, site: str, version: str) -> Manifest | None:
+        return next(iter(self._in_state(site, version, "excerpt")), None)
+
+    def _in_state(self, site: str, version: str, state: str) -> list[Manifest]:
+        manifests = self.manifests(with_excerpts=True)
+        return [m for m in manifests if (m.site, m.version, m.state) == (site, version, state)]
 
     def seal(self, manifest_id: int) -> Seal | None:
         query = "SELECT CAST(content AS BLOB), crc32 FROM seal WHERE manifest = ?"
@@ -78,7 +88,7 @@ class Cache:
         seal, entries = self.seal(manifest.id), self.entries(manifest)
         if seal and seal.entries is not None:
             return seal.entries == _entries_checksum(entries)
-        return manifest.state == "pending" or manifest.list_entry in entries
+        return not manifest.is_published or manifest.list_entry in entries
 
     def graphs(self, manifest: Manifest) -> dict[str, StoredGraph | None]:
         """What was derived from the manifest, by key. None stands for a damaged row."""
@@ -104,7 +114,7 @@ class Cache:
 
     def mend_manifests(self) -> None:
         """Restore damaged rows from their seals, and drop those that nothing can restore."""
-        if all(m and row == m[: len(COLUMNS)] for row, m in self.manifest_rows()):
+        if all(m and row == m.row for row, m in self.manifest_rows()):
             return
         with self.database.transaction() as sql:
             for row, manifest in self.manifest_rows():
@@ -114,10 +124,10 @@ class Cache:
                     self._write_row(manifest)
 
     def begin(self, draft: Manifest, entries: Mapping[str, Entry]) -> Manifest:
-        """Start a pending manifest in place of any other, with the entries that still hold."""
+        """Start a pending manifest or an excerpt anew, with the entries that still hold."""
         with self.database.transaction() as sql:
-            self._delete(m for m in self._of(draft.site, draft.version) if m.state == "pending")
-            values = (None, *draft[1 : len(COLUMNS)])
+            self._delete(self._in_state(draft.site, draft.version, draft.state))
+            values = (None, *draft.row[1:])
             new = sql.execute(f"INSERT INTO manifest VALUES ({_SLOTS})", values).lastrowid or 0
             rows = ((new, name, *entry) for name, entry in entries.items())
             sql.executemany("INSERT INTO entry VALUES (?, ?, ?, ?, ?)", rows)
@@ -126,7 +136,7 @@ class Cache:
         return manifest
 
     def record(self, manifest: Manifest, records: Mapping[str, Record]) -> None:
-        """Add entries to a pending manifest, and store its flags with them."""
+        """Add entries to a manifest that is not published, and store its flags with them."""
         with self.database.transaction() as sql:
             for name, (content, *validators) in records.items():
                 body = None if content is None else self.bodies.write(content)
@@ -135,11 +145,11 @@ class Cache:
             self._write_seal(Seal(manifest))
 
     def end(self, manifest: Manifest, derived: Mapping[str, Derived]) -> None:
-        """Close a crawl. Unless it stays pending, the manifest becomes its version's only one."""
+        """Close a crawl. A manifest that is published replaces the last, and the pending."""
         with self.database.transaction():
             self._write_row(manifest)
             seal = Seal(manifest, _entries_checksum(self.entries(manifest)))
-            if manifest.state == "pending":
+            if not manifest.is_published:
                 self._write_seal(seal)
                 return
             self._delete(
@@ -170,10 +180,11 @@ class Cache:
 
     def _write_row(self, manifest: Manifest) -> None:
         statement = f"UPDATE manifest SET ({', '.join(COLUMNS)}) = ({_SLOTS}) WHERE id = ?"
-        self.database.sql.execute(statement, (*manifest[: len(COLUMNS)], manifest.id))
+        self.database.sql.execute(statement, (*manifest.row, manifest.id))
 
     def _write_seal(self, seal: Seal) -> None:
-        values = (seal.manifest.id, *seals.packed(seal))
+        stored = replace(seal, manifest=seal.manifest.as_stored())
+        values = (seal.manifest.id, *seals.packed(stored))
         self.database.sql.execute("REPLACE INTO seal VALUES (?, ?, ?)", values)
 
     def delete(self, manifests: Iterable[Manifest]) -> None:

@@ -2,14 +2,20 @@
 
 from typing import Literal, NamedTuple
 
+_EXCERPT = "excerpt:"
+"""No version's name holds a colon."""
+
 
 class Manifest(NamedTuple):
-    """A version has at most one published manifest, and one `pending` while it is crawled."""
+    """A version has at most one published manifest, and one `pending` while it is crawled.
+
+    It may also have one `excerpt`: the few listings that a check of some code has read.
+    """
 
     id: int
     site: str
     version: str
-    state: Literal["pending", "partial", "complete"]
+    state: Literal["pending", "partial", "complete", "excerpt"]
     file_list: str
     """The file list's name below the site. Entries are named from its folder."""
     stamp: str
@@ -26,6 +32,27 @@ class Manifest(NamedTuple):
     """Whether the site differed from the published manifest before this one."""
     has_ended: bool = False
     """Its crawl asked for all that it needed, rather than being stopped."""
+
+    @property
+    def is_published(self) -> bool:
+        return self.state in ("partial", "complete")
+
+    def as_stored(self) -> "Manifest":
+        """To 0.1 and 0.2, an excerpt must look like the unfinished crawl of some other version."""
+        if self.state != "excerpt":
+            return self
+        version, file_list = _EXCERPT + self.version, _EXCERPT + self.file_list
+        return self._replace(state="pending", version=version, file_list=file_list)
+
+    def as_loaded(self) -> "Manifest":
+        if not self.version.startswith(_EXCERPT):
+            return self
+        version, file_list = self.version[len(_EXCERPT) :], self.file_list[len(_EXCERPT) :]
+        return self._replace(state="excerpt", version=version, file_list=file_list)
+
+    @property
+    def row(self) -> tuple[object, ...]:
+        return self.as_stored()[: len(COLUMNS)]
 
     @property
     def folder(self) -> str:

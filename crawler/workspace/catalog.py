@@ -21,10 +21,14 @@ def named_address(base_url: str | Path | None) -> str | Path | None:
 
 
 def find_site(
-    cache: Cache, base_url: str | Path | None, versions: Sequence[str]
+    cache: Cache,
+    base_url: str | Path | None,
+    versions: Sequence[str],
+    *,
+    with_excerpts: bool = False,
 ) -> tuple[Site, Sequence[str]]:
     """The cached site that is meant, and its versions: those given, or the one in its URL."""
-    manifests = cache.manifests()
+    manifests = cache.manifests(with_excerpts=with_excerpts) or cache.manifests(with_excerpts=True)
     address = named_address(base_url)
     if address is None:
         return _only_site(cache, manifests, versions), versions
@@ -58,19 +62,27 @@ def _only_site(cache: Cache, manifests: Sequence[Manifest], versions: Sequence[s
 class Catalog:
     """The cached versions of one site."""
 
-    def __init__(self, cache: Cache, site: Site, site_flags: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        site: Site,
+        site_flags: Sequence[str] = (),
+        *,
+        with_excerpts: bool = False,
+    ) -> None:
         self.site = site
         self._cache = cache
         self._site_flags = site_flags
-        ours = [manifest for manifest in cache.manifests() if manifest.site == site.url]
+        ours = [m for m in cache.manifests(with_excerpts=with_excerpts) if m.site == site.url]
         self._pending = {m.version: m for m in ours if m.state == "pending"}
-        by_name = self._pending | {m.version: m for m in ours if m.state != "pending"}
+        excerpts = {m.version: m for m in ours if m.state == "excerpt"}
+        by_name = self._pending | excerpts | {m.version: m for m in ours if m.is_published}
         self.manifests = sorted(
             by_name.values(), key=lambda m: version_order(m.version, m.project_number)
         )
 
     def published(self) -> list[Manifest]:
-        """The versions that have a graph, oldest first."""
+        """The versions that have a graph, and any excerpts that were asked for, oldest first."""
         if published := [m for m in self.manifests if m.state != "pending"]:
             return published
         raise self.miss(self.manifests[-1].version if self.manifests else None)
@@ -124,7 +136,13 @@ class Catalog:
             holds = f"{suggestion(version or '', names)} Cached: {some_of(names, 30)}."
         else:
             sites = sorted({Site(manifest.site).address for manifest in self._cache.manifests()})
-            holds = f" Cached sites: {some_of(sites, 10)}." if sites else " It is empty."
+            none = " It holds no whole version." if self._cache.manifest_rows() else " It is empty."
+            holds = f" Cached sites: {some_of(sites, 10)}." if sites else none
+        manifests = self._cache.manifests(with_excerpts=True)
+        excerpts = [m.version for m in manifests if (m.site, m.state) == (self.site.url, "excerpt")]
+        if excerpts and version in (None, *excerpts):
+            version = version or max(excerpts, key=version_order)
+            holds = f" Of {version} it holds only the headers that a check of your code has read."
         return NotCachedError(
             f"{what} of {self.site.address} is ready in the cache at {self._cache.folder}.{holds} "
             f"To fetch it, run: {self.command(version)}"

@@ -47,13 +47,14 @@ class Damage(msgspec.Struct, frozen=True):
 
 
 def select(cache: Cache, base_url: str | None, versions: Sequence[str]) -> list[Manifest]:
-    """The manifests of the site and versions named, pending ones included; else all."""
-    manifests = cache.manifests()
+    """The manifests of the site and versions named, in whatever state; else all."""
+    manifests = cache.manifests(with_excerpts=True)
     if named_address(base_url) or versions:
-        site, _ = find_site(cache, base_url, version_names(versions))
+        site, _ = find_site(cache, base_url, version_names(versions), with_excerpts=True)
         manifests = [manifest for manifest in manifests if manifest.site == site.url]
         if versions:
-            names = {m.version for m in Catalog(cache, site).chosen(version_names(versions))}
+            catalog = Catalog(cache, site, with_excerpts=True)
+            names = {manifest.version for manifest in catalog.chosen(version_names(versions))}
             manifests = [manifest for manifest in manifests if manifest.version in names]
     return sorted(manifests, key=lambda m: (m.site, version_order(m.version, m.project_number)))
 
@@ -90,7 +91,7 @@ def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damag
         for row, manifest in rows
         if manifest is None
     ]
-    altered = {m for row, m in rows if m and row != m[: len(row)]}
+    altered = {m for row, m in rows if m and row != m.row}
     for manifest in manifests:
         bodies = {name: entry.body for name, entry in cache.entries(manifest).items() if entry.body}
         graphs = {_described(key): stored for key, stored in cache.graphs(manifest).items()}
@@ -101,13 +102,15 @@ def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damag
             "its record": manifest not in altered,
             "its checksums": not cache.has_damaged_seal(manifest),
             "its list of resources": cache.has_sound_entries(manifest),
-            "its graph": bool(graphs) or manifest.state == "pending",
+            "its graph": bool(graphs) or not manifest.is_published,
             **{name: False for name, stored in graphs.items() if stored is None},
             **{name: sound[body] for name, body in bodies.items()},
         }
         if names := tuple(name for name, holds in checks.items() if not holds):
             flags = [flag for depth in stored_depths(cache, manifest)[-1:] for flag in depth.flags]
             repair = Catalog(cache, Site(manifest.site)).command(manifest.version, *flags)
+            if manifest.state == "excerpt":
+                repair = "crawl upgrade or crawl supports as before, with --refresh"
             damage.append(Damage(manifest.site, manifest.version, names, repair))
     return len(sound), damage
 
@@ -124,15 +127,19 @@ def choose_to_prune(
 ) -> list[Manifest]:
     """Abandoned crawls, and the versions that meet every condition given.
 
-    `keep` counts releases, so that `latest` cannot push the newest one out.
+    `keep` counts releases, so that `latest` cannot push the newest one out. It counts excerpts
+    apart, so that they cannot push out a whole version.
     """
     now = time.time()
-    published = [manifest for manifest in manifests if manifest.state != "pending"]
+    published = [manifest for manifest in manifests if manifest.is_published]
     conditions: list[Callable[[Manifest], bool]] = [lambda _: True] if named else []
     if keep is not None:
-        kept = _newest(published, keep) | _newest(
-            [m for m in published if is_numbered(m.version)], keep
-        )
+        excerpts = [manifest for manifest in manifests if manifest.state == "excerpt"]
+        kept = set[Manifest]()
+        for group in (published, excerpts):
+            kept |= _newest(group, keep) | _newest(
+                [m for m in group if is_numbered(m.version)], keep
+            )
         conditions.append(lambda m: m.state != "pending" and m not in kept)
     if older_than_days is not None:
         conditions.append(lambda m: now - (m.succeeded_at or m.checked_at) > older_than_days * _DAY)
