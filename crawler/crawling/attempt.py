@@ -2,13 +2,13 @@
 
 import logging
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 
 import msgspec
 
 from crawler.crawling import freshness
 from crawler.crawling.build import NoIncludeDataError, build_graph
+from crawler.crawling.earlier import older_entries, sound_entries
 from crawler.crawling.resources import LiveResources
 from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.found import FetchedFileList
@@ -17,7 +17,7 @@ from crawler.errors import SiteError
 from crawler.model.options import Depth
 from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
-from crawler.store.rows import Derived, Entry, Manifest, Record
+from crawler.store.rows import Derived, Manifest, Record
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,18 @@ class CrawlAttempt:
 
         latest = pending or self._published
         self._reused = latest if latest and is_first and self._may_reuse(latest) else None
-        current = self._sound_entries(self._reused) if self._reused else {}
+        self._excerpt = excerpt = cache.excerpt(site.site.url, version)
+        self._trusted = [self._reused] if self._reused else []
+        if excerpt and is_first and self._may_adopt(excerpt):
+            self._trusted.append(excerpt)
+        current = {
+            name: entry
+            for trusted in self._trusted
+            for name, entry in sound_entries(cache, trusted).items()
+        }
         earlier = [manifest for manifest in (self._published, pending) if manifest]
         draft = self._draft(version, earlier)
-        older = self._older_entries(earlier, draft.folder)
+        older = older_entries(cache, filter(None, (excerpt, *earlier)), found)
         manifest = cache.begin(draft, current)
         self._resources = LiveResources(cache, manifest, self._fetcher, current, older)
 
@@ -60,14 +68,14 @@ class CrawlAttempt:
             and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
         )
 
-    def _sound_entries(self, manifest: Manifest) -> dict[str, Entry]:
-        """The absences of a stopped crawl may be an outage's, so they are asked for again."""
-        damaged = set(self._cache.damaged_bodies(manifest))
-        return {
-            name: entry
-            for name, entry in self._cache.entries(manifest).items()
-            if name not in damaged and (manifest.has_ended or entry.body is not None)
-        }
+    def _may_adopt(self, excerpt: Manifest) -> bool:
+        """A crawl that needs few listings revalidates them, and so keeps none that it ignores."""
+        return (
+            self._depths[0].reads_headers
+            and not self._site.site.is_local
+            and freshness.still_holds(excerpt, self._found, self._site.options, time.time())
+            and self._cache.has_sound_entries(excerpt)
+        )
 
     def _draft(self, version: str, earlier: list[Manifest]) -> Manifest:
         found, now = self._found, time.time()
@@ -83,24 +91,13 @@ class CrawlAttempt:
             state="pending",
             file_list=found.name,
             stamp=freshness.stamp_of(found),
-            checked_at=self._reused.checked_at if self._reused else now,
+            checked_at=min((trusted.checked_at for trusted in self._trusted), default=now),
             succeeded_at=self._published.succeeded_at if self._published else None,
             project_number=found.file_list.project_number,
             generator=found.file_list.generator,
             is_provisional=saw_change or is_recent,
             saw_change=saw_change,
         )
-
-    def _older_entries(self, earlier: list[Manifest], folder: str) -> Mapping[str, Entry]:
-        """Those to revalidate. Validators belong to a URL, so another folder's are of no use."""
-        older: dict[str, Entry] = {}
-        is_rolled_back = False
-        for manifest in earlier:
-            if manifest.folder == folder and self._cache.has_sound_entries(manifest):
-                older |= self._cache.entries(manifest)
-                old_list = older.get(manifest.list_entry)
-                is_rolled_back |= freshness.is_rolled_back(old_list, self._found)
-        return freshness.without_dates(older) if is_rolled_back else older
 
     async def run(self, on_progress: Progress | None) -> None:
         resources, file_list = self._resources, self._found.file_list
@@ -124,7 +121,7 @@ class CrawlAttempt:
     @property
     def may_blend_builds(self) -> bool:
         """Some entries were taken on trust, and others showed that the site has moved on."""
-        return self._reused is not None and self.saw_new_content
+        return bool(self._trusted) and self.saw_new_content
 
     def end(self) -> VersionResult:
         """Publish what was built, unless it is partial and a complete crawl is at hand."""
@@ -152,9 +149,18 @@ class CrawlAttempt:
         derived = {depth.key: result.as_stored() for depth, result in results.items()}
         self._cache.end(manifest, derived | self._unchanged_names(manifest))
         if manifest.state != "pending":
+            self._drop_excerpt_if_superseded(manifest, Depth.covering(results))
             self._announce_what_was_dropped(Depth.covering(results), built)
         is_provisional = manifest.is_provisional and not self._site.site.is_local
         return replace(results[asked], checked_at=manifest.checked_at, provisional=is_provisional)
+
+    def _drop_excerpt_if_superseded(self, manifest: Manifest, depth: Depth) -> None:
+        if self._excerpt and (
+            (depth.reads_headers and manifest.state == "complete")
+            or self.saw_new_content
+            or not freshness.is_same_deploy(self._excerpt, self._found)
+        ):
+            self._cache.delete([self._excerpt])
 
     def _ended_manifest(self) -> Manifest:
         manifest = self._resources.manifest

@@ -59,7 +59,9 @@ async def crawl(
             async with _open(base_url, names, options, credentials, cache) as opened:
                 results = [
                     await crawl_version(opened, cache, version, on_progress)
-                    for version in await _spelled_out(opened, cache, names)
+                    for version in await spelled_out(
+                        opened, cache.published_versions(opened.site.url), names
+                    )
                 ]
                 traffic = opened.traffic
     results.sort(key=lambda r: version_order(r.name, r.graph.versions[0].project_number))
@@ -79,9 +81,8 @@ def _open(
     return open_site(site, versions, options, credentials, cache.published_versions)
 
 
-async def _spelled_out(opened: OpenSite, cache: Cache, asked: Sequence[str]) -> list[str]:
+async def spelled_out(opened: OpenSite, cached: Sequence[str], asked: Sequence[str]) -> list[str]:
     """`asked`, with the site's versions in place of `all` and `A..B`."""
-    cached = cache.published_versions(opened.site.url)
     selectors = [typed for typed in asked if is_selector(typed) and typed not in cached]
     if not selectors:
         return list(asked)

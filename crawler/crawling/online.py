@@ -29,7 +29,7 @@ async def crawl_version(
     site: OpenSite, cache: Cache, version: str, on_progress: Progress | None = None
 ) -> VersionResult:
     """Raises `SiteError` if the version gives no graph at all."""
-    async with _locked(cache, site.site.url, version):
+    async with locked(cache, site.site.url, version):
         cache.mend_manifests()
         published, pending = cache.published_and_pending(site.site.url, version)
         latest = pending or published
@@ -40,7 +40,7 @@ async def crawl_version(
 
 
 @asynccontextmanager
-async def _locked(cache: Cache, url: str, version: str) -> AsyncIterator[None]:
+async def locked(cache: Cache, url: str, version: str) -> AsyncIterator[None]:
     lock = VersionLock(cache, url, version)
     if not lock.try_acquire():
         log.info("Waiting for another crawl of %s into this cache.", version)
@@ -104,7 +104,7 @@ async def _crawl_until_stable(
     for number in range(_MAX_ROUNDS):
         round_ = CrawlAttempt(site, cache, version, found, is_first=number == 0)
         await round_.run(on_progress)
-        after = await _file_list_again(site, version, found)
+        after = await file_list_again(site, version, found)
         # Some hosts give new validators with every answer. There, a second round must do, if it
         # found every resource as the first did.
         is_confirmed = number > 0 and not round_.saw_new_content and after.digest == found.digest
@@ -119,7 +119,7 @@ async def _crawl_until_stable(
     )
 
 
-async def _file_list_again(site: OpenSite, version: str, found: FetchedFileList) -> FetchedFileList:
+async def file_list_again(site: OpenSite, version: str, found: FetchedFileList) -> FetchedFileList:
     if found.name.startswith(f"{version}/") or version == ROOT_VERSION:
         again = await site.locator.fetch_list(found.name, Expect.PRESENT)
         if isinstance(again, FetchedFileList):

@@ -33,6 +33,11 @@ class Depth(NamedTuple):
     def rank(self) -> tuple[int, int]:
         return PAGE_MODES.index(self.pages), LISTING_MODES.index(self.listings)
 
+    @property
+    def reads_headers(self) -> bool:
+        """Whether it reads the listing of every header."""
+        return self.listings in ("headers", "all")
+
     @staticmethod
     def covering(depths: Iterable["Depth"]) -> "Depth":
         """The shallowest depth that reads all that these do."""

@@ -59,11 +59,17 @@ class Versions:
     """The old and the new release.
 
     `between` gives those in between, and is read only if a finding needs a date.
-    `has_all_between` says that the site has no others there.
+    `has_all_between` says that the site has no others there. Without `can_tell_removals`, too
+    little of the new release is at hand to show that nothing includes a header any more.
     """
 
     def __init__(
-        self, old: Side, new: Side, between: Iterable[Side] = (), has_all_between: bool = True
+        self,
+        old: Side,
+        new: Side,
+        between: Iterable[Side] = (),
+        has_all_between: bool = True,
+        can_tell_removals: bool = True,
     ) -> None:
         self.pair = VersionPair(old[0], new[0], (old[1], new[1]))
         self.old, self.new = Release(self.pair.old), Release(self.pair.new)
@@ -71,6 +77,7 @@ class Versions:
         self.header = cache(self._header)
         self._between = between
         self._has_all_between = has_all_between
+        self._can_tell_removals = can_tell_removals
 
     @property
     def moves(self) -> dict[str, Move]:
@@ -117,9 +124,10 @@ class Versions:
             old = old or tuple(move.old for move in self.moves.values() if move.new in new)
             return Header(spelled, Fate.KEPT, old, new)
         if old:
-            if not self.pair.hidden_files.isdisjoint(old):
-                return Header(spelled, Fate.UNLISTED, old)
             successors = new or tuple(self.moves[path].new for path in old if path in self.moves)
+            is_hidden = not self.pair.hidden_files.isdisjoint(old)
+            if is_hidden or not (successors or self._can_tell_removals):
+                return Header(spelled, Fate.UNLISTED, old)
             return Header(spelled, Fate.MOVED if successors else Fate.REMOVED, old, successors[:1])
         if is_platform_header(spelled):
             return Header(spelled, Fate.PLATFORM)

@@ -1,0 +1,275 @@
+"""What else must be read before findings are those that a full crawl would give.
+
+Most of a verdict rests on the headers that the user's includes reach. This module names each
+answer that rests on more, and the headers to read for it, the likeliest first.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from crawler.analysis.graph.public import is_header
+from crawler.analysis.symbols.provides import Provided
+from crawler.cpp.uses import words_of
+from crawler.model.findings import Finding
+from crawler.model.graph import Conditional, External, Graph, Include
+from crawler.model.known_headers import FAMOUS_LIBRARIES, is_platform_header
+from crawler.model.names import unqualified
+from crawler.upgrading.library.release import Release
+from crawler.upgrading.library.versions import Fate, Header, Versions
+from crawler.upgrading.project.user_files import UserFile
+
+_LIKELY_HEADERS = 8
+"""How many headers are tried for a name because they are called much like it."""
+
+
+class Reading(NamedTuple):
+    """Listed files of each release. None asks for the whole crawl, with its maps and sources."""
+
+    old: Collection[str] | None = ()
+    new: Collection[str] | None = ()
+
+
+class FurtherReading:
+    """The caller does the first reading that adds anything, checks again, and asks anew."""
+
+    def __init__(
+        self,
+        versions: Versions,
+        files: Sequence[UserFile],
+        findings: Sequence[Finding],
+        needing_maps: Collection[str],
+    ) -> None:
+        """`needing_maps` are the files of either release that only the maps can settle."""
+        self._versions = versions
+        self._old, self._new = versions.old, versions.new
+        self._files = files
+        self._findings = findings
+        self._needing_maps = needing_maps
+        self._headers = headers = versions.headers_in(files)
+        self._before = self._old.providers.through(path for each in headers for path in each.old)
+        self._after = self._new.providers.through(path for each in headers for path in each.new)
+        # An operator's finding bears a description, such as `operator+ for Point`.
+        self._of_names = [f for f in findings if f.kind.startswith("name_") and " " not in f.name]
+        self._of_uses = [f for f in findings if not f.kind.startswith("header_")]
+
+    def __iter__(self) -> Iterator[Reading]:
+        yield self._named_by_the_code()
+        yield from self._for_strange_spellings()
+        yield from self._for_gone_headers()
+        yield from self._for_branches()
+        yield from self._for_lost_names()
+        yield from self._for_lost_operators()
+        yield from self._for_externals()
+
+    def _named_by_the_code(self) -> Reading:
+        """Also what a fix would include, and each header of which a user's file may be a copy."""
+        spellings = {finding.fix.include for finding in self._findings if finding.fix}
+        names = {posixpath.basename(file.path) for file in self._files if is_header(file.path)}
+
+        def named(release: Release) -> set[str]:
+            copied = (path for name in names for path in release.spellings.fitting(name))
+            return {*copied, *(path for each in spellings for path in release.paths_of(each))}
+
+        return Reading(
+            named(self._old).union(*(header.old for header in self._headers)),
+            named(self._new).union(*(header.new for header in self._headers)),
+        )
+
+    def _for_strange_spellings(self) -> Iterator[Reading]:
+        """Whether one that fits no listed path is the library's shows in its public headers."""
+        reported = {f.name for f in self._findings if f.kind == "header_unlisted"}
+        strange = [
+            header.spelled
+            for header in self._headers
+            if header.fate is not Fate.PLATFORM
+            and not (
+                self._old.has_folder_of(header.spelled) and self._new.has_folder_of(header.spelled)
+            )
+            and not _is_famous(header.spelled)
+        ]
+        for spelled in strange:
+            for release in (self._old, self._new):
+                may_be_own = (
+                    release.spellings.below_dropped_folders(spelled)  # `fmt/os.h` for `os.h`
+                    or (
+                        not self._versions.header(spelled).old
+                        and ("/" not in spelled or spelled in reported)
+                    )  # A generated `config.h`
+                )
+                if may_be_own and not release.paths_of(spelled):
+                    yield Reading(self._old.providers.public, self._new.providers.public)
+                    return
+
+    def _for_gone_headers(self) -> Iterator[Reading]:
+        """A header has moved if another took its names. Else any file may still include it."""
+        old, new = _headers_of(self._old), _headers_of(self._new)
+        added = new - old
+        is_reported = any(finding.kind.startswith("header_") for finding in self._findings)
+        if not (is_reported and self._gone({"declarations"})):
+            return
+        yield Reading(new=added & self._new.providers.public)
+        yield Reading(new=added)
+        if not (gone := self._gone({"declarations", "name"})):
+            return
+        yield Reading(old - new, None)
+        # A header also passes for moved if most of its includers now include one that was added.
+        gainers = _includers(self._new.graph, added)
+        yield Reading(old=gainers)
+        is_unlisted = any(header.fate is Fate.UNLISTED for header in gone)
+        paths = {path for header in gone for path in header.old}
+        if is_unlisted or gainers & _includers(self._old.graph, paths):
+            yield Reading(old=None)
+
+    def _gone(self, evidence: set[str]) -> list[Header]:
+        """The user's headers that the new site lacks, unless `evidence` shows where they went."""
+        moves = self._versions.moves
+        return [
+            header
+            for header in self._headers
+            if header.fate is not Fate.KEPT
+            and not self._new.includes_unlisted(header.spelled)
+            and any(p not in moves or evidence.isdisjoint(moves[p].evidence) for p in header.old)
+        ]
+
+    def _for_branches(self) -> Iterator[Reading]:
+        """Where an `#if` of the library is in doubt, or differs, more may settle it."""
+        was, now = (self._conditions(release.graph) for release in (self._old, self._new))
+        is_changed = any(was[include] != now[include] for include in was.keys() & now.keys())
+        is_doubted = any(finding.verdict != "breaks" for finding in self._of_uses)
+        reached = {*self._before.files, *self._after.files}
+        if is_changed or (is_doubted and not reached.isdisjoint(self._needing_maps)):
+            yield Reading(None, None)
+        if self._is_newly_conditional():  # Any header may define the macro that it tests.
+            yield Reading(new=_headers_of(self._new))
+
+    def _conditions(self, graph: Graph) -> dict[tuple[str, str], str]:
+        return {
+            (each.source, each.name): each.condition
+            for each in graph.conditional or ()
+            if each.source in self._needing_maps
+        }
+
+    def _is_newly_conditional(self) -> bool:
+        """Whether a name that the code spells now stands under an `#if` that passes for taken."""
+        old, new = self._old.providers, self._new.providers
+        words = {
+            unqualified(found.name)
+            for path in self._after.files
+            for found in new.of(path).declarations
+            if found.condition and found.taken and (before := old.declared(found.name))
+            if all(earlier.condition is None for _, earlier in before)
+        }
+        return self._spells_any(words)
+
+    def _spells_any(self, words: set[str]) -> bool:
+        return bool(words) and any(words & words_of(file.text) for file in self._files)
+
+    def _for_lost_names(self) -> Iterator[Reading]:
+        """Where each name went, and so which header to include for it."""
+        old, new = self._old.providers, self._new.providers
+        sought = {finding.name for finding in self._of_names if not self._has_best_fix(finding)}
+        headers = _headers_of(self._new)
+        declarers = {path for f in self._of_names for path, _ in old.declared(f.name)}
+        yield Reading(new=declarers & headers)
+        if not sought:
+            return
+        yield Reading(new={path for name in sought for path in _called_like(name, headers)})
+        yield from self._public_headers_by_likelihood()
+        if all(self._public_fix(finding) for finding in self._of_names):
+            return
+        yield Reading(new=headers)
+        # A name of the same word seems to take its place only if the old release lacked it.
+        words = set(map(unqualified, sought))
+        yield Reading(
+            old=[
+                path
+                for path, file in new.names.files.items()
+                if any(unqualified(found.name) in words for found in file.declarations)
+            ]
+        )
+
+    def _public_fix(self, finding: Finding) -> set[str]:
+        paths = self._new.paths_of(finding.fix.include) if finding.fix else ()
+        return set(paths) & self._new.providers.public
+
+    def _has_best_fix(self, finding: Finding) -> bool:
+        """No header is better to include than a public one that itself defines the name."""
+        providers = self._new.providers
+        return any(
+            not found.forward and not providers.of(path).deprecation
+            for path, found in providers.declared(finding.name)
+            if path in self._public_fix(finding)
+        )
+
+    def _for_lost_operators(self) -> Iterator[Reading]:
+        """An operator for a type that the code names has moved, or has changed its signature."""
+        types = {
+            unqualified(d.name) for _, d in self._before.declarations("class", "enum", "alias")
+        }
+        dropped = _operators(self._before) - _operators(self._new.providers.all_headers)
+        signs = [name.partition('""')[2].split() or operands & types for name, operands in dropped]
+        if self._spells_any(set().union(*signs)):
+            yield from self._public_headers_by_likelihood()
+            yield Reading(new=_headers_of(self._new))
+
+    def _public_headers_by_likelihood(self) -> Iterator[Reading]:
+        """Those that the code no longer reaches, then those that were added, then the rest."""
+        public = self._new.providers.public
+        yield Reading(new=self._before.files)
+        yield Reading(new=public - _headers_of(self._old))
+        yield Reading(new=public)
+
+    def _for_externals(self) -> Iterator[Reading]:
+        """A header of the library's own that the site lacks casts doubt on every loss."""
+        graph, reached = self._new.graph, set(self._after.files)
+        folders = {folder for file in graph.files for folder in file.path.split("/")[:-1]}
+        externals: list[External | Conditional] = [
+            *graph.named_externals,
+            *(graph.conditional or ()),
+        ]
+        if self._of_uses and any(
+            _may_change_kind(e, folders) for e in externals if e.source in reached
+        ):
+            yield Reading(new=self._new.providers.public)
+
+
+def _is_famous(spelled: str) -> bool:
+    return spelled.partition("/")[0].partition(".")[0].lower() in FAMOUS_LIBRARIES
+
+
+def _operators(provided: Provided) -> set[tuple[str, frozenset[str]]]:
+    found = provided.declarations("operator", "specialisation")
+    return {(each.name, frozenset(each.operands)) for _, each in found if not each.forward}
+
+
+def _headers_of(release: Release) -> set[str]:
+    return {file.path for file in release.graph.files if is_header(file.path)}
+
+
+def _includers(graph: Graph, targets: Collection[str]) -> set[str]:
+    includes: Iterable[Include] = graph.proven_includes
+    return {include.source for include in includes if include.target in targets}
+
+
+def _called_like(name: str, headers: Iterable[str]) -> list[str]:
+    """For `lib::TensorInfo`, first `TensorInfo.h` or `tensor_info.h`, and then `Tensor.h`."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower()))
+
+    word = letters(unqualified(name))
+    stems = {path: letters(posixpath.basename(path).partition(".")[0]) for path in headers}
+    alike = [path for path, stem in stems.items() if stem and (stem in word or word in stem)]
+    alike.sort(key=lambda path: (abs(len(stems[path]) - len(word)), len(path), path))
+    return alike[:_LIKELY_HEADERS]
+
+
+def _may_change_kind(external: External | Conditional, folders: Collection[str]) -> bool:
+    """Whether other spellings could turn another library's header into an unlisted one, or back."""
+    top, slash, _ = external.name.partition("/")
+    if external.kind not in ("foreign", "unlisted") or is_platform_header(external.name):
+        return False
+    if external.kind == "foreign":
+        return top in folders if slash else not _is_famous(external.name)
+    return bool(slash) and top not in folders

@@ -1,0 +1,65 @@
+"""Says what a check left unchecked for want of a listing."""
+
+from collections.abc import Iterator, Sequence
+
+from crawler.text import counted, some_of
+from crawler.upgrading.library.fetch_release import ReleaseSource
+from crawler.upgrading.library.release import Release
+from crawler.upgrading.library.versions import Versions
+from crawler.upgrading.project.user_files import UserFile
+
+
+def gaps_of(
+    old: ReleaseSource,
+    new: ReleaseSource,
+    versions: Versions,
+    files: Sequence[UserFile],
+    offline: bool,
+) -> Iterator[str]:
+    headers = versions.headers_in(files)
+    for source, release, paths in (
+        (old, versions.old, [path for header in headers for path in header.old]),
+        (new, versions.new, [path for header in headers for path in header.new]),
+    ):
+        reached = release.providers.through(paths)
+        unread = sorted((reached.surely | reached.perhaps) - release.providers.names.files.keys())
+        if source.build:
+            yield from _of_excerpt(source, source.build.lacking, unread, offline)
+        elif unread:
+            yield _of_crawl(source, release, unread)
+
+
+def _of_excerpt(
+    source: ReleaseSource, lacking: Sequence[str], unread: Sequence[str], offline: bool
+) -> Iterator[str]:
+    cause, step = (
+        ("the cache lacks", "Leave out --offline.")
+        if offline
+        else ("the site did not give", "Try again later.")
+    )
+    if unread:
+        yield (
+            f"The names in {counted(len(unread), 'header')} of {source.version} were not checked, "
+            f"since {cause} the listing: {some_of(unread)}. {step}"
+        )
+    elif lacking or source.needs_crawl:
+        what = some_of(lacking) if lacking else "its other files"
+        yield f"More of {source.version} may change the findings, but {cause} {what}. {step}"
+
+
+def _of_crawl(source: ReleaseSource, release: Release, unread: Sequence[str]) -> str:
+    version = release.version
+    if not any(depth.reads_headers for depth in source.depths):
+        return (
+            f"Names were not checked: the cache lacks the source listings of {version}. Leave out "
+            f"--offline, or run: {source.cached.command(version, '--listings', 'headers')}"
+        )
+    if release.names is None:
+        return (
+            f"Names were not checked, only headers: the site gives no source listings for "
+            f"{version}. Doxygen writes them unless VERBATIM_HEADERS is off."
+        )
+    return (
+        f"The names in {counted(len(unread), 'header')} of {version} were not checked, "
+        f"since the site gave no listing: {some_of(unread)}."
+    )
