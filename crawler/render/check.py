@@ -3,23 +3,48 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from crawler.analysis.graph.doubt_words import describe
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.rules.check import CheckResult
-from crawler.analysis.rules.outcome import Undetermined, Violation
-from crawler.model.findings import Finding
+from crawler.analysis.rules.outcome import SharedCause, Undetermined, Violation
+from crawler.model.findings import Finding, Fix
 from crawler.render.doubts import doubt_notes
 from crawler.render.findings import FindingsReport
+from crawler.render.findings.report import advice
 from crawler.text import counted, some_of
 
 _LONGEST_CHAIN = 12
+_NAMES_SHOWN = 8
 _STALE_SHOWN = 10
+_NO_LISTINGS = "That takes a site with listings, crawled with --listings all."
 _HIDDEN = "violations may be hidden"
 
 
 def violation_line(violation: Violation) -> str:
     line = f"{violation.rule}: {' -> '.join(violation.chain)}"
     return line if violation.kind == "chain" else f"{line} {_deed(violation)}"
+
+
+def violation_lines(result: CheckResult, limit: int | None, *, each: bool) -> Iterator[str]:
+    """Unless `each` violation is wanted, those that share a cause make one line."""
+    for shown in _shown(result, limit, each=each):
+        if isinstance(shown, Violation):
+            yield violation_line(shown)
+            continue
+        finding = _shared_finding(shown)
+        words = finding.message[0].lower() + finding.message[1:]
+        remedy = f". {advice(finding.fix)}" if finding.fix else ""
+        yield f"{finding.kind}: {finding.file} {words}{remedy}"
+
+
+def _shown(
+    result: CheckResult, limit: int | None, *, each: bool
+) -> Iterator[Violation | SharedCause]:
+    for rule in dict.fromkeys(count.rule for count in result.counts):
+        causes = [] if each else [cause for cause in result.causes if cause.first.rule == rule]
+        yield from causes[:limit] or (v for v in result.violations if v.rule == rule)
 
 
 def summary(result: CheckResult) -> str:
@@ -40,10 +65,18 @@ def summary(result: CheckResult) -> str:
 
 
 def omission_notes(result: CheckResult, limit: int | None) -> list[str]:
+    if limit is None:
+        return []
+    left = {count.rule: count.violations for count in result.counts}
+    for shown in _shown(result, limit, each=False):
+        if isinstance(shown, Violation):
+            left[shown.rule] -= 1
+        else:
+            left[shown.first.rule] -= shown.violations
     return [
-        f"{count.rule}: {counted(count.violations - limit, 'more violation')}; --all lists them."
-        for count in result.counts
-        if limit is not None and count.violations > limit
+        f"{rule}: {counted(count, 'more violation')}; --all lists them."
+        for rule, count in left.items()
+        if count > 0
     ]
 
 
@@ -65,7 +98,7 @@ def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: 
         named = some_of(files, len(files) if full else 3)
         notes.append(
             f"{_HIDDEN}: no listing was read for {counted(len(files), 'file')} "
-            f"({named}). {f'Run: {commands[1]}' if commands[1] else 'Crawl with --listings all.'}"
+            f"({named}). {f'Run: {commands[1]}' if commands[1] else _NO_LISTINGS}"
         )
     names = [_cause(each) for each in result.undetermined if each.kind == "name"]
     rest = f" ({len(names) - 1:,} more like it; -v lists them)" if names[1:] and not full else ""
@@ -73,7 +106,10 @@ def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: 
 
 
 def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsReport:
-    findings = [*map(_finding, result.violations)]
+    findings = [
+        _finding(shown) if isinstance(shown, Violation) else _shared_finding(shown)
+        for shown in _shown(result, limit, each=limit is None)
+    ]
     by_rule: defaultdict[str, list[Undetermined]] = defaultdict(list)
     for each in result.undetermined:
         by_rule[each.rule].append(each)
@@ -89,10 +125,28 @@ def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsRep
 
 def _finding(violation: Violation) -> Finding:
     deed, name = _deed(violation), violation.name or violation.chain[-1]
-    message = deed[0].upper() + deed[1:]
-    return Finding(
-        violation.chain[0], violation.line, "breaks", violation.rule, name, None, message
-    )
+    message, fix = deed[0].upper() + deed[1:], Fix(violation.fix) if violation.fix else None
+    file = violation.chain[0]
+    return Finding(file, violation.line, "breaks", violation.rule, name, None, message, fix)
+
+
+def _shared_finding(shared: SharedCause) -> Finding:
+    """It stands at the header that was edited."""
+    first, names = shared.first, some_of(shared.names, _NAMES_SHOWN)
+    if not first.cause:
+        return _finding(first)
+    file, *dropped = first.cause
+    if dropped:
+        losers = sorted(shared.headers, key=lambda header: header != file)
+        verb = "provides" if len(losers) == 1 else "provide"
+        subject = "it" if losers == [file] else some_of(losers)
+        message = f"No longer includes {dropped[0]}, so {subject} no longer {verb} {names}"
+    else:
+        others = [header for header in shared.headers if header != file]
+        home = f", which {'are' if shared.names[1:] else 'is'} in {first.now_in}"
+        echo = f"; nor {'do' if others[1:] else 'does'} {some_of(others)}" if others else ""
+        message = f"No longer provides {names}{home if first.now_in else ''}{echo}"
+    return replace(_finding(first), file=file, message=message)
 
 
 def _undetermined_findings(undetermined: Sequence[Undetermined]) -> Iterator[Finding]:

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from sarif_pydantic import Sarif
 
-from crawler.model.findings import Finding, Fix
+from crawler.model.findings import CodeChange, Finding, Fix
 from crawler.render.findings import RENDERERS, FindingsReport
 from crawler.render.markdown import prose
 
@@ -58,7 +59,7 @@ def test_markdown_leads_with_what_breaks():
         "### Breaks: `name_not_included`",
         "",
         "- `src/app.cpp:14`: `format.h` no longer declares `fmt::join`; `ranges.h` does. Since "
-        "`11.0.2`. Fix: include `fmt/ranges.h`, which works with both versions.",
+        "`11.0.2`. Fix, which works with both versions: `#include <fmt/ranges.h>`",
         "",
         "### Cannot tell: `header_removed`",
         "",
@@ -101,9 +102,32 @@ def test_prose_renders_as_the_words_it_was_given(pieces):
 def test_annotations():
     first, second, note = workflow_commands(render("github", [DOUBT, JOIN], ["A note."]))
     assert first[:2] == ("error", {"file": "src/app.cpp", "line": "14", "title": JOIN.kind})
-    assert "Fix: include fmt/ranges.h" in first[2]
+    assert first[2].endswith(": #include <fmt/ranges.h>")
     assert second[:2] == ("notice", {"file": "src/b.h", "title": DOUBT.kind})
     assert note[::2] == ("notice", "A note.")
+
+
+def test_annotations_keep_to_ten_a_level_and_show_every_cause():
+    echoes = [replace(JOIN, file=f"f{n}.cpp") for n in range(14)]
+    deleted = Finding("z.cpp", 1, "breaks", JOIN.kind, "zap", None, "zap is gone")
+    doubts = [replace(DOUBT, file=f"d{n}.h") for n in range(10)]
+    said = list(workflow_commands(render("github", [*doubts, *echoes, deleted], ["A note."])))
+    assert [name for name, *_ in said] == ["error"] * 10 + ["notice"] * 10
+    assert said[0][2] == "zap is gone."
+    errors, notices, note = said[-1][2].split("\n")
+    assert errors.startswith("5 more errors of 15") and notices.startswith("1 more notice of 10")
+    assert note == "A note."
+
+
+def test_every_format_shows_the_changed_code_as_text():
+    change = CodeChange("a.h", "virtual void draw();\n```\n# <b>", "void draw();")
+    finding = Finding("x.cpp", 3, "breaks", "compile_error", "draw", None, "no", change=change)
+    lines = "- virtual void draw();\n- ```\n- # <b>\n+ void draw();"
+    blocks = MarkdownIt().parse(render("markdown", [finding, DOUBT]))
+    assert [(b.info, b.content) for b in blocks if b.type == "fence"] == [("diff", f"{lines}\n")]
+    ((_, _, message),) = workflow_commands(render("github", [finding]))
+    (result,) = Sarif.model_validate_json(render("sarif", [finding])).runs[0].results
+    assert message == result.message.text == f"no.\nChanged in a.h:\n{lines}"
 
 
 def test_a_sites_text_stays_text_in_annotations():
@@ -116,6 +140,7 @@ def test_a_sites_text_stays_text_in_annotations():
 def test_sarif():
     (run,) = Sarif.model_validate_json(render("sarif", [DOUBT, JOIN], ["A note."])).runs
     assert [rule.id for rule in run.tool.driver.rules] == [JOIN.kind, DOUBT.kind]
+    assert all(rule.full_description.text and rule.help for rule in run.tool.driver.rules)
     places = [result.locations[0].physical_location for result in run.results]
     assert [(place.artifact_location.uri, place.region.start_line) for place in places] == [
         ("src/app.cpp", 14),

@@ -143,6 +143,7 @@ class Contrast:
             one.is_external(node)
             or target in self.hidden_files
             or _base_name(target) in self._names_that_other_adds_to
+            or target in self._unlinkable
         )
 
     def conditional(self, sources: Iterable[str]) -> Iterator[Conditional]:
@@ -166,6 +167,12 @@ class Contrast:
         for gap in self.other.gaps:
             by_file[gap.source].append(gap)
         return by_file
+
+    @cached_property
+    def _unlinkable(self) -> set[str]:
+        """Files that share a page, as `a.h` and `A.h` may. Doxygen links an include to only one."""
+        files = self.other.graph.files
+        return {file.path for file in files if file.reason_code == Reason.NO_OWN_PAGE}
 
     @cached_property
     def _names_that_other_adds_to(self) -> set[str]:

@@ -72,7 +72,7 @@ class Comparison:
         names: NamesPair = (None, None),
         labels: tuple[str, str] | None = None,
     ) -> None:
-        self._pair = pair = VersionPair(old, new, names)
+        self.pair = pair = VersionPair(old, new, names)
         old = pair.old.graph
         self._before, self._after = before, after = pair.old.index, pair.new.index
         self.paths = sorted({*before.paths, *after.paths})
@@ -191,7 +191,7 @@ class Comparison:
             causes=tuple(causes),
             successors=tuple(each for each in self._successors if is_under(each.header)),
             generators=None if generators[0] == generators[1] else generators,
-            prefixes=self._pair.prefixes,
+            prefixes=self.pair.prefixes,
         )
         unsettled = len(before.unsettled), len(after.unsettled)
         return replace(changes, warnings=tuple(warnings_of(changes, unsettled)))
@@ -200,7 +200,7 @@ class Comparison:
         self, texts: tuple[Texts, Texts], is_under: _PathTest
     ) -> tuple[tuple[CodeDiff, ...], tuple[str, ...]]:
         """The public headers' changed code, and the public headers of which a text is missing."""
-        renamed = self._pair.renamed
+        renamed = self.pair.renamed
         old_texts = {renamed.get(path, path): text for path, text in texts[0].items()}
         found, unread = [], []
         for was, now in self._public_pairs():

@@ -19,4 +19,4 @@ class Accepted(
     size: int = 0
     """For a budget: the file may stay this large, but not grow."""
     undetermined: bool = False
-    """What is accepted is no violation, but that the site cannot tell."""
+    """The entry accepts a doubt, and not a violation."""

@@ -18,9 +18,10 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
     new: list[Violation] = []
     accepted: list[Violation] = []
     still_over = set()
-    # Over the files that may be within their budget: all that they may reach; what those near
-    # their limit are not proven to reach; and what those with a limit in lines may reach.
-    passed = suspects = unproven = measured = 0
+    passed = 0  # All that the files within their budget may reach.
+    suspects = 0  # The same, for those that an include in doubt could push over it.
+    unproven = 0  # The files that those are not proven to reach.
+    measured = 0  # The files whose length a limit in lines depends on.
     for file in members_of(subject.select(rule.name, rule.sources).nodes):
         path, proven, hinted = index.paths[file], subject.reach[file], subject.hinted_reach[file]
         for unit, limit in _limits(rule):

@@ -12,7 +12,7 @@ from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.budget import check_budget
 from crawler.analysis.rules.forbidden import check_forbidden
 from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles, Rule
-from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation
+from crawler.analysis.rules.outcome import Outcome, SharedCause, Undetermined, Violation
 from crawler.analysis.rules.providing import check_providing
 from crawler.analysis.rules.subject import Subject
 from crawler.errors import UsageError
@@ -42,10 +42,12 @@ class CheckResult(msgspec.Struct, frozen=True):
     unsettled: tuple[str, ...]
     """Files whose unsettled includes could hide a violation."""
     undetermined: tuple[Undetermined, ...] = ()
-    """All that could hide one, those files among it."""
+    """Everything that could hide a violation, the `unsettled` files included."""
     unread: tuple[str, ...] = ()
     """Files whose external includes were not read. One might be the library's own header."""
     counts: tuple[RuleCount, ...] = ()
+    causes: tuple[SharedCause, ...] = ()
+    """Every new violation of `keeps-providing` by its cause, the most harmful first."""
 
 
 def check(
@@ -86,6 +88,7 @@ def check(
         undetermined=undetermined,
         unread=tuple(sorted({file for _, outcome in outcomes for file in outcome.unread})),
         counts=counts,
+        causes=tuple(cause for _, outcome in outcomes for cause in outcome.causes),
     )
 
 

@@ -82,25 +82,41 @@ def _is_hinted(subject: Subject, source: int, target: int, rule: Forbidden | Lay
 
 
 def _violations(index: Index, rule: Forbidden | Layers, ends: Mapping[int, int]) -> Violations:
-    def chains(source: int) -> Iterator[list[int]]:
-        if not rule.transitive:
-            return ([source, target] for target in members_of(ends[source]))
+    def chains(source: int, targets: int) -> Iterator[list[int]]:
+        if not targets & ~bit_set(index.edges[source]):
+            return ([source, target] for target in members_of(targets))
         parents = walk([source], index.edges)
-        return (chain_to(target, parents) for target in members_of(ends[source]))
+        return (chain_to(target, parents) for target in members_of(targets))
 
     items = (
         Violation(rule.name, index.chain(chain), index.lines.get((source, chain[1])))
-        for source, targets in ends.items()
+        for source, targets in _echoes_last(index, ends)
         if targets
-        for chain in chains(source)
+        for chain in chains(source, targets)
     )
     return Violations(sum(targets.bit_count() for targets in ends.values()), items)
+
+
+def _echoes_last(index: Index, ends: Mapping[int, int]) -> Iterator[tuple[int, int]]:
+    """Direct includes, then one chain to each further target, then the other chains.
+
+    So the many files above one bad include do not push another out of a shortened list.
+    """
+    rest, shown = {}, 0
+    for source, targets in ends.items():
+        direct = targets & bit_set(index.edges[source]) if targets else 0
+        rest[source], shown = targets & ~direct, shown | direct
+        yield source, direct
+    for source, targets in rest.items():
+        yield source, targets & ~shown
+        rest[source], shown = targets & shown, shown | targets
+    yield from rest.items()
 
 
 def _gaps(
     subject: Subject, settled: Mapping[int, int], targets: NodeSet, transitive: bool
 ) -> Iterator[Gap]:
-    """What could hide a violation beyond those that are `settled`: proven, or accepted anyway."""
+    """The gaps that could hide a violation. `settled` has each file's known ones."""
     index = subject.index
 
     def is_open(gap: Gap) -> bool:

@@ -25,6 +25,10 @@ class Violation(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str | None = None
     now_in: str | None = None
     """Where the header or the name went."""
+    cause: tuple[str, ...] = ()
+    """For a name: the header that declared it, or both ends of the include that was dropped."""
+    fix: str | None = None
+    """For a name: the include that would bring it back."""
 
     @property
     def entries(self) -> set[Accepted]:
@@ -66,9 +70,18 @@ class Undetermined(msgspec.Struct, frozen=True, omit_defaults=True):
         return Accepted(self.rule, self.file, self.name or self.file, undetermined=True)
 
 
+class SharedCause(msgspec.Struct, frozen=True):
+    """The violations of a `keeps-providing` rule that come of one edit."""
+
+    first: Violation
+    names: tuple[str, ...]
+    headers: tuple[str, ...]
+    violations: int
+
+
 @dataclass(frozen=True)
 class Violations:
-    """There can be millions, so they are counted at once and made only on demand."""
+    """A rule's violations. There can be millions, so each is made only when it is asked for."""
 
     count: int
     items: Iterable[Violation]
@@ -87,7 +100,8 @@ class Outcome:
     stale: Set[Accepted]
     undetermined: Sequence[Undetermined]
     unread: Set[str] = frozenset()
-    """Files whose external includes were not read. No sign says that they matter to this rule."""
+    """Files whose external includes were not read. Nothing hints that they matter here."""
+    causes: Sequence[SharedCause] = ()
 
 
 def split_by_baseline(

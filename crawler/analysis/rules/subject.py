@@ -1,4 +1,4 @@
-"""The graph that rules are held to, with all that they share."""
+"""The graph that rules are checked against, with the work that several rules share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,7 @@ from crawler.model.known_headers import STANDARD_HEADERS
 
 @dataclass(frozen=True)
 class NodeSet:
-    """What some patterns stand for."""
+    """The files and external headers that a list of patterns matches."""
 
     nodes: int
     """A bit set."""
@@ -57,7 +57,7 @@ class Subject:
         return self.reach if index.hinted_edges == index.edges else closures(index.hinted_edges)
 
     def beyond(self, gap: Gap) -> int:
-        """All that the includes in doubt could bring in."""
+        """All that the includes hidden by `gap` could bring in."""
         shown = (
             self.index.shown_to_reach.get(gap.source, ()) if gap.doubt.kind == "unsettled" else ()
         )
@@ -78,7 +78,7 @@ class Subject:
         externals: bool = False,
         also: "Subject | None" = None,
     ) -> NodeSet:
-        """`externals` allows patterns in angle brackets. A pattern may fit only in `also`."""
+        """`externals` allows `<...>` patterns. One that matches only in `also` is no error."""
         nodes, has_externals, globs = 0, False, []
         for typed in [patterns] if isinstance(patterns, str) else patterns:
             pattern, keeps = typed.removeprefix("!"), not typed.startswith("!")
@@ -112,7 +112,7 @@ class Subject:
         )
 
     def _matching_externals(self, rule: str, pattern: str) -> int:
-        """To match none is what such a rule asks for, unless the header is the library's own."""
+        """No match is no error, as the rule forbids the header, unless it names a listed file."""
         matched = self._externals.numbers(pattern)
         if not matched and pattern not in STANDARD_HEADERS and "*" not in pattern:
             for file in self._files.numbers(f"**/{pattern}"):

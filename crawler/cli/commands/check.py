@@ -11,7 +11,8 @@ from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
 from crawler.cli.flags import positive, version_option
-from crawler.cli.notes import reading_externals, say_note
+from crawler.cli.notes import say_note
+from crawler.cli.sides import deeper_crawls, graph_argument, one_side
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _SHOWN_PER_RULE = 10
 
 
 @subcommand("check", example="--rules rules.toml")
-@click.argument("typed", metavar="[GRAPH]", required=False, shell_complete=complete_side)
+@graph_argument
 @click.option(
     "--rules", "rules_file", type=click.Path(), metavar="FILE", help="The rules, in TOML."
 )
@@ -51,7 +52,7 @@ _SHOWN_PER_RULE = 10
     "-n",
     type=positive,
     metavar="N",
-    help=f"Violations to show for each rule. Default: {_SHOWN_PER_RULE}; in JSON and SARIF, all.",
+    help=f"Entries to show for each rule. Default: {_SHOWN_PER_RULE}; in JSON and SARIF, all.",
 )
 @click.option("--all", "shows_all", is_flag=True, help="Show every violation.")
 @version_option()
@@ -91,7 +92,7 @@ def command(
     if against and not compares:
         say_aside("note: --against is not used, as no rule is of the kind keeps-providing.")
     old = common.side(against, with_names=True) if against and compares else None
-    new = _side(common, [*versions, typed] if typed else list(versions), with_names=bool(old))
+    new = one_side(common, typed, versions, with_names=bool(old))
     older, names = (old.graph, (old.names, new.names)) if old else (None, (None, None))
 
     if updates and path:
@@ -108,29 +109,12 @@ def command(
     if format == "json":
         say_json(result)
     elif format == "text":
-        say_findings(result, limit, _commands(common, new))
+        say_findings(result, limit, deeper_crawls(common, new), each=limit is None)
     else:
         _say_report(result, format, limit, _title(old, new))
     if result.violations:
         return Exit.NO
     return Exit.OK if result.passed else Exit.PARTIAL
-
-
-def _side(common: Common, named: list[str], *, with_names: bool) -> "Snapshot":
-    from crawler.snapshots.snapshot import from_cache
-
-    if len(named) == 1:
-        return common.side(named[0], with_names=with_names)
-    with common.cached_site(named) as site:
-        return from_cache(site, site.one(), with_names=with_names)
-
-
-def _commands(common: Common, side: "Snapshot") -> tuple[str, str]:
-    """Those that would read a cached version's pages, and its listings."""
-    if not side.is_cached:
-        return "", ""
-    with common.cached_site([side.label]) as site:
-        return reading_externals(site, side.label), site.command(side.label, "--listings", "all")
 
 
 def _title(old: "Snapshot | None", new: "Snapshot") -> str:
@@ -143,12 +127,16 @@ def _title(old: "Snapshot | None", new: "Snapshot") -> str:
 
 
 def say_findings(
-    result: "CheckResult", limit: int | None = None, commands: tuple[str, str] = ("", "")
+    result: "CheckResult",
+    limit: int | None = None,
+    commands: tuple[str, str] = ("", ""),
+    *,
+    each: bool = False,
 ) -> None:
     from crawler.render import check as words
 
     full = verbosity() > 0
-    say(*map(words.violation_line, result.violations))
+    say(*words.violation_lines(result, limit, each=each))
     say_aside(*words.omission_notes(result, limit), always=True)
     say_aside(*words.stale_notes(result, full=limit is None))
     for note in words.undetermined_notes(result, commands, full=full):

@@ -1,13 +1,19 @@
 """Findings as Markdown that fits in a GitHub comment."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.model.findings import VERDICTS, Finding, Verdict
-from crawler.render.findings.report import FindingsReport, described
-from crawler.render.markdown import COMMENT_LIMIT, code, prose
+from crawler.model.findings import Finding, Verdict
+from crawler.render.findings.report import (
+    FindingsReport,
+    advice_words,
+    changed_lines,
+    described,
+    include_line,
+    statement,
+)
+from crawler.render.markdown import COMMENT_LIMIT, code, fenced, prose
 from crawler.text import counted
 
 _HEADINGS: dict[Verdict, str] = {
@@ -35,7 +41,7 @@ def as_markdown(report: FindingsReport) -> str:
     room = COMMENT_LIMIT - _size(opening + closing) - _ROOM_FOR_OMISSIONS
     sections: dict[str, str] = {}
     shown = 0
-    for entry in _by_priority(report.findings):
+    for entry in _entries(report):
         text = entry.text if entry.heading in sections else entry.heading + entry.text
         room -= _size(text)
         if room < 0:
@@ -46,27 +52,27 @@ def as_markdown(report: FindingsReport) -> str:
     return opening + "".join(sections.values()) + omissions + closing
 
 
-def _by_priority(findings: Sequence[Finding]) -> Iterator[_Entry]:
-    """Gravest first. The kinds take turns, so that a common one does not crowd out the rest."""
-    for verdict in VERDICTS:
-        kinds: defaultdict[str, list[Finding]] = defaultdict(list)
-        for finding in findings:
-            if finding.verdict == verdict:
-                kinds[finding.kind].append(finding)
-        for turn in zip_longest(*map(_entries, kinds.values())):
-            yield from filter(None, turn)
+def _entries(report: FindingsReport) -> Iterator[_Entry]:
+    causes: defaultdict[tuple[Verdict, str, str], list[Finding]] = defaultdict(list)
+    for finding in report.causes_first():
+        causes[finding.verdict, finding.kind, described(finding)].append(finding)
+    for (verdict, kind, _), alike in causes.items():
+        named = ", ".join(code(finding.place) for finding in alike[:_PLACES_PER_CAUSE])
+        if len(alike) > _PLACES_PER_CAUSE:
+            named += f" and {counted(len(alike) - _PLACES_PER_CAUSE, 'more place')}"
+        heading = f"\n### {_HEADINGS[verdict]}: {_clipped(kind)}\n\n"
+        yield _Entry(heading, f"- {named}: {_worded(alike[0])}", len(alike))
 
 
-def _entries(alike: Sequence[Finding]) -> Iterator[_Entry]:
-    heading = f"\n### {_HEADINGS[alike[0].verdict]}: {_clipped(alike[0].kind)}\n\n"
-    causes: defaultdict[str, list[str]] = defaultdict(list)
-    for finding in alike:
-        causes[described(finding)].append(finding.place)
-    for cause, places in causes.items():
-        named = ", ".join(map(code, places[:_PLACES_PER_CAUSE]))
-        if len(places) > _PLACES_PER_CAUSE:
-            named += f" and {counted(len(places) - _PLACES_PER_CAUSE, 'more place')}"
-        yield _Entry(heading, f"- {named}: {_clipped(cause)}\n", len(places))
+def _worded(finding: Finding) -> str:
+    text = _clipped(statement(finding))
+    if fix := finding.fix:
+        text += f" {_clipped(advice_words(fix))} {code(include_line(fix))}"
+    if change := finding.change:
+        lines = "\n".join(line[:_LONGEST_TEXT] for line in changed_lines(change))
+        block = f"Changed in {code(change.file)}:\n\n{fenced(lines, 'diff')}"
+        return f"{text}\n\n" + "".join(f"  {line}\n" for line in block.split("\n")[:-1])
+    return f"{text}\n"
 
 
 def _omissions(findings: int, notes: int) -> str:

@@ -1,9 +1,10 @@
 """What every format is made from."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.model.findings import VERDICTS, Finding
+from crawler.model.findings import VERDICTS, CodeChange, Finding, Fix
 
 
 class FindingsReport(NamedTuple):
@@ -15,16 +16,54 @@ class FindingsReport(NamedTuple):
     notes: Sequence[str] = ()
 
     def gravest_first(self) -> list[Finding]:
-        return sorted(self.findings, key=lambda finding: VERDICTS.index(finding.verdict))
+        """By verdict. Within one, what no include can mend comes first."""
+        return sorted(self.findings, key=lambda f: (VERDICTS.index(f.verdict), f.fix is not None))
+
+    def causes_first(self) -> list[Finding]:
+        """As `gravest_first`, but every cause comes once before any comes twice.
+
+        The kinds take turns too, so that a shortened list is not all of one kind.
+        """
+        echoes: Counter[object] = Counter()
+        turns: Counter[object] = Counter()
+
+        def rank(finding: Finding) -> tuple[int, int, bool, bool, int]:
+            echoes[cause := (finding.verdict, finding.kind, finding.message)] += 1
+            turns[kind := (finding.verdict, finding.kind, echoes[cause])] += 1
+            verdict, turn = VERDICTS.index(finding.verdict), turns[kind]
+            return verdict, echoes[cause], turn > 1, finding.fix is not None, turn
+
+        return sorted(self.gravest_first(), key=rank)
+
+
+def statement(finding: Finding) -> str:
+    """The message, with the release that brought the problem."""
+    since = f" Since {finding.since}." if finding.since else ""
+    return f"{finding.message.removesuffix('.')}.{since}"
+
+
+def advice_words(fix: Fix) -> str:
+    instead = f" in place of <{fix.replaces}>" if fix.replaces else ""
+    return f"Fix{instead}{', which works with both versions' * fix.works_with_old}:"
+
+
+def include_line(fix: Fix) -> str:
+    return f"#include <{fix.include}>"
+
+
+def advice(fix: Fix) -> str:
+    """It ends in the line to paste."""
+    return f"{advice_words(fix)} {include_line(fix)}"
+
+
+def changed_lines(change: CodeChange) -> list[str]:
+    sides = (("-", change.old), ("+", change.new))
+    return [f"{sign} {line}" for sign, text in sides if text for line in text.split("\n")]
 
 
 def described(finding: Finding) -> str:
-    """The message, with the release that brought the problem and the fix."""
-    sentences = [finding.message.removesuffix(".")]
-    if finding.since:
-        sentences.append(f"Since {finding.since}")
-    if fix := finding.fix:
-        instead = f" instead of {fix.replaces}" if fix.replaces else ""
-        both = ", which works with both versions" if fix.works_with_old else ""
-        sentences.append(f"Fix: include {fix.include}{instead}{both}")
-    return ". ".join(sentences) + "."
+    """All of a finding as plain text. The library's changed code is on lines of its own."""
+    lines = [f"{statement(finding)} {advice(finding.fix)}" if finding.fix else statement(finding)]
+    if change := finding.change:
+        lines += [f"Changed in {change.file}:", *changed_lines(change)]
+    return "\n".join(lines)

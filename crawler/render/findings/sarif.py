@@ -9,26 +9,76 @@ import msgspec
 from crawler.model.findings import Finding, Verdict
 from crawler.release import VERSION
 from crawler.render.findings.report import FindingsReport, described
-from crawler.text import printable
+from crawler.text import counted, printable
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LEVELS: dict[Verdict, str] = {"breaks": "error", "at_risk": "warning", "cannot_tell": "note"}
+_MOST_RESULTS = 25_000
+# What each kind of `upgrade`'s findings means, and what to do about it.
+_KINDS = {
+    "header_removed": (
+        "The code includes a header that the new release no longer has.",
+        "Include the header that the message names, or stop using what this one declared.",
+    ),
+    "header_moved": (
+        "The code includes a header that has another path in the new release.",
+        "Replace the include as the message says, or run crawl upgrade with --fix.",
+    ),
+    "header_deprecated": (
+        "The code includes a header that now warns against being included.",
+        "Include the header that its warning names.",
+    ),
+    "name_not_included": (
+        "The code uses a name that its includes no longer provide.",
+        "Add the include that the message gives, or run crawl upgrade with --fix.",
+    ),
+    "name_removed": (
+        "The code uses a name that no header of the new release declares.",
+        "Use what replaces it. crawl where NAME --code shows its last declaration.",
+    ),
+    "external_lost": (
+        "The code relies on a standard or foreign header that the library no longer brings in.",
+        "Include that header yourself, or run crawl upgrade with --fix.",
+    ),
+    "compile_error": (
+        "The code compiles with the old release's headers, and not with the new one's.",
+        "Adapt it to the library's changed lines. crawl diff OLD NEW --code shows them all.",
+    ),
+}
+_RULE_OF_THE_USER = (
+    "The library's includes break the rule {}, or its site cannot show that they keep it.",
+    "Change the include that the message names. To accept it, run crawl check with "
+    "--baseline FILE --update-baseline.",
+)
 
 
 def as_sarif(report: FindingsReport) -> str:
-    findings = report.gravest_first()
-    kinds = dict.fromkeys(finding.kind for finding in findings)
-    rules = [{"id": printable(kind), "shortDescription": _message(kind)} for kind in kinds]
-    notes = [{"level": "note", "message": _message(note)} for note in report.notes]
+    findings, notes = report.gravest_first(), list(report.notes)
+    if rest := len(findings[_MOST_RESULTS:]):
+        findings = report.causes_first()[:_MOST_RESULTS]
+        notes.append(f"{counted(rest, 'more result')} left out: GitHub refuses a longer log.")
+    rules = [_rule(kind) for kind in dict.fromkeys(finding.kind for finding in findings)]
+    notifications = [{"level": "note", "message": _message(note)} for note in notes]
     run = {
         "tool": {"driver": {"name": "doxycrawl", "version": VERSION, "rules": rules}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(finding) for finding in findings],
     }
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return msgspec.json.format(msgspec.json.encode(log)).decode() + "\n"
+
+
+def _rule(kind: str) -> dict[str, object]:
+    """GitHub's code scanning requires all three texts."""
+    meaning, help_ = _KINDS.get(kind, _RULE_OF_THE_USER)
+    return {
+        "id": printable(kind),
+        "shortDescription": _message(kind),
+        "fullDescription": _message(meaning.format(kind)),
+        "help": _message(help_),
+    }
 
 
 def _result(finding: Finding) -> dict[str, object]:
