@@ -5,6 +5,7 @@ import random
 import pytest
 
 import crawler
+from crawler.analysis.graph.index import Index
 from crawler.analysis.structure.cycles import cycle_doubts
 from tests.support.answers import graph_of
 
@@ -117,7 +118,7 @@ def test_top_doubts_only_what_could_change_its_counts():
 def test_cycles_doubts_only_what_could_close_one():
     guarded = [("inc/tiny.h", "inc/wide.h", "BACK"), ("inc/big.h", "src/b.cpp", "UP")]
     graph = graph_of(SMALL, conditional=guarded)
-    assert [doubt.condition for doubt in cycle_doubts(graph)] == ["BACK"]
-    assert [doubt.condition for doubt in cycle_doubts(graph, dirs=True)] == ["UP"]
+    assert [doubt.condition for doubt in cycle_doubts(Index(graph))] == ["BACK"]
+    assert [doubt.condition for doubt in cycle_doubts(Index(graph), dirs=True)] == ["UP"]
     unlisted = graph_of(SMALL, externals=[("inc/tiny.h", "x.tcc", "unlisted")])
-    assert [doubt.kind for doubt in cycle_doubts(unlisted)] == ["unlisted"]
+    assert [doubt.kind for doubt in cycle_doubts(Index(unlisted))] == ["unlisted"]

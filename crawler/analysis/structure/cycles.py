@@ -25,7 +25,10 @@ class Cycle(msgspec.Struct, frozen=True):
 
 def cycles(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> list[Cycle]:
     """Groups that include each other, largest first. `depth` cuts folders to so many levels."""
-    index = Index(graph)
+    return cycles_in(Index(graph), dirs=dirs, depth=depth)
+
+
+def cycles_in(index: Index, *, dirs: bool = False, depth: int | None = None) -> list[Cycle]:
     names, owner = _owners(index, dirs, depth)
     behind: list[dict[int, tuple[str, str]]] = [{} for _ in names]
     for source, targets in enumerate(index.includes):
@@ -47,9 +50,10 @@ def cycles(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> lis
     return sorted(found, key=lambda cycle: (-len(cycle.members), cycle.members))
 
 
-def cycle_doubts(graph: Graph, *, dirs: bool = False, depth: int | None = None) -> list[Doubt]:
-    """What could hide a group, or a member of one."""
-    index = Index(graph)
+def cycle_doubts(index: Index, *, dirs: bool = False, depth: int | None = None) -> list[Doubt]:
+    """The unproven includes that could close a cycle, or add a member to one."""
+    if not index.gaps:
+        return []
     _, owner = _owners(index, dirs, depth)
     proven, hinted = (_groups(owner, edges) for edges in (index.includes, index.hinted_edges))
 
@@ -69,7 +73,7 @@ def cycle_doubts(graph: Graph, *, dirs: bool = False, depth: int | None = None) 
 
 
 def _owners(index: Index, dirs: bool, depth: int | None) -> tuple[list[str], list[int]]:
-    """The files or folders between which cycles are sought, and for each file its own."""
+    """The names of the nodes, which are files or folders, and for each file its node."""
     owners = [folder_of(path, depth) if dirs else path for path in index.paths]
     names = sorted(set(owners))
     number = {name: position for position, name in enumerate(names)}
@@ -77,7 +81,7 @@ def _owners(index: Index, dirs: bool, depth: int | None) -> tuple[list[str], lis
 
 
 def _groups(owner: Sequence[int], edges: Edges) -> list[int]:
-    """For each file, a number that it shares with those whose owners reach each other."""
+    """For each file, the number of the strongly connected component that its node is in."""
     between: list[list[int]] = [[] for _ in range(max(owner, default=-1) + 1)]
     for file, own in enumerate(owner):
         between[own] += [owner[target] for target in edges[file] if target < len(owner)]

@@ -15,6 +15,7 @@ from crawler.model.names import Names, unqualified
 from crawler.model.paths import is_source_file
 
 _MAX_SUGGESTIONS = 5
+_NAMELESS = ("using_directive", "members", "specialisation")
 
 
 class WhereRow(msgspec.Struct, frozen=True):
@@ -79,6 +80,16 @@ def where(versions: Iterable[tuple[Graph, Names | None]], name: str) -> Where:
     return Where(wanted, tuple(rows), tuple(absences), () if rows else _near(wanted, known))
 
 
+def all_declarations(names: Names) -> dict[str, list[Place]]:
+    """For each qualified name, the places that `where` gives."""
+    by_name: dict[str, list[Place]] = {}
+    for path, file in names.files.items():
+        for found in file.declarations:
+            if found.kind not in _NAMELESS:
+                by_name.setdefault(found.name, []).append((path, found))
+    return {name: _best(places) for name, places in sorted(by_name.items())}
+
+
 def _plain(typed: str) -> str:
     """A name as it may be pasted: `struct uv_loop_s`, `fmt::join()`, `fmt::formatter<T>`."""
     scope, keyword, symbol = typed.partition("operator")
@@ -103,7 +114,7 @@ def _matches(providers: Providers, wanted: str) -> Iterator[Place]:
     for path, file in providers.names.files.items():
         for found in file.declarations:
             is_match = found.name in spellings or found.name.endswith(tail)
-            if is_match and found.kind not in ("using_directive", "members", "specialisation"):
+            if is_match and found.kind not in _NAMELESS:
                 yield path, found
 
 

@@ -18,13 +18,14 @@ from crawler.text import counted, some_of
 def command(common: Common, dirs: bool, depth: int | None, versions: tuple[str, ...]) -> int:
     """List include cycles between files or folders."""
     from crawler.analysis.graph.doubts import any_sighted
+    from crawler.analysis.graph.index import Index
     from crawler.analysis.structure.cycles import cycle_doubts
     from crawler.cli.rows import say_rows
 
     dirs = dirs or bool(depth)
     with asking(common, versions) as (graph, reading):
         found = crawler.cycles(graph, dirs=dirs, depth=depth)
-    doubts = cycle_doubts(graph, dirs=dirs, depth=depth)
+    doubts = cycle_doubts(Index(graph), dirs=dirs, depth=depth)
     if common.json:
         say_rows(graph, found, doubts)
         return Exit.OK
