@@ -40,7 +40,7 @@ def headline(cut: Cut) -> str:
 
 
 def explanation(cut: Cut) -> str:
-    """How the saving comes about, for a cut that helps some source. It leads to their list."""
+    """How the saving comes about, for a cut that helps some source. Their list follows it."""
     sources = len(cut.sources)
     if not cut.saves:
         return f"{EXTERNALS_COUNT_AS_NOTHING} {counted(sources, 'source')} would lose some:"

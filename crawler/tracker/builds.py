@@ -6,6 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
+from crawler.analysis.compare.diff import Comparison, Diff
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.release import VERSION
@@ -34,6 +35,7 @@ class Builds:
         self._site = site
         self._linked = linked
         self.get = lru_cache(_IN_MEMORY)(self._read)
+        self._diffs: dict[tuple[str, str], Diff] = {}
         self.keys: dict[str, str] = {}
         """By version, oldest first."""
         self.by_digest: dict[str, str] = {}
@@ -41,6 +43,16 @@ class Builds:
             digest = key_of(version, site.manifest(version).state, site.digest(version))
             key = known.get(digest) or key_of(VERSION, self.get(version))
             self.keys[version] = self.by_digest[digest] = key
+
+    def compare(self, old: str, new: str) -> Comparison:
+        before, after = self.get(old), self.get(new)
+        comparison = Comparison(before.graph, after.graph, names=(before.names, after.names))
+        self._diffs[old, new] = comparison.under()
+        return comparison
+
+    def diff(self, old: str, new: str) -> Diff:
+        """A pair that was compared for the explorer is not compared again."""
+        return self._diffs.get((old, new)) or self.compare(old, new).under()
 
     def _read(self, version: str) -> Build:
         graph, names = self._site.graph(version), self._site.names(version)

@@ -1,13 +1,14 @@
-"""A library's explorer, joined from a part for each version and for each pair of neighbours."""
+"""A library's explorer, joined from a part for each version and for some pairs of versions."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations
 
+from crawler.model.versions import is_numbered
 from crawler.render.explorer.page import assemble
-from crawler.render.explorer.parts import changes_part, version_part
+from crawler.render.explorer.parts import changes_part, compared_pairs, version_part
 from crawler.tracker.builds import Builds, key_of
 from crawler.tracker.folder import LibraryStore
-from crawler.tracker.html.addresses import INDEX
+from crawler.tracker.html.addresses import INDEX, changes_page
 
 
 class Explorer:
@@ -19,25 +20,27 @@ class Explorer:
         self._title = title
         keys = builds.keys
         self._versions = {version: key_of("part", key) for version, key in keys.items()}
-        self._pairs = {(a, b): key_of("part", keys[a], keys[b]) for a, b in pairwise(keys)}
+        self._pairs = {(a, b): key_of("part", keys[a], keys[b]) for a, b in permutations(keys, 2)}
         self.part_keys = [*self._versions.values(), *self._pairs.values()]
-        self.key = key_of(title, *self.part_keys)
+        self.key = key_of(title, *self._versions.values())
 
     def page(self) -> str:
         versions: dict[str, bytes] = {}
-        changes = {}
         for new, key in self._versions.items():
             old = next(reversed(versions), None)
             versions[new] = self._store.keep(key, partial(self._version_part, new))
-            if old is not None:  # In step with the versions, so that each is read once.
-                make = partial(self._changes_part, old, new)
-                changes[old, new] = self._store.keep(self._pairs[old, new], make)
-        return assemble(versions, changes, title=self._title, home=INDEX)
+            if old is not None:  # In step with the versions, so that a large one is read once.
+                self._changes_part(old, new)
+        changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
+        releases = pairwise(filter(is_numbered, versions))
+        pages = {(old, new): changes_page(new) for old, new in releases}
+        return assemble(versions, changes, title=self._title, home=INDEX, release_pages=pages)
 
     def _version_part(self, version: str) -> bytes:
         build = self._builds.get(version)
         return version_part(build.graph, build.names, public=True)
 
     def _changes_part(self, old: str, new: str) -> bytes:
-        before, after = self._builds.get(old), self._builds.get(new)
-        return changes_part(before.graph, after.graph, names=(before.names, after.names))
+        return self._store.keep(
+            self._pairs[old, new], lambda: changes_part(self._builds.compare(old, new))
+        )

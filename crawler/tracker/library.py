@@ -63,7 +63,7 @@ class LibraryUpdate:
         if base and not (changes and _is_between(base, changes.since, version)):
             key = key_of(self._builds.keys[base], record.key)
             if not changes or changes.key != key:
-                found = _compared(self._builds.get(base), self._builds.get(version))
+                found = self._builds.diff(base, version)
                 link = addresses.explorer_link("changes", {"from": base, "to": version})
                 brief = changes_in_brief(found, key, addresses.changes_page(version))
                 changes = self._write_changes(found, brief, f"{base} to {version}", link)

@@ -23,13 +23,16 @@ _VISIT = """async ([hashes, selectors]) => {
     port1.onmessage = done;
     port2.postMessage(null);
   });
+  const CLOSED = "details:not([open]), .more:not([hidden]), button.rest";
   const seen = [];
   for (const hash of hashes) {
     location.hash = hash;
     await settled();
-    const folded = [...document.querySelectorAll("details:not([open])")];
-    for (const each of folded) each.dispatchEvent(new Event("toggle"));
-    for (let more; (more = document.querySelector(".more:not([hidden])")); ) more.click();
+    for (let closed; (closed = document.querySelector(CLOSED)); ) {
+      if (closed.matches("details")) closed.open = true;
+      closed.dispatchEvent(new Event(closed.open ? "toggle" : "click"));
+    }
+    for (const link of document.querySelectorAll(".said a[title]")) link.textContent = link.title;
     const texts = (selector) => [...document.querySelectorAll(selector)].map((e) => e.textContent);
     seen.push(selectors.map(texts));
   }

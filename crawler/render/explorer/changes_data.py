@@ -1,37 +1,35 @@
-"""What the page knows of the changes between two versions: the outline that `diff` prints."""
+"""What the page knows of two versions: the outline that `diff --under` prints, for each folder."""
 
-from collections import defaultdict
-from itertools import count
 from typing import Any
 
-from crawler.analysis.compare.diff import Diff
-from crawler.render.diff import headline
-from crawler.render.outline import outline as outline_of
+from crawler.analysis.compare.diff import Comparison
+from crawler.render.outline import outlines_by_folder
 
 
-def changes_data(changes: Diff) -> dict[str, Any]:
-    """A line is its level, its template and its names, each by its position in `texts`."""
-    number: defaultdict[str, int] = defaultdict(count().__next__)
-    outline = [
-        {
-            "code": section.code,
-            "title": section.title,
-            "breaksUsers": section.group == "breaks",
-            "lines": [
-                (0, number[entry.line.template], *(number[", ".join(n)] for n in entry.line.names))
-                for entry in section.entries
-            ],
-        }
-        for section in outline_of(changes).sections
-    ]
-    return {
-        "old": changes.old,
-        "new": changes.new,
-        "headline": headline(changes),
-        "warnings": changes.warnings,
-        "externalsCompared": changes.externals_added is not None,
-        "namesCompared": changes.breaks.names_compared,
-        "hasDoubts": changes.has_doubts,
-        "sections": outline,
-        "texts": list(number),
-    }
+def changes_data(comparison: Comparison) -> dict[str, Any]:
+    values = _SharedValues()
+    outlines = outlines_by_folder(comparison)
+    folders = {folder: values.position(outline) for folder, outline in outlines.items()}
+    return {"folders": folders, "values": values.table}
+
+
+class _SharedValues:
+    """Stores equal values once, since a folder repeats the entries of the folders below it.
+
+    In `table`, a tuple is a list of positions, and a named tuple an object of positions.
+    """
+
+    def __init__(self) -> None:
+        self.table: list[object] = []
+        self._positions: dict[tuple[type, object], int] = {}
+
+    def position(self, value: object) -> int:
+        key = type(value), value
+        if (position := self._positions.get(key)) is None:
+            if isinstance(value, tuple):
+                parts = [*map(self.position, value)]
+                fields = getattr(value, "_fields", None)
+                value = dict(zip(fields, parts, strict=True)) if fields else parts
+            position = self._positions[key] = len(self.table)
+            self.table.append(value)
+        return position

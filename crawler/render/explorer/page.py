@@ -10,15 +10,17 @@ from string import Template
 import msgspec
 
 from crawler.aggregate.merge import in_version_order
+from crawler.analysis.compare.diff import Comparison
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.render.explorer.parts import Pair, changes_part, compared_pairs, version_part
+from crawler.render.outline import GROUPS, VERDICTS
 
-_STYLES = ("base", "file", "matrix")
+_STYLES = ("base", "file", "matrix", "changes")
 _SCRIPTS = (
     *("dom", "text", "model", "questions", "parts", "route", "visits", "steering", "doubts"),
-    *("overview", "cut", "folders", "matrix", "search", "related", "why", "file"),
+    *("overview", "cut", "folders", "matrix", "names", "search", "related", "why", "file"),
     *("outline", "changes", "app"),
 )
 _PLAIN_BYTES = 1_000_000
@@ -31,24 +33,21 @@ def render_report(
     """One HTML page that loads nothing else. Give a graph for each version.
 
     `names` maps a version to the names that its listings declare and use. With them the page
-    tells what a costly include is used for, and which names a release takes away.
+    finds a name, ranks cuts by their net saving, and tells which names a release takes away.
     """
     ordered = in_version_order([graphs] if isinstance(graphs, Graph) else graphs)
     if not ordered:
         raise UsageError("A report needs a graph. Give one for each version.")
     graph_of = {graph.versions[0].name: graph for graph in ordered}
     names_of = (names or {}).get
-    file_counts = {version: len(graph.files) for version, graph in graph_of.items()}
-    pairs = compared_pairs(file_counts, with_names=any(map(names_of, graph_of)))
-    return assemble(
-        {version: version_part(graph, names_of(version)) for version, graph in graph_of.items()},
-        {
-            (old, new): changes_part(
-                graph_of[old], graph_of[new], names=(names_of(old), names_of(new))
-            )
-            for old, new in pairs
-        },
-    )
+    versions = {name: version_part(graph, names_of(name)) for name, graph in graph_of.items()}
+    changes = {
+        (old, new): changes_part(
+            Comparison(graph_of[old], graph_of[new], names=(names_of(old), names_of(new)))
+        )
+        for old, new in compared_pairs(versions)
+    }
+    return assemble(versions, changes)
 
 
 def assemble(
@@ -57,13 +56,21 @@ def assemble(
     *,
     title: str | None = None,
     home: str | None = None,
+    release_pages: Mapping[Pair, str] | None = None,
 ) -> str:
     """The page, from parts that may have been kept from an earlier run.
 
-    `versions` come oldest first, and `changes` holds at least each pair of neighbours. `title`
-    names a project whose site does not, and `home` is a relative link to a page about it.
+    `versions` come oldest first. `title` names a project whose site does not. `home` is a relative
+    link to a page about it, and `release_pages` are links to the code that changed in a pair.
     """
-    contents = {"versions": list(versions), "pairs": list(changes), "title": title, "home": home}
+    contents = {
+        "versions": list(versions),
+        "pairs": [(*pair, (release_pages or {}).get(pair)) for pair in changes],
+        "title": title,
+        "home": home,
+        "groups": GROUPS,
+        "verdicts": VERDICTS,
+    }
     parts = {"contents": msgspec.json.encode(contents)}
     parts |= reversed([(f"version-{n}", part) for n, part in enumerate(versions.values())])
     parts |= {f"changes-{n}": part for n, part in enumerate(changes.values())}

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
-from crawler.analysis.compare.diff import diff
+from crawler.analysis.compare.diff import Comparison
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.render.explorer.changes_data import changes_data
@@ -15,31 +15,37 @@ from crawler.render.explorer.version_data import version_data
 
 Pair = tuple[str, str]
 
-_BUDGET = 60_000
-"""In files compared: a few seconds' work."""
-_LEAST_COST = 50
+_BUDGET_MS = 4000
 
 
-def compared_pairs(file_counts: Mapping[str, int], *, with_names: bool = False) -> list[Pair]:
-    """The pairs of versions, given oldest first, whose changes are worked out in advance.
+class _Size(msgspec.Struct, rename="camel"):
+    """The fields of a version's part that tell how long a comparison with it takes."""
 
-    Neighbours always are. The number of other pairs grows with the square of the versions, so
-    they share a budget: those that end at the newest version first, and downgrades last.
+    file_count: int
+    names: msgspec.Raw
+
+    @property
+    def milliseconds(self) -> int:
+        """An estimate, so that the page does not depend on the machine that made it."""
+        # Names are compared per header over all that it reaches, which grows with the library.
+        has_names = bytes(self.names) != b"null"
+        return 3 + self.file_count // 4 + has_names * self.file_count**2 // 800
+
+
+def compared_pairs(parts: Mapping[str, bytes]) -> list[Pair]:
+    """The pairs to compare in advance, given each version's part, oldest first.
+
+    Neighbours always are, and so are the first and the last. The other pairs grow with the square
+    of the versions and share a budget: those that end at the newest first, and downgrades last.
     """
-    versions = list(file_counts)
-    neighbours = list(pairwise(versions))
+    versions = list(parts)
     upgrades = [(old, new) for new, old in combinations(reversed(versions), 2)]
-    following = dict(neighbours)
-    others = [(old, new) for old, new in upgrades if following[old] != new]
-    others += [(new, old) for old, new in upgrades]
-    cost_of = {version: _cost(files, with_names) for version, files in file_counts.items()}
-    costs = accumulate(cost_of[old] + cost_of[new] for old, new in others)
-    return neighbours + [pair for pair, cost in zip(others, costs, strict=True) if cost <= _BUDGET]
-
-
-def _cost(files: int, with_names: bool) -> int:
-    """Names are compared per header over all that it reaches, which grows with the library."""
-    return _LEAST_COST + files + (files * files // 150 if with_names else 0)
+    ends = [(versions[0], versions[-1])] if upgrades else []
+    always = dict.fromkeys([*pairwise(versions), *ends])
+    others = [pair for pair in upgrades if pair not in always] + [(b, a) for a, b in upgrades]
+    cost = {v: msgspec.json.decode(part, type=_Size).milliseconds for v, part in parts.items()}
+    totals = accumulate(cost[old] + cost[new] for old, new in others)
+    return [*always, *(p for p, total in zip(others, totals, strict=True) if total <= _BUDGET_MS)]
 
 
 def version_part(graph: Graph, names: Names | None = None, *, public: bool = False) -> bytes:
@@ -49,10 +55,8 @@ def version_part(graph: Graph, names: Names | None = None, *, public: bool = Fal
     )
 
 
-def changes_part(
-    old: Graph, new: Graph, *, names: tuple[Names | None, Names | None] = (None, None)
-) -> bytes:
-    return msgspec.json.encode(changes_data(diff(old, new, names=names)))
+def changes_part(comparison: Comparison) -> bytes:
+    return msgspec.json.encode(changes_data(comparison))
 
 
 def _without_private_urls(graph: Graph) -> Graph:

@@ -4,23 +4,25 @@ Files and external headers go by their node numbers, as in `Index`.
 """
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
 import msgspec
 
-from crawler.analysis.costs.cut import Cut, Cutter
-from crawler.analysis.costs.sizes import sources_of
-from crawler.analysis.costs.top import top
+from crawler.analysis.costs.cut import Cut
+from crawler.analysis.costs.top import CostTables, Unit
 from crawler.analysis.graph.doubts import Doubt, Gap
 from crawler.analysis.graph.index import Index
-from crawler.analysis.structure.cycles import cycle_doubts, cycles
+from crawler.analysis.structure.cycles import cycle_doubts, cycles_in
 from crawler.analysis.structure.layering import Folder, layered_tree
 from crawler.model.graph import Graph
 from crawler.model.languages import language_with_hidden_imports
 from crawler.model.names import Names
 from crawler.model.paths import is_source_file
 from crawler.model.reasons import Reason
+from crawler.render.cut import explanation, headline
+from crawler.render.explorer.names_data import names_data
 
 _TOP_ROWS = 10
 
@@ -40,9 +42,11 @@ def version_data(graph: Graph, names: Names | None) -> dict[str, Any]:
         "gaps": [_gap(index, gap) for gap in sighted],
         "unread": [gap.source for gap in unread],
         **_costs(index, names, positions),
-        "cycles": cycles(graph),
-        "cycleGaps": _gap_numbers(cycle_doubts(graph), positions),
-        "folderCycles": cycles(graph, dirs=True),
+        "totals": _totals(index),
+        "names": names and names_data(index, names),
+        "cycles": cycles_in(index),
+        "cycleGaps": _gap_numbers(cycle_doubts(index), positions),
+        "folderCycles": cycles_in(index, dirs=True),
         "tree": _nested(layered_tree(index)),
     }
 
@@ -70,7 +74,6 @@ def _files(index: Index) -> dict[str, Any]:
         "notes": {number: file.notes for number, file in enumerate(files) if file.notes},
         "namesakes": sorted(index.namesakes),
         "languages": {node: language for node, language in languages if language},
-        "sources": sources_of(index),
         "isHeaderOnly": not any(map(is_source_file, index.paths)),
     }
 
@@ -108,24 +111,34 @@ def _gap(index: Index, gap: Gap) -> dict[str, Any]:
     }
 
 
-def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) -> dict[str, Any]:
-    graph = index.graph
-    in_lines = any(file.lines is not None for file in graph.files)
-    costs = top(graph, limit=_TOP_ROWS, unit="lines" if in_lines else "files")
-    cutter = Cutter(index, names)
-    cuts = (
-        cutter.cut((index.number[row.source], index.number[row.target])) for row in costs.includes
-    )
+def _totals(index: Index) -> dict[str, int]:
+    lengths = [file.lines for file in index.graph.files if file.lines is not None]
     return {
+        "proven": sum(map(len, index.includes)),
+        "possible": sum(map(len, index.possible.values())),
+        "unsettled": len(index.unsettled),
+        "unread": len(index.unread),
+        "measured": len(lengths),
+        "lines": sum(lengths),
+    }
+
+
+def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) -> dict[str, Any]:
+    """What `top` prints, with the includes ranked as by `--net` where the names allow it."""
+    unit: Unit = "lines" if any(file.lines is not None for file in index.graph.files) else "files"
+    tables = CostTables(index, names, unit)
+    dearest = islice(tables.includes(by_net=names is not None), _TOP_ROWS)
+    edges = ((index.number[row.source], index.number[row.target]) for row in dearest)
+    return {
+        "sources": tables.cutter.sources,
         "top": {
-            "unit": costs.unit,
-            "unmeasured": len(costs.unmeasured),
-            "headers": costs.headers,
-            "files": costs.files,
-            "externals": costs.externals,
-            "gaps": _gap_numbers(costs.doubts, positions),
+            "unit": unit,
+            "headers": tables.headers()[:_TOP_ROWS],
+            "files": tables.files()[:_TOP_ROWS],
+            "externals": tables.externals()[:_TOP_ROWS],
+            "isExact": not tables.doubts(of_externals=False),
         },
-        "cuts": [_cut(index, cut, positions) for cut in cuts],
+        "cuts": [_cut(index, tables.cutter.cut(edge), positions) for edge in edges],
     }
 
 
@@ -138,9 +151,11 @@ def _cut(index: Index, cut: Cut, positions: Mapping[Doubt, int]) -> dict[str, An
         "from": number[cut.source],
         "to": number[cut.target],
         "line": cut.line,
+        "headline": headline(cut),
+        "explanation": explanation(cut),
         "sources": [number[path] for path in cut.sources],
-        "saved": {"files": cut.saves, "lines": cut.lines},
-        "stillSaved": {"files": cut.net_saves, "lines": cut.net_lines},
+        "gross": {"files": cut.saves, "lines": cut.lines},
+        "net": {"files": cut.net_saves, "lines": cut.net_lines},
         "uses": cut.uses,
         "forwardDeclarable": cut.forward_declarable,
         "unused": cut.unused,

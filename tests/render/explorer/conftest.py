@@ -10,6 +10,7 @@ import crawler
 from crawler.demo import site_files
 from tests.support.browser import chromium
 from tests.support.commands import finish, start
+from tests.support.doxygen import write_files
 
 
 @pytest.fixture(scope="module")
@@ -20,23 +21,31 @@ def browser():
 
 
 @dataclass
-class Demo:
+class Reported:
     url: str
     cache: Path
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    """What `crawl report` writes for both versions of the demo site, with their listings."""
-    home = tmp_path_factory.mktemp("explorer")
-    for name, body in site_files().items():
-        (home / "site" / name).parent.mkdir(parents=True, exist_ok=True)
-        (home / "site" / name).write_bytes(body)
-    flags = "--base-url", home / "site", "--cache-dir", home / "cache", "--version", "1.0..2.0"
-    for command in (("--listings", "all"), ("report", "--output", home / "report.html")):
-        ran = finish(start(*command, *flags))
-        assert ran.code == 0, ran.err
-    return Demo((home / "report.html").as_uri(), home / "cache")
+def reported(tmp_path_factory):
+    """Crawls all versions of a site, given as its files or its folder, and runs `crawl report`."""
+
+    def crawl_and_report(site, *depth):
+        home = tmp_path_factory.mktemp("explorer")
+        folder = site if isinstance(site, Path) else write_files(home / "site", site)
+        flags = "--base-url", folder, "--cache-dir", home / "cache", "--version", "all"
+        for command in (depth, ("report", "--output", home / "report.html")):
+            ran = finish(start(*command, *flags))
+            assert ran.code == 0, ran.err
+        return Reported((home / "report.html").as_uri(), home / "cache")
+
+    return crawl_and_report
+
+
+@pytest.fixture(scope="session")
+def demo(reported):
+    """Both versions of the demo site, with their listings."""
+    return reported(site_files(), "--listings", "all")
 
 
 @pytest.fixture

@@ -1,112 +1,127 @@
 """The Changes view against `diff`, and reports of many versions."""
 
-import random
-from itertools import combinations, pairwise
+import re
+from itertools import pairwise, permutations
 
+import msgspec
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-import crawler
-from crawler.render.diff import headline
+from crawler.analysis.compare.diff import Comparison
 from crawler.render.explorer.page import assemble
 from crawler.render.explorer.parts import changes_part, compared_pairs, version_part
-from crawler.render.outline import sections
-from tests.support.answers import graph_of, random_includes
+from tests.support.answers import graph_of
 from tests.support.browser import read_views
+from tests.support.model import listings_site
 
-PATHS = [*(f"include/lib/p{n}.h" for n in range(4)), "src/a/i.h", "src/a/a.cpp", "src/b/b.cpp"]
-
-
-def history(count, seed):
-    """Files and includes come, go and come back."""
-    rng = random.Random(seed)
-    return [
-        graph_of(random_includes(rng, names=PATHS + ["src/b/extra.cpp"] * (n % 2)), f"{n + 1}.0")
-        for n in range(count)
-    ]
+FIRST = {
+    "include/lib/all.h": '#include "core.h"\n#include "io/ops.h"\n#include "math/ops.h"',
+    "include/lib/core.h": "#include <vector>\nstruct Core {};\nint Undone();\nint Deleted();",
+    "include/lib/io/ops.h": '#include "../core.h"\nstruct Stream {};',
+    "include/lib/math/ops.h": '#include "../core.h"\n#include "lib/generated.h"\nint Sum();',
+    "src/plugin.h": '#include PLUGIN\n#include "lib/core.h"',
+    "src/main.cpp": '#include "lib/all.h"\n#include "plugin.h"',
+}
+SECOND = FIRST | {
+    "include/lib/core.h": "struct Core {};\nint Deleted();",
+    "include/lib/brief.h": "struct Brief {};",
+    "src/plugin.h": "#include PLUGIN",
+}
+THIRD = FIRST | {
+    "include/lib/core.h": "#include <zlib.h>\nstruct Core {};\nint Undone();",
+    "include/lib/math/ops.h": '#include "lib/generated.h"\nint Sum();',
+}
+RELEASES = {"1.0": FIRST, "2.0": SECOND, "3.0": THIRD}
 
 
 def route_of(old, new, **more):
-    return {"view": "changes", "from": old.versions[0].name, "to": new.versions[0].name, **more}
+    return {"view": "changes", "from": old, "to": new, **more}
 
 
-def titles(changes):
-    return [f"{section.title} ({section.count})" for section in sections(changes, None)]
+def printed_by_diff(text):
+    """Its headline, and its headings and entries in order. The page does not date a change."""
+    first, *lines = (re.sub(r" \(since .*\)$", "", line) for line in text.splitlines())
+    listed = (line for line in lines if line.startswith("  ") or re.search(r"\(\d+\)$", line))
+    return first.partition(": ")[2], [line.strip().removeprefix("Fix: ") for line in listed]
 
 
-def from_neighbours(graphs):
-    """As a published site has it."""
-    return assemble(
-        {graph.versions[0].name: version_part(graph) for graph in graphs},
-        {(a.versions[0].name, b.versions[0].name): changes_part(a, b) for a, b in pairwise(graphs)},
+def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page, crawl):
+    site = {
+        f"{version}/{name}": body
+        for version, texts in RELEASES.items()
+        for name, body in listings_site(texts).items()
+    }
+    report = reported(site, "--listings", "all")
+    page.goto(report.url)
+    page.locator("h1").wait_for()
+    folders = "", "include", "./Include/lib/math/", "src"
+    asked = [(*pair, folder) for pair in permutations(RELEASES, 2) for folder in folders]
+    routes = [route_of(old, new, under=folder) for old, new, folder in asked]
+    seen = read_views(page, routes, ".headline", ".card :is(h2, .said, .paste code)")
+    shown = {}
+    for (old, new, folder), ((headline,), lines) in zip(asked, seen, strict=True):
+        ran = crawl.ok("diff", old, new, "--under", folder, "-v", "--cache-dir", report.cache)
+        summary, expected = printed_by_diff(ran.out)
+        assert [line.replace(" → ", " -> ") for line in lines] == expected, (old, new, folder)
+        assert headline.lower().endswith(f" {summary}.")
+        shown[old, new, folder] = "\n".join(lines)
+    assert (
+        "Undone" in shown["1.0", "2.0", "include"] and "Deleted" in shown["1.0", "3.0", "include"]
     )
+    assert not re.search("Undone|brief", shown["1.0", "3.0", ""])
+    for doubt in ("<lib/generated.h>, not on the site", "does not all show"):
+        assert doubt in "".join(shown.values())
 
 
-def test_what_breaks_users_comes_first_and_a_folder_narrows_it(demo, page):
-    old, new = (crawler.load(v, cache_dir=demo.cache) for v in ("1.0", "2.0"))
-    names = tuple(crawler.load_names(v, cache_dir=demo.cache) for v in ("1.0", "2.0"))
+def test_what_breaks_users_comes_first_with_its_fix_and_a_folder_narrows_it(demo, page):
     page.goto(f"{demo.url}#view=file&file=include/tidepool/retention.h")
     page.get_by_label("Version").select_option("1.0")
     expect(page.locator(".notice")).to_contain_text("1.0 does not list this file")
     page.get_by_role("link", name="Changes").click()
-    expect(page.locator(".card h2")).to_have_text(titles(crawler.diff(old, new, names=names)))
+    expect(page.locator(".verdict")).to_have_text("May break users")
     expect(page.locator("h2").first).to_have_text("What may break users")
-    expect(page.locator(".card").first).to_contain_text("csv.h probably moved to")
-    expect(page.locator("[data-code=names_lost]")).to_contain_text("ReadAll")
-    assert "not compared" not in "".join(page.locator(".notice").all_text_contents())
-
+    expect(page.locator(".card").first).to_contain_text("#include <tidepool/io/csv.h>")
+    expect(page.locator(".next")).to_contain_text("crawl upgrade 1.0 2.0 src/")
+    page.get_by_label("Folder").fill("include")
+    expect(page.locator("main")).to_contain_text("tidepool::ReadAll")
     page.get_by_label("Folder").fill("src/codec")
     expect(page.locator(".breaking")).to_have_count(0)
     page.reload()
-    expect(page.locator("h2").first).to_have_text("What may break users in src/codec")
+    expect(page.locator(".headline")).to_contain_text("In src/codec: ")
     page.get_by_label("Folder").fill("nowhere")
-    expect(page.locator("main")).to_contain_text("No file of either version lies under nowhere")
+    expect(page.locator("main")).to_contain_text("Neither version has a folder nowhere")
+    expect(page.locator(".verdict")).to_have_count(0)
 
 
-def test_any_two_versions_in_any_folder_equal_diff(show, page):
-    graphs = history(4, seed=3)
-    show(graphs, view="changes")
+def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
+    graphs = {
+        name: replace(graph_of({f"{name}.h": []}, name), site="https://docs.example/it's/")
+        for name in ("1", "2", "3")
+    }
+    changes = {(a, b): changes_part(Comparison(graphs[a], graphs[b])) for a, b in pairwise(graphs)}
+    versions = {name: version_part(graph) for name, graph in graphs.items()}
+    show(assemble(versions, changes, release_pages={("2", "3"): "3.html"}), view="changes")
     expect(page.locator(".notice")).to_contain_text("External headers were not compared")
-    page.get_by_label("From").select_option("1.0")
-    expect(page.locator("h1")).to_have_text("Changes from 1.0 to 4.0")
-    page.get_by_label("To", exact=True).select_option("3.0")
-    expect(page.locator("h1")).to_have_text("Changes from 1.0 to 3.0")
+    expect(page.get_by_role("link", name="code that changed")).to_have_attribute("href", "3.html")
+    page.get_by_label("To", exact=True).select_option("1")
+    expect(page.locator("h1")).to_have_text("Changes from 2 to 1")
+    expect(page.get_by_role("link", name="the changes from 1 to 2")).to_be_visible()
     page.go_back()
-    expect(page.get_by_label("To", exact=True)).to_have_value("4.0")
-
-    pairs = [(old, new) for old in graphs for new in graphs if old != new]
-    for folder in ("", "include", "./src/b/"):
-        routes = [route_of(*pair, under=folder) for pair in pairs]
-        seen = read_views(page, routes, ".headline", ".card h2")
-        for pair, ((summary,), shown) in zip(pairs, seen, strict=True):
-            assert headline(crawler.diff(*pair)) in summary
-            assert shown == titles(crawler.diff(*pair, under=folder))
+    expect(page.get_by_label("To", exact=True)).to_have_value("3")
+    page.get_by_label("From").select_option("1")
+    expect(page.locator("h2")).to_have_text(["Not compared in this report"])
+    command = "crawl diff 1 3 --base-url 'https://docs.example/it'\\''s/'"
+    expect(page.locator(".paste code").last).to_have_text(command)
 
 
-def test_versions_that_were_not_compared_in_advance_are_added_up(show, page):
-    graphs = history(5, seed=4)
-    show(from_neighbours(graphs))
-    pairs = list(combinations(graphs, 2))
-    codes = "files_added", "files_removed", "includes_added", "includes_removed"
-    seen = read_views(page, [route_of(*p) for p in pairs], *(f"[data-code={c}] li" for c in codes))
-    for pair, lists in zip(pairs, seen, strict=True):
-        changes = crawler.diff(*pair)
-        assert [*map(len, lists)] == [len(getattr(changes, code)) for code in codes]
-    (((heading,), notices),) = read_views(page, [route_of(graphs[3], graphs[0])], "h1", ".notice")
-    assert heading == "Changes from 1.0 to 4.0" and "only from the older" in notices[0]
-    expect(page.locator("main")).to_contain_text("crawl diff 1.0 4.0")
-
-
-def test_every_and_more_opens(show, page):
-    users = {f"include/u{n:02}.h": ["include/core.h"] for n in range(62)}
+def test_every_and_more_opens_and_files_of_one_name_are_told_apart(show, page):
+    users = {f"include/u{n:02}.h": ["include/core.h"] for n in range(60)}
+    users |= {f"include/{folder}/Ops.h": ["include/core.h"] for folder in "ab"}
     old = graph_of(users | {"include/core.h": ["include/gone.h"]}, "1")
-    hidden = [("include/u00.h", f"hidden{n}.h", "unlisted") for n in range(5)]
-    show([old, graph_of(users | {"include/gone.h": []}, "2", externals=hidden)], view="changes")
-    expect(page.locator("[data-code=undetermined_unlisted_externals] li")).to_have_count(5)
-    page.locator("summary", has_text="no longer includes").first.click()
-    expect(page.locator(".level1 a")).to_have_count(6)
-    page.get_by_role("button", name="and 56 more").click()
-    expect(page.locator(".level1 a")).to_have_count(62)
+    show([old, graph_of(users | {"include/gone.h": []}, "2")], view="changes")
+    page.get_by_role("button", name=re.compile(r"and \d+ more")).click()
+    names = page.locator(".details a").all_text_contents()
+    assert {"include/a/Ops.h", "include/b/Ops.h", "u00.h", "u59.h"} <= set(names)
     assert " more" not in page.locator("main").inner_text()
 
 
@@ -122,14 +137,16 @@ def test_a_large_report_compresses_its_older_versions(show, page):
 
 
 def test_the_pairs_compared_in_advance_are_bounded():
-    def versions(count, files):
-        return dict.fromkeys(map(str, range(count)), files)
+    def pairs(count, files, names):
+        part = msgspec.json.encode({"fileCount": files, "names": names})
+        return compared_pairs(dict.fromkeys(map(str, range(count)), part))
 
-    assert len(compared_pairs(versions(20, 25))) == 20 * 19
-    for count, with_names, most in ((20, False, 40), (20, True, 20), (200, False, 220)):
-        pairs = compared_pairs(versions(count, 1600), with_names=with_names)
-        assert pairs[: count - 1] == list(pairwise(versions(count, 1600)))
-        assert len(set(pairs)) == len(pairs) <= most
+    assert pairs(1, 25, None) == []
+    assert {(str(a), str(b)) for b in range(20) for a in range(b)} <= set(pairs(20, 25, {}))
+    for count, names, most in ((20, None, 25), (20, {}, 20), (200, None, 205)):
+        found = pairs(count, 1600, names)
+        assert found[:count] == [*pairwise(map(str, range(count))), ("0", str(count - 1))]
+        assert len(set(found)) == len(found) <= most
 
 
 def test_a_public_part_holds_no_local_path_or_credential():

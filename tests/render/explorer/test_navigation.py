@@ -108,11 +108,6 @@ BROKEN_WORDS = """() => {
       if (range.getClientRects().length > 1) broken.push(word);
     }
   }
-  // A name may break between its own words only where it has the whole line.
-  for (const name of document.querySelectorAll(".word")) {
-    const lines = name.offsetHeight / parseFloat(getComputedStyle(name).lineHeight);
-    if (lines > 1.5 && name.textContent.length < 30) broken.push(name.textContent);
-  }
   return [broken, document.documentElement.scrollWidth];
 }"""
 

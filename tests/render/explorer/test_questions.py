@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import crawler
-from crawler.analysis.graph.doubts import any_sighted
 from crawler.analysis.graph.index import Index
+from crawler.demo import site_files
 from crawler.model.graph import Reach
+from crawler.model.names import Declaration, FileNames
 from crawler.render.doubts import describe
 from crawler.render.explorer.page import assemble
 from crawler.render.explorer.parts import version_part
@@ -31,9 +32,7 @@ def figures(page):
 
 
 def figure_of(related):
-    if not any_sighted(related.doubts):
-        return str(len(related.files))
-    return f"{len(related.files)}+" if related.files else "?"
+    return f"{len(related.files)}{'' if related.exact else '+'}"
 
 
 def test_the_overview_says_what_it_is_and_ranks_as_top_does(demo, page, ask):
@@ -43,14 +42,16 @@ def test_the_overview_says_what_it_is_and_ranks_as_top_does(demo, page, ask):
     expect(introduction).to_contain_text("Which file includes which in version 2.0")
     expect(introduction).to_contain_text("A file reaches all that it includes")
     expect(page.locator(".stat", has_text="proven includes")).to_contain_text("Proven: ")
-    assert figures(page) == ["31", "45", "100%", "1"]
+    assert figures(page) == ["31", "45", "0", "1"]
     for title, table, value in (
         ("Most compiled headers", "headers", lambda row: row["lines"] * row["sources"]),
-        ("Costliest includes", "includes", lambda row: row["lines"]),
+        ("Costliest includes", "includes", lambda row: row["net_lines"]),
         ("Heaviest files", "files", lambda row: row["total_lines"]),
         ("Most compiled external headers", "externals", lambda row: row["sources"]),
     ):
-        rows = ask("top", "--unit", "lines", "--by", table, "-n", 10)["rows"]
+        rows = ask("top", "--unit", "lines", "--by", table, *["--net"] * (table == "includes"))[
+            "rows"
+        ]
         shown = page.locator(".card", has_text=title).locator(".value")
         expect(shown).to_have_text([f"{value(row):,}" for row in rows])
 
@@ -58,12 +59,12 @@ def test_the_overview_says_what_it_is_and_ranks_as_top_does(demo, page, ask):
 def test_a_costly_include_opens_its_cut(demo, page, ask):
     page.goto(demo.url)
     cuts = []
-    for n, row in enumerate(ask("top", "--unit", "lines", "--by", "includes", "-n", 6)["rows"]):
+    for n, row in enumerate(ask("top", "--net", "-n", 6)["rows"]):
         page.locator(".card", has_text="Costliest includes").locator("li a").nth(n).click()
         cuts.append(cut := ask("cut", row["from"], row["to"]))
         expect(page.locator("h1")).to_contain_text("Cutting")
         uses = "?" if cut["uses"] is None else len(cut["uses"])
-        counts = len(cut["sources"]), cut["lines"], cut["saves"], uses
+        counts = cut["net_lines"], len(cut["sources"]), uses, len(cut["must_add"])
         assert figures(page) == [str(count) for count in counts]
         assert page.locator(".helped li").all_text_contents() == cut["sources"]
         assert page.locator(".uses code").all_text_contents() == (cut["uses"] or [])
@@ -78,15 +79,16 @@ def test_a_costly_include_opens_its_cut(demo, page, ask):
 def test_without_listings_a_cut_has_no_zero_for_what_is_not_known(show, page):
     graph = graph_of({"a.cpp": ["a.h"], "b.cpp": ["a.h"], "a.h": ["b.h"]})
     show(graph, view="cut", to="b.h", **{"from": "a.h"})
-    assert figures(page) == ["2", "?", "2", "?"]
-    expect(page.locator(".notice")).to_contain_text("--listings all")
+    assert figures(page) == ["2", "2", "?", "?"]
+    expect(page.locator(".headline")).to_contain_text("at most 2 file reads")
+    expect(page.locator(".doubts")).to_contain_text("--listings all")
 
 
 def test_search_open_a_file_list_what_it_reaches_and_ask_why_by_keyboard(demo, page, ask):
     page.goto(demo.url)
     page.locator("h1").wait_for()
     page.keyboard.press("/")
-    page.keyboard.type("WRITER")
+    page.keyboard.type("WRITER.")
     expect(page.locator(".results .name")).to_have_text(["writer.h", "writer.cpp"])
     for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
         page.keyboard.press(key)
@@ -101,7 +103,7 @@ def test_search_open_a_file_list_what_it_reaches_and_ask_why_by_keyboard(demo, p
     page.keyboard.press("Enter")
     chain = ask("why", "writer.h", "page_layout.h")["chains"][0]
     expect(page.locator(".chain a")).to_have_text(chain)
-    for heading in ("writer.h", "writer.h", "Files", "Tidepool"):
+    for heading in ("writer.h", "writer.h", "Search", "Tidepool"):
         page.go_back()
         expect(page.locator("h1")).to_contain_text(heading)
 
@@ -130,10 +132,95 @@ def test_search_takes_what_people_paste(show, page):
 def test_what_was_not_read_is_never_said_to_be_absent(show, page):
     graph = graph_of({"a.h": [], "b.h": []}, unknown=["a.h"], unread=["a.h", "b.h"])
     show(graph, view="file", file="a.h")
-    assert figures(page) == ["0", "0", "?", "?"]
-    expect(page.locator(".side.includes")).to_have_text("Not known.")
+    assert figures(page) == ["0+", "0", "0+", "0+"]
+    expect(page.locator(".side.includes")).to_have_text("None is proven.")
     page.locator("#search").fill("<vector>")
     expect(page.locator(".notice")).to_contain_text("were not read")
+
+
+def assert_counts_are_the_commands(report, page, crawl, nodes):
+    def ask(*words):
+        return crawl.ok(*words, "--cache-dir", report.cache, "--json").json
+
+    page.goto(report.url)
+    expect(page.locator(".stats")).to_contain_text("were not read")
+    seen = read_views(page, [{"view": "file", "file": node} for node in nodes], ".stat strong")
+    for node, (shown,) in zip(nodes, seen, strict=True):
+        questions = [("rdeps", "--transitive"), ("rdeps",), ("deps",), ("deps", "--transitive")]
+        answers = [ask(*words, node) for words in questions[: 2 if node[0] == "<" else 4]]
+        assert shown == [f"{len(a['files']):,}{'' if a['exact'] else '+'}" for a in answers], node
+    return [figure for (shown,) in seen for figure in shown]
+
+
+def test_each_count_and_its_plus_is_the_commands_where_externals_are_partly_unread(
+    reported, page, crawl
+):
+    report = reported({name: body for name, body in site_files().items() if name[:3] == "2.0"})
+    index = Index(crawler.load(cache_dir=report.cache))
+    assert 0 < len(index.unread) < len(index.paths) and index.kinds
+    nodes = [*index.paths[::3], *index.kinds]
+    shown = assert_counts_are_the_commands(report, page, crawl, nodes)
+    assert {figure[-1] == "+" for figure in shown} == {True, False}
+
+
+@pytest.mark.slow
+def test_the_same_on_a_published_site(reported, real_site, page, crawl):
+    report = reported(real_site("llzk") / "site")
+    paths = Index(crawler.load(cache_dir=report.cache)).paths
+    assert (
+        assert_counts_are_the_commands(report, page, crawl, ["<vector>", *paths[::20]])[0] == "14+"
+    )
+
+
+def test_what_is_typed_in_full_wins_over_a_longer_name_that_is_reached(show, page):
+    externals = [
+        ("a.h", "llvm/ADT/MapVector.h"),
+        ("a.h", "llvm/ADT/StringMap.h"),
+        ("b.h", "vector"),
+    ]
+    show(
+        graph_of({"a.h": ["x/FastOps.h"], "b.h": ["Ops.h"]}, externals=externals),
+        view="file",
+        file="a.h",
+    )
+    for typed, answer in (
+        ("<vector>", "No path: a.h does not reach <vector>."),
+        ("Ops.h", "No path: a.h does not reach Ops.h."),
+        ("<map>", "is known to include <map>."),
+        ("vector.h", "A shortest chain to <llvm/ADT/MapVector.h>"),
+    ):
+        page.locator("#why").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("#answer")).to_contain_text(answer)
+
+
+def test_a_name_is_found_with_the_header_that_where_gives(demo, page, ask):
+    page.goto(demo.url)
+    page.locator("h1").wait_for()
+    names = "Writer", "tidepool::ReadAll()", "class tidepool :: Page *", "::tidepool::Status"
+    routes = [{"view": "search", "q": name} for name in names]
+    selectors = (f".names li:first-child {part}" for part in (".declared", ".place"))
+    for name, ((found,), places) in zip(names, read_views(page, routes, *selectors), strict=True):
+        rows = [row for row in ask("where", name)["rows"] if row["version"] == "2.0"]
+        assert found == rows[0]["name"]
+        assert places == [f"{row['file']}:{row['line']}" for row in rows]
+    page.locator("#search").fill("ReadAll")
+    expect(page.locator(".names .paste")).to_have_text(["#include <tidepool/reader.h>"])
+    assert page.evaluate("find('tidepool::ReadAll') && find('include/tidepool/reader.h')")
+    page.locator("#search").press("Enter")
+    expect(page.locator(".declares")).to_contain_text("tidepool::ReadAll")
+    page.locator("#search").fill("Writer::Flush")
+    expect(page.locator("main")).to_contain_text("crawl where Writer::Flush --code")
+
+
+def test_without_listings_a_name_is_not_said_to_be_absent_and_a_source_has_no_plus(show, page):
+    graph = graph_of({"a.cpp": ["a.h"]}, externals=[("a.h", "own.h", "unlisted")])
+    show(graph, view="search")
+    expect(page.locator(".results small a:first-child")).to_have_text(
+        ["reached by 1", "source file"]
+    )
+    page.locator("#search").fill("Tensor")
+    expect(page.locator(".notice")).to_contain_text("Names were not searched")
 
 
 def test_no_path_names_full_paths_and_offers_the_other_direction(show, page):
@@ -222,11 +309,13 @@ def test_chains_and_doubts_equal_those_of_why(doubtful_versions, page):
         for ends, (verdict, steps, doubts) in zip(asked, seen, strict=True):
             answer = crawler.why(graph, *ends)
             guarded = [each.chain for each in answer.conditional_chains]
-            assert verdict == ["Only under a condition" if guarded else words[answer.answer]]
+            is_unread = answer.answer == "no_path" and not answer.exact
+            plain = "Not known:" if is_unread else words[answer.answer]
+            assert verdict == ["Only under a condition" if guarded else plain]
             assert len(steps) == len([*answer.chains, *guarded, ()][0])
             assert sorted(doubts) == sorted(map(describe, answer.doubts)), (version, ends)
             verdicts.update(verdict)
-    assert len(verdicts) == 4
+    assert len(verdicts) == 5
 
 
 def test_doubt_looks_different_and_crowds_are_folded(show, page):
@@ -253,7 +342,7 @@ def test_doubt_looks_different_and_crowds_are_folded(show, page):
 
 
 def test_text_from_a_site_stays_text(show, page):
-    name = "</script><img src=x onerror=document.title='run'>{}$style.h"
+    name = "</script><img src=x onerror=document.title='run'>{}$style\u202e.h"
     new = graph_of(
         {"a.cpp": [name], name: []},
         "<i>2",
@@ -262,9 +351,13 @@ def test_text_from_a_site_stays_text(show, page):
         project_name=name,
     )
     files = tuple(replace(file, url="javascript:alert(1)") for file in new.files)
-    show([graph_of({"a.cpp": []}, "0ld"), replace(new, site="javascript:alert(1)", files=files)])
+    graphs = [graph_of({"a.cpp": []}, "0ld"), replace(new, site="javascript:alert(1)", files=files)]
+    declared = (Declaration(n, "class", 1, condition=name) for n in (name, "__proto__"))
+    names = {"<i>2": crawler.Names({name: FileNames(tuple(declared))})}
+    show(crawler.render_report(graphs, names=names))
     views = "overview", "matrix", "search", "changes", "file", "cut"
     routes = [{"view": view, "v": "<i>2", "file": name, "open": "</"} for view in views]
     routes[-1] |= {"from": "a.cpp", "to": name}
+    routes.append({"view": "search", "v": "<i>2", "q": "__proto__"})
     for (text,), markup in read_views(page, routes, "main", "img, a[href^=javascript]"):
-        assert "script><img" in text and not markup
+        assert "script><img" in text and "\u202e" not in text and not markup

@@ -3,7 +3,7 @@
 const VIEWS = new Map([
   ["overview", { tab: "Overview", draw: overviewView }],
   ["matrix", { tab: "Matrix", draw: matrixView }],
-  ["search", { tab: "Files", draw: searchView }],
+  ["search", { tab: "Search", draw: searchView }],
   ["file", { draw: fileView }],
   ["cut", { draw: cutView }],
 ]);

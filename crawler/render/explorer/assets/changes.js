@@ -1,33 +1,27 @@
-// The Changes view: any two versions, with what may break users first.
+// The Changes view: what `crawl diff FROM TO --under FOLDER` says, or that it was not worked out.
 
 async function changesView(model, route) {
-  const [from, to, remark] = chosenPair(model, route);
-  const steps = from === to ? [] : await Promise.all(stepsBetween(from, to));
-  const models = await Promise.all([to, from].map(loadModel));
+  const [from, to] = chosenPair(model, route);
+  const missing = [route.from, route.to].find((version) => version != null && !VERSIONS.includes(version));
+  const [outlines, ...models] = await Promise.all([loadOutlines(from, to), loadModel(to), loadModel(from)]);
+  const pair = { from, to, outlines, site: model.site, link: changeLinker(models) };
   const results = h("div");
-  const showUnder = (folder) => fill(results, steps.length ? changesUnder(folder, steps, models) : hint("Pick two different versions."));
+  const showUnder = (typed) => fill(results, outlines ? changesUnder(pair, typed.trim()) : notCompared(pair, typed.trim()));
   showUnder(route.under ?? "");
   return [
     h("h1", null, `Changes from ${from} to ${to}`),
-    changesControls(from, to, route.under, models, showUnder),
-    remark && notice(remark),
-    steps.length === 1 && h("p.headline", null, `In the whole library: ${steps[0].headline}.`),
-    steps.length > 1 && hint(`Added up from ${steps.length} comparisons along the way; each change says where it belongs. For one direct comparison, run `, code(`crawl diff ${from} ${to}`), "."),
-    comparisonNotices(steps),
+    changesControls(pair, route.under, showUnder),
+    missing != null && notice(`This report does not hold version ${missing}.`),
     results,
   ];
 }
 
 function chosenPair(model, route) {
   const position = VERSIONS.includes(route.to) ? VERSIONS.indexOf(route.to) : Math.max(1, VERSIONS.indexOf(model.name));
-  const [from, to] = [VERSIONS.includes(route.from) ? route.from : VERSIONS[Math.max(0, position - 1)], VERSIONS[position]];
-  const missing = [route.from, route.to].find((version) => version != null && !VERSIONS.includes(version));
-  if (missing != null) return [from, to, `This report does not hold version ${missing}.`];
-  if (VERSIONS.indexOf(from) <= position || hasChanges(from, to)) return [from, to];
-  return [to, from, `This report compares ${from} and ${to} only from the older to the newer.`];
+  return [VERSIONS.includes(route.from) ? route.from : VERSIONS[Math.max(0, position - 1)], VERSIONS[position]];
 }
 
-function changesControls(from, to, under, models, showUnder) {
+function changesControls({ from, to, outlines }, under, showUnder) {
   const link = () => href({ view: "changes", from: selects[0].value, to: selects[1].value, under: input.value.trim() || null });
   const selects = [["from", from], ["to", to]].map(([end, chosen]) => {
     const options = VERSIONS.map((name) => h("option", { value: name, selected: name === chosen }, name)).reverse();
@@ -43,86 +37,58 @@ function changesControls(from, to, under, models, showUnder) {
     history.replaceState(history.state, "", link());
     showUnder(input.value);
   };
-  const input = h("input", { type: "search", list: "folders", value: under, placeholder: "All folders", spellcheck: "false", oninput: filter });
-  const ancestors = (path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
-  const folders = new Set(models.flatMap((model) => model.files.flatMap((file) => ancestors(model.nodes[file]))));
+  const input = h("input", { type: "search", list: "folders", value: under, placeholder: "The whole library", spellcheck: "false", oninput: filter });
   return h(
     "div.controls",
     null,
     h("label", null, "From", selects[0]),
     h("label", null, "to", selects[1]),
     h("label", null, "Folder", input),
-    h("datalist", { id: "folders" }, [...folders].sort().map((value) => h("option", { value }))),
+    h("datalist", { id: "folders" }, outlines?.folders.filter(Boolean).map((value) => h("option", { value }))),
   );
 }
 
-function comparisonNotices(steps) {
-  const warnings = [...new Set(steps.flatMap((step) => step.warnings))];
-  const lines = [
-    steps.some((step) => !step.externalsCompared) && ["External headers were not compared: crawl both versions with ", code("--pages all"), "."],
-    steps.some((step) => !step.namesCompared) && ["Names are compared only where both versions' listings were read: crawl with ", code("--listings headers"), "."],
-    ...warnings.map(prose),
-  ].filter(Boolean);
-  return lines.length > 0 && h("div.notice", null, pagedList("ul", lines, (line) => h("li", null, line), 5));
-}
-
-function changesUnder(folder, steps, models) {
-  const isFiltered = folder.trim() !== "";
-  const isUnder = folderTest(folder);
-  if (!models.some((model) => model.files.some((file) => isUnder(model.nodes[file])))) {
-    return hint("No file of either version lies under ", prose(folder), ".");
-  }
-  const sections = combinedSections(steps)
-    .map((section) => (isFiltered ? narrowed(section, isUnder, models) : section))
-    .filter((section) => section.entries.length > 0);
-  const cardOf = (section) => sectionCard(section, models, steps.length > 1, isFiltered);
-  const group = (title, members, otherwise) =>
-    (members.length > 0 || otherwise) && [
-      h("h2.group", null, title, isFiltered && [" in ", prose(folder.trim())]),
-      members.length ? h("div.flowing", null, members.map(cardOf)) : hint(otherwise),
-    ];
-  const isUndetermined = (section) => section.code.startsWith("undetermined");
-  const isPartial = steps.some((step) => step.hasDoubts || !step.namesCompared || !step.externalsCompared);
+function changesUnder(pair, typed) {
+  const outline = pair.outlines.under(typed);
+  if (!outline) return hint("Neither version has a folder ", code(typed), ", so nothing is shown. Pick one from the list, or clear the field.");
+  const { headline, verdict, notes, not_compared: lacking } = outline;
+  const remarks = [...lacking.map((what) => NOT_COMPARED[what]()), ...notes.map(prose)];
   return [
-    group("What may break users", sections.filter((each) => each.breaksUsers), `Nothing was found${isPartial ? " in what could be compared" : ""}. Signatures, members and behaviour are not compared.`),
-    group("Other changes", sections.filter((each) => !each.breaksUsers && !isUndetermined(each)), "None was found."),
-    group("What the documentation cannot tell", sections.filter(isUndetermined)),
+    h("p.headline", null, h(`span.verdict.${verdict}`, null, CONTENTS.verdicts[verdict]), " ", typed ? ["In ", code(typed), ": ", headline] : capitalised(headline), "."),
+    remarks.length > 0 && h("div.notice", null, pagedList("ul", remarks, (remark) => h("li", null, remark), 5)),
+    nextSteps(pair, typed),
+    outlineView(outline, pair.link),
   ];
 }
 
-function sectionCard(section, models, namesSteps, isFiltered) {
-  const sentence = (line, isShort) => changeSentence(line, (name) => changeLink(isAboutExternals(section) ? `<${name}>` : name, models, isShort));
-  const item = (entry) => {
-    const { step, details, affected } = entry;
-    const summary = [
-      sentence(entry, false),
-      affected && h("span.badge.plain", null, `${counted(affected, "header")} here`),
-      namesSteps && h("span.badge.plain", null, `${step.old} → ${step.new}`),
-    ];
-    const detail = (line) => h(`div.level${line.level}`, null, sentence(line, true));
-    return h("li", null, details.length ? fold("details", summary, () => pagedList("div", details, detail, 20)) : summary);
-  };
-  const scope = isFiltered && isAboutExternals(section) && "Of the changes in the whole library, those that this folder takes part in.";
-  const element = card(`${section.title} (${number(section.entries.length)})`, scope, pagedList("ul.rows", section.entries, item, 8));
-  element.dataset.code = section.code;
-  element.classList.toggle("breaking", section.breaksUsers);
-  element.classList.toggle("wide", section.breaksUsers || section.entries[0].names.length > 1);
-  return element;
+const NOT_COMPARED = {
+  names: () => ["Names are compared only where both versions' listings were read: crawl with ", code("--listings headers"), "."],
+  "external headers": () => ["External headers were not compared: crawl both versions with ", code("--pages all"), "."],
+};
+
+function nextSteps({ from, to, site }, folder) {
+  const page = releasePage(from, to);
+  const members = page ? h("a", { href: page }, "the code that changed") : command("diff", from, to, "--code", underFlag(folder), siteFlag(site));
+  return h(
+    "ul.next",
+    null,
+    h("li", null, "Members and signatures are not compared here. For those, see ", members, "."),
+    h("li", null, "To find what breaks in your own code, run ", command("upgrade", from, to, "src/", siteFlag(site)), "."),
+  );
 }
 
-// Each run of `{}` in a template is a list of names. A narrowed line has fewer names than places.
-function changeSentence({ template, names }, link) {
-  const left = [...names];
-  return template.split(/(\{\}(?:, \{\})*)/).map((part, n) => {
-    if (n % 2) return someOf(left.splice(0, part.split(",").length), link);
-    return part === " -> " ? arrow("to") : part;
-  });
+function notCompared({ from, to, site }, folder) {
+  if (from === to) return hint("Pick two different versions.");
+  const crawl = isOnTheWeb(site) && shellLine("crawl", site, "--version", from, "--version", to, "--listings", "headers", "--pages", "all");
+  const reverse = hasChanges(to, from) && h("a", { href: href({ view: "changes", from: to, to: from, under: folder || null }) }, `the changes from ${to} to ${from}`);
+  return h(
+    "section.card.uncompared",
+    null,
+    h("h2", null, "Not compared in this report"),
+    h("p", null, "It holds each version's changes from the one before, and some other pairs. For this pair, run:"),
+    pasteable([crawl, shellLine("crawl", "diff", from, to, underFlag(folder), siteFlag(site))].filter(Boolean)),
+    reverse && h("p", null, "Or see ", reverse, "."),
+  );
 }
 
-function changeLink(name, models, isShort) {
-  const home = models.find((model) => model.nodeAt.has(name));
-  if (!home) return code(name);
-  const node = home.nodeAt.get(name);
-  if (!isShort || home.isExternal(node) || home.namesakes.has(node)) return plainLink(home, node);
-  return h("a", { href: fileHref(home, node), title: name }, word(nameOf(name)));
-}
+const underFlag = (folder) => (folder ? ["--under", folder] : []);

@@ -7,42 +7,46 @@ function cutView(model, route) {
   const heading = h("h1", null, "Cutting ", word(nameOf(route.from ?? "")), arrow(), word(nameOf(route.to ?? "")));
   if (!cut) {
     const overview = h("a", { href: href({ view: "overview", v: model.name }) }, "the costliest includes");
-    return [heading, notice("This is not among ", overview, ` of version ${model.label}. `, code("crawl cut"), " tells of any include.")];
+    return [heading, notice("This is not among ", overview, ` of version ${model.label}. `, "For any other, run ", command("cut", route.from ?? "FROM", route.to ?? "TO", "--version", model.name, siteFlag(model.site)), ".")];
   }
   const place = [plainLink(model, cut.from), cut.line ? `:${cut.line}` : ""];
   return [
     heading,
-    hint(place, " includes ", plainLink(model, cut.to), `. The savings are summed over all sources. ${REACHES}`),
+    hint(place, " includes ", plainLink(model, cut.to), "."),
+    h("p.headline", null, cut.headline),
     h(
       "div.stats",
       null,
+      savedStat(cut, model.top.unit),
       stat(number(cut.sources.length), `${plural(cut.sources.length, "source")} helped`),
-      savedStat(cut, "lines"),
-      savedStat(cut, "files"),
-      stat(cut.uses ? number(cut.uses.length) : "?", `${plural(cut.uses?.length, "name")} used from it`, !cut.uses && "not known"),
+      countStat(cut.uses, "name", "used from it"),
+      countStat(cut.mustAdd, "include", "to add"),
     ),
-    cutNotices(model, cut),
-    doubtsBox(model, model.gapsAt(cut.gaps), "The saving may be off:"),
+    cutDoubts(model, cut),
     h("div.columns", null, h("div", null, usesCard(cut), cut.mustAdd && additionsCard(model, cut)), h("div", null, helpedCard(model, cut))),
   ];
 }
 
-function cutNotices(model, { mustAdd, opaque, unmeasured, unchecked }) {
+function cutDoubts(model, { mustAdd, opaque, unmeasured, unchecked, gaps }) {
   const readListings = ["Crawl with ", code("--listings all"), "."];
-  if (!mustAdd) return notice("Lines, names and the includes to add need the source listings, and none was read. ", readListings);
   const some = (nodes) => someOf(nodes, (node) => plainLink(model, node), 2);
-  return [
-    opaque.length > 0 && notice("More may have to be added: not all names are known of ", some(opaque), "."),
-    unmeasured.length > 0 && notice("No lines are counted for ", some(unmeasured), ", of unknown length."),
-    unchecked.length > 0 && notice("No listing was read of ", some(unchecked), ", which may also have to add an include. ", readListings),
-  ];
+  const lines = [
+    !mustAdd && ["Lines, names and the includes to add need the source listings, and none was read. ", readListings],
+    mustAdd && opaque.length > 0 && ["More may have to be added: not all names are known of ", some(opaque), "."],
+    mustAdd && unmeasured.length > 0 && ["No lines are counted for ", some(unmeasured), ", of unknown length."],
+    unchecked.length > 0 && ["No listing was read of ", some(unchecked), ", which may also have to add an include. ", readListings],
+  ].filter(Boolean);
+  const open = gaps.length > 0 && fold("details", `The saving may be off: includes are left open in ${counted(gaps.length, "place")}`, () => doubtLines(model, model.gapsAt(gaps)));
+  return (lines.length > 0 || open) && h("div.doubts", null, lines.map((line) => h("div", null, line)), open);
 }
 
-function savedStat({ saved, stillSaved, mustAdd }, unit) {
-  if (saved[unit] == null) return stat("?", `${unit} saved`, "not known");
-  const after = mustAdd?.length > 0 && stillSaved[unit] !== saved[unit] && `${number(stillSaved[unit])} after the includes to add`;
-  return stat(number(saved[unit]), `${plural(saved[unit], unit.slice(0, -1))} saved`, after);
+function savedStat({ gross, net }, unit) {
+  const saved = net[unit] ?? gross[unit];
+  const detail = net[unit] == null ? "at most" : saved !== gross[unit] && `${number(gross[unit])} before the includes to add`;
+  return stat(number(saved), `${plural(saved, unit === "lines" ? "line" : "file read")} saved`, detail);
 }
+
+const countStat = (items, noun, rest) => stat(items ? number(items.length) : "?", `${plural(items?.length, noun)} ${rest}`, !items && "not known");
 
 function usesCard({ uses, forwardDeclarable }) {
   const title = "Names that its file uses from it";
@@ -55,7 +59,7 @@ function usesCard({ uses, forwardDeclarable }) {
 
 function helpedCard(model, cut) {
   const item = (source) => h("li", null, fileLink(model, source));
-  return card("Sources helped", "Each reaches some files through this include alone.", pagedList("ul.rows.helped", cut.sources, item, 15));
+  return card("Sources helped", cut.explanation, pagedList("ul.rows.helped", cut.sources, item, 15));
 }
 
 function additionsCard(model, { mustAdd, opaque, unchecked }) {

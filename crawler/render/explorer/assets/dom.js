@@ -12,10 +12,13 @@ function h(selector, attributes, ...children) {
   return fill(element, children);
 }
 
+// Controls, and the marks that would reorder the text around a name.
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
 function fill(element, children) {
   element.replaceChildren();
   for (const child of [children].flat(Infinity)) {
-    if (child !== false && child != null) element.append(child);
+    if (child !== false && child != null) element.append(typeof child === "string" ? child.replace(UNPRINTABLE, "\ufffd") : child);
   }
   return element;
 }
@@ -77,7 +80,7 @@ function someOf(items, render, first = 6) {
     tail.replaceWith(rest);
     rest.focus({ preventScroll: true });
   };
-  const tail = h("span", null, " ", h("button.inline", { type: "button", onclick: open }, `and ${number(items.length - first)} more`));
+  const tail = h("span", null, " ", h("button.inline.rest", { type: "button", onclick: open }, `and ${number(items.length - first)} more`));
   return [joined(items.slice(0, first).map(render), comma), tail];
 }
 

@@ -20,6 +20,7 @@ function fileView(model, route) {
     list,
     diagram(model, node),
     !isExternal && h("div.columns", null, whyCard(model, node, route), externalsCard(model, node)),
+    declaresCard(model, node),
   ];
 }
 
@@ -64,7 +65,7 @@ function side(model, list, title, proven, hinted) {
     groups.push([counted(rest.length, "other folder"), rest.flatMap(([, members]) => members), true]);
   }
   const boxes = files.length > FOLD_ABOVE ? groups.map(folded) : files.map((file) => box(file, true));
-  const none = hint(proven.isSure ? "No file that the site lists." : "Not known.");
+  const none = hint(proven.isExact ? "No file that the site lists." : "None is proven.");
   return [
     h(`h2.${list}`, null, title),
     h(`div.side.${list}${files.length ? "" : ".empty"}`, null, files.length ? h("ul", null, boxes.map((each) => h("li", null, each))) : none),
@@ -74,7 +75,7 @@ function side(model, list, title, proven, hinted) {
 function neighbourBox(model, file, list, gap, showsFolder) {
   if (model.isExternal(file)) return h("a.box.unproven", { href: fileHref(model, file) }, pathText(model.nodes[file]), badge("not on the site", EXTERNAL_KINDS.unlisted));
   const reason = model.reasons[file];
-  const weight = list === "includes" ? `reaches ${countOf(model, file, "reaches").figure}` : `reached by ${countOf(model, file, "reached-by").figure}`;
+  const weight = list === "includes" ? `reaches ${countOf(model, file, "reaches").figure}` : reachedByWords(model, file);
   return h(
     `a.box${gap ? ".unproven" : ""}${reason ? ".unsettled" : ""}`,
     { href: fileHref(model, file) },

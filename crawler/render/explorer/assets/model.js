@@ -1,4 +1,4 @@
-// One version's graph. As in analysis/index.py, a node is a number: the files, then the external headers.
+// One version's graph. As in analysis/graph/index.py, a node is a number: the files, then the external headers.
 
 class Model {
   constructor(part) {

@@ -25,22 +25,19 @@ function introduction(model) {
   const alias = model.project_number && model.project_number !== model.label ? ` (${model.project_number})` : "";
   const version = model.name === "." && !model.project_number ? "" : ` in version ${model.label}${alias}`;
   const docs = `${model.generator ?? "Doxygen"} documentation`;
-  return [`Which file includes which${version}, as read from its `, /^https?:\/\//i.test(model.site) ? outsideLink(model.site, docs) : docs, `. ${REACHES}`];
+  return [`Which file includes which${version}, as read from its `, isOnTheWeb(model.site) ? outsideLink(model.site, docs) : docs, `. ${REACHES}`];
 }
 
 function totals(model) {
-  const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
-  const proven = sum(model.edges.map((targets) => targets.filter((node) => !model.isExternal(node)).length));
-  const possible = sum(Object.values(model.possible).map((targets) => targets.length));
-  const settled = model.fileCount - Object.keys(model.reasons).length;
-  const lengths = model.lengths.filter((length) => length != null);
-  const lines = lengths.length > 0 && `${counted(sum(lengths), "line")}${lengths.length < model.fileCount ? ` in the ${number(lengths.length)} whose text was read` : ""}`;
+  const { proven, possible, unsettled, unread, measured, lines } = model.totals;
+  const length = measured > 0 && `${counted(lines, "line")}${measured < model.fileCount ? ` in the ${number(measured)} whose text was read` : ""}`;
+  const open = unread > 0 ? `The external includes of ${counted(unread, "file")} were not read.` : "Unsettled: the documentation does not tell all that the file includes.";
   return h(
     "div.stats",
     null,
-    stat(number(model.fileCount), plural(model.fileCount, "file"), lines, { href: href({ view: "search", v: model.name }) }),
+    stat(number(model.fileCount), plural(model.fileCount, "file"), length, { href: href({ view: "search", v: model.name }) }),
     stat(number(proven), plural(proven, "proven include"), `Proven: the documentation leaves no doubt of them.${possible ? ` It allows ${number(possible)} more.` : ""}`),
-    stat(`${Math.floor((1000 * settled) / (model.fileCount || 1)) / 10}%`, "of files are settled", "Settled: the documentation tells all that the file includes."),
+    stat(number(unsettled), `unsettled ${plural(unsettled, "file")}`, open),
     stat(number(model.cycles.length), `proven ${plural(model.cycles.length, "cycle")} between files`, `and ${number(model.folderCycles.length)} between folders`),
   );
 }
@@ -53,7 +50,7 @@ function ranking(rows, valueOf, labelOf) {
       "li",
       null,
       h("span.value", null, number(valueOf(row))),
-      h("div", null, labelOf(row), h("div.bar", { style: { width: `${(100 * valueOf(row)) / most}%` } })),
+      h("div", null, labelOf(row), h("div.bar", { style: { width: `${(100 * Math.max(0, valueOf(row))) / most}%` } })),
     );
   return h("ol.ranking", null, rows.map(item));
 }
@@ -83,25 +80,25 @@ function externalHeadersCard(model) {
 
 function costsCard(model) {
   const { unit } = model.top;
+  const saving = (cut) => cut.net[unit] ?? cut.gross[unit];
   const label = (cut) => {
     const [from, to] = [model.nodes[cut.from], model.nodes[cut.to]];
+    const work = [cut.mustAdd?.length > 0 && `${counted(cut.mustAdd.length, "include")} to add`, cut.uses?.length > 0 && `${counted(cut.uses.length, "name")} used`];
     return [
       h("a.name", { href: cutHref(model, from, to) }, word(nameOf(from)), arrow(), word(nameOf(to))),
-      cut.unused && badge("no name used", UNUSED),
-      h("small", null, "in ", words(from), cut.line ? `:${cut.line}` : ""),
+      saving(cut) <= 0 ? badge("saves nothing") : cut.unused && badge("no name used", UNUSED),
+      h("small", null, "in ", words(folderOf(from) || "./"), work.map((text) => text && ` · ${text}`)),
     ];
   };
-  return card(
-    "Costliest includes",
-    `${capitalised(unit)} that cutting it would save, over all sources. Pick one for details.`,
-    ranking(model.cuts, (cut) => cut.saved[unit], label),
-  );
+  const what = `${unit === "lines" ? "Lines" : "File reads"} that a cut saves over all sources`;
+  const when = model.names ? "after the includes that must then be added" : "at most: other files may have to add includes";
+  return card("Costliest includes", `${what}, ${when}. Standard and other external headers count as nothing.`, ranking(model.cuts, saving, label));
 }
 
 function rankingsNotice(model, edge) {
-  const { unmeasured, gaps } = model.top;
+  const unmeasured = model.top.unit === "lines" ? model.fileCount - model.totals.measured : 0;
   const remarks = [
-    anySighted(model.gapsAt(gaps)) && ["The figures count proven includes only, and ", h("button.inline", { type: "button", onclick: () => edge.focus() }, "the documentation leaves some open"), ". "],
+    !model.top.isExact && ["The figures count proven includes only, and ", h("button.inline", { type: "button", onclick: () => edge.focus() }, "some are left open"), ". "],
     unmeasured > 0 && `Lines are not counted for ${counted(unmeasured, "file")} of unknown length.`,
   ].filter(Boolean);
   return remarks.length > 0 && notice(remarks);
@@ -115,7 +112,7 @@ function heaviestCard(model) {
 }
 
 function edgeCard(model) {
-  const explanation = "Here the library may include more than is proven. In a file's view, a count that may be higher has a +, and one that is not known is a ?.";
+  const explanation = "Here the library may include more than is proven. In a file's view, a count that may be higher has a +.";
   const element = card("Where the documentation ends", explanation, h("div.doubts", null, doubtLines(model, model.gaps)));
   element.tabIndex = -1;
   return element;

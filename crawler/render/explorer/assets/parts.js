@@ -21,4 +21,30 @@ const loadModel = (name) => loadPart(`version-${VERSIONS.indexOf(name)}`, (data)
 
 const pairPosition = (from, to) => CONTENTS.pairs.findIndex((pair) => pair[0] === from && pair[1] === to);
 const hasChanges = (from, to) => pairPosition(from, to) >= 0;
-const loadChanges = (from, to) => loadPart(`changes-${pairPosition(from, to)}`);
+const releasePage = (from, to) => CONTENTS.pairs[pairPosition(from, to)][2];
+const loadOutlines = (from, to) => (hasChanges(from, to) ? loadPart(`changes-${pairPosition(from, to)}`, (data) => new Outlines(data)) : null);
+
+// The outline of each folder, as changes_data.py stores them.
+class Outlines {
+  #values;
+  #positions;
+
+  constructor({ folders, values }) {
+    this.folders = Object.keys(folders);
+    this.#positions = new Map(Object.entries(folders).map(([folder, position]) => [folderKey(folder), position]));
+    // A value refers only to those before it.
+    this.#values = values;
+    const at = (position) => values[position];
+    values.forEach((value, position) => {
+      if (Array.isArray(value)) values[position] = value.map(at);
+      else if (value instanceof Object) for (const field in value) value[field] = at(value[field]);
+    });
+  }
+
+  under(typed) {
+    return this.#values[this.#positions.get(folderKey(typed))];
+  }
+}
+
+// As with `--under`, case and the form of the slashes do not matter.
+const folderKey = (typed) => typed.toLowerCase().split(/[\\/]/).filter((part) => !["", ".", ".."].includes(part)).join("/");

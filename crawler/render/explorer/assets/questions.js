@@ -1,4 +1,4 @@
-// deps, rdeps and why, with their doubts, as analysis/queries.py answers them. A test holds the two equal.
+// deps, rdeps and why, with their doubts, as analysis/structure/relations.py answers them. A test holds the two equal.
 
 // Unread external includes are no sign of more files: most are the standard library's.
 const anySighted = (gaps) => gaps.some((gap) => gap.kind !== "unread");
@@ -6,27 +6,29 @@ const anySighted = (gaps) => gaps.some((gap) => gap.kind !== "unread");
 function deps(model, start, transitive) {
   const found = transitive ? reachable([start], model.edges) : new Set([start, ...model.edges[start]]);
   const couldAdd = (gap) => {
-    if (gap.kind === "unread") return true;
+    // Doxygen may leave the include of a header unlinked if another has its name.
+    if (gap.kind === "unread") return transitive || ![...model.namesakes].every((node) => found.has(node));
     if (gap.kind === "unsettled") return transitive || gap.source in model.reasons;
     return gap.targets.some((target) => !found.has(target)) || (gap.isOpen && transitive);
   };
   const gaps = [...(transitive ? found : [start])].flatMap((node) => model.gapsOf.get(node) ?? []);
-  return related(model, start, found, gaps.filter(couldAdd));
+  return related(model, start, found, gaps.filter((gap) => gap.kind === "unread" || couldAdd(gap)), !gaps.some(couldAdd));
 }
 
 function rdeps(model, start, transitive) {
   const found = transitive ? reachable([start], model.reverseEdges) : new Set([start, ...model.reverseEdges[start]]);
   const gaps = transitive ? gapsOnChainsTo(model, found) : gapsHidingIncludesOf(model, start);
-  return related(model, start, found, gaps.filter((gap) => !found.has(gap.source)));
+  const outside = gaps.filter((gap) => !found.has(gap.source));
+  return related(model, start, found, outside, outside.length === 0);
 }
 
-function related(model, start, found, gaps) {
+function related(model, start, found, gaps, isExact) {
   const nodes = [...Int32Array.from(found).sort()].filter((node) => node !== start);
   return {
     files: nodes.filter((node) => !model.isExternal(node)),
     externals: nodes.filter((node) => model.isExternal(node)),
     gaps,
-    isSure: !anySighted(gaps),
+    isExact,
   };
 }
 

@@ -7,14 +7,12 @@ const LISTS = new Map([
   ["reaches", { ask: deps, transitive: true, label: ["listed file it reaches", "listed files it reaches"], title: "What it reaches" }],
 ]);
 
-// A count that may be too low is never shown as a plain number, least of all as 0.
+// A count has a + exactly where the command's answer is not exact.
 function countOf(model, node, list) {
   const { ask, transitive } = LISTS.get(list);
-  const { files, isSure } = ask(model, node, transitive);
-  const count = number(files.length);
-  if (isSure) return { figure: count, caveat: null };
-  if (files.length === 0) return { figure: "?", caveat: "not known: none is proven" };
-  return { figure: `${count}+`, caveat: "there may be more" };
+  const { files, gaps, isExact } = ask(model, node, transitive);
+  const caveat = anySighted(gaps) ? "there may be more" : "some external includes were not read";
+  return { figure: `${number(files.length)}${isExact ? "" : "+"}`, caveat: !isExact && caveat };
 }
 
 function relatedStats(model, node, route) {
@@ -29,7 +27,7 @@ function relatedStats(model, node, route) {
 
 function relatedCard(model, node, list) {
   const { ask, transitive, title } = LISTS.get(list);
-  const { files, externals, gaps } = ask(model, node, transitive);
+  const { files, externals, gaps, isExact } = ask(model, node, transitive);
   const direct = new Set(ask(model, node, false).files);
   const item = (file) => {
     const [from, to] = ask === deps ? [node, file] : [file, node];
@@ -38,13 +36,14 @@ function relatedCard(model, node, list) {
     return h("li", null, fileLink(model, file), h("small", null, how));
   };
   const sources = files.filter((file) => model.sources.has(file)).length;
-  const summary = files.length ? `${counted(files.length, "file")}${sources ? `, with ${counted(sources, "source")} among them` : ""}.` : "No listed file is proven.";
+  const isUnread = gaps.some((gap) => gap.kind === "unread" || (gap.kind === "unsettled" && gap.isOpen));
+  const summary = files.length ? `${isExact ? "" : "At least "}${counted(files.length, "file")}${sources ? `, with ${counted(sources, "source")} among them` : ""}.` : "No listed file is proven.";
   return card(
     [h("a.button.close", { href: fileHref(model, node), "data-key": list }, "Close"), title],
     summary,
     doubtsBox(model, gaps),
     pagedList("ul.rows.spread.related", files, item, 20),
-    externals.length > 0 && [h("h3", null, counted(externals.length, "external header")), chips(model, externals)],
+    externals.length > 0 && [h("h3", null, isUnread && "At least ", counted(externals.length, "external header")), chips(model, externals)],
   );
 }
 

@@ -1,4 +1,4 @@
-// Finding files and external headers by what people type or paste.
+// Finding files, external headers and names by what people type or paste.
 
 // The name in `#include <a.h>`, `"a.h"` or a compiler's `a.h:12:3:`, even while it is half typed.
 function spellingOf(query) {
@@ -23,6 +23,13 @@ function search(model, query) {
   return hits;
 }
 
+// `<vector>` names only the external header, if there is one, and `Ops.h` each file of that name.
+function isNamedExactly(model, node, query) {
+  const typed = spellingOf(query);
+  if (model.isExternal(node)) return model.spellings[node] === typed;
+  return `/${model.spellings[node]}`.endsWith(`/${typed}`) && !(query.includes("<") && model.nodeAt.has(`<${typed}>`));
+}
+
 function matching(model, terms, wantsExternal) {
   const last = terms.at(-1);
   const rank = (node) => {
@@ -41,24 +48,38 @@ function matching(model, terms, wantsExternal) {
 
 function searchView(model, route) {
   const query = route.q ?? "";
-  const hits = search(model, query);
+  const [hits, names] = [search(model, query), findNames(model, query)];
   const externals = hits.filter((node) => model.isExternal(node)).length;
   const found = [
     hits.length > externals && counted(hits.length - externals, "file"),
     externals > 0 && counted(externals, "external header"),
-  ].filter(Boolean).join(" and ");
+    names.length > 0 && counted(names.length, "name"),
+  ].filter(Boolean).join(", ");
   const status = spellingOf(query) ? `${found || "Nothing"} found for “${query.trim()}”.` : `All ${found || "0 found"}, the most reached first.`;
   const item = (node) => h("li", null, h("span", null, fileLink(model, node), kindBadge(model, node)), h("small", null, reachLinks(model, node)));
+  const hasBoth = hits.length > 0 && names.length > 0;
+  const cards = [
+    hits.length > 0 && h("section.card", null, hasBoth && h("h2", null, "Files"), pagedList("ul.rows.results", hits, item, hasBoth ? 8 : 50)),
+    names.length > 0 && h("section.card", null, hasBoth && h("h2", null, "Names"), pagedList("ul.rows.results.names", names, (hit) => nameItem(model, hit), hasBoth ? 6 : 20)),
+  ];
+  const isExactName = names[0]?.rank === 0 && placesOf(model, names[0].name)[0].kind !== "namespace";
   return [
-    h("h1", null, "Files"),
-    h("p.hint", { role: "status" }, prose(status), hits.length > 0 && ` ${REACHES}`),
+    h("h1", null, "Search"),
+    h("p.hint", { role: "status" }, prose(status), hits.length > 0 && model.gaps.length > 0 && " A count with + is a lower bound."),
     !query && model.nodes.length > model.files.length && hint(h("a", { href: href({ view: "search", v: model.name, q: "<" }) }, "List the external headers")),
-    query && (hits.length === 0 || query.includes("<")) && unreadNotice(model),
-    hits.length > 0 && h("section.card", null, pagedList("ul.rows.results", hits, item)),
+    query && (!found || query.includes("<")) && unreadNotice(model),
+    (!found || (hits.length === 0 && !isExactName)) && namesCaveat(model, query),
+    isExactName ? cards.reverse() : cards,
   ];
 }
 
 function reachLinks(model, node) {
-  const link = (list, label) => h("a", { href: fileHref(model, node, { list }) }, `${label} ${countOf(model, node, list).figure}`);
-  return [link("reached-by", "reached by"), !model.isExternal(node) && [" · ", link("reaches", "reaches")]];
+  const link = (list, text) => h("a", { href: fileHref(model, node, { list }) }, text);
+  return [link("reached-by", reachedByWords(model, node)), !model.isExternal(node) && [" · ", link("reaches", `reaches ${countOf(model, node, "reaches").figure}`)]];
+}
+
+// Nothing is meant to include a source, so a "0+" on each would only hide the counts that matter.
+function reachedByWords(model, node) {
+  const isPlainSource = !model.isHeaderOnly && model.sources.has(node) && model.reverseHintedEdges[node].length === 0;
+  return isPlainSource ? "source file" : `reached by ${countOf(model, node, "reached-by").figure}`;
 }

@@ -46,7 +46,7 @@ function neighbourOf(link, key) {
 
 // Arrow keys lead from an input through its results, and Enter opens the first.
 function steerResults(event, input, container) {
-  const links = [...container.querySelectorAll(".results a.path")];
+  const links = [...container.querySelectorAll(".results a.path:not(small a)")];
   const position = links.indexOf(event.target);
   if (event.target !== input && position < 0) return;
   if (event.key === "Enter" && event.target === input) links[0]?.click();

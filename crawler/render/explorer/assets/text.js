@@ -13,13 +13,12 @@ const nameOf = (path) => path.slice(path.lastIndexOf("/") + 1);
 const isBracketed = (name) => name.startsWith("<") && name.endsWith(">");
 const arrow = (label = "includes") => h("span.arrow", { role: "img", "aria-label": label }, " → ");
 
-// A word moves to the next line whole. Only one that is wider than a line breaks, between its own words.
-function word(text) {
-  const pieces = text.length > 20 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text];
-  return h("span.word", null, joined(pieces, () => h("wbr")));
-}
+// Names are plain inline text with <wbr>, as the browser's own search stops at any other box.
+const breakable = (pieces) => joined(pieces, () => h("wbr"));
 
-const words = (name) => name.split(/(?<=\/|::)/).filter(Boolean).map(word);
+// Only a word that may be wider than a phone's line can break, between its own words.
+const word = (text) => breakable(text.length > 30 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text]);
+const words = (name) => breakable(name.split(/(?<=\/|::)/).filter(Boolean).map(word));
 const code = (text) => h("code", null, prose(text));
 
 // A sentence in which the names break only where a path may.
@@ -27,5 +26,13 @@ const prose = (text) => text.split(/(\S*(?:[/_-]|::|\.\w)\S*)/).map((part, n) =>
 
 function pathText(path) {
   if (isBracketed(path)) return h("span.name.external", null, words(path));
-  return [h("span.folder", null, words(folderOf(path))), h("span.name", null, word(nameOf(path)))];
+  return [h("span.folder", null, words(folderOf(path))), h("wbr"), h("span.name", null, word(nameOf(path)))];
 }
+
+// Any word from a site is quoted, so that a pasted command runs nothing else.
+const shellLine = (...parts) => parts.flat().map((part) => (/^[\w@%+=:,./-]+$/.test(part) ? part : `'${part.replaceAll("'", "'\\''")}'`)).join(" ");
+const command = (...parts) => h("code.paste", null, prose(shellLine("crawl", ...parts)));
+const isOnTheWeb = (site) => /^https?:\/\//i.test(site);
+const siteFlag = (site) => (isOnTheWeb(site) ? ["--base-url", site] : []);
+// One click selects all its lines.
+const pasteable = (lines) => h("div.paste", null, lines.map((line) => h("div", null, code(line))));
