@@ -1,25 +1,51 @@
-"""The names that a library's own files use. In doubt a name counts as used."""
+"""The names that a library's own files use.
+
+This goes by spelling, as parsing a whole library would take several times as long. In doubt a name
+counts as used, which costs at most one needless include.
+"""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crawler.cpp.directives import without_comments_and_literals
+from crawler.cpp.lexer import without_comments_and_literals
 from crawler.cpp.lookup import Lookup, outward
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
+from crawler.cpp.references.outline import Outline
 from crawler.cpp.standard_names import STANDARD_NAMES
-from crawler.cpp.uses import Code, Use, words_of
+from crawler.cpp.uses import Code, words_of
 from crawler.model.names import UNNAMED, FileNames, Names, unqualified
 from crawler.model.paths import is_source_file
 
+_MAX_NAMESPACES = 64
+"""Where more are open, a word counts as a use of every name that ends in it."""
 _INCLUDE = re.compile(r"#[ \t]*include.*")
-_IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
+_USING = re.compile(r"namespace(?<!\wnamespace)\s++(?:(\w++)\s*+=\s*+)?+([\w:]++)\s*+;")
 _USING_STD = re.compile(r"using\s+namespace\s+std\b")
-_USING_NAMESPACE = re.compile(r"using\s+namespace\s+([\w:]+)")
-_NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=\s*([\w:]+)")
-# A member is matched with its dot or arrow, so that it is stepped over.
-_NAME = re.compile(r"(?:\.|->)\w++|((?:::)?+\w++(?:::\w++)*+)")
+_IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
+_SEPARATORS = {c: " " for c in range(128) if not chr(c).isalnum() and chr(c) not in "_:."}
+# A member is matched with its dot, so that it is stepped over.
+_NAME = re.compile(r"(?<!\.)\.\w++|((?:::)?+\w++(?:::\w++)*+)")
+_INTRODUCED = re.compile(
+    r"(?:class|struct|union)\s++\w++\s*+;|enum\s++(?:class|struct)\b[^{};]*+\{[^{}=]*+\}"
+)
+"""`class A;` and `enum class B { C }` use nothing."""
+_POINTER = re.compile(r"(?<![\w:])([\w:]++)\s*+(?:const\s*+)?+[*&]++\s*+(?:const\s++)?+(?=(\w*+))")
+_FOLLOWED = re.compile(r"(?<![\w.>])(\w++)(?:\.|->)\w")
 _GLOBAL_STANDARD = frozenset(name for name in STANDARD_NAMES if "::" not in name)
+
+
+class _Spelling(NamedTuple):
+    """A name as a file writes it, and one name of the library that it may mean."""
+
+    spelled: str
+    name: str
+    needs_definition: bool
 
 
 class LibraryUses:
@@ -31,14 +57,15 @@ class LibraryUses:
         self._lookup = Lookup(replace(names, files=headers))
         shared = [found for file in headers.values() for found in file.declarations]
         self._macro_names = {found.name for found in shared if found.kind == "macro"}
-        self._words = {
-            unqualified(found.name)
-            for found in shared
-            if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias")
-        }
+        self._by_word: defaultdict[str, set[str]] = defaultdict(set)
+        for found in shared:
+            if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias"):
+                self._by_word[unqualified(found.name)].add(found.name)
+        kinds = ("function", "variable", "enumerator")
+        self._value_words = {unqualified(found.name) for found in shared if found.kind in kinds}
         self._macros = macros_of(shared)
         self._scopes = scope_macros(self._macros)
-        self._resolved: dict[tuple[str, int], str | None] = {}
+        self._meanings = cache(self._resolved)
 
     def added_to(self, path: str, text: str) -> FileNames:
         file = self._names.files[path]
@@ -46,41 +73,75 @@ class LibraryUses:
         words = words_of(code)
         own = {found.name for found in file.declarations if found.kind == "macro"}
         macros = (words & self._macro_names) - own
-        uses = macros | self._through_macros(macros) | _standard_uses(code, words)
-        if is_source_file(path):
-            needed = uses = uses | self._spelled_in(code, file)
-        else:
-            needed = set(uses)
-            for use in Code(with_scopes_expanded(text, self._scopes)).usage(self._words).uses:
-                if name := self._meaning(use):
-                    uses.add(name)
-                    if use.needs in ("definition", "perhaps"):
-                        needed.add(name)
+        needed = macros | self._through_macros(macros) | _standard_uses(code, words)
+        scopes = {name: self._scopes[name] for name in words & self._scopes.keys()}
+        code = with_scopes_expanded(code, scopes)
+        spelled = set(self._spelled_in(code, file, is_source_file(path)))
+        if not is_source_file(path):
+            # Members and parameters are often spelled like some function, so those are parsed.
+            words = {each.spelled for each in spelled} & self._value_words
+            words -= {unqualified(found.name) for found in file.declarations}
+            uses_them = Code(with_scopes_expanded(text, scopes)).usage(words).uses if words else ()
+            words -= {use.name for use in uses_them}
+            spelled = {each for each in spelled if each.spelled not in words}
+        uses = needed | {each.name for each in spelled}
+        needed |= {each.name for each in spelled if each.needs_definition}
         return replace(file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needed)))
 
-    def _spelled_in(self, code: str, file: FileNames) -> set[str]:
-        """The names that a source spells, in any namespace that it opens or uses.
+    def _spelled_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Spelling]:
+        texts = Outline(code if is_source else _INTRODUCED.sub(";", code)).text_by_namespace()
+        usings = {namespace: _USING.findall(text) for namespace, text in texts.items()}
+        aliases = {alias: target for lines in usings.values() for alias, target in lines if alias}
+        # The body of `void geo::Box::f() {` sees the names of `geo`.
+        owners = {d.name.rpartition("::")[0] for d in file.declarations if d.kind == "members"}
+        followed = set() if is_source else set(_FOLLOWED.findall(code))
+        own = defaultdict(list)
+        for name in {found.name for found in file.declarations if not found.forward}:
+            own[name.rpartition("::")[0]].append(unqualified(name))
+        crowded: set[str] = set()
+        for namespace, text in texts.items():
+            prefixes = self._prefixes(namespace, owners, usings)
+            pointers = () if is_source else _POINTER.findall(text)
+            as_pointer = Counter(name for name, variable in pointers if variable not in followed)
+            spellings = _spellings(text)
+            spellings.subtract(own[namespace])  # A declaration is no use.
+            wanted = [each for each in +spellings if each in self._by_word or ":" in each]
+            if len(prefixes) > _MAX_NAMESPACES:
+                crowded |= words_of(" ".join(wanted))
+                continue
+            for spelled in wanted:
+                first, colons, rest = spelled.partition("::")
+                written = aliases.get(first, first) + colons + rest
+                for name in self._meanings(written, prefixes):
+                    is_pointer = spellings[spelled] <= as_pointer.get(spelled, 0)
+                    is_pointer = is_pointer and unqualified(name) == unqualified(spelled)
+                    yield _Spelling(spelled, name, not is_pointer)
+        for word in crowded:
+            yield from (_Spelling(word, name, True) for name in self._by_word.get(word, ()))
 
-        Sources are most of a library's text, and reading each statement would treble the time.
-        No one includes them, so a local that passes for a use costs at most one needless include.
-        """
-        found = file.declarations
-        opened = {d.name for d in found if d.kind == "namespace"}
-        opened |= {d.name.rpartition("::")[0] for d in found if d.kind == "members"}
-        used = set(_USING_NAMESPACE.findall(code))
-        opened |= {
-            self._lookup.qualify(name, scope) for name in used for scope in ("", *opened, *used)
-        }
-        prefixes = {prefix for scope in ("", *opened) for prefix in outward(scope)}
-        aliases = dict(_NAMESPACE_ALIAS.findall(code))
-        meanings: set[str | None] = set()
-        for spelled in set(_NAME.findall(code)):
-            parts = spelled.split("::")
-            if not self._words.isdisjoint(parts):
-                name = "::".join((aliases.get(parts[0], parts[0]), *parts[1:]))
-                candidates = [name[2:]] if name.startswith("::") else [p + name for p in prefixes]
-                meanings.update(self._resolve(candidate, name) for candidate in candidates)
-        return set(filter(None, meanings))
+    def _prefixes(
+        self, namespace: str, owners: set[str], usings: dict[str, list[tuple[str, str]]]
+    ) -> tuple[str, ...]:
+        """The namespaces whose names may be written without them, each as `a::b::`."""
+        around = list(outward(namespace))
+        lines = chain.from_iterable(usings.get(prefix[:-2], ()) for prefix in around)
+        targets = [target for alias, target in islice(lines, 4 * _MAX_NAMESPACES) if not alias]
+        opened = [namespace, *islice(owners, _MAX_NAMESPACES + 1)]
+        for target in dict.fromkeys(targets):
+            if len(opened) <= _MAX_NAMESPACES:
+                opened += {self._lookup.qualify(target, scope) for scope in opened} - {*opened}
+        return tuple(dict.fromkeys(prefix for scope in opened for prefix in outward(scope)))
+
+    def _resolved(self, written: str, prefixes: tuple[str, ...]) -> set[str]:
+        """The names that a spelling may mean. For `Class::member`, that is the class."""
+        parts = written.removeprefix("::").split("::")
+        known = [self._by_word[part] for part in parts if part in self._by_word]
+        candidates = [written[2:]] if written[:2] == "::" else [p + written for p in prefixes]
+        direct = {*candidates, *(each.rpartition("::")[0] for each in candidates)}
+        if all(names <= direct for names in known):  # No alias or directive can lead to more.
+            return set[str]().union(*known)
+        found = (self._lookup.resolve([each], max_members=len(parts) - 1) for each in candidates)
+        return set(filter(None, found))
 
     def _through_macros(self, used: set[str]) -> set[str]:
         """The macros that others expand to: they must be defined where those are used."""
@@ -92,18 +153,19 @@ class LibraryUses:
                 pending += further
         return found
 
-    def _meaning(self, use: Use) -> str | None:
-        return next(filter(None, (self._resolve(each, use.name) for each in use.candidates)), None)
 
-    def _resolve(self, candidate: str, spelled: str) -> str | None:
-        key = candidate, spelled.removeprefix("::").count("::")
-        if key not in self._resolved:
-            self._resolved[key] = self._lookup.resolve([candidate], max_members=key[1])
-        return self._resolved[key]
+def _spellings(code: str) -> Counter[str]:
+    """How often each name, such as `a::b`, is written other than as a member."""
+    tokens = Counter(code.replace("->", " .").translate(_SEPARATORS).split())
+    for token in [token for token in tokens if not token.isidentifier()]:
+        count = tokens.pop(token)
+        for name in filter(None, _NAME.findall(token)):
+            tokens[name] += count
+    return tokens
 
 
 def _standard_uses(code: str, words: set[str]) -> set[str]:
-    """By their spelling alone. So many statements hold one that reading each would be slow."""
+    """The names of the standard library that the code spells."""
     found = {name for outer, inner in set(_IN_STD.findall(code)) for name in (outer, outer + inner)}
     if _USING_STD.search(code):
         found |= {f"std::{word}" for word in words}

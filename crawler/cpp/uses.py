@@ -1,32 +1,31 @@
 """The names that a text uses: not its comments, literals, members, locals or parameters."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-from crawler.cpp.directives import without_comments_and_literals
-from crawler.cpp.mentions import Mention, Needs, mentions
-from crawler.cpp.scopes import Scope, Scopes
-from crawler.cpp.usings import Using, meanings
+from crawler.cpp.directives import scan_directives
+from crawler.cpp.lexer import Piece, blanked, directives_in, with_empty_literals
+from crawler.cpp.macros import Macro
+from crawler.cpp.references.callees import BODY_START, Callees, parameters_of
+from crawler.cpp.references.completeness import Needs
+from crawler.cpp.references.outline import MAX_DEPTH, Outline
+from crawler.cpp.references.roles import Mention, mentions, words_of
+from crawler.cpp.usings import Usings, UsingTable, meanings
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:[^\n\\]|\\.?)*)", re.M | re.S)
-_DEFINITION = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?(.*)", re.S)
-_BRANCHES = {
-    **dict.fromkeys(["if", "ifdef", "ifndef"], "if"),
-    **dict.fromkeys(["else", "elif", "elifdef", "elifndef"], "else"),
-    "endif": "endif",
-}
-_PASTED = re.compile(r"\w*\s*##\s*\w*|#\s*\w+")
-_STATEMENT = re.compile(r"[^;{}]*[;{}]?")
-_USING = re.compile(r"namespace\s+(?:(\w+)\s*=\s*)?([\w:\s]+);")
-_WORD = re.compile(r"\w+")
-_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
-_NESTING = re.compile(r"[(){};]")
-_ANOTHER_BODY = re.compile(r"\s*(?:[,{]|else\b|catch\b)")
+__all__ = ["Code", "Usage", "Use", "words_of"]
+
+_DEFINE = re.compile(r"#[\s\\]*define[\s\\]+[\w$]+(?:\([^)]*\))?")
+_USING = re.compile(r"namespace(?<!\wnamespace)\s++(?:(\w++)\s*+=)?+([\w:\s]++);")
+_USING_ENUM = re.compile(r"using(?<!\wusing)\s++enum\b")
+_FOLLOWED = re.compile(
+    r"(?<![\w.>])(\w++)\s*+(?:\.|->|\[|\+\+)|(?:[=(,;{]\s*+\*|delete)\s*+(?=(\w+))"
+)
 
 
 class Use(NamedTuple):
@@ -38,14 +37,14 @@ class Use(NamedTuple):
     needs: Needs
     """If it names a class: whether a forward declaration would do."""
     scope: tuple[str, ...] = ()
-    usings: tuple[Using, ...] = ()
+    usings: tuple[Usings, ...] = ()
     inherits: bool = False
     """It stands in a class that may have more members than the text shows."""
     is_call: bool = False
-    argument_of: tuple[str, ...] = ()
+    argument_of: str | None = None
+    """The macro that it is given to, if that may declare, paste, quote or drop an argument."""
     macro: str | None = None
     """The macro in whose body it stands."""
-    is_local: bool = False
     in_template: bool = False
     is_parsed: bool = True
     """A parse shows that it is a reference, and that the text cannot mean its own name by it."""
@@ -56,7 +55,7 @@ class Use(NamedTuple):
         return meanings(self.name, self.scope, self.usings)
 
 
-class Definition(NamedTuple):
+class MacroDefinition(NamedTuple):
     """A `#define`."""
 
     line: int
@@ -75,200 +74,269 @@ class Usage:
     """Qualified: the classes that it declares without a body."""
     members: set[str] = field(default_factory=set)
     """Unqualified: what its classes declare."""
+    doubtful: set[str] = field(default_factory=set)
+    """The spellings that may mean a name of the text's own, anywhere in it and in its includers."""
+    local: set[str] = field(default_factory=set)
+    """What it declares, or may declare, in a function. A macro's body may mean those."""
 
 
-def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n"))
+def _is_among(name: str, spellings: Container[str]) -> bool:
+    """Whether `a::b::c`, `a::b` or `a` is one of `spellings`."""
+    parts = name.removeprefix("::").split("::")[:MAX_DEPTH]
+    return any(prefix in spellings for prefix in accumulate(parts, "{}::{}".format))
 
 
-def words_of(text: str) -> set[str]:
-    return set(text.translate(_PUNCTUATION).split())
+class _Reaches:
+    """For each word, the union of some ranges of positions."""
+
+    def __init__(self, found: Iterable[Mention]) -> None:
+        self._edges: defaultdict[str, list[int]] = defaultdict(list)
+        for each in sorted(found, key=lambda each: each.reach.start):
+            edges = self._edges[each.name.rpartition("::")[2]]
+            if edges and each.reach.start <= edges[-1]:
+                edges[-1] = max(edges[-1], each.reach.stop)
+            elif each.reach:
+                edges += each.reach.start, each.reach.stop
+
+    def cover(self, mention: Mention) -> bool:
+        edges = self._edges.get(mention.name.partition("::")[0], ())
+        return bisect_right(edges, mention.position) % 2 == 1
 
 
 class Code:
-    """A text without its comments, literals and directives. The rest is read only on demand."""
+    """A text without its comments, literals and directives. It is parsed only on demand."""
 
     def __init__(self, text: str) -> None:
-        self.macros: list[tuple[str, Definition]] = []
+        self.macros: list[tuple[str, MacroDefinition]] = []
         self.undefined: set[str] = set()
-        self._branches: list[tuple[int, str]] = []
-        self._text = without_comments_and_literals(text)
-        self._code = _DIRECTIVE.sub(self._take_directive, self._text)
+        self.text = with_empty_literals(text)
+        self._conditionals: list[Piece] = []
+        parts, position = list[str](), 0
+        for each in directives_in(self.text):
+            written = self.text[each.start : each.end]
+            parts += self.text[position : each.start], blanked(written)
+            position = each.end
+            if each.keyword.startswith(("#if", "#el", "#endif")):
+                self._conditionals.append(each)
+            elif each.keyword == "#undef":
+                self.undefined.add(each.text)
+            elif (head := _DEFINE.match(written)) and (macro := Macro.parse(each.text)):
+                line, body = each.line + head[0].count("\n"), written[head.end() :]
+                self.macros.append((macro.name, MacroDefinition(line, macro.parameters, body)))
+        self._code = "".join(parts) + self.text[position:]
 
-    def _take_directive(self, directive: re.Match[str]) -> str:
-        if directive[1] in _BRANCHES:
-            self._branches.append((directive.start(), _BRANCHES[directive[1]]))
-        elif directive[1] == "undef":
-            self.undefined.add(directive[2].strip())
-        elif directive[1] == "define" and (macro := _DEFINITION.match(directive[2])):
-            parameters = None if macro[2] is None else tuple(_WORD.findall(macro[2]))
-            line = self._line(directive.start())
-            self.macros.append((macro[1], Definition(line, parameters, macro[3])))
-        return _blank(directive[0])
+    @property
+    def own_macros(self) -> list[Macro]:
+        return [Macro(name, found.parameters, found.body) for name, found in self.macros]
 
     @cached_property
     def _newlines(self) -> list[int]:
-        return [newline.start() for newline in re.finditer("\n", self._text)]
+        return list(accumulate(len(line) + 1 for line in self.text.split("\n")))
 
     def _line(self, position: int) -> int:
-        return bisect_left(self._newlines, position) + 1
+        return bisect_right(self._newlines, position) + 1
 
-    @property
+    @cached_property
     def first_line(self) -> int:
         """The first line that is more than a directive or a comment."""
         return self._code.count("\n", 0, len(self._code) - len(self._code.lstrip())) + 1
 
     def is_at_file_scope(self, line: int, *, in_linkage: bool) -> bool:
         """With `in_linkage`, a place inside `extern "C" {` will do."""
-        scope = self._scopes.at(self._newlines[line - 2] + 1 if line > 1 else 0)
-        is_linkage = scope.around.kind == "namespace" and not scope.around.path
-        return scope.parent is None or (in_linkage and is_linkage)
+        braces = self._outline.braces_at(self._newlines[line - 2] if line > 1 else 0)
+        return braces.start < 0 or (in_linkage and braces.is_namespace and not braces.namespace)
 
     @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self._code, self._branches)
+    def _outline(self) -> Outline:
+        return Outline(self._code, self._conditionals)
 
     @cached_property
-    def _usings(self) -> list[tuple[range, Using, bool]]:
-        """Each with the positions where it is in force, and whether it is local."""
-        found = []
-        for match in _USING.finditer(self._code):
-            scope = self._scopes.at(match.start())
-            end = scope.end if scope.around.is_local else len(self._code)
-            using = Using(scope.around.path, "".join(match[2].split()), match[1])
-            found.append((range(match.end(), end), using, scope.around.is_local))
-        return found
+    def _tables(self) -> dict[int, tuple[UsingTable, list[int]]]:
+        """By the opening brace of their block, or -1: the `using` lines and where each ends."""
+        tables: dict[int, tuple[UsingTable, list[int]]] = {}
+        self.__dict__["_tables"] = tables  # A line is resolved by those before it.
+        found = list(_USING.finditer(self._code))
+        directives = scan_directives(self.text if found and self._conditionals else "")
+        for each in found:
+            braces, outer = self._outline.braces_at(each.start()), self._usings_at(each.start())
+            table, ends = tables.setdefault(braces.block, (UsingTable(), []))
+            region = directives.region_at(self._line(each.start()))
+            is_conditional = bool(region and (region.condition or region.is_dead))
+            alias, target = each[1] or "", "".join(each[2].split())
+            table.add(braces.namespace, alias, target, outer, is_conditional=is_conditional)
+            ends.append(each.end())
+        return tables
+
+    def _usings_at(self, position: int) -> tuple[Usings, ...]:
+        blocks = (
+            self._outline.blocks_at(position) if len(self._tables) > (-1 in self._tables) else (-1,)
+        )
+        tables = filter(None, map(self._tables.get, blocks))
+        return tuple(Usings(table, bisect_right(ends, position)) for table, ends in tables)
+
+    @cached_property
+    def opens_an_enum(self) -> bool:
+        """`using enum Color;` declares names that may stand nowhere in the text."""
+        return bool(_USING_ENUM.search(self.text))
 
     @property
-    def usings(self) -> tuple[Using, ...]:
+    def usings(self) -> tuple[Usings, ...]:
         """Those that stay in force for the files that include this one."""
-        return tuple(using for _, using, is_local in self._usings if not is_local)
+        return tuple(Usings(t, len(ends)) for t, ends in filter(None, [self._tables.get(-1)]))
 
-    def usage(self, words: Set[str] | None = None) -> Usage:
+    def usage(
+        self,
+        words: Set[str] | None = None,
+        callees: Callees | None = None,
+        *,
+        may_be_c: bool = False,
+    ) -> Usage:
         """The uses and declarations of the names that have one of `words` in them, or of all."""
         usage = Usage()
-        hidden: dict[str, list[range]] = defaultdict(list)
-        pending = []
-        for start, scope, mention in self._mentions(words):
-            position = start + mention.offset
-            if mention.role == "use":
-                pending.append((position, scope, mention))
-            else:
-                hidden[mention.name].append(self._declare(usage, position, scope, mention))
-        for position, scope, mention in pending:
-            first = mention.name.partition("::")[0]
-            if not any(position in extent for extent in hidden.get(first, ())):
-                usage.uses.append(self._use(position, scope, mention))
-        usage.uses += self._uses_in_macros(words)
+        if words is not None and not (words := words_of(self.text) & words if words else words):
+            return usage
+        callees = callees or Callees([self.text], self.own_macros)
+        found = list(mentions(self._code, self._outline, words, callees))
+        # The user's own `lib` hides that of `lib::name`.
+        qualifiers = {each.name.partition("::")[0] for each in found if "::" in each.name[1:]}
+        qualifiers = qualifiers - words if words else set()
+        others = mentions(self._code, self._outline, qualifiers, callees, bare=True)
+        declaring = [*found, *(m for m in others if m.is_type or m.role == "unexplained")]
+        _record(usage, declaring, may_be_c=may_be_c)
+        in_macros = list(self._in_macros(usage, words, callees))
+        usage.doubtful.update(filter(callees.may_paste, words or ()))
+        doubts = _Reaches(each for each in declaring if each.role == "unexplained")
+        pointers = self._pointers(found, callees)
+        for each in _not_hidden(found, declaring, callees):
+            is_parsed = each.role == "reference" and not doubts.cover(each)
+            is_parsed &= "::" in each.name or not self.opens_an_enum
+            use = _use(each, self._line(each.position), self._needs(each, pointers), is_parsed)
+            usage.uses.append(use._replace(usings=self._usings_at(each.position)))
+        usage.uses = [
+            use._replace(is_parsed=False) if _is_among(use.name, usage.doubtful) else use
+            for use in (*sorted(usage.uses, key=lambda use: use.line), *in_macros)
+        ]
         return usage
 
-    def _mentions(self, words: Set[str] | None) -> Iterator[tuple[int, Scope, Mention]]:
-        code = self._code
-        for start, text in _statements(code, words):
-            scope = self._scopes.at(start)
-            after_type = code[start - 1 : start] == "}" and (
-                self._scopes.at(start - 1).around.kind in ("class", "enum")
-            )
-            for mention in mentions(text, scope.around.kind, words, after_type=after_type):
-                yield start, scope, mention
+    def _in_macros(self, usage: Usage, words: Set[str] | None, callees: Callees) -> Iterator[Use]:
+        for (name, definition), macro in zip(self.macros, self.own_macros, strict=True):
+            wanted = words_of(macro.body) - parameters_of(macro)
+            if not (wanted := wanted & words if words else wanted):
+                continue
+            found = callees.in_body(macro, wanted)
+            usage.doubtful.update(m.name for m in found if m.role in ("declared", "unexplained"))
+            breaks = [each.start() for each in re.finditer("\n", macro.body)]
+            for each in _not_hidden(found, found, callees):
+                line = definition.line + bisect_left(breaks, each.position - BODY_START)
+                is_parsed = each.role == "reference" and "namespace" not in macro.body
+                if each.name.partition("::")[0] not in parameters_of(macro):
+                    use = _use(each, line, each.requirement.needs, is_parsed)
+                    yield use._replace(macro=name, usings=self.usings)
 
-    def _declare(self, usage: Usage, position: int, scope: Scope, mention: Mention) -> range:
-        """Record a declaration, and return the positions where it hides other meanings."""
-        if mention.role == "parameter":
-            return range(position, self._end_of_statement(position))
-        while (
-            scope.parent
-            and scope.around.kind == "enum"
-            and scope.around.path == scope.parent.around.path
-        ):
-            scope = scope.parent
-        if not scope.around.is_local:
-            qualified = "::".join((*scope.around.path, mention.name))
-            (usage.forward if mention.role == "forward" else usage.declared).add(qualified)
-        if scope.around.kind == "class":
-            usage.members.add(mention.name)
-            return range(scope.start, scope.end)
-        return range(position, scope.end) if scope.around.is_local else range(0)
+    def _pointers(self, found: list[Mention], callees: Callees) -> dict[str, list[Mention]]:
+        """Each mention of the local pointers that are declared with a wanted name and followed."""
+        local = {
+            m.requirement.variable for m in found if m.requirement.end and m.requirement.variable
+        }
+        variables = local and local & self._followed.keys()
+        pointers = defaultdict(list)
+        for each in mentions(self._code, self._outline, variables, callees, bare=True):
+            if each.role != "member":
+                pointers[each.name].append(each)
+        return {name: sorted(each, key=_position) for name, each in pointers.items()}
 
-    def _end_of_statement(self, position: int) -> int:
-        """The end of the function, loop or template that has a parameter at `position`."""
-        in_header = self._code.rfind("for", max(position - 200, 0), position) >= 0
-        depth = 0
-        while found := _NESTING.search(self._code, position):
-            position = found.end()
-            depth += (found[0] == "(") - (found[0] == ")")
-            if found[0] == "{":
-                position = self._scopes.at(position).end + 1
-                if depth <= 0 and not _ANOTHER_BODY.match(self._code, position):
-                    return position
-            elif found[0] == "}" or (found[0] == ";" and (depth < 0 or not in_header)):
-                return position
-        return len(self._code)
-
-    def _use(self, position: int, scope: Scope, mention: Mention) -> Use:
-        around = scope.around
-        return Use(
-            mention.name,
-            self._line(position),
-            self._needs(position, scope, mention),
-            around.path,
-            tuple([using for extent, using, _ in self._usings if position in extent]),
-            around.inherits,
-            mention.is_call,
-            mention.argument_of,
-            is_local=around.is_local,
-            in_template=around.is_template,
-        )
-
-    def _needs(self, position: int, scope: Scope, mention: Mention) -> Needs:
+    def _needs(self, mention: Mention, pointers: dict[str, list[Mention]]) -> Needs:
         """A pointer, a reference or an alias needs no definition until it is followed."""
-        variable = mention.variable
-        if variable is None or not _WORD.fullmatch(variable):
-            return mention.needs
-        if variable in self._followed:
-            is_local = scope.around.is_local and not mention.argument_of
-            end = scope.end if is_local else self._end_of_statement(position)
-            places = self._followed[variable]
-            nearest = bisect_left(places, position)
-            is_near = nearest < len(places) and places[nearest] < end
-            if is_near or mention.needs != "nothing":
-                return "definition" if is_near else "perhaps"
-        statement = self._code[self._code.rfind(";", 0, position) + 1 : position]
-        is_alias = mention.needs != "nothing" and ("using" in statement or "typedef" in statement)
-        return "perhaps" if is_alias and self._counts[variable] > 1 else mention.needs
+        needs, variable, alias, end = mention.requirement
+        if alias and self._counts[alias] > 1 and alias != mention.name:
+            return "perhaps"
+        places = self._followed.get(variable, []) if variable else []
+        first = bisect_left(places, mention.position) if end else 0
+        if first == len(places) or (end and places[first] >= end):
+            return needs
+        named = pointers.get(variable, []) if end else []
+        own, last = (
+            bisect_right(named, at, key=_position) for at in (mention.position, places[first])
+        )
+        is_sure = (
+            last > own + 1
+            and all(each.role == "reference" for each in named[own + 1 : last][:MAX_DEPTH])
+            and _MEMBER_TAKEN.match(self._code, places[first])
+            and named[last - 1].scope.in_template == mention.scope.in_template
+            and self._branch_at(mention.position) == self._branch_at(places[first])
+        )
+        return "definition" if is_sure and last - own <= MAX_DEPTH else "perhaps"
+
+    def _branch_at(self, position: int) -> int:
+        return bisect_left(self._conditionals, position, key=lambda each: each.start)
 
     @cached_property
     def _followed(self) -> dict[str, list[int]]:
-        """Where each variable has a member taken."""
+        """Where each word stands as the `p` of `p->a`, `p.a`, `p[1]`, `p++`, `*p` or `delete p`."""
         places = defaultdict(list)
-        for match in re.finditer(r"(?<![\w.>])(\w++)(?:\.|->)[^\W\d]", self._code):
-            places[match[1]].append(match.start())
+        for found in _FOLLOWED.finditer(self._code):
+            places[found[1] or found[2]].append(found.start(1 if found[1] else 2))
         return places
 
     @cached_property
     def _counts(self) -> dict[str, int]:
-        return Counter(self._code.translate(_PUNCTUATION).split())
-
-    def _uses_in_macros(self, words: Set[str] | None) -> Iterator[Use]:
-        for name, macro in self.macros:
-            if words is not None and words.isdisjoint(words_of(macro.body)):
-                continue
-            body = _PASTED.sub(lambda match: _blank(match[0]), macro.body).replace("\\", " ")
-            for use in Code(f"(){{{body};}}").usage(words).uses:
-                if use.name.partition("::")[0] not in (macro.parameters or ()):
-                    yield use._replace(
-                        line=macro.line + use.line - 1,
-                        usings=(*self.usings, *use.usings),
-                        macro=name,
-                    )
+        return Counter(re.findall(r"\w+", self._code))
 
 
-def _statements(code: str, words: Set[str] | None) -> Iterator[tuple[int, str]]:
-    """The statements that hold one of `words`, or all, each with its position."""
-    if words is not None and not words:
-        return
-    spaced = code.translate(_PUNCTUATION)
-    for match in _STATEMENT.finditer(code):
-        start, end = match.span()
-        if words is None or not words.isdisjoint(spaced[start:end].split()):
-            yield start, match[0]
+_MEMBER_TAKEN = re.compile(r"\w++\s*+(?:\.|->)\s*+\w")
+
+
+def _position(mention: Mention) -> int:
+    return mention.position
+
+
+def _not_hidden(found: list[Mention], declaring: list[Mention], callees: Callees) -> list[Mention]:
+    """What may be a use, and is not in the reach of a declaration. No scope hides a macro."""
+    declared = [each for each in declaring if each.role == "declared"]
+    by_any, by_types = _Reaches(declared), _Reaches(each for each in declared if each.is_type)
+    return [
+        each
+        for each in found
+        if callees.is_macro(each.name)
+        or (
+            each.role in ("reference", "unsure", "unexplained")
+            and not (by_types if each.is_type else by_any).cover(each)
+        )
+    ]
+
+
+def _use(mention: Mention, line: int, needs: Needs, is_parsed: bool) -> Use:
+    scope = mention.scope
+    return Use(
+        mention.name,
+        line,
+        needs,
+        scope.path,
+        inherits=scope.inherits,
+        is_call=mention.is_call,
+        argument_of=mention.argument_of,
+        in_template=scope.in_template,
+        is_parsed=is_parsed,
+    )
+
+
+def _record(usage: Usage, found: list[Mention], *, may_be_c: bool) -> None:
+    tags = {each.name for each in found if each.role == "reference" and each.is_type}
+    for each in found:
+        scope, name = each.scope, each.name
+        parts = (*scope.path, *name.split("::"))
+        if each.role == "forward" or each.requirement.needs == "nothing":
+            usage.forward.add("::".join(parts if each.role == "forward" else [name]))
+        if each.role not in ("declared", "unexplained"):
+            continue
+        if scope.is_local:
+            usage.local.add(parts[-1])
+        if each.role == "declared" and scope.is_class:
+            usage.members.add(name)
+        # `struct item item;` leaves `struct item` as it was.
+        if each.role == "declared" and not scope.is_local and (each.is_type or name not in tags):
+            usage.declared.add("::".join(parts))
+        # C gives the types and enumerators of a struct to the scope around it.
+        leaves_class = scope.is_class and each.is_type and may_be_c
+        if not each.reach or (leaves_class and each.role == "declared"):
+            usage.doubtful.update("::".join(parts[at:]) for at in range(len(parts)))

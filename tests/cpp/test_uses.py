@@ -6,8 +6,9 @@ from crawler.cpp.uses import Code
 
 
 def uses_of(word, text):
-    every = [use for use in Code(text).usage().uses if word in use.name.split("::")]
-    assert every == Code(text).usage({word}).uses
+    code = Code(text)
+    every = [use for use in code.usage().uses if word in use.name.split("::")]
+    assert every == code.usage({word}).uses
     return every
 
 

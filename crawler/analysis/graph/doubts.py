@@ -29,6 +29,7 @@ UseDoubtKind = Literal[
     "not_parsed",
     "never_expanded",
     "macro_argument",
+    "using_if",
     "adl",
     "standard_name",
     "inherited",

@@ -140,10 +140,11 @@ class Release:
 
     def functions_named(self, word: str, provided: Provided) -> list[str]:
         """The functions within reach that a call may find in its arguments' namespaces (ADL)."""
-        return [name for name in self._functions.get(word, ()) if provided.find(name).declaration]
+        return [name for name in self.functions.get(word, ()) if provided.find(name).declaration]
 
     @cached_property
-    def _functions(self) -> dict[str, list[str]]:
+    def functions(self) -> dict[str, list[str]]:
+        """By their last word."""
         functions = defaultdict(list)
         for name in sorted(self.providers.lookup.entities):
             if any(found.kind == "function" for _, found in self.providers.declared(name)):

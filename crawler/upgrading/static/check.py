@@ -50,7 +50,7 @@ class _Check:
         self._inclusion = inclusion = Inclusion(nodes, self._taken)
         self._suspects = Suspects(versions, inclusion, includes, codes)
         words = [self._suspects.in_file(number) for number in range(len(files))]
-        self._user = user = UserNames(inclusion, codes, words, versions.new.macros)
+        self._user = user = UserNames(inclusion, codes, words, versions.old)
         fixes = Fixes(versions, files)
         self._headers = LostHeaders(
             versions, fixes, unlisted_entries(versions, inclusion, includes)
@@ -139,17 +139,11 @@ class _Check:
     def _at(self, number: int, site: UseSite) -> Problem | None:
         """The worst that happens to a use, over the units that compile it."""
         lines = [(site.file, site.line), *site.via]
-        if any(self._taken(*each).new is False for each in lines) or self._is_no_use(site.use):
+        if any(self._taken(*each).new is False for each in lines):
             return None
         own = self._inclusion.before(site.file, site.line)
         worst = self._over_units(number, UseSite(site.file, 0, site.use._replace(line=0)), own)
-        if worst is None:
-            return None
-        dropping = filter(self._user.may_drop_arguments, site.use.argument_of)
-        return worst.doubted(
-            *(self._condition_at(*each) for each in lines),
-            *(Doubt("macro_argument", "", macro) for macro in dropping),
-        )
+        return worst and worst.doubted(*(self._condition_at(*each) for each in lines))
 
     def _worst_over_units(self, number: int, site: UseSite, own: Visible) -> Problem | None:
         worst = None
@@ -162,12 +156,6 @@ class _Check:
                 if worst.verdict == "breaks" or worst.cause is Cause.EXTERNAL_DROPPED:
                     break
         return worst
-
-    def _is_no_use(self, use: Use) -> bool:
-        """`TEST(Reader, ReadAll)` outside a function declares what it names."""
-        call = use.argument_of[-1] if use.argument_of else ""
-        is_bare = "::" not in use.name and not use.is_call and not use.is_local
-        return is_bare and call.isupper() and not self._user.is_macro(call)
 
     def _condition_at(self, number: int, line: int) -> Doubt | None:
         if self._taken(number, line).new is None:

@@ -93,6 +93,7 @@ class LostNames:
             symbols.unlisted,
             loss.doubt,
             None if in_scope else Doubt("adl", ""),
+            *self._user.doubts(site, name, visible),
             *self._other_meanings(use, candidates, loss, visible),
             *self._unread_sources(problem, visible),
         )
@@ -102,8 +103,6 @@ class LostNames:
     ) -> Iterator[Doubt]:
         """Why the code may compile without the library's declaration."""
         symbols, is_plain_call = self._includes.symbols(visible), _is_plain_call(use)
-        if not use.is_parsed:
-            yield Doubt("not_parsed", "")
         if loss.only_definition and use.needs == "perhaps":
             yield Doubt("forward_may_do", "")
         if use.in_template and (loss.only_definition or is_plain_call):
@@ -117,7 +116,7 @@ class LostNames:
         if is_plain_call and kind in ("function", "using"):
             in_library = self._versions.new.functions_named(use.name, symbols.new)
             in_others = "::" in loss.name and self._includes.not_found(visible)
-            if in_library or in_others or self._user.declares_word(use.name, visible):
+            if in_library or in_others:
                 yield Doubt("adl", "")
 
     def _unread_sources(self, problem: Problem, visible: Visible) -> Iterator[Doubt]:

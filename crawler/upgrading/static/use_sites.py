@@ -1,19 +1,20 @@
 """Where the compiler meets each use. For a use in a macro, that is where the macro is expanded."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
+from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.walks import bit_set
-from crawler.cpp.macros import Macro
+from crawler.cpp.references.callees import Callees
 from crawler.cpp.uses import Code, Use, words_of
-from crawler.cpp.usings import meanings
+from crawler.cpp.usings import MAX_MEANINGS, Usings, meanings
 from crawler.model.names import unqualified
+from crawler.upgrading.library.release import Release
 from crawler.upgrading.static.inclusion import Inclusion, Visible
 
-_QUOTED_OR_PASTED = re.compile(r"\w*\s*##\s*\w*|#\s*\w+")
-_MAX_NESTING = 8
+_MAX_NESTING = 16
 
 
 class UseSite(NamedTuple):
@@ -30,59 +31,57 @@ class UserNames:
     """What the user's files do with the words that matter in each of them."""
 
     def __init__(
-        self,
-        inclusion: Inclusion,
-        codes: Sequence[Code],
-        words: Sequence[Set[str]],
-        library_macros: Mapping[str, Macro],
+        self, inclusion: Inclusion, codes: Sequence[Code], words: Sequence[Set[str]], old: Release
     ) -> None:
-        self._inclusion = inclusion
-        self._codes = codes
-        self._declared: defaultdict[str, int] = defaultdict(int)
-        self._declared_words: defaultdict[str, int] = defaultdict(int)
-        self._forward: defaultdict[str, int] = defaultdict(int)
-        self._members: defaultdict[str, int] = defaultdict(int)
-        self._definers: defaultdict[str, int] = defaultdict(int)
-        self._macros: defaultdict[str, list[Macro]] = defaultdict(list)
-        self._library_macros = library_macros
-        self.uses: list[list[Use]] = []
-        self.relevant = 0
+        self._inclusion, self._codes, self._old = inclusion, codes, old
+        files, of_file = inclusion.nodes.files, inclusion.nodes.of_file
+        sources = [file.path for file in files if file.is_source]
+        self._has_c = not sources or any(path.endswith(".c") for path in sources)
+        macros = [macro for code in codes for macro in code.own_macros]
+        self._callees = Callees([code.text for code in codes], macros, old.macros, old.functions)
+        self._usages = [
+            code.usage(words[number], self._callees, may_be_c=self.may_be_c(number))
+            for number, code in enumerate(codes)
+        ]
+        self.uses = [usage.uses for usage in self._usages]
+        # For each name, the files that have it.
+        self._declared, self._forward, self._members, self._doubtful, self._definers = (
+            defaultdict[str, int](int) for _ in range(5)
+        )
+        self._with_usings = bit_set(of_file(n) for n, code in enumerate(codes) if code.usings)
+        self._with_enums = bit_set(of_file(n) for n, code in enumerate(codes) if code.opens_an_enum)
+        self.relevant = self._with_usings | self._with_enums
         """The files that can change what a word means in another."""
-        of_file = inclusion.nodes.of_file
-        for number, (code, wanted) in enumerate(zip(codes, words, strict=True)):
-            usage, bit = code.usage(wanted), 1 << of_file(number)
-            self.uses.append(usage.uses)
-            for name, found in code.macros:
-                self._macros[name].append(Macro(name, found.parameters, found.body))
-                self._definers[name] |= bit
-            tables = (self._declared, self._forward, self._members)
-            for table, names in zip(
-                tables, (usage.declared, usage.forward, usage.members), strict=True
+        for number, usage in enumerate(self._usages):
+            defined = dict(codes[number].macros).keys()
+            for table, names in (
+                (self._declared, usage.declared),
+                (self._forward, usage.forward),
+                (self._members, usage.members),
+                (self._doubtful, usage.doubtful),
+                (self._definers, defined),
             ):
                 for name in names:
-                    table[name] |= bit
-            for name in usage.declared:
-                self._declared_words[unqualified(name)] |= bit
-            if usage.declared or usage.forward or not wanted.isdisjoint(dict(code.macros)):
-                self.relevant |= bit
-        self._with_usings = bit_set(of_file(n) for n, code in enumerate(codes) if code.usings)
-        self.relevant |= self._with_usings
-        sources = [file.path for file in inclusion.nodes.files if file.is_source]
-        self._has_c = not sources or any(path.endswith(".c") for path in sources)
+                    table[name] |= 1 << of_file(number)
+            if usage.declared or usage.forward or usage.doubtful or defined & words[number]:
+                self.relevant |= 1 << of_file(number)
         self._expansions = self._find_expansions()
 
     def _find_expansions(self) -> dict[str, list[tuple[int, Use]]]:
         """Where each macro that holds a use is named, and so on for the macros that name it."""
-        expansions: dict[str, list[tuple[int, Use]]] = {}
-        wanted = {use.macro for uses in self.uses for use in uses if use.macro}
-        while wanted:
-            expansions |= {name: [] for name in wanted}
-            for number, code in enumerate(self._codes):
-                for use in code.usage(wanted).uses:
-                    if use.name in wanted:
-                        expansions[use.name].append((number, use))
-            outer = {use.macro for name in wanted for _, use in expansions[name] if use.macro}
-            wanted = outer - expansions.keys()
+        wanted = list({use.macro for uses in self.uses for use in uses if use.macro})
+        naming = defaultdict(list)
+        for code in self._codes if wanted else ():
+            for name, macro in code.macros:
+                for word in words_of(macro.body):
+                    naming[word].append(name)
+        for name in wanted:
+            wanted += naming.pop(name, ())
+        expansions: dict[str, list[tuple[int, Use]]] = {name: [] for name in wanted}
+        for number, code in enumerate(self._codes):
+            usage = code.usage(expansions.keys(), self._callees, may_be_c=self.may_be_c(number))
+            for use in usage.uses:
+                expansions.get(use.name, []).append((number, use))
         return expansions
 
     def sites(self, file: int, use: Use) -> Iterator[UseSite]:
@@ -92,13 +91,27 @@ class UserNames:
             macro = site.use.macro
             if macro is None:
                 yield site
-            elif macro not in seen:
+            elif macro not in seen and len(site.via) < _MAX_NESTING:
                 seen.add(macro)
                 pending += (
-                    _expanded(site, number, call)
+                    self._expanded(site, number, call)
                     for number, call in self._expansions[macro]
                     if self._may_expand(number, macro, site.file)
                 )
+
+    def _expanded(self, site: UseSite, file: int, call: Use) -> UseSite:
+        """A macro's body sees the scope in which it is expanded, and the locals there."""
+        is_local = site.use.name.partition("::")[0] in self._usages[file].local
+        use = site.use._replace(
+            scope=call.scope,
+            usings=(*call.usings, *site.use.usings),
+            inherits=call.inherits,
+            in_template=call.in_template,
+            argument_of=site.use.argument_of or call.argument_of,
+            macro=call.macro,
+            is_parsed=site.use.is_parsed and call.is_parsed and not is_local,
+        )
+        return UseSite(file, call.line, use, (*site.via, (site.file, site.line)))
 
     def _may_expand(self, file: int, macro: str, definer: int) -> bool:
         """Whether `macro`, named in `file`, is the one that `definer` defines."""
@@ -109,12 +122,51 @@ class UserNames:
 
     def candidates(self, site: UseSite, visible: Visible) -> tuple[str, ...]:
         """What a use may mean, given the `using` lines of the files before it."""
-        others = self._inclusion.nodes.files_in(visible.maybe & self._with_usings)
-        usings = [
-            using for file in others if file != site.file for using in self._codes[file].usings
-        ]
+        found = meanings(site.use.name, site.use.scope, self._usings(site, visible.maybe))
+        if len(found) < MAX_MEANINGS:
+            return found
+        return (*found, *self._library_names.get(unqualified(site.use.name), ()))
+
+    def _usings(self, site: UseSite, files: int) -> tuple[Usings, ...]:
+        others = self._inclusion.nodes.files_in(files & self._with_usings)
+        usings = [each for file in others if file != site.file for each in self._codes[file].usings]
+        return tuple(dict.fromkeys([*usings, *site.use.usings]))
+
+    @cached_property
+    def _library_names(self) -> dict[str, list[str]]:
+        """By their last word. With too many directives to follow, a use may mean any of them."""
+        names = defaultdict(list)
+        for name in sorted(self._old.providers.lookup.entities):
+            names[unqualified(name)].append(name)
+        return names
+
+    def doubts(self, site: UseSite, candidate: str, visible: Visible) -> Iterator[Doubt]:
+        """Why a use may not mean `candidate`, by what the user's own files show."""
         use = site.use
-        return meanings(use.name, use.scope, tuple(dict.fromkeys([*usings, *use.usings])))
+        if use.argument_of:
+            yield Doubt("macro_argument", "", use.argument_of)
+        may_be_own = any(
+            self._doubtful.get(name, 0) & visible.maybe
+            for name in prefixes(use.name.removeprefix("::"))
+        )
+        may_be_own |= "::" not in use.name and bool(self._with_enums & visible.maybe)
+        if may_be_own or not use.is_parsed or site.file in self._fragments:
+            yield Doubt("not_parsed", "")
+        sure = meanings(use.name, use.scope, self._usings(site, visible.sure), surely=True)
+        if not any(candidate in prefixes(each) for each in sure):
+            yield Doubt("using_if", "")
+
+    @cached_property
+    def _fragments(self) -> set[int]:
+        """The files that are included between braces, and so see the includer's own names."""
+        return {
+            included.file
+            for file, code in zip(self._inclusion.nodes.files, self._codes, strict=True)
+            for included in file.includes
+            if included.file is not None
+            and included.directive.line > code.first_line
+            and not code.is_at_file_scope(included.directive.line, in_linkage=True)
+        }
 
     def declares(self, site: UseSite, candidates: Sequence[str], visible: Visible) -> bool:
         """Whether the user's own code, or a `-D` flag, may be what a use means."""
@@ -128,12 +180,8 @@ class UserNames:
         return any(
             self._declared.get(name, 0) & visible.maybe
             for candidate in candidates
-            for name in prefixes(candidate)
+            for name in list(prefixes(candidate))[: len(rest) + 1]
         )
-
-    def declares_word(self, word: str, visible: Visible) -> bool:
-        """Whether the user's code declares a word in any namespace."""
-        return bool(self._declared_words.get(word, 0) & visible.maybe)
 
     def may_be_c(self, file: int) -> bool:
         """A header may be compiled as C if a source is, or if no source tells."""
@@ -143,39 +191,9 @@ class UserNames:
     def forward_declares(self, candidates: Sequence[str], visible: Visible) -> bool:
         return any(self._forward.get(name, 0) & visible.maybe for name in candidates)
 
-    def is_macro(self, name: str) -> bool:
-        return name in self._macros or name in self._library_macros
-
-    def may_drop_arguments(self, name: str, depth: int = 0) -> bool:
-        """Whether a macro, by any of its definitions, may leave an argument uncompiled."""
-        library = [self._library_macros[name]] if name in self._library_macros else []
-        for macro in self._macros.get(name) or library:
-            words = words_of(_QUOTED_OR_PASTED.sub(" ", macro.body))
-            parameters = {
-                each.removesuffix("...") or "__VA_ARGS__" for each in macro.parameters or ()
-            }
-            inner = words - {name} if depth < _MAX_NESTING else ()
-            if not parameters <= words or any(
-                self.may_drop_arguments(word, depth + 1) for word in inner if self.is_macro(word)
-            ):
-                return True
-        return False
-
 
 def prefixes(name: str) -> Iterator[str]:
     """`a::b::c`, `a::b` and `a`."""
     while name:
         yield name
         name = name.rpartition("::")[0]
-
-
-def _expanded(site: UseSite, file: int, call: Use) -> UseSite:
-    use = site.use._replace(
-        scope=call.scope,
-        usings=(*call.usings, *site.use.usings),
-        inherits=call.inherits,
-        in_template=call.in_template,
-        argument_of=(*call.argument_of, *site.use.argument_of),
-        macro=call.macro,
-    )
-    return UseSite(file, call.line, use, (*site.via, (site.file, site.line)))
