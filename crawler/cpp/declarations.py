@@ -1,34 +1,42 @@
-"""What one file declares at namespace scope, and the macros that it leaves defined."""
+"""What one file declares at namespace scope, and the macros that it leaves defined.
+
+A word counts as not declared only where it is known to be harmless: in a function's body, or in a
+statement that was parsed to its end. Any other is recorded as `Unparsed`.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crawler.cpp.branches import Branch, widest
+from crawler.cpp.conditions import Branch, widest
+from crawler.cpp.deprecation import deprecation_in
 from crawler.cpp.heads import CLASS_KEYS, OPERATOR, Head, head_of, is_attribute_macro
-from crawler.cpp.lexer import tokens_of
+from crawler.cpp.lexer import Piece, tokens_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.preprocess import Preprocessed, Preprocessor, defined_in, likeliest, state_of
-from crawler.cpp.statements import Statement, statements_of
+from crawler.cpp.statements import Cutter, Statement
 from crawler.cpp.syntax import Declared, declared_by
-from crawler.cpp.tokens import is_name, looks_like_macro, names_in
-from crawler.model.names import Declaration, Deprecation, FileNames, Kind, Unparsed, unqualified
+from crawler.cpp.tokens import group_end, is_name, looks_like_macro
+from crawler.model.names import Declaration, FileNames, Kind, Unparsed, unqualified
 
-_DECLARES_NOTHING = ("static_assert", "_Static_assert", "template", "import", "module")
-_MESSAGE = re.compile(r'"?\s*(?:message|GCC\s+warning|clang\s+warning)\b(.*)', re.DOTALL)
-_DEPRECATES = re.compile(
-    r"deprecat|obsolete|supersed|renamed|moved|replaced|no longer|instead", re.IGNORECASE
-)
-_HEADER_DEPRECATED = re.compile(r"HEADER_DEPRECATED|DEPRECATED?_HEADER")
-_ELABORATED = re.compile(r"\b(?:struct|class|union)\s+(\w+)\s*(?:const\s*)?[*&]")
+_DECLARES_NOTHING = ("static_assert", "_Static_assert", "template")
+_SIZES = frozenset({"signed", "unsigned", "short", "long"})
 _MAX_UNKNOWN_MACROS = 6
+_POP_MACRO = re.compile(r"pop_macro\W+(\w+)")
+_ELABORATED = re.compile(r"(?:struct|union|class(?=\s+\w+\s*(?:const\s*)?[*&]))\s+(\w++)")
+_FRIEND = re.compile(r"friend\b[^;{]*")
+_CALLED = re.compile(r"\b(\w++)\s*+\)?\s*+\(")
+_NESTED_TYPE = re.compile(r"\b(?:(?:struct|union)\b[^;{}]{0,200}\{|enum\b[^;{}]{0,200}\{[^}]*)")
+_VALUE = re.compile(r"=[^,]*")
+_ODD_ENUMERATOR = re.compile(r"\w\s++[\w(]")
 
 
 class FileRead(NamedTuple):
-    """A file's names, without its uses and with targets still as they are spelled."""
+    """A file's names as read alone: without uses, and with targets as they are spelled."""
 
     names: FileNames
     inline_namespaces: set[str]
@@ -38,34 +46,26 @@ class FileRead(NamedTuple):
 
 
 def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
-    found: dict[Declaration, list[tuple[int, Branch]]] = defaultdict(list)
-    unparsed: list[Unparsed] = []
-    inline: set[str] = set()
-    statements = statements_of(file, library)
-    for statement in statements:
-        for item in _read(statement):
-            if isinstance(item, Unparsed):
-                unparsed.append(item)
-                continue
-            found[replace(item, line=0)].append((item.line, statement.branch))
-            if statement.form == "inline":
-                inline.add(item.name)
-    declarations = [*map(_merged, found.items()), *_macros(file)]
-    defined = {
-        d.name for d in declarations if d.kind in ("class", "enum") and not d.forward and d.taken
-    }
-    kept = [d for d in declarations if not (d.forward and d.name in defined)]
-    unparsed += _elaborated(file, {unqualified(d.name) for d in kept if d.kind == "class"})
+    reader = _StatementReader(file, library)
+    declarations = [*map(_merged, reader.found.items()), *_macros(file)]
+    types = [found for found in declarations if found.kind in ("class", "enum")]
+    defined = {found.name for found in types if not found.forward and found.taken}
+    kept = [found for found in declarations if not (found.forward and found.name in defined)]
+    declared = {unqualified(found.name) for found in types}
+    tags = [
+        Unparsed(line, "", (tag,), elaborated=True)
+        for tag, line in reader.tags.items()
+        if tag not in declared
+    ]
+    steps = [*file.steps, *reader.pragmas]
     includes = [step for step in file.steps if step[0].keyword == "#include"]
     computed = [branch for piece, branch in includes if piece.text[:1] not in '"<']
     names = FileNames(
         declarations=tuple(sorted(kept, key=lambda declaration: declaration.line)),
-        undefines=tuple(
-            name for name in sorted(file.undefines) if library.elsewhere(name, file.path)
-        ),
-        deprecation=_deprecation(file, statements),
-        unparsed=tuple(part for part in unparsed if part.words),
-        refuses_alone=any(branch.fails and branch.taken for _, branch in file.steps),
+        undefines=tuple(name for name in sorted(file.undefines) if library.elsewhere(name, file)),
+        deprecation=deprecation_in(steps),
+        unparsed=(*reader.unread.parts, *_doubtful_macros(file, steps), *tags),
+        refuses_alone=any(branch.has_error and branch.taken for _, branch in file.steps),
         taken_includes=tuple(
             piece.line for piece, branch in includes if branch.depth and branch.taken
         ),
@@ -73,13 +73,9 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
         detours=library.detours[file.path].lines if file.path in library.detours else (),
         shortcuts=tuple(file.shortcuts),
         has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
+        is_unguarded=not file.is_read_once,
     )
-    return FileRead(
-        names,
-        inline,
-        set(file.includes.values()),
-        {s.tokens[0] for s in statements if s.form == "fragment"},
-    )
+    return FileRead(names, reader.inline, set(file.includes.values()), reader.cutter.fragments)
 
 
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
@@ -90,22 +86,13 @@ def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
     return replace(declaration, line=line, condition=branch.condition, taken=branch.taken)
 
 
-def _elaborated(file: Preprocessed, declared: set[str]) -> Iterator[Unparsed]:
-    """The first `struct Tag *` of each tag that the file does not declare outright."""
-    seen = set(declared)
-    for piece, branch in file.steps:
-        if not piece.keyword and not branch.is_dead:
-            line, start = piece.line, 0
-            for found in _ELABORATED.finditer(piece.text):
-                line, start = line + piece.text.count("\n", start, found.start()), found.start()
-                if found[1] not in seen:
-                    seen.add(found[1])
-                    yield Unparsed(line, "", (found[1],), elaborated=True)
+def _is_bare_guard(name: str, file: Preprocessed) -> bool:
+    return name in file.guards and file.macros[name][0].macro.body in ("", "1")
 
 
 def _macros(file: Preprocessed) -> Iterator[Declaration]:
     for name, definitions in file.macros.items():
-        if name not in file.guards:
+        if not _is_bare_guard(name, file):
             branch, chosen = defined_in(definitions), likeliest(definitions)
             state = state_of(definitions)
             macro = state if isinstance(state, Macro) else chosen.macro
@@ -122,44 +109,149 @@ def _macros(file: Preprocessed) -> Iterator[Declaration]:
             )
 
 
-def _read(statement: Statement) -> Iterator[Declaration | Unparsed]:
-    form, tokens, line = statement.form, statement.tokens, statement.lines[0]
-    scope = "::".join(statement.scope)
-    if form in ("namespace", "inline", "enumerator"):
-        kind: Kind = "enumerator" if form == "enumerator" else "namespace"
-        yield Declaration("::".join((*statement.scope, tokens[0])), kind, line)
-    elif form in ("friend", "call", "lost"):
-        yield Unparsed(line, scope, names_in(tokens), pastes=form == "call")
-    elif form == "declaration":
-        head = head_of(tokens)
-        yield Unparsed(line, scope, head.macro_arguments, pastes=True)
-        declared = _parse(head)
+def _doubtful_macros(file: Preprocessed, steps: list[tuple[Piece, Branch]]) -> Iterator[Unparsed]:
+    """Macros that are not among the declarations, and yet may be defined at the file's end."""
+    guards = [found[0] for name, found in file.macros.items() if _is_bare_guard(name, file)]
+    for found in (*guards, *file.maybe_kept):
+        yield Unparsed(found.line, "", (found.macro.name,))
+    for piece, _ in steps:
+        if piece.keyword == "#pragma" and (popped := _POP_MACRO.match(piece.text)):
+            yield Unparsed(piece.line, "", (popped[1],))
+
+
+class _StatementReader:
+    """Reads all the statements of a file."""
+
+    def __init__(self, file: Preprocessed, library: Preprocessor) -> None:
+        self.found: dict[Declaration, list[tuple[int, Branch]]] = defaultdict(list)
+        self.inline: set[str] = set()
+        self.tags: dict[str, int] = {}
+        """The first line of each `struct Tag`, which may be a forward declaration."""
+        self.pragmas: list[tuple[Piece, Branch]] = []
+        """Each `_Pragma`, as the directive that it stands for."""
+        self.cutter = Cutter(file, library, self._read)
+        self.unread = self.cutter.unread
+        self.cutter.cut()
+
+    def _read(self, statement: Statement) -> None:
+        form, token, line = statement.form, statement.tokens[0], statement.lines[0]
+        if form == "pragma":
+            text = token[1:-1].replace('\\"', '"').strip()
+            self.pragmas.append((Piece(line, line, 0, 0, "#pragma", text), statement.branch))
+        elif form == "declaration":
+            self._read_declaration(statement)
+        else:
+            name = f"{statement.scope}::{token}".removeprefix("::")
+            kind: Kind = "enumerator" if form == "enumerator" else "namespace"
+            self._declare(Declaration(name, kind, line), statement)
+            if form == "inline_namespace":
+                self.inline.add(name)
+
+    def _declare(self, found: Declaration, statement: Statement) -> None:
+        self.found[replace(found, line=0)].append((found.line, statement.branch))
+        if (line := self.unread.unsure_since) and found.kind not in ("namespace", "members"):
+            self.unread.add(line, "", [unqualified(found.name)], elaborated=found.forward)
+
+    def _read_declaration(self, statement: Statement) -> None:
+        unread, scope, line = self.unread, statement.scope, statement.lines[0]
+        head = head_of(statement.tokens)
+        declared, parsed = _parse(head)
+        unread.add(line, scope, head.macro_arguments, pastes=True)
         if declared is None:
-            yield Unparsed(line, scope, names_in([*head.tokens, *head.operands]))
+            unread.add_code(line, scope, statement.tokens)
+            unread.add(line, scope, _arguments_of_calls(statement.tokens), pastes=True)
+        elif parsed != head.tokens or not _SIZES.isdisjoint(parsed):  # `long size ATTRIBUTE;`
+            names = {unqualified(one.spelled) for one in declared}
+            unread.add(line, scope, [token for token in head.tokens if token not in names])
+        unread.add_code(line, scope, head.skipped)
+        is_open = statement.may_differ and head.has_type_body
+        if declared is None or is_open or not set(head.skipped).isdisjoint(CLASS_KEYS):
+            unread.add_code(line, scope, self._expanded(" ".join(statement.body)))
+        elif head.has_type_body:
+            self._read_type_body(" ".join(statement.body), head, statement)
+        self._read_tags(" ".join(statement.tokens), line)
+        if parsed[:1] != head.tokens[:1] or (head.skipped[:1] == statement.tokens[:1]):
+            self._read_leading_macro(statement)
         for one in declared or ():
-            yield _declaration(one, head, statement)
+            self._declare(_declaration(one, head, statement), statement)
+            if "::" in one.spelled and one.kind in ("class", "enum"):  # `struct ns::Name {};`
+                unread.add(line, scope, tokens_of(one.spelled.rpartition("::")[2])[:1])
+
+    def _read_leading_macro(self, statement: Statement) -> None:
+        """An unknown macro may open a namespace. On a line of its own, it may declare anything."""
+        tokens, lines = statement.tokens, statement.lines
+        if is_name(tokens[0]) and not is_attribute_macro(tokens[0]):
+            is_alone = len(tokens) == 1 or (lines[1] > lines[0] and tokens[1] != "(")
+            if statement.scope and (is_alone or tokens[1:3] == ["(", ")"]):
+                self.unread.add_any(lines[0], statement.scope)
+            self.unread.doubt_scope(lines[0])
+
+    def _read_type_body(self, body: str, head: Head, statement: Statement) -> None:
+        """Members are not read, but some of what a class or an enum holds is declared around it."""
+        unread, scope, line = self.unread, statement.scope, statement.lines[0]
+        key = next(token for token in head.tokens if token in CLASS_KEYS)
+        if key == "enum" and {"class", "struct"}.isdisjoint(head.tokens):
+            for item in _VALUE.split(body):
+                if "::" in head.tokens or _ODD_ENUMERATOR.search(item):
+                    tokens = tokens_of(item)
+                    unread.add(line, scope, tokens)
+                    unread.add(line, scope, _arguments_of_calls(tokens), pastes=True)
+            return
+        if head.tokens[-3:] == ["union", "{", "}"]:  # An anonymous union.
+            unread.add(line, scope, self._expanded(body))
+        for friend in _FRIEND.findall(body):
+            unread.add(line, scope, _CALLED.findall(friend))
+        if not scope and key != "class":
+            for nested in _NESTED_TYPE.findall(body):
+                unread.add(line, scope, self._expanded(nested), only_in_c=True)
+        self._read_tags(body, line)
+
+    def _read_tags(self, text: str, line: int) -> None:
+        for tag in _ELABORATED.findall(text):
+            self.tags.setdefault(tag, line)
+
+    def _expanded(self, text: str) -> list[str]:
+        """The tokens of a text, followed by all that its macros may expand to."""
+        tokens, macros = tokens_of(text), self.cutter.macros
+        calls = [macros.expand_at(tokens, n) for n, token in enumerate(tokens) if macros.has(token)]
+        expansions = (found for usual, others in calls for found, _ in (usual, *others))
+        return [*tokens, *chain.from_iterable(expansions)]
 
 
-def _parse(head: Head) -> list[Declared] | None:
+def _arguments_of_calls(tokens: list[str]) -> Iterator[str]:
+    """Those of each `name(...)` that is no function's: it has no type ahead, or a `(` after it."""
+    position = 1
+    while position < len(tokens):
+        if tokens[position] != "(" or not is_name(tokens[position - 1]):
+            position += 1
+            continue
+        end = group_end(tokens, position)
+        if position == 1 or tokens[position - 2] in (",", ")") or tokens[end : end + 1] == ["("]:
+            yield from tokens[position:end]
+        position = end
+
+
+def _parse(head: Head) -> tuple[list[Declared] | None, list[str]]:
+    """What a statement declares, or None if that is not known; and the tokens that were parsed."""
     tokens = head.tokens
-    if tokens[:1] == ["extern"] and tokens[1:2] == ["template"]:
-        return []
-    if not tokens or tokens[0] in _DECLARES_NOTHING or (len(tokens) == 1 and is_name(tokens[0])):
-        return []
+    if not tokens or tokens[0] in _DECLARES_NOTHING or tokens[:2] == ["extern", "template"]:
+        return [], tokens
     if "concept" in tokens[:-1]:
-        return [Declared(tokens[tokens.index("concept") + 1], "concept")]
+        return [Declared(tokens[tokens.index("concept") + 1], "concept")], tokens
     if tokens[-2:] == ["{", "}"] and tokens[-3:-2] in (["enum"], ["union"], ["struct"]):
-        return []
+        return [], tokens[-3:]
     if tokens[0] == "using" and tokens[2:3] == ["="]:
-        return declared_by(tokens) or [Declared(tokens[1], "alias")]
-    for attempt in _without_unknown_macros(tokens):
-        if declared := declared_by(attempt):
-            return declared
-    return _without_type(tokens)
+        return declared_by(tokens) or [Declared(tokens[1], "alias")], tokens
+    if tokens[:2] != ["using", "enum"]:
+        for attempt in _without_unknown_macros(tokens):
+            if declared := declared_by(attempt):
+                return declared, attempt
+    declared = _without_type(head)
+    return declared, [] if declared is None else tokens
 
 
 def _without_unknown_macros(tokens: list[str]) -> Iterator[list[str]]:
-    """The tokens, and then with more and more of what may be an unlisted header's macros gone."""
+    """The tokens, and then without more and more of the words that may be unknown macros."""
     yield tokens
     for start, token in enumerate(tokens):
         if start and token in ("using", "typedef", "namespace", *CLASS_KEYS):
@@ -175,14 +267,15 @@ def _without_unknown_macros(tokens: list[str]) -> Iterator[list[str]]:
         yield [token for n, token in enumerate(tokens) if n not in dropped]
 
 
-def _without_type(tokens: list[str]) -> list[Declared] | None:
+def _without_type(head: Head) -> list[Declared] | None:
     """Constructors, destructors, conversions and deduction guides have no type."""
+    tokens = head.tokens
     if "(" not in tokens:
         return None
     name = [token for token in tokens[: tokens.index("(")] if token not in ("inline", "constexpr")]
     if "::" in name and (declared := declared_by(["void", *name, "(", ")"])):
         return declared
-    return [] if len(name) == 1 and not looks_like_macro(name[0]) else None
+    return [] if len(name) == 1 and head.has_arrow else None
 
 
 def _declaration(declared: Declared, head: Head, statement: Statement) -> Declaration:
@@ -198,59 +291,12 @@ def _declaration(declared: Declared, head: Head, statement: Statement) -> Declar
         kind, parts, operands = "specialisation", [*owner, last], head.operands
     else:
         parts = [last]
-    scope = () if owner[:1] in ([""], ["std"]) else statement.scope
+    scope = "" if owner[:1] in ([""], ["std"]) else statement.scope
     return Declaration(
-        "::".join(filter(None, (*scope, *parts))),
+        "::".join(filter(None, (scope, *parts))),
         kind,
         line,
         forward=declared.forward and kind == declared.kind,
         target=declared.target and declared.target.replace("<int>", ""),
         operands=operands,
     )
-
-
-def _deprecation(file: Preprocessed, statements: list[Statement]) -> Deprecation | None:
-    found: list[tuple[Deprecation, Branch]] = []
-    for piece, branch in file.steps:
-        message = _MESSAGE.match(piece.text) if piece.keyword == "#pragma" else None
-        if message or piece.keyword in ("#warning", "#error"):
-            text = _words(message[1] if message else piece.text)
-            is_note = bool(message) and piece.text.startswith("message")
-            fatal = piece.keyword == "#error"
-            found.append((Deprecation(piece.line, text, fatal, is_note=is_note), branch))
-        elif not piece.keyword and (call := _HEADER_DEPRECATED.search(piece.text)):
-            line = piece.line + piece.text.count("\n", 0, call.start())
-            advice = _words(piece.text[call.end() :].partition("\n")[0])
-            found.append((Deprecation(line, f"deprecated header: {advice}".strip(": ")), branch))
-    for statement in statements:
-        if statement.form == "message" and (message := _MESSAGE.match(statement.tokens[0])):
-            found.append(
-                (
-                    Deprecation(
-                        statement.lines[0],
-                        _words(message[1]),
-                        is_note="warning" not in message[0][: message.start(1)],
-                    ),
-                    statement.branch,
-                )
-            )
-    warnings = [
-        (warning, branch)
-        for warning, branch in found
-        if (warning.fatal and branch.condition is None)
-        or (_DEPRECATES.search(warning.message) and not (warning.fatal and branch.condition))
-    ]
-    if not warnings:
-        return None
-    warning, _ = min(warnings, key=lambda pair: (pair[1].rank, not pair[0].fatal, pair[0].is_note))
-    branch = widest(branch for _, branch in warnings)
-    return replace(warning, condition=branch.condition, taken=branch.taken)
-
-
-def _words(message: str) -> str:
-    """A message without its quotes and parentheses."""
-    message = message.replace('\\"', "'").strip()
-    if message.startswith(("(", '"')):
-        strings = [token[1:-1] for token in tokens_of(message) if token[0] == '"']
-        message = "".join(strings) or message
-    return " ".join(message.split()).strip("()'\" ")

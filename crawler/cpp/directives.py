@@ -1,17 +1,20 @@
 """The includes of a C or C++ text, and the preprocessor conditions that they stand under."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from operator import itemgetter
+from sys import maxsize
 
-from crawler.cpp.conditions import Branches, Region
-from crawler.cpp.lexer import Piece, directives_in, has_only_comments_and_pragmas
+from crawler.cpp.conditions import CONDITIONALS, Branch, with_branches
+from crawler.cpp.guards import include_guards
+from crawler.cpp.lexer import directives_in
 from crawler.cpp.lexer import without_comments_and_literals as without_comments_and_literals
 
 _HEADER_NAME = re.compile(r'"([^"]+)"|<([^>]+)>')
 _MODULE_NAME = re.compile(r"([\w.]*+)\s*+(?::\s*+([\w.]++))?\s*+(?:\[\[[^;]*)?;")
-_GUARD_TEST = re.compile(r"!\s*defined\s*\(?\s*(\w+)\s*\)?")
-_GUARD_NAME = re.compile(r"(?i)_(?:h|hh|hpp|hxx|inl|ipp|tcc|included?|guard|header)_*$")
 
 
 class Form(Enum):
@@ -40,6 +43,18 @@ class IncludeDirective:
 
 
 @dataclass(frozen=True, slots=True)
+class Region:
+    """One branch of an `#if`: the lines after its directive, up to the one that ends it."""
+
+    first: int
+    last: int
+    condition: str | None
+    """With those of the branches around it. None if it is always taken, or never."""
+    is_dead: bool
+    """It is never taken, as under `#if 0`."""
+
+
+@dataclass(frozen=True)
 class Directives:
     """What the preprocessor would make of one text, without knowing any macro."""
 
@@ -52,27 +67,39 @@ class Directives:
 
     def region_at(self, line: int) -> Region | None:
         """The innermost branch that holds a line."""
-        return next((r for r in reversed(self.regions) if r.first <= line <= r.last), None)
+        position = bisect_right(self._changes, line, key=itemgetter(0))
+        return self._changes[position - 1][1] if position else None
+
+    @cached_property
+    def _changes(self) -> list[tuple[int, Region | None]]:
+        """Each line at which another region, or none, becomes the innermost."""
+        changes: list[tuple[int, Region | None]] = []
+        around: list[Region] = []
+        for region in (*self.regions, Region(maxsize, maxsize, None, False)):
+            while around and around[-1].last < region.first:
+                changes.append((around.pop().last + 1, around[-1] if around else None))
+            around.append(region)
+            changes.append((region.first, region))
+        return changes
 
 
 def scan_directives(text: str) -> Directives:
     """Comments and strings are skipped. Lines count from 1, and end at a line feed."""
-    lines = list(directives_in(text, modules=True))
-    guards = _include_guards(lines, text)
-    branches = Branches()
+    directives = list(directives_in(text, modules=True))
+    guards = include_guards(directives, text)
+    arms: list[tuple[int, Branch]] = []
     includes: list[IncludeDirective] = []
     header_macros: dict[str, str] = {}
     unit = module = None
-    for line in lines:
+    for line, branch in with_branches(directives, guards):
         keyword, operand = line.keyword, line.text
-        if branches.follow(keyword, operand, line.line, is_guard=line in guards):
-            continue
-        if branches.is_dead:
-            continue
         named = None
-        if keyword in ("#define", "#undef"):
+        if keyword in CONDITIONALS:
+            if keyword != "#endif" and line.line not in guards:
+                arms.append((line.line + 1, branch))
+        elif keyword in ("#define", "#undef"):
             name, _, value = operand.partition(" ")
-            header_macros[name] = value if branches.condition is None else ""
+            header_macros[name] = value if branch.condition is None else ""
         elif keyword in ("#include", "#include_next", "#import") and operand:
             named = _header(header_macros.get(operand) or operand) or (operand, Form.MACRO)
         elif keyword == "import" and operand.endswith(";"):
@@ -83,9 +110,11 @@ def scan_directives(text: str) -> Directives:
                 module = ":".join(filter(None, declared.groups()))
         if named:
             includes.append(
-                IncludeDirective(line.line, line.last_line, *named, branches.condition, keyword)
+                IncludeDirective(line.line, line.last_line, *named, branch.condition, keyword)
             )
-    return Directives(tuple(includes), branches.regions(text.count("\n") + 1), module)
+    end = text.count("\n") + 1
+    regions = (Region(first, b.last_line or end, b.condition, b.is_dead) for first, b in arms)
+    return Directives(tuple(includes), tuple(regions), module)
 
 
 def _header(operand: str) -> tuple[str, Form] | None:
@@ -100,34 +129,3 @@ def _imported_module(operand: str, unit: str | None) -> tuple[str, Form] | None:
     if name is None or not any(name.groups()):
         return None
     return (f"{name[1] or unit or ''}:{name[2]}" if name[2] else name[1]), Form.MODULE
-
-
-def _include_guards(lines: list[Piece], text: str) -> set[Piece]:
-    """Each `#ifndef X` that defines X, and either spans the text or is named like a guard."""
-    guards = set()
-    first = next((line for line in lines if line.keyword != "#pragma"), None)
-    open_tests: list[tuple[Piece, set[str]]] = []
-    for line in lines:
-        if line.keyword in ("#if", "#ifdef", "#ifndef"):
-            open_tests.append((line, set()))
-        elif line.keyword == "#define" and open_tests:
-            open_tests[-1][1].add(line.text.partition(" ")[0])
-        elif line.keyword == "#endif" and open_tests:
-            test, defined = open_tests.pop()
-            macro = _macro_tested_for_absence(test)
-            if macro in defined and (
-                _GUARD_NAME.search(macro) or (test is first and _spans(text, test.start, line.end))
-            ):
-                guards.add(test)
-    return guards
-
-
-def _macro_tested_for_absence(test: Piece) -> str:
-    if test.keyword == "#ifndef":
-        return test.text
-    absent = _GUARD_TEST.fullmatch(test.text) if test.keyword == "#if" else None
-    return absent[1] if absent else ""
-
-
-def _spans(text: str, start: int, end: int) -> bool:
-    return has_only_comments_and_pragmas(text[:start]) and has_only_comments_and_pragmas(text[end:])

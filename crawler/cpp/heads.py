@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from crawler.cpp.tokens import angles_end, group_end, is_name, looks_like_macro, names_in
 
@@ -18,6 +18,8 @@ _ATTRIBUTES = frozenset(_WITH_ARGUMENTS.split())
 _IGNORED = frozenset(_WITHOUT_ARGUMENTS.split())
 _TYPE_OPERATORS = ("decltype", "typeof", "__typeof", "__typeof__", "_Atomic")
 _SPECIFIERS = ("extern", "static", "inline", "constexpr", "const", "typedef")
+_BEFORE_USES = ("->", "requires", ":")
+"""A return type, a constraint and the initialisers of members declare nothing."""
 _ATTRIBUTE_MACRO = re.compile(
     r"(?:^|_)(?:API|EXPORTS?|DLL\w*|DECL|PUBLIC|DEPRECATED|UNUSED|ATTR\w*|PACKED|FINAL)(?:_|$)"
 )
@@ -33,6 +35,14 @@ class Head(NamedTuple):
     macro_arguments: tuple[str, ...]
     """The names that were handed to macros that the library does not define."""
     is_specialisation: bool
+    skipped: list[str]
+    """Tokens that were left out, though a declarator may be among them."""
+    has_arrow: bool
+    """Its parameters are followed by `->`."""
+
+    @property
+    def has_type_body(self) -> bool:
+        return "{" in self.tokens and _opens_type(self.tokens[: self.tokens.index("{")])
 
 
 def without_attributes(tokens: Sequence[str]) -> list[str]:
@@ -50,11 +60,11 @@ def without_attributes(tokens: Sequence[str]) -> list[str]:
     return kept
 
 
-def enum_head(tokens: list[str]) -> Literal["scoped", "unscoped"] | None:
-    """The kind of enum whose body would follow `tokens`."""
+def opens_plain_enum(tokens: list[str]) -> bool:
+    """Whether a `{` after `tokens` would open an enum whose items belong to the scope around it."""
     if "enum" not in tokens or not _opens_type(tokens := head_of(tokens).tokens):
-        return None
-    return "scoped" if "class" in tokens or "struct" in tokens else "unscoped"
+        return False
+    return {"class", "struct", "::"}.isdisjoint(tokens)
 
 
 def goes_on_after_body(tokens: list[str]) -> bool:
@@ -82,18 +92,24 @@ class _Stripper:
         self._operator: str | None = None
         self._operands: list[str] = []
         self._macro_arguments: list[str] = []
-        self._is_specialisation = False
+        self._is_specialisation = self._has_arrow = False
+        self._skipped: list[str] = []
 
     def strip(self) -> Head:
         position = 0
         while position < len(self._tokens):
             position = self._step(position)
+        tokens = _without_macros_in_class_head(self._kept)
+        if len(tokens) != len(self._kept):
+            self._skipped += [word for word in self._kept if word not in tokens]
         return Head(
-            _without_macros_in_class_head(self._kept),
+            tokens,
             self._operator,
             names_in(self._operands),
             names_in(self._macro_arguments),
             self._is_specialisation,
+            self._skipped,
+            self._has_arrow,
         )
 
     def _next(self, position: int) -> str:
@@ -104,7 +120,8 @@ class _Stripper:
         token, following = tokens[position], self._next(position + 1)
         if token == "template" and following == "<":
             self._is_specialisation = self._next(position + 2) == ">"
-            kept.clear()  # Only macros can stand ahead of it.
+            self._skipped += kept  # Only macros can stand ahead of it.
+            kept.clear()
             return self._after_constraint(angles_end(tokens, position + 1))
         is_linkage = token[0] == '"' and kept[-1:] == ["extern"]
         if is_linkage or token == "typename" or (token == "template" and kept[-1:] == ["::"]):
@@ -131,7 +148,11 @@ class _Stripper:
             return self._take_parameters(position)
         if token == "=" and "using" not in kept and "namespace" not in kept:
             kept += ["=", "0"]
-            return self._next_outside_brackets(",", position)
+            end = self._next_outside_brackets(",", position)
+            value = tokens[position + 1 : end]
+            if "," in value and (value.count("<") > value.count(">") or "=" in value):
+                self._skipped += value[value.index(",") :]  # As in `int a = n < 2, b = 3;`.
+            return end
         if token == ":" and any(key in kept for key in CLASS_KEYS):
             return self._next_outside_brackets("{", position)
         if token == "::" and following == "*":  # A pointer to a member is a pointer.
@@ -194,11 +215,19 @@ class _Stripper:
         end = group_end(tokens, position)
         self._operands += _parameter_types(tokens[position + 1 : end])
         is_value = self._next(position + 1)[:1] in tuple("0123456789\"'-")
+        arguments = [token for token in tokens[position + 1 : end - 1] if token != ","]
+        is_list = 2 * len(arguments) == end - position - 1 and all(map(is_name, arguments))
+        if is_list and kept and kept[-1].isupper() and looks_like_macro(kept[-1]):
+            self._macro_arguments += arguments  # `extern int PREFIXED(name);`
         kept += ["(", "0", ")"] if is_value else ["(", ")"]
         if self._next(end) in (",", ")"):
             return end
-        if "{" in tokens[end:] and "typedef" not in kept:
+        rest = tokens[end:]
+        if "{" in rest and "typedef" not in kept:
             kept += ["{", "}"]
+        uses = next((n for n, word in enumerate(rest) if word in _BEFORE_USES), len(rest))
+        self._has_arrow = rest[uses : uses + 1] == ["->"]
+        self._skipped += rest[:uses]
         return len(tokens)
 
     def _next_outside_brackets(self, wanted: str, position: int) -> int:

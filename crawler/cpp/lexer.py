@@ -29,6 +29,8 @@ _TOKEN = re.compile(
     rf"\d[\w.]*+(?:'\w++)*+|[\w$]++|\n|::|->|##|&&|\|\||<=>|[<>=!]=|<<|\.\.\.|{_STRING}|{_CHARACTER}"
     r"|[^\s\\\ufeff]"
 )
+_UP_TO_BRACE = re.compile(rf"""((?:[^{{}}"']++|{_STRING}|{_CHARACTER}|')*+)([{{}}]?)""", re.DOTALL)
+_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
 
 
 class Piece(NamedTuple):
@@ -92,6 +94,15 @@ def _without_comment(found: re.Match[str]) -> str:
 def tokens_of(code: str) -> list[str]:
     """The tokens of a piece's text. A line feed is one; `>>` is two, as it may close templates."""
     return _TOKEN.findall(code)
+
+
+def cut_at_braces(code: str) -> list[tuple[str, str]]:
+    """Each stretch of a piece's text, with the brace that ends it. The last has none."""
+    return _UP_TO_BRACE.findall(code)
+
+
+def words_of(text: str) -> set[str]:
+    return set(text.translate(_PUNCTUATION).split())
 
 
 def has_only_comments_and_pragmas(text: str) -> bool:

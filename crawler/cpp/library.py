@@ -8,11 +8,16 @@ from msgspec.structs import replace
 
 from crawler.cpp.declarations import FileRead, read_file
 from crawler.cpp.library_uses import LibraryUses
-from crawler.cpp.lookup import Lookup
+from crawler.cpp.lookup import NAMESPACES, REDIRECTS, Lookup, outward
 from crawler.cpp.preprocess import Preprocessor
+from crawler.cpp.unread import any_member
 from crawler.model.names import Declaration, FileNames, Names
+from crawler.model.paths import is_source_file
 
 T = TypeVar("T")
+
+_DEFINITIONS = ("class", "enum", "function", "variable", "alias")
+_STANDARD_NAME = "[a-z0-9_:]+"
 
 
 class Spread(Protocol):
@@ -43,24 +48,62 @@ def _with_uses(names: Names, texts: Mapping[str, str], paths: list[str]) -> dict
 
 def _read_files(texts: Mapping[str, str], paths: list[str]) -> dict[str, FileRead]:
     library = Preprocessor(texts)
-    return {path: read_file(library.files[path], library) for path in paths}
+    return {path: read_file(library.file(path), library) for path in paths}
 
 
 def read_declarations(texts: Mapping[str, str], spread: Spread = in_one_share) -> Names:
     """As `read_names`, but without the uses."""
     read = spread(partial(_read_files, texts), {path: len(texts[path]) for path in sorted(texts)})
-    files = {path: file.names for path, file in read.items()}
+    inline = {name for file in read.values() for name in file.inline_namespaces}
+    inline |= {_without_inline(name, inline) for name in inline}
+    files = {path: _flattened(file.names, inline) for path, file in read.items()}
     for path in _fragments(read):
         macros = tuple(found for found in files[path].declarations if found.kind == "macro")
         files[path] = replace(files[path], declarations=macros, unparsed=(), refuses_alone=True)
-    inline = {name for file in read.values() for name in file.inline_namespaces}
     names = Names(files, tuple(sorted(inline)))
-    lookup = Lookup(names)
-    qualified = {
-        path: replace(file, declarations=tuple(_qualified(d, lookup) for d in file.declarations))
-        for path, file in files.items()
-    }
-    return replace(names, files=qualified)
+    lookup, own = Lookup(names), _own_namespaces(names)
+    return replace(names, files={path: _resolved(files[path], lookup, own) for path in files})
+
+
+def _flattened(file: FileNames, inline: set[str]) -> FileNames:
+    """An inline namespace may be opened again without its keyword, even in another file."""
+    if not inline:
+        return file
+    declarations = (replace(d, name=_without_inline(d.name, inline)) for d in file.declarations)
+    scopes = (_without_inline(f"{part.scope}::", inline)[:-2] for part in file.unparsed)
+    unparsed = (replace(part, scope=s) for part, s in zip(file.unparsed, scopes, strict=True))
+    return replace(file, declarations=tuple(declarations), unparsed=tuple(unparsed))
+
+
+def _without_inline(name: str, inline: set[str]) -> str:
+    *parts, last = name.split("::")
+    prefix = ""
+    for part in parts:
+        prefix += "" if prefix + part in inline else f"{part}::"
+    return prefix + last
+
+
+def _own_namespaces(names: Names) -> set[str]:
+    """A library only borrows a namespace in which it defines nothing, as for `class QWidget;`."""
+    headers = (file for path, file in names.files.items() if not is_source_file(path))
+    found = [declaration for file in headers for declaration in file.declarations]
+    types = [(d.name.rpartition("::")[0], d.forward) for d in found if d.kind in _DEFINITIONS]
+    defining = {outer for scope, forward in set(types) if not forward for outer in outward(scope)}
+    borrowed = {outer for scope, _ in set(types) for outer in outward(scope)} - defining
+    return {d.name for d in found if d.kind in NAMESPACES and f"{d.name}::" not in borrowed}
+
+
+def _resolved(file: FileNames, lookup: Lookup, own: set[str]) -> FileNames:
+    """With full targets. `using namespace outside;` and `namespace a = outside;` cast doubt."""
+    declarations = tuple(_qualified(found, lookup) for found in file.declarations)
+    unparsed = list(file.unparsed)
+    for found in declarations:
+        if found.kind in REDIRECTS and (target := found.target):
+            if target.partition("::")[0] == "std":
+                unparsed.append(any_member(found.line, found.name, _STANDARD_NAME))
+            elif own.isdisjoint(lookup.spellings(target)):
+                unparsed.append(any_member(found.line, found.name))
+    return replace(file, declarations=declarations, unparsed=tuple(unparsed))
 
 
 def _fragments(read: Mapping[str, FileRead]) -> set[str]:
@@ -80,6 +123,6 @@ def _qualified(declaration: Declaration, lookup: Lookup) -> Declaration:
     is_directive = declaration.kind == "using_directive"
     scope = declaration.name if is_directive else declaration.name.rpartition("::")[0]
     target = lookup.qualify(declaration.target, scope)
-    if target == declaration.name and declaration.kind != "alias":  # It names one further out.
+    if target == declaration.name and declaration.kind != "alias":  # It means an outer namesake.
         target = lookup.qualify(declaration.target, scope.rpartition("::")[0])
     return replace(declaration, target=target)

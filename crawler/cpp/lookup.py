@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
+from itertools import chain, islice
 
 from crawler.model.names import UNNAMED, Names
 from crawler.model.paths import is_source_file
 
-_MAX_SPELLINGS = 16
-_NAMESPACES = ("namespace", "namespace_alias")
+_MAX_SPELLINGS = 64
+_MAX_OFFERED = 64
+REDIRECTS = ("namespace_alias", "using_directive")
+NAMESPACES = ("namespace", "namespace_alias")
 
 
 class Lookup:
@@ -19,13 +22,13 @@ class Lookup:
         self._inline = set(names.inline_namespaces)
         self._redirects: dict[str, dict[str, set[str]]] = defaultdict(dict)
         """For a namespace, each other one whose names it offers, and the files that say so."""
+        self._doubted = {part.scope for file in names.files.values() for part in file.unparsed}
         for path, file in names.files.items():
             for found in file.declarations:
                 if found.kind not in UNNAMED:
-                    group = self.namespaces if found.kind in _NAMESPACES else self.entities
+                    group = self.namespaces if found.kind in NAMESPACES else self.entities
                     group.add(found.name)
-                is_redirect = found.kind in ("namespace_alias", "using_directive")
-                if is_redirect and found.target and not is_source_file(path):
+                if found.kind in REDIRECTS and found.target and not is_source_file(path):
                     self._redirects[found.name].setdefault(found.target, set()).add(path)
 
     def resolve(self, candidates: Iterable[str], *, max_members: int | None = None) -> str | None:
@@ -57,28 +60,42 @@ class Lookup:
     def spellings(self, name: str, *within: Set[str]) -> list[str]:
         """`name`, and what inline namespaces, aliases and using-directives make of it.
 
-        Given some sets of files, only the aliases and directives in those count.
+        Given some sets of files, only the aliases and directives in those count. Without any, only
+        the nearest count, since all the uses in a library are looked up so.
         """
-        found = [name]
+        found, seen = [name], {name}
         for spelling in found:
             parts = spelling.split("::")
             for count in range(len(parts)):
-                for target in self._offered_by("::".join(parts[:count]), within):
+                offered = self._offered_by("::".join(parts[:count]), within)
+                for target in islice(offered, None if within else _MAX_OFFERED):
                     step = f"{target}::{parts[count]}".removeprefix("::")
                     other = "::".join((step, *parts[count + 1 :]))
                     leads_on = step in self.entities or step in self.namespaces
-                    if (leads_on or (count and target in self._redirects)) and other not in found:
+                    is_doubted = within and target in self._doubted
+                    if (leads_on or is_doubted) and other not in seen:
+                        seen.add(other)
                         found.append(other)
             if len(found) > _MAX_SPELLINGS:
                 break
         return found
 
     def _offered_by(self, namespace: str, within: tuple[Set[str], ...]) -> Iterator[str]:
-        if namespace in self._inline:
-            yield namespace.rpartition("::")[0]
-        for target, paths in self._redirects.get(namespace, {}).items():
-            if not within or not all(map(paths.isdisjoint, within)):
-                yield target
+        """The namespaces whose names can be spelled as if they were in `namespace`."""
+        found, seen = [namespace], {namespace}
+        for each in found:
+            targets: Iterable[str] = (
+                target
+                for target, paths in self._redirects.get(each, {}).items()
+                if not within or not all(map(paths.isdisjoint, within))
+            )
+            if each in self._inline:
+                targets = chain([each.rpartition("::")[0]], targets)
+            for target in targets:
+                if target not in seen:
+                    seen.add(target)
+                    found.append(target)
+                    yield target
 
 
 def outward(scope: str) -> Iterator[str]:

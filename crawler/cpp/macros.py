@@ -46,14 +46,12 @@ class Macro:
         A value (`#define ERROR -1`) or a renaming (`#define deflate z_deflate`) would only hide
         the name that users write.
         """
-        if not self.tokens or self.tokens[0] in KEYWORDS or self.is_unbalanced:
+        if self.parameters is not None or not self.tokens or self.is_unbalanced:
             return True
-        first, is_shouted = self.tokens[0], self.name.isupper() or looks_like_macro(self.name)
-        if first == "[" or first.startswith(("__attr", "__declspec", "_Pragma")):
+        first, in_capitals = self.tokens[0], self.name.isupper() or looks_like_macro(self.name)
+        if first in KEYWORDS or first.startswith(("[", "__attr", "__declspec", "_Pragma")):
             return True
-        if self.parameters is not None:
-            return is_shouted or ";" in self.tokens
-        return is_shouted and first.isidentifier()
+        return ";" in self.tokens or (in_capitals and first.isidentifier())
 
 
 class Expander:
@@ -62,6 +60,8 @@ class Expander:
     def __init__(self, find: Callable[[str], Macro | None], budget: int) -> None:
         self._find = find
         self._budget = budget
+        self.gave_up = False
+        """A macro was left as it stands, since its expansion was too long or too deep."""
 
     def expand(
         self, tokens: Sequence[str], hidden: frozenset[str] = frozenset(), *, values: bool = True
@@ -90,7 +90,7 @@ class Expander:
             elif call := _arguments(tokens, position):
                 body, position = self._substituted(macro, call[0], hidden), call[1]
             else:
-                if "(" in tokens[position : position + 1]:  # Its end was sought in vain.
+                if "(" in tokens[position : position + 1]:  # The search for `)` failed.
                     self._budget -= len(tokens) - position
                 break
             hidden |= {macro.name}
@@ -99,20 +99,26 @@ class Expander:
         return result, position
 
     def _expandable(self, name: str, hidden: frozenset[str], values: bool) -> Macro | None:
-        if name in hidden or len(hidden) > _MAX_DEPTH or self._budget < 0:
+        macro = None if name in hidden else self._find(name)
+        if not macro or not (values or macro.shapes_declarations):
             return None
-        macro = self._find(name)
-        return macro if macro and (values or macro.shapes_declarations) else None
+        is_too_much = len(hidden) > _MAX_DEPTH or self._budget < 0
+        self.gave_up |= is_too_much
+        return None if is_too_much else macro
 
     def _substituted(
         self, macro: Macro, arguments: list[list[str]], hidden: frozenset[str]
     ) -> list[str]:
+        if not arguments and "##" not in macro.body:
+            return macro.tokens
         bound = _bind(macro.parameters or (), arguments)
-        # The mark counts towards the depth limit: `F(F(F(...)))` hides no macro.
+        # A dummy name makes `F(F(F(...)))` count towards the depth limit.
         deeper = hidden | {str(len(hidden))}
         body, result = macro.tokens, list[str]()
+        may_paste_later = any(map(self._takes_arguments, body))
         for position, token in enumerate(body):
             before = body[position - 1] if position else ""
+            self.gave_up |= self._budget < 0
             if token == "##" or self._budget < 0:
                 continue
             if token not in bound:
@@ -123,9 +129,9 @@ class Expander:
             elif before == "##" or body[position + 1 : position + 2] == ["##"]:
                 given = bound[token] or [""]
             else:
-                # A name that is handed on whole stays; one that may yet be pasted must not.
-                hands_on = len(bound[token]) == 1 and not any(map(self._takes_arguments, body))
-                given = self.expand(bound[token], deeper, values=not hands_on)
+                # A lone name keeps the spelling that users write, unless it may yet be pasted.
+                values = len(bound[token]) != 1 or may_paste_later
+                given = self.expand(bound[token], deeper, values=values)
             if before == "##" and result and given and result[-1] != ",":
                 given = [result.pop() + given[0], *given[1:]]
                 self._budget -= len(given[0])

@@ -1,201 +1,248 @@
-"""Cuts a file into the statements at namespace scope, with macros expanded and bodies emptied.
+"""Cuts a file into the statements at namespace scope, with macros expanded and bodies set aside.
 
 Macros and `#if`s wreck a parse of the whole text. A short statement parses well, and where one
-does not, nothing else is lost with it.
+does not, nothing else is lost with it. Wherever the cutter chooses among the arms of an `#if` or
+the definitions of a macro, what it passed over is recorded as unread.
 """
 
-from bisect import bisect_left
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from crawler.cpp.branches import Branch
-from crawler.cpp.guards import FURTHER_ARMS, OPENERS
-from crawler.cpp.heads import enum_head, goes_on_after_body, without_attributes
-from crawler.cpp.lexer import tokens_of
-from crawler.cpp.macros import Expander, Macro
-from crawler.cpp.preprocess import (
-    MAX_RIVALS,
-    Definition,
-    Preprocessed,
-    Preprocessor,
-    likeliest,
-)
-from crawler.cpp.tokens import is_name, looks_like_macro, names_in
+from crawler.cpp.conditions import CONDITIONALS, OPENERS, Branch
+from crawler.cpp.heads import CLASS_KEYS, goes_on_after_body, opens_plain_enum, without_attributes
+from crawler.cpp.lexer import Piece, cut_at_braces, tokens_of, words_of
+from crawler.cpp.macros import Macro
+from crawler.cpp.macros_in_force import MacrosInForce
+from crawler.cpp.preprocess import MacroDefinition, Preprocessed, Preprocessor, structural_macros
+from crawler.cpp.tokens import is_name, looks_like_macro
+from crawler.cpp.unread import ANY_NAME, UnreadText
+from crawler.model.known_headers import is_platform_header
+from crawler.model.names import Unparsed
 
 _CARRY_ON = frozenset({",", ";", "{", "catch", ">", "&&", "||", "==", "?", "."})
 """No declaration begins with one of these."""
+_SCOPE_KEYS = frozenset({"namespace", "inline", *CLASS_KEYS})
+"""These decide in which scope the names between the next braces are declared."""
 _TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
-_BUDGET, _BUDGET_PER_CHARACTER = 40_000, 4
-"""The tokens that the macros of one file may expand to."""
+_MAX_INCLUDES = 200
 _MAX_STATEMENT = 2000
-_MAX_FRAGMENTS = 200
-_MAX_NAMESPACE_DEPTH = 256
-
-Form = Literal[
-    "declaration",
-    "namespace",
-    "inline",  # An inline namespace.
-    "enumerator",
-    "friend",  # A function that calls may find by their arguments.
-    "message",  # The text of a `_Pragma`.
-    "fragment",  # The path of a file that is included within braces.
-    "call",  # Of macros that are unknown or undecided, and may paste these words into names.
-    "lost",  # Words among which anything may be declared.
-]
+_MAX_SCOPE_LENGTH = 500
 
 
 class Statement(NamedTuple):
-    """Tokens at namespace scope, each with its line."""
+    """Tokens at namespace scope, each with its line. A pragma has only its string."""
 
-    form: Form
-    scope: tuple[str, ...]
+    form: Literal["declaration", "namespace", "inline_namespace", "enumerator", "pragma"]
+    scope: str
     tokens: list[str]
     lines: list[int]
     branch: Branch
+    body: Iterable[str] = ()
+    """The text of what `tokens` shows as `{ }`, in parts."""
+    may_differ: bool = False
+    """Under other options it has other keywords, such as `enum` for `enum class`."""
+
+
+class _Namespace(NamedTuple):
+    """An open brace of a namespace or of `extern "C"`."""
+
+    name: str
+    outer: "_Namespace | None"
 
 
 @dataclass
-class _Position:
-    """How far the cutting has come. Each arm of an `#if` starts from the same position."""
+class _CutState:
+    """How far the cutting has come. Each arm of an `#if` starts from the same state."""
 
-    scopes: tuple[tuple[str, ...], ...] = ((),)
-    """The namespace inside each open brace of a namespace or `extern "C"`."""
+    namespace: _Namespace
     tokens: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    body: list[str] = field(default_factory=list)
+    """All the arms add to the same one."""
     depth: int = 0
-    """The open braces of a body that is being skipped."""
+    """The open braces of the body."""
     parentheses: int = 0
     in_enum: bool = False
-    previous: str = ""
-    in_friend: bool = False
+    starts_item: bool = False
     may_end: bool = False
     """A function's body has closed, or so it seems until the next token."""
+    may_differ: bool = False
 
-    def copy(self) -> "_Position":
-        return replace(self, tokens=self.tokens.copy(), lines=self.lines.copy())
-
-
-def statements_of(file: Preprocessed, library: Preprocessor) -> list[Statement]:
-    cutter = _Cutter(file, library)
-    cutter.read(file, None, 0)
-    return cutter.finish()
+    def fork(self) -> "_CutState":
+        other = copy(self)
+        other.tokens, other.lines = self.tokens.copy(), self.lines.copy()
+        other.body = self.body if self.tokens or self.depth else []
+        return other
 
 
-class _Cutter:
-    """One pass over the code of a file."""
+class Cutter:
+    """One pass over the code of a file. `emit` gets each statement as soon as it ends."""
 
-    def __init__(self, file: Preprocessed, library: Preprocessor) -> None:
-        self._file, self._library = file, library
-        self._macros: dict[str, Macro | None] = {}
-        self._own: dict[str, list[Definition]] = {}
-        self._undecided: set[str] = set()
-        """Macros that paste names in some of their rival definitions."""
-        self._met_undecided = False
-        size = sum(len(piece.text) for piece, _ in file.steps)
-        self._expander = Expander(self._macro, _BUDGET + _BUDGET_PER_CHARACTER * size)
-        self._reach = file.reach & ~library.bit_of(file.path)
-        self._at = _Position()
+    def __init__(
+        self, file: Preprocessed, library: Preprocessor, emit: Callable[[Statement], None]
+    ) -> None:
+        self.macros = MacrosInForce(file, library)
+        self.unread = UnreadText()
+        self.fragments: set[str] = set()
+        """The files that it includes within braces."""
+        self._file, self._library, self._emit = file, library, emit
+        self._structural = structural_macros([file], library.structural)
+        self._at = _CutState(_Namespace("", None))
         self._branch = Branch()
-        self._found: list[Statement] = []
+        self._enumerator: Statement | None = None
+        """Held back for one token, since `NAME(` calls a macro."""
         self._is_unbalanced = False
-        self._includes_left = _MAX_FRAGMENTS
+        self._includes_left = _MAX_INCLUDES
+        self._read_so_far = 0
+        """A bit for each file that was included at file scope, directly or not."""
 
-    def read(self, file: Preprocessed, at_line: int | None, nesting: int) -> None:
-        """`at_line` is that of the `#include`, where `file` is part of another's namespace."""
+    def cut(self) -> None:
+        self._read(self._file, None, 0)
+        if self._is_unbalanced or self._at.depth or self._at.namespace.outer:
+            self.unread.add(1, "", sorted(self._file.words))
+        self._end_statement()
+        if self.macros.gave_up:
+            self.unread.parts.append(Unparsed(1, "", (), pattern=ANY_NAME))
+
+    def _read(self, file: Preprocessed, at_line: int | None, nesting: int) -> None:
+        """`at_line` is that of the `#include`, if `file` is read as a part of another."""
         outer = self._branch
-        open_ifs: list[tuple[_Position, list[tuple[Branch, _Position]], Branch]] = []
+        open_ifs: list[tuple[_CutState, list[_CutState], list[Branch]]] = []
         for piece, branch in file.steps:
+            self._release_enumerator()
+            if piece.keyword in CONDITIONALS and self._at.may_end:
+                self._end_statement()
             if piece.keyword in OPENERS:
-                self._end_function()
-                open_ifs.append((self._at.copy(), [], branch))
-            elif piece.keyword in (*FURTHER_ARMS, "#endif"):
-                self._end_function()
-                start, ends, arm = open_ifs.pop()
-                ends.append((arm, self._at))
+                open_ifs.append((self._at.fork(), [], branch.arms))
+            elif piece.keyword in CONDITIONALS:
+                start, ends, arms = open_ifs[-1]
+                ends.append(self._at)
+                self._at = start.fork()
                 if piece.keyword == "#endif":
-                    self._at = _likeliest_end(start, ends)
-                else:
-                    self._at = start.copy()
-                    open_ifs.append((start, ends, branch))
+                    self._join(zip(arms, [*ends, start], strict=True), at_line or piece.line)
+                    open_ifs.pop()
             self._branch = branch if outer.taken else outer
             if not piece.keyword:
-                self._read_code(tokens_of(piece.text), piece.line, at_line)
+                self._read_code(piece, at_line)
             elif piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
-                own = self._own.setdefault(macro.name, [])
-                own.append(Definition(macro, piece.line, branch))
-                self._choose(macro.name, own[-MAX_RIVALS:])
-            elif piece.keyword == "#undef" and not branch.is_off:
-                self._own.pop(piece.text, None)
-                self._choose(piece.text, [])
-            elif piece.keyword == "#include" and piece.line in file.includes:
-                included = self._library.files[file.includes[piece.line]]
-                self._include(included, at_line or piece.line, nesting + 1)
+                self.macros.define(MacroDefinition(macro, piece.line, branch))
+            elif piece.keyword == "#undef":
+                self.macros.undefine(piece.text, branch)
+            elif piece.keyword in ("#include", "#include_next", "#import"):
+                included = self._library.shared.get(file.includes.get(piece.line, ""))
+                if included or not is_platform_header(piece.text[1:-1]):
+                    self._include(included, at_line or piece.line, nesting + 1)
         self._branch = outer
 
-    def finish(self) -> list[Statement]:
-        at = self._at
-        if self._is_unbalanced or at.depth or len(at.scopes) > 1:
-            code = [t for piece, _ in self._file.steps for t in names_in(tokens_of(piece.text))]
-            self._found.append(Statement("lost", (), code, [1], self._branch))
-        self._end_statement()
-        return self._found
+    def _join(self, ends: Iterable[tuple[Branch, _CutState]], line: int) -> None:
+        """Go on from the end of the likeliest arm. Arms may stop in the middle of a statement."""
+        live = [(arm, end) for arm, end in ends if not arm.is_dead]
+        live.sort(key=lambda pair: (pair[0].holds is False, not pair[0].holds))
+        at = self._at = live[0][1] if live else self._at
+        for _, end in live:
+            if end.tokens != at.tokens:
+                self.unread.add_code(line, end.namespace.name, _without(end.tokens, at.tokens))
+                at.may_differ |= _scope_keys(end.tokens) != _scope_keys(at.tokens)
+            at.may_differ |= end.may_differ or bool(end.depth) != bool(at.depth)
+            if end.namespace.name != at.namespace.name:
+                self.unread.doubt_scope(line)
 
-    def _include(self, included: Preprocessed, line: int, nesting: int) -> None:
-        """Read a file in place, if it declares names in the scope that it is included in."""
+    def _include(self, included: Preprocessed | None, line: int, nesting: int) -> None:
+        """Read a file in place, if what it declares depends on where it is included."""
         at = self._at
-        if not (at.depth or at.scopes[-1] or included.path.endswith(_TABLES)):
+        is_within = bool(at.depth or at.namespace.name)
+        if included and included.is_read_once and included.bit & self._read_so_far:
             return
-        if nesting == 1 and (at.depth or at.scopes[-1]):
-            self._add("fragment", [included.path], [line])
-        self._includes_left -= 1
-        if (
-            (at.in_enum or not at.depth)
-            and nesting <= _MAX_INCLUDE_DEPTH
-            and self._includes_left > 0
-        ):
-            self.read(included, line, nesting)
+        if included and not is_within and not self._branch.is_off:
+            self._read_so_far |= self._library.bits_from(included.path)
+        if included and is_within and nesting == 1:
+            self.fragments.add(included.path)
+        if at.depth and not at.in_enum:
+            return
+        if is_within or (included and self._is_template(included)):
+            self._includes_left -= 1
+            if included and nesting <= _MAX_INCLUDE_DEPTH and self._includes_left > 0:
+                self._read(included, line, nesting)
+            else:
+                self.unread.add_any(line, at.namespace.name)
 
-    def _macro(self, name: str) -> Macro | None:
-        if name not in self._macros:
-            if name not in self._library.definers:
-                return None
-            path = self._file.path
-            found = self._library.inherited(name, self._reach)
-            if not found and looks_like_macro(name) and name not in self._file.macros:
-                found = self._library.elsewhere(name, path)
-            self._choose(name, found if is_name(name) else [])
-        self._met_undecided |= name in self._undecided
-        return self._macros[name]
+    def _is_template(self, file: Preprocessed) -> bool:
+        """Whether a file uses its includer's macros, or leaves a brace open, each time anew."""
+        if file.path.endswith(_TABLES):
+            return True
+        if file.is_read_once or file is self._file:
+            return False
+        code = "".join(piece.text for piece, _ in file.steps if not piece.keyword)
+        own = self.macros.own - self._file.guards
+        return code.count("{") != code.count("}") or not own.isdisjoint(file.words)
 
-    def _choose(self, name: str, definitions: list[Definition]) -> None:
-        self._macros[name] = _in_force(definitions)
-        if _may_paste_otherwise(definitions):
-            self._undecided.add(name)
-        else:
-            self._undecided.discard(name)
+    def _read_code(self, piece: Piece, at_line: int | None) -> None:
+        """Most of a file is in bodies, and is set aside without being split into tokens."""
+        at, line = self._at, piece.line
+        structural = self._structural_in(piece.text)
+        tokens: list[str] = []
+        parentheses = 0
+        for text, brace in cut_at_braces(piece.text):
+            is_plain = at.depth and not (at.in_enum or tokens)
+            if is_plain and not (structural and structural & words_of(text)):
+                at.body.append(text)
+                line += text.count("\n")
+                if brace:
+                    self._take_in_body(brace, at_line or line)
+                continue
+            more = tokens_of(text + brace)
+            tokens += more
+            parentheses += more.count("(") - more.count(")")
+            if parentheses <= 0:  # Otherwise the brace may be in a macro's arguments.
+                line = self._read_tokens(tokens, line, at_line, structural)
+                tokens, parentheses = [], 0
+        self._read_tokens(tokens, line, at_line, structural)
 
-    def _read_code(self, tokens: list[str], line: int, at_line: int | None) -> None:
-        at, stops = self._at, self._library.body_landmarks
-        landmarks = [position for position, token in enumerate(tokens) if token in stops]
-        landmarks.append(len(tokens))
-        position = 0
+    def _structural_in(self, text: str) -> set[str]:
+        known = self._library.structural, self._structural
+        words = words_of(text) if any(known) else set()
+        return (words & known[0]) | (words & known[1])
+
+    def _read_tokens(
+        self, tokens: list[str], line: int, at_line: int | None, structural: set[str]
+    ) -> int:
+        at, is_macro, position = self._at, self.macros.has, 0
         while position < len(tokens):
             token, end = tokens[position], position + 1
-            if at.depth and not (at.in_enum or at.in_friend or token in stops):
-                end = landmarks[bisect_left(landmarks, position)]  # Most of a file is skipped so.
-            elif self._macro(token):
-                self._met_undecided = False
-                expanded, end = self._expander.expand_at(tokens, position)
-                if self._met_undecided and not at.depth and ";" in expanded:
-                    self._add("call", _declarators(expanded), [at_line or line])
-                for token in expanded:
-                    self._take(token, at_line or line)
-            elif token != "\n":
+            if token == "\n":
+                line += 1
+            elif is_macro(token) and (not at.depth or at.in_enum or token in structural):
+                end = self._expand(tokens, position, at_line or line)
+                line += tokens[position:end].count("\n")
+            else:
                 self._take(token, at_line or line)
-            line += tokens[position:end].count("\n")
             position = end
+        return line
+
+    def _expand(self, tokens: list[str], position: int, line: int) -> int:
+        """Take the likeliest expansion of a macro, and record the others as unread."""
+        at, scope = self._at, self._at.namespace.name
+        (expanded, end), others = self.macros.expand_at(tokens, position)
+        for other, other_end in others:
+            if other == (taken := expanded + tokens[end:other_end]):
+                continue
+            if at.depth and not at.in_enum:
+                at.body += [*other, ";"]
+                continue
+            if at.may_end:
+                self._end_statement()
+            other = without_attributes(other)
+            is_whole = ";" in other or "{" in other
+            self.unread.add_code(line, scope, other if is_whole else _without(other, taken))
+            at.may_differ |= _scope_keys(other) != _scope_keys(taken)
+            if "namespace" in at.tokens or "namespace" in other or "namespace" in taken:
+                self.unread.doubt_scope(line)
+        for token in expanded:
+            self._take(token, line)
+        return end
 
     def _take(self, token: str, line: int) -> None:
         at = self._at
@@ -205,8 +252,8 @@ class _Cutter:
         if at.may_end and token not in _CARRY_ON:
             self._end_statement()
         elif len(at.tokens) > _MAX_STATEMENT:
-            self._add("call", at.tokens, at.lines)
-            at.tokens, at.lines = [], []
+            self.unread.add(line, at.namespace.name, at.tokens, pastes=True)
+            at.tokens, at.lines = ["..."], [line]  # So that the rest is not read either.
         at.may_end = False
         if token == ";":
             self._end_statement()
@@ -214,44 +261,37 @@ class _Cutter:
             self._open(line)
         elif token == "}":
             self._end_statement()
-            self._is_unbalanced |= len(at.scopes) == 1
-            at.scopes = at.scopes[:-1] or ((),)
+            self._is_unbalanced |= not at.namespace.outer
+            at.namespace = at.namespace.outer or at.namespace
         else:
             at.parentheses += (token == "(") - (token == ")")
             at.tokens.append(token)
             at.lines.append(line)
             if token == ")" and at.tokens[-4:-2] == ["_Pragma", "("]:
-                self._add("message", [at.tokens[-2]], [line])
+                self._emit(Statement("pragma", "", [at.tokens[-2]], [line], self._branch))
                 del at.tokens[-4:], at.lines[-4:]
 
     def _take_in_body(self, token: str, line: int) -> None:
         at = self._at
+        at.body.append(token)
         at.depth += (token == "{") - (token == "}")
+        if at.in_enum:
+            self._release_enumerator(is_call=token == "(")
+            if at.starts_item and is_name(token):
+                scope = at.namespace.name
+                self._enumerator = Statement("enumerator", scope, [token], [line], self._branch)
+            at.parentheses += (token == "(") - (token == ")")
+            at.starts_item = token == "," and at.depth == 1 and not at.parentheses
         if not at.depth:
-            at.in_enum = at.in_friend = False
+            at.in_enum = False
             at.tokens += ["{", "}"]
             at.lines += [line, line]
             at.may_end = not at.parentheses and not goes_on_after_body(at.tokens)
-        elif at.in_enum:
-            at.parentheses += (token == "(") - (token == ")")
-            starts_item = at.previous in ("{", ",") and at.depth == 1 and not at.parentheses
-            if starts_item and is_name(token):
-                self._add("enumerator", [token], [line])
-            elif token == "(" and at.parentheses == 1 and self._was_enumerator(at.previous):
-                self._found[-1] = self._found[-1]._replace(form="call")
-            elif at.parentheses and self._found and self._found[-1].form == "call":
-                self._found[-1].tokens.append(token)
-        elif token == "friend":
-            at.in_friend = True
-        elif at.in_friend and token in ("(", ";", "{"):
-            at.in_friend = False
-            if token == "(" and is_name(at.previous):
-                self._add("friend", [at.previous], [line])
-        at.previous = token
 
-    def _was_enumerator(self, name: str) -> bool:
-        last = self._found[-1] if self._found else None
-        return last is not None and last.form == "enumerator" and last.tokens == [name]
+    def _release_enumerator(self, *, is_call: bool = False) -> None:
+        if self._enumerator and not is_call:
+            self._emit(self._enumerator)
+        self._enumerator = None
 
     def _open(self, line: int) -> None:
         at = self._at
@@ -259,71 +299,45 @@ class _Cutter:
         if "namespace" in tokens and not at.parentheses:
             self._open_namespace(tokens.index("namespace"), line)
         elif (tokens[-2:-1] == ["extern"] and tokens[-1][0] == '"') or tokens[-1:] == ["export"]:
-            del tokens[-2:]
+            del tokens[-1 if tokens[-1] == "export" else -2 :]
             self._end_statement()
-            at.scopes += (at.scopes[-1],)
+            at.namespace = _Namespace(at.namespace.name, at.namespace)
         else:
-            at.depth, at.previous = 1, "{"
-            at.in_enum = not at.parentheses and enum_head(tokens) == "unscoped"
+            at.depth, at.starts_item = 1, True
+            at.in_enum = not at.parentheses and opens_plain_enum(tokens)
 
     def _open_namespace(self, keyword: int, line: int) -> None:
-        at = self._at
+        at, scope = self._at, self._at.namespace.name
         is_inline = at.tokens[keyword - 1 : keyword] == ["inline"]
         spelled = without_attributes(at.tokens[keyword + 1 :])
+        is_too_deep = len(scope) > _MAX_SCOPE_LENGTH
+        if at.may_differ or is_too_deep or any(map(looks_like_macro, spelled)) or "(" in spelled:
+            self.unread.doubt_scope(line)
         del at.tokens[keyword - is_inline :]
         self._end_statement()
-        scope = at.scopes[-1]
-        for part in " ".join(spelled).split("::") if len(scope) < _MAX_NAMESPACE_DEPTH else ():
-            words = [word for word in part.split() if is_name(word)]
+        for part in () if is_too_deep else " ".join(spelled).split("::"):
             # An attribute's macro may stand on either side of the name.
-            for name in sorted(words, key=looks_like_macro)[:1]:
-                inline = is_inline or "inline" in part.split()
-                form: Form = "inline" if inline else "namespace"
-                self._found.append(Statement(form, scope, [name], [line], self._branch))
-                scope += () if inline else (name,)
-        at.scopes += (scope,)
-
-    def _end_function(self) -> None:
-        if self._at.may_end:
-            self._end_statement()
+            for name in sorted(filter(is_name, part.split()), key=looks_like_macro)[:1]:
+                if is_inline or "inline" in part.split():
+                    self._emit(Statement("inline_namespace", scope, [name], [line], self._branch))
+                else:
+                    self._emit(Statement("namespace", scope, [name], [line], self._branch))
+                    scope = f"{scope}::{name}".removeprefix("::")
+        at.namespace = _Namespace(scope, at.namespace)
 
     def _end_statement(self) -> None:
         at = self._at
-        if at.tokens and at.tokens[0] not in _CARRY_ON:
-            self._add("declaration", at.tokens, at.lines)
-        at.tokens, at.lines, at.parentheses, at.may_end = [], [], 0, False
-
-    def _add(
-        self,
-        form: Form,
-        tokens: list[str],
-        lines: list[int],
-    ) -> None:
-        self._found.append(Statement(form, self._at.scopes[-1], tokens, lines, self._branch))
+        if at.tokens:
+            parts = at.tokens, at.lines, self._branch, at.body, at.may_differ
+            self._emit(Statement("declaration", at.namespace.name, *parts))
+        at.tokens, at.lines, at.body = [], [], []
+        at.parentheses, at.may_end, at.may_differ = 0, False, False
 
 
-def _in_force(definitions: list[Definition]) -> Macro | None:
-    """The likeliest, unless it is a renaming that only an option asks for."""
-    if not definitions:
-        return None
-    macro, _, where = likeliest(definitions)
-    is_renaming = macro.parameters is None and len(macro.tokens) == 1
-    return None if where.is_off and is_renaming else macro
+def _scope_keys(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token in _SCOPE_KEYS]
 
 
-def _may_paste_otherwise(definitions: list[Definition]) -> bool:
-    """Whether a rival of the likeliest definition may be in force, and pastes names."""
-    if len(definitions) < 2 or (chosen := likeliest(definitions)).branch.taken:
-        return False
-    rivals = (found for found in definitions if found is not chosen and not found.branch.is_off)
-    return any("##" in found.macro.tokens for found in rivals)
-
-
-def _declarators(tokens: list[str]) -> list[str]:
-    return [name for name, after in pairwise(tokens) if after in (";", "(", "=", "[", "{")]
-
-
-def _likeliest_end(start: _Position, ends: list[tuple[Branch, _Position]]) -> _Position:
-    """Where to go on after `#endif`: arms may leave different braces open."""
-    live = [(arm, end) for arm, end in ends if not arm.is_dead and arm.holds is not False]
-    return min(live, key=lambda pair: not pair[0].holds)[1] if live else start
+def _without(tokens: list[str], known: list[str]) -> list[str]:
+    names = set(filter(is_name, known))
+    return [token for token in tokens if token not in names]

@@ -1,5 +1,6 @@
 """What the files of one version declare and use, as read from their listings."""
 
+import re
 from typing import Literal
 
 import msgspec
@@ -78,10 +79,17 @@ class Unparsed(msgspec.Struct, frozen=True, array_like=True):
     """It says `struct Tag *`, which forward-declares the tag if nothing has yet."""
     only_in_c: bool = False
     """The words are tags and enumerators nested in a struct, which C makes global."""
+    pattern: str | None = None
+    """In place of words, a regular expression for what it may declare within `scope`.
+
+    `using namespace outside;` may declare any name at all.
+    """
 
     def may_declare(self, name: str) -> bool:
         if self.scope and not name.startswith(f"{self.scope}::"):
             return False
+        if self.pattern is not None:
+            return bool(re.fullmatch(self.pattern, name[len(self.scope) :].removeprefix("::")))
         last = unqualified(name)
         return any(word in last for word in self.words) if self.pastes else last in self.words
 
@@ -110,6 +118,8 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     """The lines of the includes for which it defines the macro that skips such a detour."""
     has_only_hooks: bool = False
     """It has an `#include MACRO`, but each is for a header of the user's, under an option."""
+    is_unguarded: bool = False
+    """It has neither an include guard nor `#pragma once`."""
 
 
 _NOTHING = FileNames()
