@@ -28,7 +28,7 @@ _CLAUSES: dict[DoubtKind, str] = {
     "macro_argument": "it is an argument of {name}, which may drop or declare it",
     "using_if": "the using-directive that leads to it may not be in force",
     "adl": "the call may find it through the type of an argument",
-    "standard_name": "the code may mean {name}",
+    "other_name": "the code may mean {name}",
     "inherited": "the code may mean a member of a base class",
     "forward_may_do": "a forward declaration may do here",
     "template": "it stands in a template, so it fails only if that is instantiated",

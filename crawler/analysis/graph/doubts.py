@@ -31,7 +31,7 @@ UseDoubtKind = Literal[
     "macro_argument",
     "using_if",
     "adl",
-    "standard_name",
+    "other_name",
     "inherited",
     "forward_may_do",
     "template",

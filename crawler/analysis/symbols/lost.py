@@ -4,6 +4,7 @@ A loss is certain only on strong evidence: the name was surely declared, and not
 within reach could declare it. Whatever else is lost carries a doubt.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Loss(NamedTuple):
 
 
 _ANY_USE = Requirement()
+_CAMEL_CASE = re.compile(r"_*[a-z]+[A-Z]")
+"""No system header spells a name like `parseFile`."""
 
 
 def lost(old: Provided, new: Provided, name: str, use: Requirement = _ANY_USE) -> Loss | None:
@@ -57,7 +60,8 @@ def lost(old: Provided, new: Provided, name: str, use: Requirement = _ANY_USE) -
             continue
         if _is_worse(was, now):
             others = _other_sources(old, new, name, was.declaration, use)
-            return Loss(name, defined, was, now, now.doubt or was.doubt or next(others, None))
+            doubt = now.doubt or _of_old_source(old, name, was.doubt) or next(others, None)
+            return Loss(name, defined, was, now, doubt)
     return None
 
 
@@ -73,6 +77,15 @@ def _is_worse(was: Provision, now: Provision) -> bool:
     if was.doubt is None or now.doubt is None or now.declaration is None:
         return True
     return was.doubt.file == was.file and now.doubt.file != now.file
+
+
+def _of_old_source(old: Provided, name: str, doubt: Doubt | None) -> Doubt | None:
+    """Code that used one of the library's own names met the `#if` around it.
+
+    Any other name under an `#if` may be a stand-in, for systems that lack it.
+    """
+    is_condition = doubt and doubt.kind in ("conditional", "declared_if")
+    return None if is_condition and (old.is_own(name) or _CAMEL_CASE.match(name)) else doubt
 
 
 def _other_sources(
@@ -94,7 +107,7 @@ def _other_sources(
     for header in (*new.possible_externals, *use.outside_headers):
         could_have_it = not is_own and not (is_unique and header in known)
         if is_platform_header(header):
-            could_have_it &= "::" not in name
+            could_have_it &= "::" not in name and not _CAMEL_CASE.match(name)
         else:  # Part of the library may have become a library of its own.
             could_have_it |= owner_of(header) not in known_libraries
         if could_have_it and header in new.possible_externals:

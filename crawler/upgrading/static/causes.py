@@ -42,7 +42,7 @@ class Causes:
             cause = Cause.DEFINITION_NOT_INCLUDED if there.file else Cause.DEFINITION_GONE
         elif header.fate is Fate.REMOVED:
             cause = Cause.CAME_WITH_REMOVED_HEADER
-        elif there.file in symbols.new.surely:
+        elif loss.now.file in symbols.new.surely:
             cause = Cause.DECLARED_CONDITIONALLY
         elif there.file == was_in:
             cause = Cause.INCLUDE_DROPPED

@@ -109,8 +109,11 @@ class LostNames:
             yield Doubt("template", "")
         for name in (*candidates, *[f"std::{use.name}"] * is_plain_call):
             if standard_headers_of(name):
-                yield Doubt("standard_name", "", name)
-        kind = loss.was.declaration.kind if loss.was.declaration else None
+                yield Doubt("other_name", "", name)
+        was = loss.was.declaration
+        kind = was.kind if was else None
+        if was and was.target != was.name and was.target in candidates:
+            yield Doubt("other_name", "", was.target)  # The library said `using other::name;`.
         if use.inherits and "::" not in use.name and kind != "macro":
             yield Doubt("inherited", "")
         if is_plain_call and kind in ("function", "using"):
