@@ -172,6 +172,27 @@ def test_the_ranking_by_net_is_that_of_making_every_cut(unit, field):
     assert reordered
 
 
+@pytest.mark.parametrize(("more", "verdict"), [("", "breaks"), ('#include "own.h"', "cannot_tell")])
+def test_an_addition_is_certain_where_diff_calls_the_name_lost(more, verdict):
+    old = user_of("", **{"shape.h": f'#include "user.h"\n{more}\nstruct Shape {{ Point at; }};'})
+    new = old | {"user.h": ""}
+    changes = crawler.diff(
+        *map(measured_graph, (old, new)), names=(read_names(old), read_names(new))
+    )
+    breaks = (each for each in changes.breaks.names if each.name == "Point")
+    assert [each.verdict for each in breaks if "shape.h" in each.headers] == [verdict]
+    assert cut_of(old).must_add == (MustAdd("shape.h", "point.h", ("Point",), verdict == "breaks"),)
+
+
+def test_an_alias_needs_the_definition_of_its_class():
+    more = {
+        "big.h": '#include "point.h"',
+        "alias.h": "struct Point;\nusing Place = Point;",
+        "main.cpp": '#include "alias.h"\n#include "user.h"\nPlace here;',
+    }
+    assert cut_of(user_of("", **more)).must_add == (MustAdd("main.cpp", "point.h", ("Point",)),)
+
+
 def test_a_cut_that_nets_nothing_says_so_in_words():
     more = {f"s{n}.cpp": '#include "user.h"\nBig big;' for n in range(2)} | {"main.cpp": ""}
     texts = user_of("", **more)

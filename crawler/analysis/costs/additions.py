@@ -5,11 +5,11 @@ from functools import cache
 
 import msgspec
 
+from crawler.analysis.costs.needs import Need
 from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.analysis.graph.walks import components, members_of, reachable, updated_closures
-from crawler.analysis.symbols.needs import Need
 from crawler.cpp.standard_names import standard_headers_of
 
 
@@ -21,7 +21,8 @@ class MustAdd(msgspec.Struct, frozen=True):
     """A listed file, or an external header in angle brackets."""
     names: tuple[str, ...]
     certain: bool = True
-    """False if the file may do without: it loses only an overload or an operator, say."""
+    """False if the file may do without: it loses only an overload, say, or reaches an unlisted
+    header that may declare the name."""
 
 
 class Repair:
@@ -29,7 +30,7 @@ class Repair:
 
     def __init__(self, index: Index, usage: IncludeUsage, file: int, target: int) -> None:
         self._index, self._usage, self._cut = index, usage, (file, target)
-        self._before = usage.reach
+        self._before = index.node_reach
         self._edges = list(index.edges)
         self._edges[file] = [child for child in index.edges[file] if child != target]
         self._added: defaultdict[tuple[int, str], list[Need]] = defaultdict(list)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler.analysis.costs.additions import MustAdd, Repair
 from crawler.analysis.costs.losses import Edge
@@ -15,6 +16,7 @@ from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains
+from crawler.analysis.symbols.lost import Requirement, lost
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
@@ -61,7 +63,7 @@ class Weighing(NamedTuple):
     """What one cut saves, before and after the includes that it makes necessary."""
 
     losers: Sequence[int]
-    lost: int
+    gone: int
     """The nodes that the include's own file no longer reaches."""
     gross: Saving
     must_add: tuple[MustAdd, ...] | None = None
@@ -86,7 +88,7 @@ class Cutter:
         file, included = edge
         if included not in index.edges[file]:
             raise UsageError(self._why_not(file, included))
-        losers, lost, gross, must_add, net = self.weigh(edge)
+        losers, gone, gross, must_add, net = self.weigh(edge)
         uses, is_unused = usage.of(file, included)
         read = self._names.files if self._names else {}
         return Cut(
@@ -99,38 +101,58 @@ class Cutter:
             uses,
             self._forward_declarable(file, uses or ()),
             is_unused,
-            must_add,
+            must_add and self._with_verdicts(edge, must_add),
             net.files if net else None,
             net.lines if net and sizes.any_known else None,
             unchecked=tuple(path for path in index.names(losers) if path not in read),
-            opaque=index.names(filter(usage.may_hide_names, members_of(lost))),
-            unmeasured=index.names(members_of(lost & sizes.unmeasured)),
-            doubts=self._doubts(file, lost),
+            opaque=index.names(filter(usage.may_hide_names, members_of(gone))),
+            unmeasured=index.names(members_of(gone & sizes.unmeasured)),
+            doubts=self._doubts(file, gone),
         )
 
     def _weigh(self, edge: Edge) -> Weighing:
         repair = Repair(self._index, self.usage, *edge)
-        lost = self.usage.reach[edge[0]] & ~repair.reach[edge[0]]
+        gone = self._index.node_reach[edge[0]] & ~repair.reach[edge[0]]
         gross = self._saving(repair.reach)
         if self._names is None:
-            return Weighing(repair.losers, lost, gross)
+            return Weighing(repair.losers, gone, gross)
         must_add = tuple(repair.mend())
         net = self._saving(repair.reach) if must_add else gross
-        return Weighing(repair.losers, lost, gross, must_add, net)
+        return Weighing(repair.losers, gone, gross, must_add, net)
 
     def _saving(self, after: Sequence[int]) -> Saving:
         """What an added include brings to a source that never had it counts against the saving."""
-        before, listed = self.usage.reach, (1 << len(self._index.paths)) - 1
+        before, listed = self._index.node_reach, (1 << len(self._index.paths)) - 1
         changes = Counter(
             (before[source] & ~after[source] & listed, after[source] & ~before[source] & listed)
             for source in self.sources
             if before[source] != after[source]
         )
         files = lines = 0
-        for (lost, gained), sources in changes.items():
-            files += sources * (lost.bit_count() - gained.bit_count())
-            lines += sources * (self.sizes.lines(lost) - self.sizes.lines(gained))
+        for (gone, gained), sources in changes.items():
+            files += sources * (gone.bit_count() - gained.bit_count())
+            lines += sources * (self.sizes.lines(gone) - self.sizes.lines(gained))
         return Saving(files, lines, changes.total())
+
+    def _with_verdicts(self, edge: Edge, must_add: Sequence[MustAdd]) -> tuple[MustAdd, ...]:
+        """A library header is certain only for a name that `diff` would call surely lost."""
+        before = self.usage.providers
+        after = before.after_cut(*edge)
+
+        def is_surely_lost(path: str, name: str) -> bool:
+            file = before.of(path)
+            use = Requirement(
+                needs_definition=name in file.needs_definition or name not in file.uses
+            )
+            loss = lost(before.through([path]), after.through([path]), name, use)
+            return loss is not None and loss.doubt is None
+
+        return tuple(
+            replace(each, certain=any(is_surely_lost(each.file, name) for name in each.names))
+            if each.certain and each.include in self._index.number
+            else each
+            for each in must_add
+        )
 
     def _forward_declarable(self, file: int, uses: Sequence[str]) -> tuple[str, ...]:
         providers = self.usage.providers
@@ -143,13 +165,13 @@ class Cutter:
             and all(found.kind == "class" for _, found in providers.declared(name))
         )
 
-    def _doubts(self, file: int, lost: int) -> tuple[Doubt, ...]:
+    def _doubts(self, file: int, gone: int) -> tuple[Doubt, ...]:
         """The unproven includes that could bypass the cut, or add to its sources or its files."""
         index = self._index
-        if not lost or not index.gaps:
+        if not gone or not index.gaps:
             return ()
         above = reachable([file], index.reverse_edges)
-        below = set(members_of(lost))
+        below = set(members_of(gone))
         other_ways = index.doubts_between(above, below, transitive=True)
         more_users = index.doubts_between(self.sources, [file], transitive=True)
         more_lost = [

@@ -1,13 +1,13 @@
 """What an include supplies to the file that it stands in."""
 
 import re
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
+from crawler.analysis.costs.needs import Need, Needs
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.walks import bit_set, closures, members_of, reachable
-from crawler.analysis.symbols.needs import Need, Needs
+from crawler.analysis.graph.walks import bit_set, members_of, reachable
 from crawler.analysis.symbols.provides import Providers
 from crawler.model.names import Names, unqualified
 from crawler.model.paths import is_source_file
@@ -29,31 +29,28 @@ class IncludeUsage:
 
     def __init__(self, index: Index, names: Names | None) -> None:
         self._index = index
-        self.providers = Providers(index.graph, names)
-        self.needs = Needs(index, self.providers)
+        self.providers = Providers(index, names)
+        self.needs = Needs(self.providers)
         self.standard = bit_set(
             index.node_number[name] for name, kind in index.kinds.items() if kind == "standard"
         )
         self.of = cache(self._judge)
         self.left_to_includers = cache(self._left_to_includers)
-        self.can_be_included = cache(self._can_be_included)
-
-    @cached_property
-    def reach(self) -> list[int]:
-        """Per node, itself and all that it is proven to reach."""
-        return closures(self._index.edges)
 
     def _left_to_includers(self, node: int) -> list[Need]:
         """The names that a header uses without including what declares them."""
         needs = () if self._index.is_external(node) else self.needs.of(node)
-        return [need for need in needs if need.is_sure and not need.holders & self.reach[node]]
+        return [
+            need
+            for need in needs
+            if need.is_sure and not need.holders & self._index.node_reach[node]
+        ]
 
-    def _can_be_included(self, node: int) -> bool:
+    def can_be_included(self, node: int) -> bool:
         if self._index.is_external(node):
             return True
-        path, providers = self._index.paths[node], self.providers
-        is_header = not is_source_file(path) and not providers.of(path).refuses_alone
-        return is_header and providers.stands_alone(path)
+        path = self._index.paths[node]
+        return not is_source_file(path) and self.providers.stands_alone(path)
 
     def _judge(self, file: int, target: int) -> Supplied:
         """A name is supplied if the included file declares it, or it comes by no other way."""
@@ -81,11 +78,13 @@ class IncludeUsage:
     def _kept(self, file: int, target: int) -> int:
         """What `file` still reaches without its include of `target`."""
         others = [child for child in self._index.edges[file] if child != target]
-        if any(self.reach[child] >> file & 1 for child in others):  # A cycle leads back to it.
+        if any(
+            self._index.node_reach[child] >> file & 1 for child in others
+        ):  # A cycle leads back to it.
             edges = [*self._index.edges]
             edges[file] = others
             return bit_set(reachable([file], edges))
-        return reduce(or_, (self.reach[child] for child in others), 1 << file)
+        return reduce(or_, (self._index.node_reach[child] for child in others), 1 << file)
 
     def _lost(self, target: int, kept: int) -> int:
         """What goes with `target`, counting conditional and ambiguous includes too."""

@@ -5,20 +5,18 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.analysis.graph.walks import bit_set
-from crawler.analysis.symbols.provides import Place, Providers
+from crawler.analysis.symbols.provides import Place, Provided, Providers
 from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
 from crawler.model.names import UNNAMED, Declaration, unqualified
 from crawler.model.paths import is_source_file
 
-_MAX_ALIASES = 8
 _STANDARD_WORDS = frozenset(map(unqualified, STANDARD_NAMES))
 
 
 class Need(NamedTuple):
-    """A name that a file uses. It has it as long as it reaches one of `holders`."""
+    """A name that a file uses. The need is met while the file reaches one of `holders`."""
 
     name: str
     holders: int
@@ -30,8 +28,8 @@ class Need(NamedTuple):
 class Needs:
     """The needs of one version's files."""
 
-    def __init__(self, index: Index, providers: Providers) -> None:
-        self._index, self._providers = index, providers
+    def __init__(self, providers: Providers) -> None:
+        self._index, self._providers = providers.index, providers
         self._of_file: dict[int, list[Need]] = {}
         self._of_name: dict[tuple[str, bool], list[Need]] = {}
 
@@ -57,29 +55,36 @@ class Needs:
         for word in sorted(words & self._unnamed.keys()):
             yield from (need for others, need in self._unnamed[word] if words.issuperset(others))
 
-    def _for_name(self, name: str, defined: bool, depth: int = 0) -> Iterator[Need]:
+    def _for_name(self, name: str, defined: bool) -> Iterator[Need]:
         places = self._providers.declared(name)
         if headers := standard_headers_of(name):
             nodes = (self._index.node_number.get(bracketed(header)) for header in headers)
             holders = bit_set(node for node in nodes if node is not None)
             yield Need(name, holders | self._holders(places), is_standard=True)
             return
-        whole = [place for place in places if not place[1].forward]
-        classes = [place for place in whole if place[1].kind == "class"]
-        yield Need(name, self._holders(classes or whole or places if defined else places))
-        if classes and any(found.kind == "alias" for _, found in places):
-            yield Need(name, self._holders(p for p in places if p[1].kind == "alias"))
-        for path, found in places:
-            if found.kind in ("function", "macro"):
+        # After `typedef struct tag tag;`, the name `tag` needs the alias.
+        aliases = [place for place in places if place[1].kind == "alias"]
+        yield Need(name, self._holders(aliases or places))
+        definitions = self._everything.places(name, defined=True) if defined else ()
+        classes = [place for place in definitions if place[1].kind == "class"]
+        if found := classes or definitions:
+            yield Need(found[0][1].name, self._holders(found))
+        for path, declaration in places:
+            if declaration.kind in ("function", "macro"):  # It may be the overload that is called.
                 yield Need(name, 1 << self._index.number[path], is_sure=False)
-            elif defined and found.target not in (None, name) and depth < _MAX_ALIASES:
-                yield from self._for_name(str(found.target), defined, depth + 1)
+
+    @cached_property
+    def _everything(self) -> Provided:
+        return self._providers.through(self._providers.names.files)
 
     def _holders(self, places: Iterable[Place]) -> int:
         return bit_set(self._index.number[path] for path, _ in places)
 
     def _served_by(self, declaration: Declaration) -> list[tuple[str, ...]]:
-        """A file may need something unnamed if it uses all the words of one of these."""
+        """Sets of words. A file that uses all of one set may use the declaration unawares.
+
+        `operator+(Point, Size)` gives `Point` and `Size`; `using namespace a;` gives `a::`.
+        """
         if declaration.kind == "using_directive":
             return [(f"{declaration.target}::",)]
         if own := [name for name in declaration.operands if name in self.types]:
@@ -101,7 +106,7 @@ class Needs:
 
     @cached_property
     def _unnamed(self) -> dict[str, list[tuple[tuple[str, ...], Need]]]:
-        """What code uses without naming it, by one of the words that it goes with."""
+        """Operators, specialisations and using-directives, by the first word of `_served_by`."""
         holders: defaultdict[tuple[tuple[str, ...], str], int] = defaultdict(int)
         for path, names in self._providers.names.files.items():
             file = 1 << self._index.number[path]
