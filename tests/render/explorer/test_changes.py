@@ -66,9 +66,10 @@ def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page,
         assert headline.lower().endswith(f" {summary}.")
         shown[old, new, folder] = "\n".join(lines)
     assert (
-        "Undone" in shown["1.0", "2.0", "include"] and "Deleted" in shown["1.0", "3.0", "include"]
+        "Undone: gone" in shown["1.0", "2.0", "include"]
+        and "Deleted" in shown["1.0", "3.0", "include"]
     )
-    assert not re.search("Undone|brief", shown["1.0", "3.0", ""])
+    assert not re.search("Undone: gone|brief", shown["1.0", "3.0", ""])
     for doubt in ("<lib/generated.h>, not on the site", "does not all show"):
         assert doubt in "".join(shown.values())
 

@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 
 import crawler
 from crawler.analysis.graph.index import Index
-from crawler.demo import site_files
 from crawler.model.graph import Reach
 from crawler.model.names import Declaration, FileNames
 from crawler.render.doubts import describe
@@ -17,6 +16,7 @@ from crawler.render.explorer.page import assemble
 from crawler.render.explorer.parts import version_part
 from tests.support.answers import graph_of, random_includes
 from tests.support.browser import read_views
+from tests.support.model import write_site
 
 LISTS = {
     "reached-by": (crawler.rdeps, True),
@@ -155,11 +155,12 @@ def assert_counts_are_the_commands(report, page, crawl, nodes):
 def test_each_count_and_its_plus_is_the_commands_where_externals_are_partly_unread(
     reported, page, crawl
 ):
-    report = reported({name: body for name, body in site_files().items() if name[:3] == "2.0"})
+    includes = {f"s{n}.cpp": ["lib/a.h", "vector"] for n in range(3)} | {"c.h": ["vector"]}
+    includes |= {"lib/a.h": ["lib/b.h", "vector"], "lib/b.h": ["map"]}
+    report = reported(write_site(includes, prefix="1.0/"))
     index = Index(crawler.load(cache_dir=report.cache))
     assert 0 < len(index.unread) < len(index.paths) and index.kinds
-    nodes = [*index.paths[::3], *index.kinds]
-    shown = assert_counts_are_the_commands(report, page, crawl, nodes)
+    shown = assert_counts_are_the_commands(report, page, crawl, index.nodes)
     assert {figure[-1] == "+" for figure in shown} == {True, False}
 
 
@@ -197,7 +198,7 @@ def test_what_is_typed_in_full_wins_over_a_longer_name_that_is_reached(show, pag
 def test_a_name_is_found_with_the_header_that_where_gives(demo, page, ask):
     page.goto(demo.url)
     page.locator("h1").wait_for()
-    names = "Writer", "tidepool::ReadAll()", "class tidepool :: Page *", "::tidepool::Status"
+    names = "Writer", "tidepool::ReadAll()", "class tidepool :: Page*", "::tidepool::Status"
     routes = [{"view": "search", "q": name} for name in names]
     selectors = (f".names li:first-child {part}" for part in (".declared", ".place"))
     for name, ((found,), places) in zip(names, read_views(page, routes, *selectors), strict=True):
