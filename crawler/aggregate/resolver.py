@@ -1,6 +1,7 @@
 """Decides each file's direct includes: by the maps, then its page, then its listing."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from crawler.aggregate.evidence import Evidence, Missing, ResolvedMap
@@ -45,6 +46,11 @@ class IncludeResolver:
             if not (verdict.proven or verdict.externals):
                 return FileIncludes("unknown", Reason.OTHER_LANGUAGE)
         elif listing := self.evidence.listing(file):
+            if listing.doubt:
+                # A page shows only the branches that Doxygen took, so it cannot settle the file.
+                status: Status = "partial" if verdict.status == "known" else verdict.status
+                notes = [*verdict.notes, listing.doubt]
+                return replace(verdict, status=status, reason=Reason.LISTING_UNCLEAR, notes=notes)
             return ListingReader(file, verdict, self.paths, self.resolver).verdict(listing)
         return verdict
 

@@ -26,3 +26,10 @@ class WrongDocumentError(ParseError):
     def __init__(self, expected: str, found: Appearance) -> None:
         super().__init__(f"expected {expected} but got {found.description}")
         self.found = found
+
+
+class UnclearListingError(ParseError):
+    """A sound listing, from which the file's code cannot be told for sure."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"its listing is unclear at line {line}: {cause}")

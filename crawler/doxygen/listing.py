@@ -1,24 +1,23 @@
 """A file's listing, `*_source.html`: its text, line by line."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from zlib import crc32
 
-from crawler.cpp.directives import IncludeDirective, scan_directives, without_comments_and_literals
-from crawler.doxygen.errors import CutShortError
+from crawler.cpp.directives import IncludeDirective, scan_directives
+from crawler.cpp.lexer import COMMENT_OR_LITERAL
+from crawler.doxygen.errors import CutShortError, UnclearListingError
+from crawler.doxygen.filelist import generator_of
 from crawler.doxygen.links import PLAIN_LINKS, Links
-from crawler.doxygen.listing_markup import read_lines
-from crawler.doxygen.markup import Ending
-from crawler.errors import ParseError
+from crawler.doxygen.listing_clang import is_written_by_clang, with_continuations
+from crawler.doxygen.listing_comments import with_dropped_lines
+from crawler.doxygen.listing_markup import Line, read_lines
+from crawler.doxygen.markup import Document, Ending
+from crawler.model.languages import is_c_family
 from crawler.text import printable
 
-_MAX_LINES = 5_000_000
-"""A gap in the numbers becomes blank lines, so a wild number must not be believed."""
-_JOINED_DIRECTIVE = re.compile(
-    r"\s*+(?!#\s*(?:define|error|warning))\S[^#]*+"
-    r"(?=#\s*(?:include|if|ifn?def|el(?:se|if)|endif)\b)"
-)
+_BLANKS = re.compile("[\x01-\x08\x0b-\x1f\u2401-\u241f\xa0]")
+"""Control characters, their pictures, and the no-break space."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +31,30 @@ class Listing:
     module: str | None
     checksum: int
     """Of the text, so that listings are equal only if their texts are."""
+    doubt: str | None = None
+    """Why the file's code cannot be told from it. Then it gives no includes."""
 
 
 def parse_listing(
     body: bytes, listing: str, file_name: str, ending: Ending, links: Links = PLAIN_LINKS
 ) -> Listing:
     """Read the listing called `listing`, which must show `file_name` and end as its build's do."""
-    lines = read_lines(body)
-    if lines.numbered is None or not lines.head.is_titled(file_name):
-        raise lines.head.is_not(f"the listing of {file_name}")
-    if not (lines.ending.closed or lines.ending == ending):
+    page = read_lines(body)
+    lines = page.numbered
+    if lines is None or not page.head.is_titled(file_name):
+        raise page.head.is_not(f"the listing of {file_name}")
+    if not (page.ending.closed or page.ending == ending):
         raise CutShortError("the listing is cut short")
-    text = _text(lines.numbered)
-    directives = scan_directives(text)
+    try:
+        text = _source(body, page.head, lines) if is_c_family(file_name) else _as_shown(lines)
+    except UnclearListingError as error:
+        shown = _as_shown(lines)
+        return Listing(shown.count("\n"), (), {}, None, crc32(shown.encode()), str(error))
+    directives = scan_directives(printable(text))
     targets = {
         include.spelled: target
         for include in directives.includes
-        if (href := lines.hrefs.get(include.spelled))
+        if (href := page.hrefs.get(include.spelled))
         and (target := links.resolve(href, listing, is_own=True))
     }
     checksum = crc32(text.encode())
@@ -56,26 +62,42 @@ def parse_listing(
 
 
 def listing_text(body: bytes) -> str:
-    """The file's text, each line at its own number. Lines that Doxygen left out are blank."""
-    lines = read_lines(body)
-    if lines.numbered is None:
-        raise lines.head.is_not("a listing")
-    return _text(lines.numbered)
+    """A C or C++ file's text, each line at its own number. Lines that Doxygen left out are blank.
+
+    Raises `UnclearListingError` where the code cannot be recovered. Literals are as in the source,
+    so they may hold control characters.
+    """
+    page = read_lines(body)
+    if page.numbered is None:
+        raise page.head.is_not("a listing")
+    return _source(body, page.head, page.numbered)
 
 
-def _text(numbered: Iterable[tuple[str, str]]) -> str:
-    lines: list[str] = []
-    for digits, line in numbered:
-        if not (digits.isdecimal() and len(digits) < 10 and (number := int(digits)) <= _MAX_LINES):
-            raise ParseError("the listing has a line without a sound number")
-        if number > len(lines) + 1:
-            lines[-1:] = _unjoined(lines[-1]) if lines else []
-            lines += [""] * (number - len(lines) - 1)
-        lines.append(line)
-    return printable("\n".join([*lines, ""]).replace("\xa0", " ").replace("\f", " "))
+def _source(body: bytes, head: Document, lines: list[Line]) -> str:
+    if is_written_by_clang(body):
+        text = _as_shown(with_continuations(lines))
+    else:
+        text = with_dropped_lines(lines, generator_of(head))
+    return _printable_outside_literals(text)
 
 
-def _unjoined(line: str) -> list[str]:
-    """Dropping the comment in `/** Why. */ #include <x>`, Doxygen joins it to the line above."""
-    joined = _JOINED_DIRECTIVE.match(without_comments_and_literals(line)) if "#" in line else None
-    return [line[: joined.end()], line[joined.end() :]] if joined else [line]
+def _as_shown(lines: list[Line]) -> str:
+    texts: list[str] = []
+    for line in lines:
+        texts += [""] * (line.number - len(texts) - 1)
+        texts.append(line.text)
+    return "\n".join([*texts, ""])
+
+
+def _printable_outside_literals(text: str) -> str:
+    """A form feed between declarations becomes a space, but one in a string is data."""
+    if text.replace("\n", "").isprintable():
+        return text
+    plain = printable(_BLANKS.sub(" ", text))
+    parts: list[str] = []
+    position = 0
+    for found in COMMENT_OR_LITERAL.finditer(text):
+        if not found[0].startswith("/"):
+            parts += plain[position : found.start()], found[0]
+            position = found.end()
+    return "".join(parts) + plain[position:]

@@ -6,25 +6,71 @@ from html import unescape
 from itertools import chain
 from typing import NamedTuple
 
+import msgspec
 from selectolax.lexbor import LexborNode
 
 from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces
 from crawler.errors import ParseError
 
+_MAX_LINES = 5_000_000
+"""A gap in the numbers becomes blank lines, so a wild number must not be believed."""
 _LINE_START = re.compile(rb"""<div class=["']?line\b""", re.I)
 _LATER_PIECE = b'<section class="fragment">'
 """No div, which the end of a folded block would close."""
 _NUMBERED = re.compile(r"(\d{5,9})(?: (.*))?")
 # Doxygen's own spelling from 1.8.1 on, with nothing in it that needs an HTML parser.
 _PLAIN_NUMBER = re.compile(
-    r'<div class="line"><a [^>]*+></a><span class="lineno">'
+    r'<div class="line">(?:<a [^>]*+></a>)?<span class="lineno">'
     r"(?:<a [^>]*+>)? *+(\d{1,9})(?:</a>)?</span>(?:&#160;)?"
 )
 _PLAIN_TAG = re.compile(r"<[^>]*+>?")
 _PLAIN_LINK = re.compile(
     r'<span class="preprocessor">[^<>]*+<a class="code" href="([^"<>]*)"[^<>]*>([^<>]*)</a>'
 )
-_COMMON_ENTITIES = {"&#160;": "\xa0", "&quot;": '"', "&lt;": "<", "&gt;": ">", "&#39;": "'"}
+_HTML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_SPAN = re.compile(r'<span class="(\w+)">|</span>')
+_TAG_BETWEEN_WORDS = re.compile(r"(?<=\w)<(?=[^>]*+>(?:<[^>]*+>)*+\w)")
+_TOUCHING_WORDS = re.compile(
+    r"</(?:a>(?<=\w</a>)(?=(?:<\w[^>]*+>)?\w)|span>(?<=\w</span>)(?=<a [^>]*+>\w)"
+    r'|span>(?=<span class="keyword\w*+">\w)(?:(?<=signed</span>)|(?<=const</span>)))'
+)
+"""Where `unsigned/** why */int` lost its comment. Not any tag will do: Doxygen colours the `int`
+of `Pointer` in a template's head."""
+_CONTROL_PICTURE = re.compile(rb"&#x24([01][0-9A-Fa-f]);")
+_COMMON_ENTITIES = {
+    "&#160;": " ",
+    "&nbsp;": " ",
+    "&quot;": '"',
+    "&lt;": "<",
+    "&gt;": ">",
+    "&#39;": "'",
+}
+
+
+class Run(NamedTuple):
+    """A stretch of a line that Doxygen colours alike."""
+
+    style: str
+    """Such as `comment`, `preprocessor` or `keyword`. Empty for plain code."""
+    text: str
+
+
+class Line(msgspec.Struct, frozen=True, gc=False):
+    """One line that a listing shows."""
+
+    number: int
+    text: str
+    markup: str
+    """Empty up to Doxygen 1.8.0, where one tag may span many lines."""
+
+    def spaced_text(self) -> str:
+        """The text, with a space wherever a tag stands between two words."""
+        return _texts_of([_TAG_BETWEEN_WORDS.sub(" <", self.markup)])[0]
+
+    def runs(self) -> list[Run]:
+        parts = _SPAN.split(self.markup)
+        styled = zip(["", *parts[1::2]], _texts_of(parts[::2]), strict=True)
+        return [Run(style or "", text) for style, text in styled if style or text]
 
 
 class Lines(NamedTuple):
@@ -32,37 +78,59 @@ class Lines(NamedTuple):
 
     head: Document
     """The start of the page, with its title."""
-    numbered: list[tuple[str, str]] | None
-    """Each line's number and text. None if the page holds no code."""
+    numbered: list[Line] | None
+    """None if the page holds no code."""
     hrefs: dict[str, str]
     """Where the names in directives link to."""
     ending: Ending
 
 
 def read_lines(body: bytes) -> Lines:
+    # Doxygen writes a control character as an entity for its picture, but a real picture as it is.
+    body = _CONTROL_PICTURE.sub(lambda found: bytes([int(found[1], 16)]), body)
     return _read_plain(body) or read_any_spelling(body)
 
 
 def _read_plain(body: bytes) -> Lines | None:
     """The fast path. A large site's listings would keep an HTML parser busier than the network."""
     try:
-        markup = body.decode()
+        page = body.decode()
     except UnicodeError:
         return None
-    head, *parts = _PLAIN_NUMBER.split(markup)
-    numbers, lines = parts[::2], parts[1::2]
-    if not lines or len(lines) != markup.count('"lineno"') or "</html>" not in lines[-1]:
+    head, *parts = _PLAIN_NUMBER.split(page)
+    numbers, markups = list(map(int, parts[::2])), parts[1::2]
+    if not markups or len(markups) != page.count('"lineno"') or "</html>" not in markups[-1]:
         return None
-    lines[-1] = lines[-1].partition("</div>")[0]
-    code = "\0".join(lines)
+    markups[-1] = markups[-1].partition("</div>")[0]
+    code = "\0".join(markups)
+    if (
+        "<!" in code
+        or code.count("<") != code.count(">")
+        or "\0" in page
+        or max(numbers) > _MAX_LINES
+    ):
+        return None
+    hrefs = {unescape(name): unescape(href) for href, name in _PLAIN_LINK.findall(code)}
+    lines = list(map(Line, numbers, _texts_of(markups), markups))
+    return Lines(Document(head.encode()), lines, hrefs, Ending(closed=True))
+
+
+def _texts_of(markups: list[str]) -> list[str]:
+    code = _TOUCHING_WORDS.sub(" ", "\0".join(markups))
     text = _PLAIN_TAG.sub("", code).replace("\n", "").replace("\r", "")
-    if ">" in text or "<!" in code or text.count("\0") != len(lines) - 1:
-        return None
     for entity, character in _COMMON_ENTITIES.items():
         text = text.replace(entity, character)
-    numbered = list(zip(numbers, unescape(text).split("\0"), strict=True))
-    hrefs = {unescape(name): unescape(href) for href, name in _PLAIN_LINK.findall(code)}
-    return Lines(Document(head.encode()), numbered, hrefs, Ending(closed=True))
+    # Doxygen puts a zero-width joiner into `\(`, to keep MathJax from reading it.
+    texts = unescape(text).replace("\\\u200d", "\\").split("\0")
+    if len(texts) != len(markups):
+        raise ParseError("the listing has a tag that runs over the end of its line")
+    return texts
+
+
+def _line_number(digits: str) -> int:
+    if not (digits.isdecimal() and len(digits) < 10 and (number := int(digits)) <= _MAX_LINES):
+        raise ParseError("the listing has a line without a sound number")
+    return number
 
 
 def read_any_spelling(body: bytes) -> Lines:
@@ -71,7 +139,7 @@ def read_any_spelling(body: bytes) -> Lines:
     if _fragment(head) is None:
         return Lines(head, None, {}, head.ending)
     ending = NOTHING_YET
-    numbered: list[tuple[str, str]] = []
+    numbered: list[Line] = []
     hrefs: dict[str, str] = {}
     for document in chain([head], documents):
         ending = ending.followed_by(document.ending)
@@ -88,15 +156,24 @@ def _fragment(document: Document) -> LexborNode | None:
     return tree.css_first(".contents .fragment") or tree.css_first(".fragment, pre")
 
 
-def _numbered_lines(fragment: LexborNode) -> Iterator[tuple[str, str]]:
-    numbers = fragment.css("span.lineno")
-    for number in numbers:
-        digits = number.text()
-        line = (number.parent or number).text().partition(digits)[2]
-        yield digits.strip(), line.removeprefix("\xa0").replace("\n", "")
-    if not numbers:  # Up to Doxygen 1.8.0, a <pre> holds lines that start with their numbers.
-        text = fragment.text()
-        lines = list(filter(None, map(_NUMBERED.fullmatch, text.split("\n"))))
-        if text.strip() and not lines:
-            raise ParseError("the listing has no line numbers")
-        yield from ((found[1], found[2] or "") for found in lines)
+def _numbered_lines(fragment: LexborNode) -> Iterator[Line]:
+    if spans := fragment.css("span.lineno"):
+        numbers = [_line_number(span.text().strip()) for span in spans]
+        markups = [_markup_after(span) for span in spans]
+        yield from map(Line, numbers, _texts_of(markups), markups)
+        return
+    # Up to Doxygen 1.8.0, a <pre> holds lines that start with their numbers.
+    text = fragment.text().replace("\xa0", " ")
+    lines = list(filter(None, map(_NUMBERED.fullmatch, text.split("\n"))))
+    if text.strip() and not lines:
+        raise ParseError("the listing has no line numbers")
+    yield from (Line(_line_number(found[1]), found[2] or "", "") for found in lines)
+
+
+def _markup_after(number: LexborNode) -> str:
+    """The rest of a line, spelled as Doxygen spells it, whatever a host has made of it."""
+    parts, node = [], number.next
+    while node and not (markup := node.html or "").startswith('<span class="lineno"'):
+        parts.append(markup)
+        node = node.next
+    return _HTML_COMMENT.sub("", "".join(parts)).removeprefix("&nbsp;")

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     UNLINKED = "unlinked"
     UNCHECKED = "unchecked"
     LISTING_DIFFERS = "listing_differs"
+    LISTING_UNCLEAR = "listing_unclear"
     COMPUTED = "computed"
     MODULES = "modules"
     OTHER_LANGUAGE = "other_language"
@@ -43,6 +44,7 @@ _WORDS = {
     Reason.UNLINKED: "an unlinked include may name a listed file, or another of that name",
     Reason.UNCHECKED: "its maps may be stale or misleading, and no page could be had to check them",
     Reason.LISTING_DIFFERS: "its listing and its page differ about an include",
+    Reason.LISTING_UNCLEAR: "its listing does not show its code for sure",
     Reason.COMPUTED: "it includes a header that a macro names",
     Reason.MODULES: "the site does not show which files its module imports name",
     Reason.OTHER_LANGUAGE: "it is not C or C++, and Doxygen does not show its language's imports",

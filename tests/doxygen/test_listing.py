@@ -97,7 +97,10 @@ def test_the_fast_path_reads_what_the_html_parser_does(version):
     for body in bodies:
         fast, general = read_lines(body), read_any_spelling(body)
         assert len(fast.head.utf8) < len(general.head.utf8)
-        assert fast.numbered == general.numbered and fast.hrefs == general.hrefs
+        assert [(line.number, line.text, line.runs()) for line in fast.numbered] == [
+            (line.number, line.text, line.runs()) for line in general.numbered
+        ]
+        assert fast.hrefs == general.hrefs
 
 
 @pytest.mark.parametrize(
@@ -126,8 +129,9 @@ def test_listings_are_equal_only_if_their_texts_are():
         (site_files()["2.0/page_8cpp.html"], "expected the listing of page.cpp"),
         (site_files()["2.0/log_8h_source.html"], "expected the listing of page.cpp"),
         (model.listing("page.cpp", ["a"]).replace(b"    1", b"999999999"), "sound number"),
+        (model.listing("page.cpp", ["a"]).replace(b"    1", b""), "sound number"),
     ],
-    ids=["cut", "page", "another", "wild-number"],
+    ids=["cut", "page", "another", "wild-number", "no-number"],
 )
 def test_what_is_not_the_whole_listing_is_refused(body, message):
     with pytest.raises(ParseError, match=message):

@@ -1,0 +1,118 @@
+"""Listings that are not the source, each from real Doxygen."""
+
+import re
+
+import pytest
+
+from crawler.doxygen.errors import UnclearListingError
+from crawler.doxygen.listing import listing_text
+from crawler.snapshots.texts import cached_texts
+from crawler.store.cache import Cache
+from tests.doxygen.test_round_trip import tokens
+from tests.support import model
+from tests.support.doxygen import run_doxygen, write_files
+
+BANNER = "/*//////////\n  Copyright\n//////////*/\n"
+RECOVERED = {
+    "banner": BANNER + '#pragma once\n#include "secret.h"\n/// Why.\nstruct A {}; /* Plain. */\n',
+    "unguarded": BANNER + "int a;\n" + BANNER + "int b;\n",
+    "unused": '/* Not used:\n/// Why.\n#include "secret.h"\n*/\nint a;\n',
+    "endif": "#if A && defined(B)\n/** Why. */ int a;\n#endif\n/** Why. */ int b;\n",
+    "macro": "#define M(x) \\\n  /** Why,\n   * at length. */ \\\n  int x;\nint a;\n",
+    "namespaces": "#define BEGIN namespace a {\n/// Why.\n#define END }\n",
+    "touching": "unsigned/** Why. */int a;\ntemplate <class Pointer> struct B {};\n",
+    "controls": '\f#include <a>\nconst char* a = "\x1b\\\\(\u241b";\n',
+    "secret": "int s;\n",
+}
+UNCLEAR = {
+    "twice": (BANNER + '#include "secret.h"\n/// Why.\nint a;\n', "line 2: a comment may end"),
+    "define": ("#define A 1\n/** Why. */ int a;\nint b;\n", "line 1: code from a dropped"),
+    "comment": ("// Plain.\n/** Why. */ LAST\nint b;\n", "line 1: code from a dropped"),
+    "raw": ('auto a = R"(\n/// Data.\n)";\n', "line 1: lines were dropped inside a raw"),
+}
+PLAIN = {"HAVE_DOT": "NO", "GENERATE_XML": "NO", "EXTRACT_ALL": "NO"}
+
+
+@pytest.fixture(scope="module")
+def html(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("listings")
+    texts = RECOVERED | {name: text for name, (text, _) in UNCLEAR.items()}
+    source = write_files(folder / "in", {f"{name}.h": text for name, text in texts.items()})
+    return run_doxygen(source, folder / "out", **PLAIN)
+
+
+def text_of(html, name):
+    return listing_text((html / f"{name}_8h_source.html").read_bytes())
+
+
+@pytest.mark.parametrize("name", RECOVERED)
+def test_the_code_comes_back_at_its_own_lines(html, name):
+    assert tokens(text_of(html, name)) == tokens(RECOVERED[name])
+
+
+@pytest.mark.parametrize("name", UNCLEAR)
+def test_what_cannot_be_told_is_not_guessed(html, name):
+    with pytest.raises(UnclearListingError, match=UNCLEAR[name][1]):
+        text_of(html, name)
+
+
+def test_no_answer_rests_on_an_unclear_listing(html, crawl, tmp_path):
+    graph = crawl.graph(html, version=None)
+    unclear = {f["path"]: f for f in graph["files"] if f.get("reason_code") == "listing_unclear"}
+    assert set(unclear) == {f"{name}.h" for name in UNCLEAR}
+    assert unclear["twice.h"]["status"] == "unknown" and "line 2" in unclear["twice.h"]["notes"][0]
+    assert [(i["from"], i["to"], i["line"]) for i in graph["includes"]] == [
+        ("banner.h", "secret.h", 5)
+    ]
+    with Cache(None) as cache:
+        manifest, _ = cache.published_and_pending(graph["site"], ".")
+        assert set(cached_texts(cache, manifest)) == {f"{name}.h" for name in RECOVERED}
+    for header, code in (("banner.h", 4), ("twice.h", 3)):
+        rule = f'[[rule]]\nname = "r"\nkind = "forbidden"\nfrom = "{header}"\nto = "secret.h"\n'
+        (tmp_path / "rules.toml").write_text(rule)
+        assert crawl("check", "--rules", "rules.toml", "--base-url", html).code == code
+
+
+def test_a_page_does_not_settle_a_file_whose_listing_is_unclear(tmp_path, crawl):
+    files = {"a.h": '#include "b.h"\n' + UNCLEAR["raw"][0], "b.h": "int b;\n"}
+    html = run_doxygen(write_files(tmp_path / "in", files), tmp_path / "out", HAVE_DOT="NO")
+    graph = crawl.graph(html, "--listings", "all", version=None)
+    assert [file["status"] for file in graph["files"]] == ["partial", "known"]
+    assert [(i["to"], i["certainty"]) for i in graph["includes"]] == [("b.h", "proven")]
+
+
+def test_clang_assisted_listings_get_their_backslashes_back(tmp_path):
+    sure = "#define T(x) \\\n  struct x {};\nT(A)\n#if defined(A) \\\n  || B\nint a;\n#endif\n"
+    files = {
+        "sure.h": sure,
+        "either.h": "#define A B\n  static\n#undef A\n",
+        "glued.h": "/* A long line,\n*/ Size size;\n",
+    }
+    source = write_files(tmp_path / "in", files)
+    html = run_doxygen(source, tmp_path / "out", CLANG_ASSISTED_PARSING="YES", **PLAIN)
+    assert text_of(html, "sure") == sure
+    for name, cause in (("either", "may or may not continue"), ("glued", "spaces between")):
+        with pytest.raises(UnclearListingError, match=cause):
+            text_of(html, name)
+
+
+def test_the_end_of_a_comment_that_a_newer_doxygen_failed_to_hide():
+    lines = ["int a;", "HIDDEN", '<span class="comment"> * more</span>', "END", "int b;"]
+    body = model.listing("a.h", lines).replace(b"END", b'<span class="comment"> */</span>')
+    body = re.sub(rb".*HIDDEN.*\n", b"", re.sub(rb"Doxygen [\d.]+", b"Doxygen 1.14.0", body))
+    assert tokens(listing_text(body)) == tokens("int a;\n\n\n\nint b;\n")
+    with pytest.raises(UnclearListingError, match="the start of a comment was dropped"):
+        listing_text(body.replace(b"comment", b""))
+
+
+@pytest.mark.parametrize("href", ["HTML/S/2.html", ""])
+def test_an_include_that_links_to_htags_is_found_by_its_spelling(tmp_path, crawl, href):
+    files = {"api.h": '#include "x/a.h"\n#include <vector>\n', "x/a.h": "int a;", "y/a.h": "int b;"}
+    source = write_files(tmp_path / "in", files)
+    html = run_doxygen(source, tmp_path / "out", HAVE_DOT="NO", VERBATIM_HEADERS="NO")
+    page = html / "api_8h.html"
+    assert 'href="x_2a_8h.html"' in page.read_text()
+    page.write_text(page.read_text().replace('href="x_2a_8h.html"', f'href="{href}"'))
+    graph = crawl.graph(html, version=None)
+    assert [(i["to"], i["certainty"]) for i in graph["includes"]] == [("x/a.h", "proven")]
+    assert [external["name"] for external in graph["externals"]] == ["vector"]
