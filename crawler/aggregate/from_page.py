@@ -52,6 +52,11 @@ def _unlinked(
     resolution = resolver.resolve(
         file, line.spelled, Form.QUOTES if line.is_quoted else Form.BRACKETS
     )
+    if line.is_documented:
+        paged = [other for other in resolution.files or namesakes if files[other].page]
+        if len(paged) > 1 and len(drawn.intersection(paged)) == 1:
+            paged = list(drawn.intersection(paged))
+        return Resolution(tuple(paged), is_certain=len(paged) == 1)
     if len(resolution.files) == 1 and files[resolution.files[0]].page:
         return Resolution()  # Doxygen would have linked it, so it found another file of that name.
     if resolution.is_certain:

@@ -16,6 +16,8 @@ from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pie
 # Any tag but those of an include list or an inline map, which must stay in one piece.
 _BOUNDARY = re.compile(rb"<(?!(?:code|a|br|map|area)\b)[a-z]", re.I)
 _LINE = re.compile(r'(?:#\s?include|#\s?import|import\b)\s?(?:"([^"]+)"|<([^>]+)>|([^<>";]+))\s?;?')
+_HTAGS_LINK = re.compile(r"(?:^|/)HTML/S/[^/]+$|^(?:\.\./)*(?:\.x?html?)?$", re.I)
+"""USE_HTAGS links to GNU Global's listing, or to nothing if Doxygen cannot find that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class IncludeLine:
     is_import: bool = False
     """Whether it names a module or package, as `import x` does and `#import` does not."""
     is_quoted: bool = False
+    is_documented: bool = False
+    """Whether Doxygen found a file with a page, though its link does not say which."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +94,12 @@ def _include_lines(codes: Iterable[LexborNode], page: str, links: Links) -> Iter
     for code in filter(_is_own_line, codes):
         if line := _LINE.fullmatch(plain_text(code)):
             link = code.css_first("a.el")  # Another project's page has `a.elRef`.
-            target = links.resolve(attribute(link, "href"), page, is_own=True) if link else None
+            href = attribute(link, "href") if link else ""
+            is_htags = link is not None and bool(_HTAGS_LINK.search(href))
+            target = None if is_htags else links.resolve(href, page, is_own=True)
             spelled = (line[1] or line[2] or line[3]).strip()
-            yield IncludeLine(spelled, target, not line[0].startswith("#"), line[1] is not None)
+            is_import, is_quoted = not line[0].startswith("#"), line[1] is not None
+            yield IncludeLine(spelled, target, is_import, is_quoted, is_documented=is_htags)
 
 
 def _is_own_line(code: LexborNode) -> bool:
