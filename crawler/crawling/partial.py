@@ -128,9 +128,10 @@ class PartialBuild:
         listed, file_list = self._files[file], self._evidence.file_list
         name = listed.source or ""
 
-        def parse(body: bytes) -> tuple[Listing, str]:
+        def parse(body: bytes) -> tuple[Listing, str | None]:
             listing = parse_listing(body, name, listed.name, file_list.ending, file_list.links)
-            return listing, listing_text(body)
+            has_text = is_c_family(listed.name) and not listing.doubt
+            return listing, listing_text(body) if has_text else None
 
         found = await resources.get(name, parse, Expect.LIKELY)
         if isinstance(found, Missing):
@@ -138,7 +139,7 @@ class PartialBuild:
             return
         listing, text = found
         self._evidence.listings[file] = listing
-        if is_c_family(listed.name):
+        if text is not None:
             self.texts[listed.path] = text
         for include in listing.includes:
             if include.form is not Form.MACRO:
