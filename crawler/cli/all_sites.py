@@ -93,7 +93,7 @@ def _table(sites: list[_Surveyed]) -> list[tuple[str, str, str, int, str]]:
     table = []
     for site in sites:
         for suffix, rows in (("", site.survey.rows), (" (conditional)", site.survey.conditional)):
-            for library in libraries(row for row in rows if row.kind == "foreign"):
+            for library in libraries(row for row in rows if row.third_party):
                 is_brief = on_terminal() and verbosity() < 1
                 headers = some_of(library.headers, 1 if is_brief else len(library.headers))
                 table.append(

@@ -11,10 +11,10 @@ from crawler.analysis.compare.externals import ExtraExternals
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import ExternalsNotReadError, bracketed, under_folder
-from crawler.model.external_kinds import ExternalKind
+from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, Graph
 from crawler.model.known_headers import STANDARD_HEADERS
-from crawler.model.listed_paths import normal_spelling
+from crawler.model.listed_paths import ListedPaths, normal_spelling
 
 _ORDER: tuple[ExternalKind, ...] = ("standard", "foreign", "unlisted", "ambiguous")
 
@@ -28,6 +28,8 @@ class ExternalHeader(msgspec.Struct, frozen=True):
     includers: tuple[str, ...]
     kind: ExternalKind = "foreign"
     library: str = ""
+    third_party: bool = False
+    """It is `foreign`, or is `unlisted` only because of its quotes, as `"half/half.hpp"` is."""
 
 
 class ExternalsSurvey(msgspec.Struct, frozen=True):
@@ -112,6 +114,16 @@ def _rows(
     for include in includes:
         if is_under(include.source):
             includers[include.name].add(include.source)
+    kinds = ExternalKinds(ListedPaths(index.paths), index.graph.versions[0].project_name)
+    folders = {folder for path in index.paths for folder in path.split("/")[:-1]}
+
+    def is_third_party(name: str) -> bool:
+        """The graph takes a quoted path for the library's own, which is safe for doubts."""
+        kind, (top, slash, _) = index.kinds[bracketed(name)], name.partition("/")
+        if kind == "unlisted" and slash and top not in folders:
+            kind = kinds.kind_of(Spelling(name, is_quoted=False), "")
+        return kind == "foreign"
+
     rows = (
         ExternalHeader(
             name,
@@ -119,6 +131,7 @@ def _rows(
             tuple(sorted(files)),
             index.kinds[bracketed(name)],
             library_of(name),
+            is_third_party(name),
         )
         for name, files in includers.items()
     )
@@ -129,9 +142,11 @@ def libraries(rows: Iterable[ExternalHeader]) -> list[Library]:
     """The standard library, other people's by their includers, then the library's own."""
     groups: defaultdict[tuple[str, ExternalKind], list[ExternalHeader]] = defaultdict(list)
     for row in rows:
-        groups[row.library, row.kind].append(row)
+        groups[row.library, "foreign" if row.third_party else row.kind].append(row)
     found = (
-        Library(*key, tuple(r.name for r in group), len({f for r in group for f in r.includers}))
-        for key, group in groups.items()
+        Library(
+            name, kind, tuple(r.name for r in rows), len({f for r in rows for f in r.includers})
+        )
+        for (name, kind), rows in groups.items()
     )
     return sorted(found, key=lambda each: (_ORDER.index(each.kind), -each.includers, each.name))
