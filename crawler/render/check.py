@@ -136,16 +136,15 @@ def _shared_finding(shared: SharedCause) -> Finding:
     if not first.cause:
         return _finding(first)
     file, *dropped = first.cause
-    if dropped:
-        losers = sorted(shared.headers, key=lambda header: header != file)
-        verb = "provides" if len(losers) == 1 else "provide"
-        subject = "it" if losers == [file] else some_of(losers)
-        message = f"No longer includes {dropped[0]}, so {subject} no longer {verb} {names}"
+    others = [header for header in shared.headers if header != file]
+    if dropped and file not in shared.headers:
+        verb = "provide" if others[1:] else "provides"
+        message = f"No longer includes {dropped[0]}, so {some_of(others)} no longer {verb} {names}"
     else:
-        others = [header for header in shared.headers if header != file]
         home = f", which {'are' if shared.names[1:] else 'is'} in {first.now_in}"
+        why = f", as it no longer includes {dropped[0]}" if dropped else home * bool(first.now_in)
         echo = f"; nor {'do' if others[1:] else 'does'} {some_of(others)}" if others else ""
-        message = f"No longer provides {names}{home if first.now_in else ''}{echo}"
+        message = f"No longer provides {names}{why}{echo}"
     return replace(_finding(first), file=file, message=message)
 
 

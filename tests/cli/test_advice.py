@@ -83,7 +83,9 @@ def test_keeps_providing_with_a_baseline(ask):
     assert ran.code == 4
     assert "keeps: include/tidepool/csv.h moved to include/tidepool/io/csv.h\n" in ran.out
     lost = "store.h no longer provides tidepool::ReadAll, which is in include/tidepool/reader.h\n"
-    assert lost in ran.out
+    assert lost in check(ask, KEEPS, "--against", "1.0", "--all").out
+    (line,) = (line for line in ran.out.splitlines() if "ReadAll" in line)
+    assert line.endswith("nor does include/tidepool/tidepool.h. Fix: #include <tidepool/reader.h>")
     flags = ("--against", "1.0", "--baseline", "baseline.json")
     assert check(ask, KEEPS + BUDGET, *flags, "--update-baseline").code == 0
     entries = json.loads(Path("baseline.json").read_text())["accepted"]
