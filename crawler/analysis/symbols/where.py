@@ -1,12 +1,14 @@
 """Which header declares a name, in each version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.symbols.declared_code import Excerpt, declarations_at, members
 from crawler.analysis.symbols.name_doubt import NameDoubt, unparsed_doubt
 from crawler.analysis.symbols.provides import Place, Providers
 from crawler.errors import UsageError
@@ -14,6 +16,9 @@ from crawler.model.graph import Graph
 from crawler.model.names import Names, unqualified
 from crawler.model.paths import is_source_file
 
+Version = tuple[Graph, Names | None] | tuple[Graph, Names | None, Mapping[str, str]]
+
+TEXT_MATCH = "text_match"
 _MAX_SUGGESTIONS = 5
 _NAMELESS = ("using_directive", "members", "specialisation")
 
@@ -24,10 +29,13 @@ class WhereRow(msgspec.Struct, frozen=True):
     version: str
     name: str
     kind: str
+    """`text_match` for a member, which is found by its text alone."""
     file: str
     line: int
     forward: bool = False
     condition: str | None = None
+    code: str | None = None
+    """Its text, if the version's texts were given and the version before has it otherwise."""
 
 
 class Absence(msgspec.Struct, frozen=True):
@@ -49,23 +57,25 @@ class Where(msgspec.Struct, frozen=True):
     """Near names, if there are no rows."""
 
 
-def where(versions: Iterable[tuple[Graph, Names | None]], name: str) -> Where:
+def where(versions: Iterable[Version], name: str) -> Where:
     """Find `name`, which may be qualified in full, in part or not at all, in each version.
 
     A leading `::` asks for that very name. A source file is shown only if no header declares it.
+    A version that comes with its texts, from `load_texts`, also gives members and each row's code.
     """
     wanted = _plain(name)
     rows: list[WhereRow] = []
     absences = []
     known: set[str] = set()
-    for graph, names in versions:
+    last_seen: dict[tuple[str, str, bool], Excerpt | None] = {}
+    for graph, names, *texts in versions:
         version, providers = graph.versions[0].name, Providers(graph, names)
-        if places := _best(list(_matches(providers, wanted))):
-            rows += [
-                WhereRow(version, d.name, d.kind, path, d.line, d.forward, d.condition)
-                for path, d in places
-            ]
-        elif names is None:
+        found = list(_rows(providers, wanted, texts[0] if texts else {}))
+        rows += (_with_changed_code(row, excerpt, last_seen) for row, excerpt in found)
+        last_seen = {(row.name, row.file, row.forward): excerpt for row, excerpt in found}
+        if found:
+            continue
+        if names is None:
             absences.append(Absence(version, "cannot_tell"))
         else:
             doubt = _doubt(providers, wanted)
@@ -78,6 +88,31 @@ def where(versions: Iterable[tuple[Graph, Names | None]], name: str) -> Where:
             )
             known |= providers.lookup.entities
     return Where(wanted, tuple(rows), tuple(absences), () if rows else _near(wanted, known))
+
+
+def _rows(
+    providers: Providers, wanted: str, texts: Mapping[str, str]
+) -> Iterator[tuple[WhereRow, Excerpt | None]]:
+    version, places = providers.graph.versions[0].name, list(_matches(providers, wanted))
+    seen: set[tuple[str, int]] = set()
+    for path, d in _best(list(places)):
+        overloads = (o.line for p, o in places if (p, o.name, o.kind) == (path, d.name, d.kind))
+        numbers = [d.line] if d.kind == "namespace" else list(overloads)
+        excerpt = declarations_at(texts[path], d.name, numbers) if path in texts else None
+        seen.update((path, number) for number in numbers)
+        yield WhereRow(version, d.name, d.kind, path, d.line, d.forward, d.condition), excerpt
+    for each in members(texts, wanted):
+        if (each.file, each.line) not in seen:
+            yield WhereRow(version, each.name, TEXT_MATCH, each.file, each.line), each.excerpt
+
+
+def _with_changed_code(
+    row: WhereRow, excerpt: Excerpt | None, before: Mapping[tuple[str, str, bool], Excerpt | None]
+) -> WhereRow:
+    was = before.get((row.name, row.file, row.forward))
+    if excerpt is None or (was and was.tokens == excerpt.tokens):
+        return row
+    return replace(row, code=excerpt.text)
 
 
 def all_declarations(names: Names) -> dict[str, list[Place]]:
