@@ -1,12 +1,12 @@
 """Credentials for private docs. They live in memory only, as one header's value."""
 
 import base64
-import netrc
 import os
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from crawler.errors import UsageError
+from crawler.fetch.netrc import netrc_login
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,5 @@ def for_url(url: str) -> Credentials | None:
         return None
     if parts.username:
         return Credentials.basic(unquote(parts.username), unquote(parts.password or ""))
-    try:
-        # Not authenticators(): a `default` entry would go to every site crawled.
-        entry = netrc.netrc(os.environ.get("NETRC")).hosts.get(parts.hostname or "")
-    except OSError:
-        return None
-    except (netrc.NetrcParseError, UnicodeError):
-        # The parser's message quotes the file, which holds passwords.
-        raise UsageError(
-            "Cannot read your netrc file. Check its syntax and that only you can read it, "
-            "or set NETRC to another file."
-        ) from None
-    return Credentials.basic(entry[0], entry[2] or "") if entry else None
+    login = netrc_login(parts.hostname or "")
+    return Credentials.basic(*login) if login else None

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Protocol, TypeVar
 
+from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.folder import FolderFetcher
 from crawler.fetch.outcomes import (
@@ -69,5 +70,8 @@ async def open_fetcher(
     fetcher = HttpFetcher(site, options, credentials)
     try:
         yield fetcher
+    except SiteError as error:
+        fetcher.name_proxy_in(error)
+        raise
     finally:
         await fetcher.close()

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from crawler.errors import UsageError
 from crawler.fetch.http.body import BodyError, BodyTooLargeError, read_body
+from crawler.fetch.http.proxies import proxy_for
 from crawler.fetch.http.tls import tls_context, why_untrusted
 from crawler.fetch.outcomes import Failed, Fault
 from crawler.model.options import Options
@@ -96,18 +96,18 @@ class Client:
 
     def _new_transport(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
         context = self._tls if url.scheme == "https" else self._no_tls
-        address = _proxy_for(url)
-        if address is None:
+        proxy = proxy_for(str(url))
+        if proxy is None:
             return httpx.AsyncHTTPTransport(context)
         try:
-            proxy_context = self._tls if address.startswith("https") else None
+            proxy_context = self._tls if proxy.url.startswith("https") else None
             return httpx.AsyncHTTPTransport(
-                context, proxy=httpx.Proxy(address, ssl_context=proxy_context)
+                context, proxy=httpx.Proxy(proxy.url, ssl_context=proxy_context)
             )
         except (ValueError, ImportError, httpx.InvalidURL):
             # The proxy's URL may hold a password, so it is not quoted.
             raise UsageError(
-                "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used. "
+                f"The proxy in {proxy.setting} cannot be used. "
                 "Give an http:// or https:// URL, or install httpx[socks] for SOCKS."
             ) from None
 
@@ -131,11 +131,3 @@ class Client:
                 cause = os.strerror(link.errno) if link.errno > 0 else link.strerror or cause
             link = link.__cause__ or link.__context__
         return Failed(Fault.NETWORK, cause[:200].rstrip(".") or "the connection was closed")
-
-
-def _proxy_for(url: httpx.URL) -> str | None:
-    proxies = getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"

@@ -6,6 +6,7 @@ from functools import partial
 from time import monotonic
 from typing import TypeVar
 
+from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.http.circuit_breaker import CircuitBreaker
 from crawler.fetch.http.client import Client
@@ -47,6 +48,12 @@ class HttpFetcher:
 
     async def close(self) -> None:
         await self._client.close()
+
+    def name_proxy_in(self, error: SiteError) -> None:
+        """Whatever seems wrong with the site may be the proxy's doing, even a 404."""
+        if proxy := self._session.proxy:
+            named = "" if str(proxy) in str(error) else f" The site was asked through {proxy}."
+            error.args = (f"{error}{named} To go without the proxy, add the host to NO_PROXY.",)
 
     def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> "HttpBuildFetcher":
         return HttpBuildFetcher(self._site, self._session, self._options, file_list, parse)

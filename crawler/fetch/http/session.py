@@ -12,6 +12,7 @@ from crawler.fetch import scope
 from crawler.fetch.credentials import Credentials
 from crawler.fetch.http.circuit_breaker import CircuitBreaker
 from crawler.fetch.http.client import PROXY_LOGIN, Client, Reply
+from crawler.fetch.http.proxies import proxy_for
 from crawler.fetch.http.retry import with_retries
 from crawler.fetch.http.robots import Robots
 from crawler.fetch.http.statuses import (
@@ -51,10 +52,23 @@ class Session:
         self._options = options
         self._credentials = credentials
         self._throttle = Throttle(options.rate)
+        self.proxy = proxy_for(site.url)
         self._robots: dict[str, Robots] = {}
         self._reading_robots = asyncio.Lock()
 
     async def attempt(
+        self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
+    ) -> Outcome[T]:
+        outcome = await self._follow(name, parse, validators, timeout)
+        return self._naming_proxy(outcome) if isinstance(outcome, Failed) else outcome
+
+    def _naming_proxy(self, failure: Failed) -> Failed:
+        """A proxy's own refusals and error pages look like the site's."""
+        if self.proxy is None or failure.fault in (Fault.ROBOTS, Fault.LIMIT):
+            return failure
+        return replace(failure, cause=f"{failure.cause}, through {self.proxy}")
+
+    async def _follow(
         self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
     ) -> Outcome[T]:
         url = self._served_from.url_of(name)
@@ -74,6 +88,7 @@ class Session:
                 return Failed(Fault.LEFT_SITE, cause, shown, location=shown)
             if moved_to == name and scope.origin_of(target) != scope.origin_of(url):
                 self._served_from = Site(_host_root(target) + urlsplit(self._site.url).path[1:])
+                self.proxy = proxy_for(target)
             url, name = target, moved_to
         return Failed(Fault.SERVER, f"it redirects more than {self._options.max_redirects} times")
 
@@ -85,7 +100,8 @@ class Session:
         if isinstance(reply, Failed):
             return reply
         if reply.status == PROXY_WANTS_LOGIN:
-            raise HostError(f"The proxy refused the request for {url} (HTTP 407); {PROXY_LOGIN}.")
+            refusal = f"HTTP 407, through {proxy_for(url) or 'a proxy'}"
+            raise HostError(f"The proxy refused the request for {url} ({refusal}); {PROXY_LOGIN}.")
         if reply.status == NETWORK_WANTS_LOGIN:
             raise HostError("Your network wants a login (HTTP 511). Sign in with a browser first.")
         wait = (
@@ -149,6 +165,7 @@ class Session:
         reply = await with_retries(attempt, self._options, self._options.retries)
         if isinstance(reply, Reply):
             return Robots(reply.body if has_whole_body(reply) else b"")
+        reply = self._naming_proxy(reply)
         if asked != root:
             reply = replace(
                 reply, fault=Fault.SERVER, cause=f"it redirects to {asked}: {reply.cause}"
