@@ -27,9 +27,12 @@ _RELEASE = re.compile(
         (?: (?: (?P<early>[-._]?(?:a|b|alpha|beta|rc|pre|preview|dev|snapshot|m))
               | (?(dotted)[-._]?[a-z]+|\.x) ) \d{0,9} (?:[-._]\d{1,9})* )?
         (?:\+[\w.]+)?
-    ) (?:/(?:html|docs?|doxygen|api))*""",
+    ) (?:/[a-z_][\w+-]*)*  # The build may lie in a subfolder, as in 2.4/reference.
+    """,
     re.I | re.X,
 )
+_RELEASE_FIELDS = 4
+"""How much of `version_order` says which release it is, whatever its folder is called."""
 _MOVING = re.compile(r"(?:.*/)?(?:latest|stable|current)(?:[-_/].*)?|\.", re.I)
 
 
@@ -100,10 +103,15 @@ def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[s
             raise UsageError(f"{selector} is no range of versions: {end} is not one. Write A..B.")
     if first and last and order(first) > order(last):
         raise UsageError(f"The range {selector} runs backwards. Write {last}..{first}.")
+
+    def bound(end: str) -> tuple[object, ...]:
+        """An end that is no folder's name stands for its release, as 2.4 for 2.4/reference."""
+        return order(end) if end in names else order(end)[:_RELEASE_FIELDS]
+
     return [
         name
         for name in names
         if (is_numbered(name) or name in (first, last))
-        and (not first or order(first) <= order(name))
-        and (not last or order(name) <= order(last))
+        and (not first or bound(first) <= order(name))
+        and (not last or order(name)[: len(bound(last))] <= bound(last))
     ]

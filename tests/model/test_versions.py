@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_numbered, selected, version_order
 from tests.support.answers import release_as
 
 RELEASES = """24.02 1 v3 2.x 1.2.x v1.0.0 en/v1.0 1.0/html armnn-24.02 release-1_2 releases/5
@@ -31,3 +31,10 @@ def test_prune_keeps_the_newest_release_whatever_else_is_cached(crawl, serve):
     crawl.ok("cache", "prune", "--keep", 1)
     kept = crawl.ok("cache", "list", "--json").json["versions"]
     assert [version["name"] for version in kept] == ["1.5", "latest"]
+
+
+@pytest.mark.parametrize("below", ["reference", "cpp/html", "c++"])
+def test_a_build_in_a_subfolder_sorts_by_its_release(below):
+    names = [f"{name}/{below}" for name in ("master", "2.4rc1", "2.4", "2.4.1", "2.10")]
+    assert sorted(sorted(names), key=version_order) == names
+    assert selected("2.4..2.4.1", dict.fromkeys(names)) == names[2:4]
