@@ -61,8 +61,18 @@ class Document:
         self.lowered = self.utf8.lower()
 
     def text_of(self, selector: str) -> str | None:
+        """What a reader sees of an element: not its scripts, nor a list to choose from."""
         node = self.tree.css_first(selector)
-        return (node and plain_text(node)) or None
+        if node is None:
+            return None
+        unseen = "script, style, noscript, template, option:not([selected])"
+        hidden = {
+            part.mem_id for each in node.css(unseen) for part in each.traverse(include_text=True)
+        }
+        shown = (
+            n for n in node.traverse(include_text=True) if n.is_text_node and n.mem_id not in hidden
+        )
+        return printable(" ".join("".join(n.text() for n in shown).split())) or None
 
     def is_titled(self, name: str) -> bool:
         titles = self.tree.css("title, .title, .headertitle, h1")

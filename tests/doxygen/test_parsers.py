@@ -168,3 +168,18 @@ def test_any_bytes_are_not_a_document_of_ours(body):
         with pytest.raises(ParseError):
             SAMPLES[kind][0](body)
     assert isinstance(parse_landing(body).links, tuple)
+
+
+@pytest.mark.parametrize(
+    ("markup", "number"),
+    [
+        ('<script>\n<!--\nshowPicker("Loom");\n//-->\n</script>', None),
+        ("1.2 <style>b {}</style><noscript>Turn on scripts</noscript>", "1.2"),
+        ("<select><option>1.0</option><option selected>2.0</option></select>", "2.0"),
+    ],
+)
+def test_the_project_number_is_what_a_reader_sees(markup, number):
+    title = f'<body><div id="projectname">Loom<span id="projectnumber">{markup}</span></div>'
+    body = model.file_list(["a.h"]).replace(b"<body>", title.encode())
+    listed = parse_file_list(body)
+    assert (listed.project_name, listed.project_number) == ("Loom", number)
