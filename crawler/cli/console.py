@@ -38,6 +38,11 @@ def on_terminal() -> bool:
     return sys.stdout.isatty()
 
 
+def draws_lines() -> bool:
+    """Whether standard output is a terminal that has box-drawing characters. cp1252 has none."""
+    return on_terminal() and bool("└".encode(sys.stdout.encoding or "ascii", "ignore"))
+
+
 def say(*lines: str) -> None:
     sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
 

@@ -68,9 +68,10 @@ def _usage_message(error: click.UsageError) -> str:
 
 def _tune_process() -> None:
     """Settings that suit our own process, and that a library must not force on its host."""
+    # On Windows, a pipe may be cp1252. A `?` for what it lacks would make two names look alike.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="backslashreplace")
     # A crawl builds many long-lived objects and few cycles, so frequent collection is wasted.
     gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)

@@ -9,7 +9,7 @@ import click
 
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import Exit, on_terminal, say, say_json, say_table
+from crawler.cli.console import Exit, draws_lines, on_terminal, say, say_json, say_table
 from crawler.cli.flags import file_argument, positive, version_option
 from crawler.cli.notes import asking, say_doubts, say_title
 from crawler.errors import UsageError
@@ -87,7 +87,7 @@ def _summary(answer: "Related", reverse: bool) -> str:
 
 
 def tree_lines(branches: Iterable["TreeNode"]) -> Iterator[str]:
-    tee, elbow, bar, gap = ("├── ", "└── ", "│   ", "    ") if on_terminal() else ("  ",) * 4
+    tee, elbow, bar, gap = ("├── ", "└── ", "│   ", "    ") if draws_lines() else ("  ",) * 4
     room = shutil.get_terminal_size().columns
     trunk: list[str] = []
     for branch in branches:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from crawler.cli.command import subcommand
 from crawler.cli.common import Common
-from crawler.cli.console import Exit, on_terminal, say, say_aside, say_json
+from crawler.cli.console import Exit, draws_lines, say, say_aside, say_json
 from crawler.cli.flags import file_argument, limit_option, version_option
 from crawler.cli.notes import asking, say_doubts, say_folded
 
@@ -56,7 +56,7 @@ def _say_answer(answer: "Why") -> None:
 
 
 def _say_chain(chain: Sequence[str]) -> None:
-    if on_terminal():
+    if draws_lines():
         say_folded(chain[0], *(f"{'  ' * n}└─ {path}" for n, path in enumerate(chain[1:])), "")
     else:
         say(" -> ".join(chain))
