@@ -10,6 +10,7 @@ import crawler
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import assert_exact
+from tests.support.rows import execute
 
 OLD = {"app.cpp": ["net.h", "log.h"], "net.h": ["buf.h"], "log.h": ["buf.h"], "buf.h": []}
 OLD |= {"z.h": [], "tool.cpp": ["z.h"]}
@@ -131,3 +132,16 @@ def test_a_token_in_each_page_is_no_change(crawl, serve):
     server.on(r"\.html", with_token)
     assert_exact(crawl.graph(server), model.answer(OLD))
     assert "Provisional" not in crawl.fetch(server, "--refresh").err
+
+
+def test_stored_names_are_kept_only_while_every_listing_is_the_same(crawl, serve):
+    def declared_after_crawling(text):
+        server.content = model.listings_site({"a.h": text})
+        crawl.graph(server, "--listings", "all", "--refresh", version=None)
+        was_kept = ("names",) in execute("SELECT pages FROM graph")
+        return was_kept, [each.name for each in crawler.load_names().of("a.h").declarations]
+
+    server = serve()
+    assert declared_after_crawling("int before();") == (False, ["before"])
+    assert declared_after_crawling("int before();") == (True, ["before"])
+    assert declared_after_crawling("int after();") == (False, ["after"])
