@@ -16,6 +16,7 @@ from crawler.doxygen.listing import Listing, listing_text, parse_listing
 from crawler.doxygen.page import parse_page
 from crawler.fetch.outcomes import Expect
 from crawler.fetch.pool import Pool
+from crawler.model.external_kinds import ExternalKinds, OwnSpelling, Spelling
 from crawler.model.graph import Graph, Version
 from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_c_family
@@ -113,6 +114,36 @@ class PartialBuild:
         """The files of which a listing leaves something open, and no page settles it."""
         by_file = self._resolver.by_file
         return {self._files[f].path for f in self._open_files() if by_file[f].on_page is None}
+
+    @property
+    def with_unsure_externals(self) -> set[str]:
+        """The files with an external header that other files' spellings may show to be our own.
+
+        `<export.h>` passes for the library's if any file writes `<name.h>` for a listed header.
+        """
+        listed, paths = self._evidence.file_list, self._spellings.paths
+        spelled = [
+            (self._files[file].path, Spelling(include.spelled, include.form is Form.QUOTES))
+            for file, listing in self._evidence.read_listings()
+            for include in listing.includes
+            if not (is_platform_header(include.spelled) or self.paths_of(include.spelled))
+        ]
+        if not spelled:
+            return set()
+        every_way = (
+            OwnSpelling(Spelling(path.split("/", depth)[-1], is_quoted=False), path)
+            for path in paths
+            for depth in range(path.count("/") + 1)
+        )
+        most = ExternalKinds(paths, listed.project_name, every_way)
+        one_way = [OwnSpelling(Spelling(self._files[0].path, is_quoted=True), self._files[0].path)]
+        in_brackets = (spelling._replace(is_quoted=False) for _, spelling in spelled)
+        least = ExternalKinds(paths, listed.project_name, one_way, in_brackets)
+        return {
+            path
+            for path, spelling in spelled
+            if most.kind_of(spelling, path) != least.kind_of(spelling, path)
+        }
 
     def _reach(
         self, files: Iterable[int], resolver: Resolver, resources: Resources, pool: Pool

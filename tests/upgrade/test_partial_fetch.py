@@ -105,7 +105,7 @@ def test_offline_what_was_not_read_is_never_a_pass_or_a_removal(upgrade):
     unread = upgrade("int n = lib::other1();", "--offline", header="other1.h")
     assert unread.code == 3 and "the cache lacks the listing" in unread.json["notes"][0]
     removed = upgrade("", "--offline", header="log.h")
-    assert kinds(removed) == [("cannot_tell", "header_unlisted")] and not removed.json["complete"]
+    assert kinds(removed) == [("cannot_tell", "header_removed")] and not removed.json["complete"]
     gone = upgrade("int n = lib::gone();", "--offline").json
     assert "is gone" not in gone["findings"][0]["message"] and not gone["complete"]
     assert kinds(upgrade("", header="log.h")) == [("breaks", "header_removed")]

@@ -127,7 +127,9 @@ async def _read_further(
     as_listed = {file.path: listed[file.url] for file in versions.old.graph.files if file.url}
     in_old = old.needing_maps
     needing_maps = new.needing_maps | {path for path in as_listed if as_listed[path] in in_old}
-    for reading in FurtherReading(versions, checked.code.files, checked.findings, needing_maps):
+    files, findings = checked.code.files, checked.findings
+    unsure = new.build.with_unsure_externals if new.build and findings else set()
+    for reading in FurtherReading(versions, files, findings, needing_maps, unsure):
         paths = reading.old and [as_listed[path] for path in reading.old if path in as_listed]
         if any([await old.add(paths), await new.add(reading.new)]):
             return True

@@ -5,15 +5,15 @@ answer that rests on more, and the headers to read for it, the likeliest first.
 """
 
 import posixpath
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from crawler.analysis.graph.public import is_header
 from crawler.analysis.symbols.provides import Provided
 from crawler.cpp.uses import words_of
 from crawler.model.findings import Finding
-from crawler.model.graph import Conditional, External, Graph, Include
-from crawler.model.known_headers import FAMOUS_LIBRARIES, is_platform_header
+from crawler.model.graph import Graph, Include
+from crawler.model.known_headers import FAMOUS_LIBRARIES
 from crawler.model.names import unqualified
 from crawler.upgrading.library.release import Release
 from crawler.upgrading.library.versions import Fate, Header, Versions
@@ -38,14 +38,16 @@ class FurtherReading:
         versions: Versions,
         files: Sequence[UserFile],
         findings: Sequence[Finding],
-        needing_maps: Collection[str],
+        needing_maps: Set[str],
+        with_unsure_externals: Set[str],
     ) -> None:
-        """`needing_maps` are the files of either release that only the maps can settle."""
+        """The last two are those of a `PartialBuild`: of either release, and of the new."""
         self._versions = versions
         self._old, self._new = versions.old, versions.new
         self._files = files
         self._findings = findings
         self._needing_maps = needing_maps
+        self._with_unsure_externals = with_unsure_externals
         self._headers = headers = versions.headers_in(files)
         self._before = self._old.providers.through(path for each in headers for path in each.old)
         self._after = self._new.providers.through(path for each in headers for path in each.new)
@@ -222,16 +224,8 @@ class FurtherReading:
 
     def _for_externals(self) -> Iterator[Reading]:
         """A header of the library's own that the site lacks casts doubt on every loss."""
-        graph, reached = self._new.graph, set(self._after.files)
-        folders = {folder for file in graph.files for folder in file.path.split("/")[:-1]}
-        externals: list[External | Conditional] = [
-            *graph.named_externals,
-            *(graph.conditional or ()),
-        ]
-        if self._of_uses and any(
-            _may_change_kind(e, folders) for e in externals if e.source in reached
-        ):
-            yield Reading(new=self._new.providers.public)
+        if self._of_uses and not self._with_unsure_externals.isdisjoint(self._after.files):
+            yield Reading(new=None)
 
 
 def _is_famous(spelled: str) -> bool:
@@ -263,13 +257,3 @@ def _called_like(name: str, headers: Iterable[str]) -> list[str]:
     alike = [path for path, stem in stems.items() if stem and (stem in word or word in stem)]
     alike.sort(key=lambda path: (abs(len(stems[path]) - len(word)), len(path), path))
     return alike[:_LIKELY_HEADERS]
-
-
-def _may_change_kind(external: External | Conditional, folders: Collection[str]) -> bool:
-    """Whether other spellings could turn another library's header into an unlisted one, or back."""
-    top, slash, _ = external.name.partition("/")
-    if external.kind not in ("foreign", "unlisted") or is_platform_header(external.name):
-        return False
-    if external.kind == "foreign":
-        return top in folders if slash else not _is_famous(external.name)
-    return bool(slash) and top not in folders

@@ -23,33 +23,30 @@ def gaps_of(
     ):
         reached = release.providers.through(paths)
         unread = sorted((reached.surely | reached.perhaps) - release.providers.names.files.keys())
-        if source.build:
-            yield from _of_excerpt(source, source.build.lacking, unread, offline)
-        elif unread:
-            yield _of_crawl(source, release, unread)
+        lacking = source.build.lacking if source.build else []
+        if lacking or source.needs_crawl:
+            yield _not_at_hand(source.version, lacking, unread, offline)
+        if unread := [path for path in unread if path not in lacking]:
+            yield _not_on_site(source, release, unread)
 
 
-def _of_excerpt(
-    source: ReleaseSource, lacking: Sequence[str], unread: Sequence[str], offline: bool
-) -> Iterator[str]:
-    cause, step = (
-        ("the cache lacks", "Leave out --offline.")
-        if offline
-        else ("the site did not give", "Try again later.")
-    )
-    if unread:
-        yield (
-            f"The names in {counted(len(unread), 'header')} of {source.version} were not checked, "
-            f"since {cause} the listing: {some_of(unread)}. {step}"
+def _not_at_hand(
+    version: str, lacking: Sequence[str], reached: Sequence[str], offline: bool
+) -> str:
+    cause = "the cache lacks" if offline else "the site did not give"
+    step = "Leave out --offline." if offline else "Try again later."
+    if unchecked := [path for path in lacking if path in reached]:
+        return (
+            f"The names in {counted(len(unchecked), 'header')} of {version} were not checked, "
+            f"since {cause} the listing: {some_of(unchecked)}. {step}"
         )
-    elif lacking or source.needs_crawl:
-        what = some_of(lacking) if lacking else "its other files"
-        yield f"More of {source.version} may change the findings, but {cause} {what}. {step}"
+    what = some_of(lacking) if lacking else "its other files"
+    return f"More of {version} may change the findings, but {cause} {what}. {step}"
 
 
-def _of_crawl(source: ReleaseSource, release: Release, unread: Sequence[str]) -> str:
+def _not_on_site(source: ReleaseSource, release: Release, unread: Sequence[str]) -> str:
     version = release.version
-    if not any(depth.reads_headers for depth in source.depths):
+    if not (source.build or any(depth.reads_headers for depth in source.depths)):
         return (
             f"Names were not checked: the cache lacks the source listings of {version}. Leave out "
             f"--offline, or run: {source.cached.command(version, '--listings', 'headers')}"
@@ -61,5 +58,5 @@ def _of_crawl(source: ReleaseSource, release: Release, unread: Sequence[str]) ->
         )
     return (
         f"The names in {counted(len(unread), 'header')} of {version} were not checked, "
-        f"since the site gave no listing: {some_of(unread)}."
+        f"since the site gave no listing that shows the code: {some_of(unread)}."
     )
