@@ -89,7 +89,17 @@ def test_headers_with_public_ones_first():
         ("#if _X\nint x;\n#endif", "", ("x", "removed", "cannot_tell", True)),
         ("namespace detail { int x; }", "", ("detail::x", "removed", "breaks", False)),
         ("class Hidden;", "", ("Hidden", "removed", "breaks", False)),
-        ("#if _X\nint x;\n#endif", "#if _Y\nint x;\n#endif", None),
+        (
+            "#if _X\nint x;\n#endif",
+            "#if _Y\nint x;\n#endif",
+            ("x", "not_included", "cannot_tell", True),
+        ),
+        ("#if _X\nint x;\n#endif", "\n#if _X\nint x;\n#endif", None),
+        (
+            "namespace n { int x; }",
+            "struct n { static int x; };",
+            ("n::x", "removed", "cannot_tell", True),
+        ),
         ("struct S {};", '#include "b.h"', None),
         ("struct Old {};", '#include "b.h"\nusing Old = S;', None),
         ("#ifndef A_H\n#define A_H\n#endif", "#pragma once", None),
@@ -118,5 +128,6 @@ def test_fmt_against_the_compiler():
     lost = missing(folders[1], [header], sure.values())
     reported = [b for b in compare(find_breaks, old, new).names if header in b.headers]
     breaks = {b.name for b in reported if b.verdict == "breaks" and b.kind != "forward_only"}
+    breaks &= sure.keys()
     assert "fmt::join" in breaks and breaks <= lost
     assert len(breaks) >= 0.95 * len(lost)

@@ -120,17 +120,20 @@ def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
         before, after = old.through([header]), new.through([header])
         suspects: set[str] = set()
         for path in was.keys() & before.files:
-            is_kept = path in after.surely or (path in after.perhaps and path in before.perhaps)
+            is_kept = path in after.surely or (
+                path in after.perhaps
+                and after.doubt_about_file(path) == before.doubt_about_file(path)
+            )
             suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
         losses = (lost(before, after, name) for name in sorted(suspects))
         yield from ((header, loss) for loss in losses if loss)
 
 
-def _offers(providers: Providers) -> dict[str, set[tuple[str, bool, bool]]]:
+def _offers(providers: Providers) -> dict[str, set[tuple[str, bool, str | None]]]:
     """Per file, what must stay the same for each of its names to be provided as before."""
     return {
         path: {
-            (found.name, found.forward, found.taken)
+            (found.name, found.forward, None if found.taken else found.condition or "")
             for found in file.declarations
             if found.kind not in UNNAMED and found.kind != "namespace"
         }

@@ -71,12 +71,12 @@ def _strength(provision: Provision) -> tuple[bool, bool, bool]:
 
 
 def _is_worse(was: Provision, now: Provision) -> bool:
-    """A name under an `#if` is no worse off under another, unless its whole header now is."""
+    """A name that was under an `#if` is no worse off while the condition stays the same."""
     if now.answer == "sure":
         return False
     if was.doubt is None or now.doubt is None or now.declaration is None:
         return True
-    return was.doubt.file == was.file and now.doubt.file != now.file
+    return was.doubt.condition != now.doubt.condition
 
 
 def _of_old_source(old: Provided, name: str, doubt: Doubt | None) -> Doubt | None:
@@ -99,7 +99,7 @@ def _other_sources(
             if not found.kind.startswith("namespace"):  # `namespace a {}` became `struct a {}`.
                 yield Doubt("member", path, found.name)
 
-    is_own = old.is_own(name)
+    is_own = was.kind != "namespace" and old.is_own(name)  # Anyone may open a namespace.
     # A type is defined only once, so a header that stood beside its definition has none.
     is_unique = was.kind in ("class", "enum", "enumerator") and not (was.forward or was.condition)
     known = {*old.possible_externals, *use.outside_headers}
@@ -107,7 +107,9 @@ def _other_sources(
     for header in (*new.possible_externals, *use.outside_headers):
         could_have_it = not is_own and not (is_unique and header in known)
         if is_platform_header(header):
-            could_have_it &= "::" not in name and not _CAMEL_CASE.match(name)
+            could_have_it &= (
+                was.kind != "namespace" and "::" not in name and not _CAMEL_CASE.match(name)
+            )
         else:  # Part of the library may have become a library of its own.
             could_have_it |= owner_of(header) not in known_libraries
         if could_have_it and header in new.possible_externals:

@@ -291,8 +291,12 @@ class Provided:
     def _spellings(self, name: str) -> list[str]:
         return self.providers.lookup.spellings(name, self.surely, self.perhaps)
 
+    def doubt_about_file(self, path: str) -> Doubt | None:
+        """Why one of `files` is only perhaps reached."""
+        return self._reached.doubt_of(self.providers.index.number[path])
+
     def _doubt_of(self, path: str, declaration: Declaration) -> Doubt | None:
-        if doubt := self._reached.doubt_of(self.providers.index.number[path]):
+        if doubt := self.doubt_about_file(path):
             return doubt
         if not declaration.taken:
             return Doubt("declared_if", path, condition=declaration.condition)

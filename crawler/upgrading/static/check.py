@@ -48,8 +48,8 @@ class _Check:
         self._includes = includes = Includes(versions, nodes)
         self._taken = UserConditions(versions, nodes, includes, codes).taken
         self._inclusion = inclusion = Inclusion(nodes, self._taken)
-        self._suspects = Suspects(versions, inclusion, includes, codes)
-        words = [self._suspects.in_file(number) for number in range(len(files))]
+        suspects = Suspects(versions, inclusion, includes, codes)
+        words = [suspects.in_file(number) for number in range(len(files))]
         self._user = user = UserNames(inclusion, codes, words, versions.old)
         fixes = Fixes(versions, files)
         self._headers = LostHeaders(
@@ -198,10 +198,7 @@ class _Check:
 
     def _of_operators(self, number: int) -> Iterator[_Placed]:
         symbols = self._includes.symbols(self._inclusion.whole(number))
-        words = self._suspects.words_by_file[number]
-        for line, problem in self._operators.judge(
-            number, self._files[number].text, words, symbols
-        ):
+        for line, problem in self._operators.judge(number, self._files[number].text, symbols):
             if self._taken(number, line).new is not False:
                 yield line, problem
 

@@ -68,7 +68,8 @@ class LostNames:
         name = next(iter(in_scope or by_argument * _is_plain_call(use)), None)
         if name is None or standard_headers_of(name):
             return None
-        others = tuple(_meanings(symbols.new, candidates, use))
+        undeclared = (each for each in candidates if not symbols.new.find(each).declaration)
+        others = (*_meanings(symbols.new, candidates, use), *undeclared)
         if unqualified(name) != unqualified(use.name):  # As in `Shape::Kind`.
             use = use._replace(needs="definition")
         is_declared = use.needs == "nothing" or self._user.forward_declares(

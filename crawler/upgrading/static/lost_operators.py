@@ -4,7 +4,7 @@ Code uses them without naming them, as in `a + b`, so the sign is that a file na
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -40,15 +40,13 @@ class LostOperators:
         self._signatures = cache(_signatures)
         self._dropped = cache(self._find_dropped)
 
-    def judge(
-        self, file: int, text: str, words: Collection[str], symbols: VisibleSymbols
-    ) -> Iterator[tuple[int, Problem]]:
-        through = self._versions.old.providers.through
+    def judge(self, file: int, text: str, symbols: VisibleSymbols) -> Iterator[tuple[int, Problem]]:
+        through, code = self._versions.old.providers.through, ""
         for name, signs, was_in, now_in in self._dropped(symbols):
-            if not any(sign in words for sign in signs):
+            if not any(sign in text for sign in signs):
                 continue
-            code = without_directives(without_comments_and_literals(text))
-            named = re.search(rf"\b(?:{'|'.join(signs)})\b", code)
+            code = code or without_directives(without_comments_and_literals(text))
+            named = re.search(rf"\b\d*(?:{'|'.join(signs)})\b", code)
             symbol = name.partition("operator")[2].strip(' "')
             if named and symbol.removesuffix(")").removesuffix("]") in code:
                 yield (

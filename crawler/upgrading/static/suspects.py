@@ -21,18 +21,18 @@ class Suspects:
         self._includes = includes
         self._codes = codes
         headers = [header for header in includes.headers if header.old]
-        self.words_by_file = [
+        self._words_by_file = [
             tuple(map(sys.intern, words_of(file.text))) if headers else ()
             for file in inclusion.nodes.files
         ]
-        vocabulary = set[str]().union(*self.words_by_file)
+        vocabulary = set[str]().union(*self._words_by_file)
         self._names = suspect_names(versions, headers, vocabulary) if versions.has_names else {}
         self._externals = suspect_words(versions, headers, vocabulary)
         self._words = self._names.keys() | self._externals.keys()
 
     def in_file(self, file: int) -> set[str]:
         """Those that a file holds, less those that the includes at its top surely provide."""
-        words = self._words.intersection(self.words_by_file[file])
+        words = self._words.intersection(self._words_by_file[file])
         if not words:
             return words
         visible = self._inclusion.before(file, self._codes[file].first_line)
