@@ -29,7 +29,8 @@ struct Crate {
 DOCK = "#pragma once\n{}namespace quay {{ struct Dock {{}}; }}\n"
 OLD = {
     "quay/crate.h": CRATE,
-    "quay/dock.h": DOCK.format('#include "quay/crate.h"\n'),
+    "quay/dock.h": DOCK.format('#include "quay/crate.h"\n#include "quay/knot.h"\n'),
+    "quay/knot.h": "struct Knot {};\n",
     "quay/rope.h": "#pragma once\nnamespace quay { struct Rope {}; }\n",
 }
 RELEASES = {"1.0": OLD, "2.0": {**OLD, "quay/dock.h": DOCK.format("")}}
@@ -109,6 +110,12 @@ def quay(tmp_path_factory):
     for version, files in RELEASES.items():
         document(write_files(home / version, files), home / "site" / version)
     return home
+
+
+def test_a_header_without_a_guard_is_not_included_again(quay, crawl):
+    write_files(Path(), {"a.cpp": "#include <quay/dock.h>\nKnot knot;\n"})
+    ran = crawl("upgrade", "1.0", "2.0", "a.cpp", "--fix", "--base-url", quay / "site")
+    assert "0 files changed" in ran.out and "has no include guard" in ran.out
 
 
 def builds(folder, headers):

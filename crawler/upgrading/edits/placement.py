@@ -76,6 +76,8 @@ class Placement:
         for line, each in self._includes.items():
             if each.directive.spelled == header and self.serves(line, use):
                 raise UnsafeEditError(f"line {line} includes it already, which may not be enough")
+        if self._around.is_unguarded(header):
+            raise UnsafeEditError("that header has no include guard, and could be read twice")
         if wrapper := self._around.wrapper_of(header, self._number):
             raise UnsafeEditError(f"{wrapper} wraps that header in braces, pragmas or macros")
         carrier, is_sure = self._carrier(header, use)

@@ -145,6 +145,12 @@ class Surroundings:
             return None
         return False
 
+    def is_unguarded(self, header: str) -> bool:
+        releases = self._versions.old, self._versions.new
+        return any(
+            r.providers.of(path).is_unguarded for r in releases for path in r.paths_of(header)
+        )
+
     def enters_library(self, included: Included) -> bool:
         if included.file is not None:
             return bool(self._entering.among(self._below[included.file]))
