@@ -12,11 +12,11 @@ from crawler.analysis.graph.public import is_header
 from crawler.analysis.symbols.provides import Provided
 from crawler.cpp.uses import words_of
 from crawler.model.findings import Finding
-from crawler.model.graph import Graph, Include
+from crawler.model.graph import Graph
 from crawler.model.known_headers import FAMOUS_LIBRARIES
 from crawler.model.names import unqualified
 from crawler.upgrading.library.release import Release
-from crawler.upgrading.library.versions import Fate, Header, Versions
+from crawler.upgrading.library.versions import Fate, Versions
 from crawler.upgrading.project.user_files import UserFile
 
 _LIKELY_HEADERS = 8
@@ -104,35 +104,25 @@ class FurtherReading:
                     return
 
     def _for_gone_headers(self) -> Iterator[Reading]:
-        """A header has moved if another took its names. Else any file may still include it."""
+        """A header may only have left the site, which shows in any file that still includes it."""
+        gone = [
+            header
+            for header in self._headers
+            if header.fate is not Fate.KEPT
+            and not all(map(self._versions.has_plainly_moved, header.old))
+            and not self._new.includes_unlisted(header.spelled)
+        ]
+        if not (gone and any(finding.kind.startswith("header_") for finding in self._findings)):
+            return
         old, new = _headers_of(self._old), _headers_of(self._new)
-        added = new - old
-        is_reported = any(finding.kind.startswith("header_") for finding in self._findings)
-        if not (is_reported and self._gone({"declarations"})):
-            return
-        yield Reading(new=added & self._new.providers.public)
-        yield Reading(new=added)
-        if not (gone := self._gone({"declarations", "name"})):
-            return
         yield Reading(old - new, None)
         # A header also passes for moved if most of its includers now include one that was added.
-        gainers = _includers(self._new.graph, added)
+        gainers = _includers(self._new.graph, new - old)
         yield Reading(old=gainers)
         is_unlisted = any(header.fate is Fate.UNLISTED for header in gone)
         paths = {path for header in gone for path in header.old}
         if is_unlisted or gainers & _includers(self._old.graph, paths):
             yield Reading(old=None)
-
-    def _gone(self, evidence: set[str]) -> list[Header]:
-        """The user's headers that the new site lacks, unless `evidence` shows where they went."""
-        moves = self._versions.moves
-        return [
-            header
-            for header in self._headers
-            if header.fate is not Fate.KEPT
-            and not self._new.includes_unlisted(header.spelled)
-            and any(p not in moves or evidence.isdisjoint(moves[p].evidence) for p in header.old)
-        ]
 
     def _for_branches(self) -> Iterator[Reading]:
         """Where an `#if` of the library is in doubt, or differs, more may settle it."""
@@ -242,8 +232,7 @@ def _headers_of(release: Release) -> set[str]:
 
 
 def _includers(graph: Graph, targets: Collection[str]) -> set[str]:
-    includes: Iterable[Include] = graph.proven_includes
-    return {include.source for include in includes if include.target in targets}
+    return {include.source for include in graph.proven_includes if include.target in targets}
 
 
 def _called_like(name: str, headers: Iterable[str]) -> list[str]:

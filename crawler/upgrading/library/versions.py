@@ -83,6 +83,10 @@ class Versions:
     def moves(self) -> dict[str, Move]:
         return self.pair.moves
 
+    def has_plainly_moved(self, path: str) -> bool:
+        """Whether an added header has both the file name and the declarations of a removed one."""
+        return path in self.moves and {"name", "declarations"} <= {*self.moves[path].evidence}
+
     def successor_of(self, name: str) -> str | None:
         """The name that a moved header has in its place, or the only new one of the same word."""
         renamed = dict(pair for move in self.moves.values() for pair in move.renamed)
@@ -125,7 +129,10 @@ class Versions:
             return Header(spelled, Fate.KEPT, old, new)
         if old:
             successors = new or tuple(self.moves[path].new for path in old if path in self.moves)
-            is_hidden = not self.pair.hidden_files.isdisjoint(old)
+            if all(map(self.has_plainly_moved, old)):
+                is_hidden = self.new.includes_unlisted(spelled)
+            else:
+                is_hidden = not self.pair.hidden_files.isdisjoint(old)
             if is_hidden or not (successors or self._can_tell_removals):
                 return Header(spelled, Fate.UNLISTED, old)
             return Header(spelled, Fate.MOVED if successors else Fate.REMOVED, old, successors[:1])
