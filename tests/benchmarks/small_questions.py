@@ -1,0 +1,75 @@
+"""What `upgrade` and `supports` fetch for a program of one include, from a cold cache.
+
+By default the site is generated, of Arm NN's size. For a published one that lies in a folder,
+set SMALL_QUESTION to `FOLDER OLD NEW HEADER`, as in `docs 21.08 22.02 armnn/ArmNN.hpp`.
+"""
+
+import asyncio
+import os
+import time
+from pathlib import Path
+
+from crawler.upgrading.library.fetch import open_releases
+from tests.benchmarks.listings import Prose
+from tests.benchmarks.measure import CRAWL, Case, compare
+from tests.benchmarks.server import DELAY
+from tests.benchmarks.sites import library
+from tests.support import model
+from tests.support.doxygen import write_files
+from tests.support.server import Server, meanwhile
+
+_CORE = [f"include/core/core{n}.h" for n in range(32)]
+
+
+def generated(folder):
+    """Two releases of 1,580 files, whose main header reaches 33."""
+    prose, includes = Prose(), library(1600) | {"include/core/all.h": _CORE}
+    files = {"files.html": model.file_list(sorted(includes), listings=True)}
+    for path, targets in includes.items():
+        spelled = [each.removeprefix("include/") for each in targets if each in includes]
+        files[f"{model.stem(path)}_source.html"] = prose.listing(path, spelled)
+    for version in ("1.0", "2.0"):
+        write_files(folder / version, files)
+    return folder, "1.0", "2.0", "core/all.h"
+
+
+async def headers_reached(site, cache, versions, header):
+    async with open_releases(base_url=site, cache_dir=cache) as releases:
+        return [len((await releases.reached(each, [header])).texts) for each in versions]
+
+
+def run(scratch, runs):
+    asked = os.environ.get("SMALL_QUESTION", "").split()
+    site, old, new, header = asked or generated(scratch / "site")
+    app = write_files(scratch / "app", {"app.cpp": f"#include <{header}>\nint main() {{}}\n"})
+    server = Server(Path(site))
+    server.on("", meanwhile(lambda: time.sleep(DELAY)))
+    logs = {}
+
+    def case(label, *arguments, fresh):
+        def note(_):
+            logs[label] = server.asked()
+            server.log.clear()
+
+        cache = scratch / arguments[0]
+        command = [*CRAWL, *arguments, "--base-url", server.url, "--cache-dir", cache, "-q"]
+        return Case(label, command, fresh=cache if fresh else None, check=note)
+
+    cases = [
+        case("upgrade, cold", "upgrade", old, new, app, fresh=True),
+        case("upgrade, again", "upgrade", old, new, app, fresh=False),
+    ]
+    compare(f"One include, {DELAY * 1000:.0f} ms a request", cases, runs)
+    print(f"  requests: {len(logs['upgrade, cold'])} cold, {len(logs['upgrade, again'])} again")
+
+    supports = case("supports", "supports", app, "--version", old, "--version", new, fresh=True)
+    supports.run()
+    server.stop()
+    reached = asyncio.run(headers_reached(site, scratch / "reached", (old, new), header))
+    for version, count in zip((old, new), reached, strict=True):
+        names = [name for name in logs["supports"] if name.startswith(f"{version}/")]
+        listings = sum("_source." in name for name in names)
+        others = ", ".join(name.partition("/")[2] for name in names if "_source." not in name)
+        print(
+            f"  supports, {version}: {listings} listings for {count} headers reached, and {others}"
+        )
