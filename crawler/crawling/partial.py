@@ -103,6 +103,12 @@ class PartialBuild:
         return [self._files[file].path for file in sorted(files)]
 
     @property
+    def has_listings(self) -> bool:
+        """Whether the site gives any, as far as its file list and the files reached tell."""
+        is_offered = any(file.source for file in self._files)
+        return bool(self.texts) or (is_offered and not self.without_listing)
+
+    @property
     def without_listing(self) -> set[str]:
         """The files reached of which the site has no listing."""
         listings = self._evidence.listings

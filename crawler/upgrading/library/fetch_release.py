@@ -31,11 +31,13 @@ class FetchedRelease:
         graph: Graph,
         texts: Callable[[], Mapping[str, str]],
         names: Callable[[], Names | None],
+        offers_listings: bool = False,
     ) -> None:
         self.graph = graph
         self.version = graph.versions[0].name
         self._texts = texts
         self._names = names
+        self._offers_listings = offers_listings
 
     @cached_property
     def texts(self) -> Mapping[str, str]:
@@ -45,6 +47,11 @@ class FetchedRelease:
     @cached_property
     def names(self) -> Names | None:
         return self._names()
+
+    @property
+    def has_listings(self) -> bool:
+        """Whether its site gives any. `texts` is empty too where the includes reach no header."""
+        return self._offers_listings or bool(self.texts)
 
     @property
     def side(self) -> Side:
@@ -164,4 +171,5 @@ def _in_part(build: "PartialBuild") -> FetchedRelease:
     from crawler.snapshots.names import names_of
 
     texts = dict(sorted(build.texts.items()))
-    return FetchedRelease(build.graph(), lambda: texts, partial(names_of, texts))
+    names = partial(names_of, texts)
+    return FetchedRelease(build.graph(), lambda: texts, names, build.has_listings)
