@@ -31,6 +31,7 @@ class TwoReleases:
     def refused(self, version, paths, *flags):
         """Those of `paths` that do not compile."""
         folders = f"-I{self.home / version / 'include'}", f"-I{self.home / 'elsewhere'}"
-        command = [program("g++"), "-std=c++17", "-fsyntax-only", "-w", *folders, *flags]
+        command = [program("gcc"), "-std=c++17", "-fsyntax-only", *folders, *flags]
+        command.append("-Werror=implicit-function-declaration")  # As from GCC 14 on.
         runs = {path: subprocess.run([*command, path], capture_output=True) for path in paths}
         return {path for path, ran in runs.items() if ran.returncode}

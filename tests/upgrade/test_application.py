@@ -78,7 +78,7 @@ def test_its_cpp_however_it_is_named_and_saved(upgrade):
     assert upgrade("fmt", *sources) == expected
 
     assert compiles("fmt", "10.2.1") and not compiles("fmt", "11.0.2")
-    assert upgrade("fmt", "ledger/src", "--fix") == set()
+    assert upgrade("fmt", "ledger/src", "ledger/include", "--fix") == set()
     assert compiles("fmt", "11.0.2")
 
 

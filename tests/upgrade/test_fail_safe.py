@@ -35,6 +35,9 @@ CHANGES = {
         "namespace geo { struct Arc {}; }",
     ),
     "geo/borrowed.h": ("#include <Numerics.h>\nnamespace geo { using num::Real; }", ""),
+    "geo/c.h": ("int geo_close(int); typedef int geo_id;", ""),
+    "geo/compiler.h": ("#define __SIZEOF_INT__ 4", ""),
+    "geo/option.h": (BOTH["geo/stroke.h"], '#ifdef COMPAT\n#include "forward.tcc"\n#endif'),
     "geo/loud.h": ("", '#pragma message("loud.h is deprecated")'),
     "geo/version.h": ("#define GEO_MAJOR 1", "#define GEO_MAJOR 2"),
     "geo/uses_hidden.h": ('#include "hidden.h"', '#include "hidden.h"'),
@@ -53,6 +56,7 @@ ELSEWHERE = {
     "Numerics.h": NUMERICS,
     "Everything": "#include <geo/Everything>\n",
     "config.h": "",
+    "csv.h": "#include <geo/io/csv.h>\n",
     "shims.h": "namespace geo { template <class T> int radius(T); }\n",
     **{path: ONLY_OLD[path] for path in ONLY_OLD if "hidden" in path or "plugins" in path},
     "hidden.h": "",
@@ -168,9 +172,38 @@ PROGRAMS = {
         True,
         "cannot_tell header_unlisted cannot_tell name_not_included",
     ),
+    "a call in C": (
+        "#include <geo/c.h>\nint f() { return geo_close(1); }",
+        False,
+        "breaks name_removed",
+    ),
+    "a variable in C": ("#include <geo/c.h>\ngeo_id id;", False, "breaks name_removed"),
+    "a C++ branch in C": (
+        "#include <geo/c.h>\n#ifdef __cplusplus\ngeo_id id;\n#endif",
+        True,
+        "at_risk name_removed",
+    ),
+    "a macro that the compiler has": (
+        "#include <geo/compiler.h>\nint size = __SIZEOF_INT__;",
+        True,
+        "at_risk name_removed",
+    ),
+    "an option that turns on an unlisted include": (
+        "#define COMPAT\n#include <geo/option.h>\ngeo::Stroke stroke;",
+        True,
+        "cannot_tell name_not_included",
+    ),
+    "a header that sank into a folder on the include path": (
+        "#include <csv.h>",
+        True,
+        "at_risk header_moved",
+    ),
     "a note": ("#include <geo/loud.h>", True, "at_risk header_deprecated"),
 }
-PATHS = {case: f"app/p{number}.cpp" for number, case in enumerate(PROGRAMS)}
+PATHS = {
+    case: f"app/p{number}.{'c' if case.endswith(' in C') else 'cpp'}"
+    for number, case in enumerate(PROGRAMS)
+}
 
 
 @pytest.fixture(scope="module")
@@ -194,6 +227,13 @@ def test_each_program_gets_its_verdict(library, crawl):
         for case, path in PATHS.items()
     }
     assert found == {case: tuple(expected) for case, (_, *expected) in PROGRAMS.items()}
+
+
+def test_a_call_that_only_its_argument_resolves_says_so(library, crawl):
+    Path("main.cpp").write_text(PROGRAMS["a function that only its argument's namespace gave"][0])
+    assert (
+        "through the type of an argument" in crawl("upgrade", 1, 2, "main.cpp", *library.flags).out
+    )
 
 
 def test_code_with_no_listed_header_is_not_passed(library, crawl):

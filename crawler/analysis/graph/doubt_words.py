@@ -16,6 +16,7 @@ _CLAUSES: dict[DoubtKind, str] = {
     "undefined": "{place} undefines it",
     "member": "{place} declares {name}, but members are not read",
     "foreign": "{place} includes {name}, which may declare it",
+    "reserved": "the compiler itself may define a name like this",
     "specialised": "{place} defines it only for some template arguments",
     "included_if": "you include {place} only under an #if",
     "compiled_if": "it is compiled only if {condition}",

@@ -16,6 +16,7 @@ NameDoubtKind = Literal[
     "undefined",
     "member",
     "foreign",
+    "reserved",
     "specialised",
     "included_if",
 ]

@@ -27,6 +27,8 @@ class Requirement(NamedTuple):
     in_c: bool = True
     outside_headers: Collection[str] = ()
     """What the code includes besides the library."""
+    macros: frozenset[str] = frozenset()
+    """What the code or its command defines."""
 
 
 class Loss(NamedTuple):
@@ -42,6 +44,7 @@ class Loss(NamedTuple):
 
 
 _ANY_USE = Requirement()
+_RESERVED = re.compile(r"_[_A-Z]")
 _CAMEL_CASE = re.compile(r"_*[a-z]+[A-Z]")
 """No system header spells a name like `parseFile`."""
 
@@ -100,6 +103,10 @@ def _other_sources(
                 yield Doubt("member", path, found.name)
 
     is_own = was.kind != "namespace" and old.is_own(name)  # Anyone may open a namespace.
+    if _RESERVED.match(name) and not (is_own or _CAMEL_CASE.match(name)):
+        yield Doubt("reserved", "")
+    if hook := new.hook_opened_by(use.macros):
+        yield hook
     # A type is defined only once, so a header that stood beside its definition has none.
     is_unique = was.kind in ("class", "enum", "enumerator") and not (was.forward or was.condition)
     known = {*old.possible_externals, *use.outside_headers}

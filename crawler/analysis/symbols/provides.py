@@ -4,7 +4,7 @@ A header provides what it and all that it reaches declare at namespace scope, an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -16,6 +16,7 @@ from crawler.analysis.graph.walks import Edges, reachable, reversed_edges
 from crawler.analysis.symbols.name_doubt import unparsed_doubt
 from crawler.analysis.symbols.prefixes import library_words, owner_of, prefix_of
 from crawler.analysis.symbols.reach import ConfiguredEdges, Reached
+from crawler.cpp.lexer import words_of
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.graph import Graph
@@ -202,6 +203,15 @@ class Provided:
         """A reason why any header at all may be brought in, if there is one."""
         spots = map(self.providers.edges.blind_spots.get, self._reached.nodes)
         return next(filter(None, spots), None)
+
+    def hook_opened_by(self, macros: Set[str]) -> Doubt | None:
+        """An include that the site does not show, and that one of `macros` may turn on."""
+        hooks = self.providers.edges.hooks
+        for hook in (hook for node in self._reached.nodes for hook in hooks.get(node, ())):
+            tested = words_of(hook.condition or "")
+            if macros & tested if tested else any(map(self.is_own, macros)):
+                return hook
+        return None
 
     def declarations(self, *kinds: Kind) -> Iterator[Place]:
         of = self.providers.of

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from copy import copy
 
+from msgspec.structs import replace
+
 from crawler.analysis.graph.doubts import Doubt, Gap
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import chain_to, reachable, walk
@@ -21,6 +23,8 @@ class ConfiguredEdges:
         """For each edge that is not sure."""
         self.blind_spots: dict[int, Doubt] = {}
         """Files that may include anything."""
+        self.hooks: dict[int, list[Doubt]] = {}
+        """Includes that the site does not show, and that only an option of the user's turns on."""
         self._lines = dict(index.lines)
         for source, targets in index.shown_to_reach.items():
             self.sure[source] += targets
@@ -41,7 +45,9 @@ class ConfiguredEdges:
         file = self._names.of(doubt.file)
         if doubt.kind == "unsettled":
             is_computed = self.index.graph.files[source].reason_code == Reason.COMPUTED
-            is_open &= not (is_computed and file.has_only_hooks)
+            if is_computed and file.has_only_hooks:
+                self.hooks.setdefault(source, []).append(doubt)
+                return
         elif doubt.kind == "conditional":
             lines = {include.line for include in self.index.conditional[source, targets[0]]}
             if taken := lines.intersection(file.taken_includes):
@@ -50,7 +56,8 @@ class ConfiguredEdges:
                 targets = targets[1:]
                 doubt = Doubt("ambiguous", doubt.file, doubt.name, candidates=doubt.candidates)
             elif is_open and lines.issubset(file.optional_includes):
-                return  # What only an option includes, and the site lacks, is the user's to supply.
+                self.hooks.setdefault(source, []).append(replace(doubt, kind="unlisted"))
+                return
             if is_open:
                 doubt = Doubt("unlisted", doubt.file, doubt.name, doubt.line)
         if is_open:

@@ -46,7 +46,8 @@ class _Check:
         self._files = files
         nodes, codes = Nodes(files), _codes(versions, files)
         self._includes = includes = Includes(versions, nodes)
-        self._taken = UserConditions(versions, nodes, includes, codes).taken
+        conditions = UserConditions(versions, nodes, includes, codes)
+        self._taken = conditions.taken
         self._inclusion = inclusion = Inclusion(nodes, self._taken)
         suspects = Suspects(versions, inclusion, includes, codes)
         words = [suspects.in_file(number) for number in range(len(files))]
@@ -55,7 +56,7 @@ class _Check:
         self._headers = LostHeaders(
             versions, fixes, unlisted_entries(versions, inclusion, includes)
         )
-        self._names = LostNames(versions, includes, user, fixes)
+        self._names = LostNames(versions, includes, user, fixes, conditions.macros)
         self._externals = LostExternals(versions, includes, user)
         self._operators = LostOperators(versions, fixes)
         self._over_units = lru_cache(maxsize=1 << 12)(self._worst_over_units)

@@ -37,6 +37,8 @@ class UserConditions:
                 is_plain = region is None and name not in code.undefined
                 macro = Macro(name, found.parameters, found.body.strip()) if is_plain else None
                 self._defined[name].append((number, found.line, macro))
+        self.macros = frozenset(self._defined).union(*(file.defines for file in self._files))
+        """All that the user's code or commands set."""
         self._of_condition = cache(self._evaluate)
 
     def taken(self, file: int, line: int) -> Taken:
@@ -50,6 +52,8 @@ class UserConditions:
     def _evaluate(self, file: int, line: int, condition: str) -> Taken:
         bits = self._reach[self._nodes.of_file(file)]
         symbols = self._includes.symbols(Visible(bits, bits, bits))
+        if self._nodes.may_be_c(file):
+            condition = condition.replace("__cplusplus", "__unknown")
 
         def holds(provided: Provided, exists: Callable[[str], bool | None]) -> bool | None:
             def answer(test: re.Match[str]) -> str:

@@ -38,7 +38,7 @@ class Visible(NamedTuple):
 
 
 class Nodes:
-    """Numbers the outside headers and the user's files."""
+    """Gives a number to each of the user's files, and to each other header that they include."""
 
     def __init__(self, files: Sequence[UserFile]) -> None:
         self.files = files
@@ -46,7 +46,14 @@ class Nodes:
         self.spellings = list(dict.fromkeys(spellings))
         self.outside = (1 << len(self.spellings)) - 1
         self._numbers = {spelled: number for number, spelled in enumerate(self.spellings)}
+        sources = [file.path for file in files if file.is_source]
+        self._has_c = not sources or any(path.endswith(".c") for path in sources)
         self._closures = cache(closures)  # Without conditions, every choice of edges is the same.
+
+    def may_be_c(self, file: int) -> bool:
+        """A header may be compiled as C if a source is, or if no source tells."""
+        own = self.files[file]
+        return own.path.endswith(".c") if own.is_source else self._has_c
 
     def of_file(self, file: int) -> int:
         return len(self.spellings) + file
@@ -71,7 +78,7 @@ class Nodes:
 
 
 class Inclusion:
-    """`taken` says whether a file's line is compiled."""
+    """Follows the user's includes as a compiler would. `taken` says whether a line is compiled."""
 
     def __init__(self, nodes: Nodes, taken: Callable[[int, int], Taken]) -> None:
         self.nodes = nodes
@@ -105,6 +112,7 @@ class Inclusion:
             self._compiled = self._compiled.plus(self.whole(unit))
 
     def _add_cycles_as_units(self) -> None:
+        """Headers that only include one another would otherwise be in no unit."""
         reach, reached = self.nodes.reach(lambda *_: True), 0
         for unit in self.units:
             reached |= reach[self.nodes.of_file(unit)]
@@ -142,7 +150,8 @@ class Inclusion:
         return visible
 
     def contexts(self, files: set[int], relevant: int) -> dict[int, list[tuple[Visible, bool]]]:
-        """For each of `files`: what comes before it in each unit, and whether it surely comes.
+        """For each of `files` and each unit that includes it: what the unit has included before
+        it, and whether the unit surely includes it.
 
         Only the `relevant` nodes are kept, so that most units give the same context.
         """

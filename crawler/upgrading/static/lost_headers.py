@@ -49,7 +49,7 @@ class LostHeaders:
         if header.fate is Fate.MOVED:
             fix = self._fixes.for_header(number, header.new[0], replaces=spelled)
             cause, other = Cause.HEADER_MOVED, fix.include if fix else header.new[0]
-            namesake = "" if header.new[0] in new.providers.public else header.new[0]
+            namesake = header.new[0]
         else:
             fix = self._for_its_names(number, file, header, spelled)
             namesake = other = new.unlisted_namesake(header.spelled) or ""

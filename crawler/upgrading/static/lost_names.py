@@ -49,12 +49,18 @@ class LostNames:
     """Judges one use at a time, by all that is included before it."""
 
     def __init__(
-        self, versions: Versions, includes: Includes, user: UserNames, fixes: Fixes
+        self,
+        versions: Versions,
+        includes: Includes,
+        user: UserNames,
+        fixes: Fixes,
+        macros: frozenset[str],
     ) -> None:
         self._versions = versions
         self._includes = includes
         self._user = user
         self._fixes = fixes
+        self._macros = macros
         self._causes = Causes(versions)
 
     def judge(self, file: int, site: UseSite, visible: Visible) -> Problem | None:
@@ -81,6 +87,7 @@ class LostNames:
             other_meanings=others,
             in_c=self._user.may_be_c(site.file),
             outside_headers=self._includes.outside(visible),
+            macros=self._macros,
         )
         if (loss := lost(symbols.old, symbols.new, name, requirement)) is None:
             return None
