@@ -13,6 +13,7 @@ from crawler.crawling.resources import LiveResources, Resources
 from crawler.discovery.found import FetchedFileList
 from crawler.doxygen.list_parts import read_file_list
 from crawler.errors import ParseError
+from crawler.fetch.outcomes import Unchanged
 from crawler.fetch.pool import Pool
 from crawler.store.cache import Cache
 from crawler.store.rows import Entry, Manifest, Record
@@ -58,11 +59,16 @@ class Excerpt:
         """Whether the site was deployed while it was read. If so, the next `read` starts anew."""
         if self._found is None:
             return False
+        opened, found = await self._site.opened(), self._found
+        if any(found.validators):  # A 304 spares a megabyte and its parsing.
+            answer = await opened.locator.fetcher.get(found.name, bytes, found.validators)
+            if isinstance(answer, Unchanged):
+                return False
         self._site.forget_lists()
-        after = await file_list_again(await self._site.opened(), self._version, self._found)
+        after = await file_list_again(opened, self._version, found)
         # Some hosts give new validators with every answer. There, a second reading must do.
-        is_confirmed = self._has_started_anew and after.digest == self._found.digest
-        if is_confirmed or freshness.stamp_of(after) == freshness.stamp_of(self._found):
+        is_confirmed = self._has_started_anew and after.digest == found.digest
+        if is_confirmed or freshness.stamp_of(after) == freshness.stamp_of(found):
             return False
         self._found, self.build, self._has_started_anew = after, None, True
         return True
