@@ -91,6 +91,18 @@ def test_the_likely_header_is_tried_first(upgrade, site, code, header, further, 
     assert finding["fix"]["include"] == fix and listings(site) - REACHED == further
 
 
+@pytest.mark.parametrize("name", ["lib", "boost"])
+def test_a_site_that_lists_its_headers_below_the_folder_that_users_spell(crawl, serve, name):
+    server = serve()
+    for version, headers in (("1.0", OLD), ("2.0", NEW)):
+        texts = {path: text.replace("lib", name) for path, text in headers.items()}
+        server.content |= {f"{version}/{n}": b for n, b in model.listings_site(texts).items()}
+    Path("app.cpp").write_text(f"#include <{name}/base.h>\n{name}::Timer timer;\n")
+    ran = crawl("upgrade", "1.0", "2.0", "app.cpp", "--base-url", server.url, "--json")
+    assert [each["fix"]["include"] for each in ran.json["findings"]] == [f"{name}/timer.h"]
+    assert not server.asked("other")
+
+
 def test_a_name_is_called_gone_only_after_every_header_was_read(upgrade, site):
     assert upgrade("int n = lib::stray();").json["findings"][0]["fix"]["include"] == "lib/other5.h"
     execute("DELETE FROM manifest")
@@ -157,6 +169,24 @@ def test_a_crawl_that_finds_a_new_deploy_drops_the_excerpt(upgrade, site, crawl)
     site.content, site.deploy = site_of(v1_0=OLD, v2_0=OLD), 1
     crawl.graph(site)
     assert upgrade("int n = lib::join();").code == 0
+
+
+def test_the_scheduled_check_fetches_no_more_and_leaves_the_next_run_its_shortcut(crawl, site):
+    Path("app.cpp").write_text("#include <lib/core.h>\nint n = lib::join();\n")
+    for version in ("1.0", "2.0"):  # With maps, a plain crawl needs no listing.
+        paths = [f"include/lib/{name}" for name in (OLD if version == "1.0" else NEW)]
+        site.content |= model.write_site({path: ["map"] for path in paths}, prefix=f"{version}/")
+        site.content[f"{version}/files.html"] = model.file_list(sorted(paths), listings=True)
+    Path("doxycrawl.toml").write_text(
+        f'[[site]]\nname = "lib"\nbase_url = "{site.url}"\nversions = ["1.0", "2.0"]\n'
+        'uses = "1.0"\nsources = ["app.cpp"]\n'
+    )
+    crawl.ok("sync")
+    assert "lib::join" in Path("out/lib/2.0.upgrade.md").read_text()
+    assert listings(site) == REACHED | {"2.0/text"}
+    site.log.clear()
+    crawl.ok("sync")
+    assert site.asked() == ["robots.txt", "1.0/files.html", "2.0/files.html"]
 
 
 def test_no_other_command_takes_an_excerpt_for_a_version(upgrade, site, crawl, monkeypatch):

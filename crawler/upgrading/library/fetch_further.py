@@ -16,7 +16,7 @@ from crawler.model.graph import Graph
 from crawler.model.known_headers import FAMOUS_LIBRARIES
 from crawler.model.names import unqualified
 from crawler.upgrading.library.release import Release
-from crawler.upgrading.library.versions import Fate, Versions
+from crawler.upgrading.library.versions import Fate, Header, Versions
 from crawler.upgrading.project.user_files import UserFile
 
 _LIKELY_HEADERS = 8
@@ -79,29 +79,24 @@ class FurtherReading:
         )
 
     def _for_strange_spellings(self) -> Iterator[Reading]:
-        """Whether one that fits no listed path is the library's shows in its public headers."""
+        """Whether a spelling that fits no listed path is the library's shows in its headers.
+
+        `<fmt/os.h>` names a listed `os.h` if that says `fmt::`, and `<config.h>` is the library's
+        if a public header includes it.
+        """
+        old, new = self._old, self._new
+        headers = [header for header in self._headers if header.fate is not Fate.PLATFORM]
+        in_old, in_new = (_below_dropped_folders(release, headers) for release in (old, new))
+        yield Reading(in_old.values(), in_new.values())
         reported = {f.name for f in self._findings if f.kind == "header_unlisted"}
-        strange = [
-            header.spelled
-            for header in self._headers
-            if header.fate is not Fate.PLATFORM
-            and not (
-                self._old.has_folder_of(header.spelled) and self._new.has_folder_of(header.spelled)
-            )
-            and not _is_famous(header.spelled)
+        unlisted = [
+            spelled
+            for spelled, _, old_paths, new_paths in headers
+            if not (old_paths or new_paths or old.has_folder_of(spelled))
+            and ("/" not in spelled or spelled in reported)
         ]
-        for spelled in strange:
-            for release in (self._old, self._new):
-                may_be_own = (
-                    release.spellings.below_dropped_folders(spelled)  # `fmt/os.h` for `os.h`
-                    or (
-                        not self._versions.header(spelled).old
-                        and ("/" not in spelled or spelled in reported)
-                    )  # A generated `config.h`
-                )
-                if may_be_own and not release.paths_of(spelled):
-                    yield Reading(self._old.providers.public, self._new.providers.public)
-                    return
+        if not all(map(_is_famous, [*in_old, *in_new, *unlisted])):
+            yield Reading(old.providers.public, new.providers.public)
 
     def _for_gone_headers(self) -> Iterator[Reading]:
         """A header may only have left the site, which shows in any file that still includes it."""
@@ -196,9 +191,8 @@ class FurtherReading:
 
     def _for_lost_operators(self) -> Iterator[Reading]:
         """An operator for a type that the code names has moved, or has changed its signature."""
-        types = {
-            unqualified(d.name) for _, d in self._before.declarations("class", "enum", "alias")
-        }
+        declared = self._before.declarations("class", "enum", "alias")
+        types = {unqualified(found.name) for _, found in declared}
         dropped = _operators(self._before) - _operators(self._new.providers.all_headers)
         signs = [name.partition('""')[2].split() or operands & types for name, operands in dropped]
         if self._spells_any(set().union(*signs)):
@@ -216,6 +210,16 @@ class FurtherReading:
         """A header of the library's own that the site lacks casts doubt on every loss."""
         if self._of_uses and not self._with_unsure_externals.isdisjoint(self._after.files):
             yield Reading(new=None)
+
+
+def _below_dropped_folders(release: Release, headers: Iterable[Header]) -> dict[str, str]:
+    """By spelling, the listed file that it would name if its first folders were the library's."""
+    return {
+        header.spelled: found[1]
+        for header in headers
+        if not release.paths_of(header.spelled)
+        and (found := release.spellings.below_dropped_folders(header.spelled))
+    }
 
 
 def _is_famous(spelled: str) -> bool:
