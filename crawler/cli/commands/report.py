@@ -23,5 +23,9 @@ def command(common: Common, output: str, versions: tuple[str, ...]) -> int:
     with common.cached_site(versions) as site:
         chosen = site.chosen()
         graphs = [site.graph(version) for version in chosen]
-        names = {version: site.names(version) for version in chosen}
+        names = {
+            version: site.names(version)
+            for version, graph in zip(chosen, graphs, strict=True)
+            if any(file.lines is not None for file in graph.files)  # Else no listing was read.
+        }
     return deliver(crawler.render_report(graphs, names=names).encode(), output, json=common.json)
