@@ -83,6 +83,7 @@ def in_lines(scratch, runs):
     cut.check = agrees
     cases = [
         question(cache, "top", "--unit", "lines", label="top --unit lines"),
+        question(cache, "top", "--net", label="top --net"),
         question(cache, "top", "--unused", label="top --unused"),
         cut,
     ]

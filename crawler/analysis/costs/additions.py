@@ -121,7 +121,8 @@ class Repair:
     def _spread_additions(self) -> None:
         """Gives what a file has added to all that include it."""
         stale = reachable({file for file, _ in self._added}, self._index.reverse_edges)
-        self.reach = updated_closures(self._edges, self.reach, sorted(stale))
+        if stale:
+            self.reach = updated_closures(self._edges, self.reach, sorted(stale))
 
     def _lightest_header(self, holders: int) -> int | None:
         """The lightest header behind the cut include that reaches a holder and compiles alone."""

@@ -40,12 +40,12 @@ class Needs:
         return self._of_file[file]
 
     def _needs(self, path: str) -> Iterator[Need]:
-        names = self._providers.of(path)
+        names, declared = self._providers.of(path), self._providers.declared
         wanted = dict.fromkeys(names.uses, False) | dict.fromkeys(names.needs_definition, True)
         for found in names.declarations:
             if found.kind in ("members", "specialisation"):
                 wanted[found.name] = wanted.get(found.name) or found.kind == "members"
-            elif found.kind in ("function", "variable"):
+            elif found.kind in ("function", "variable") and len(declared(found.name)) > 1:
                 wanted.setdefault(found.name, False)  # A definition goes with its declaration.
         for key in wanted.items():
             if key not in self._of_name:
