@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from crawler.scheduled.status import SiteStatus as SiteStatus
     from crawler.snapshots.cached import load as load
     from crawler.snapshots.cached import load_names as load_names
+    from crawler.snapshots.cached import load_texts as load_texts
     from crawler.tracker.job import Published as Published
     from crawler.tracker.job import publish as publish
     from crawler.upgrading.headers import headers as headers
@@ -86,7 +87,7 @@ _EXPORTS = {
     "analysis.rules.outcome": ("Violation",),
     "upgrading.result": ("Headers", "Supports", "Upgrade"),
     "analysis.symbols.where": ("Where", "where"),
-    "snapshots.cached": ("load", "load_names"),
+    "snapshots.cached": ("load", "load_names", "load_texts"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
