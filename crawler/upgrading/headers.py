@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from crawler.analysis.graph.public import is_header, public_headers
+from crawler.cpp.lexer import directives_in
 from crawler.crawling.results import Progress
 from crawler.errors import CrawlError, UsageError
 from crawler.fetch.credentials import Credentials
@@ -63,7 +64,7 @@ async def headers(
     ) as releases:
         release = RebuiltRelease(await releases.whole(version))
         layout = _Layout(release)
-        if not layout.files:
+        if not (layout.files or release.fetched.has_listings):
             raise no_listings(release.version)
     folder = Path(output).expanduser()
     _write(folder, layout.files | layout.forwarders)
@@ -162,11 +163,17 @@ class _Layout:
             yield f"The site gave no text for {counted(len(unread), 'header')}: {some_of(unread)}."
         if paths := self._release.refused_paths:
             yield f"Left out what would not lie below the folder: {some_of(paths)}."
-        if refused := [path for path, source in self.files.items() if REFUSAL in source.text]:
+        if refused := [path for path, source in self.files.items() if _is_refused(source)]:
             yield (
                 "An #error stands for each directive that could read a file outside the folder, "
                 f"in {some_of(sorted(refused))}."
             )
+
+
+def _is_refused(source: Source) -> bool:
+    """One that stands in a comment does no harm."""
+    directives = directives_in(source.text) if REFUSAL in source.text else ()
+    return any(f"{each.keyword} {each.text}" == REFUSAL for each in directives)
 
 
 def _write(folder: Path, files: Mapping[str, Source]) -> None:

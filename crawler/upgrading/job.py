@@ -50,7 +50,6 @@ async def upgrade(
     given = [paths] if isinstance(paths, str | Path) else paths
     if compile:
         from crawler.upgrading.compiler.build import read_build
-        from crawler.upgrading.compiler.judge import open_judge
         from crawler.upgrading.compiler.review import Review
 
     build = read_build(given, exclude, jobs) if compile else None
@@ -69,8 +68,7 @@ async def upgrade(
         old, new = versions.old.version, versions.new.version
         review = None
         if build and build.units:
-            judge = await open_judge(build, releases, cache_dir, [old, new], [old, new])
-            review = await Review.of(judge, project, old, new, on_compiled)
+            review = await Review.of(build, project, releases, (old, new), cache_dir, on_compiled)
         findings = (review or project).findings
         fixed = []
         if fix or patch:

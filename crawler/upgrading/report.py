@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crawler.model.findings import CodeChange, Finding, Verdict
-from crawler.render.findings.report import FindingsReport
+from crawler.model.findings import Finding, Verdict
+from crawler.render.findings.report import FindingsReport, advice, changed_lines
 from crawler.text import counted, some_of
 from crawler.upgrading.result import Upgrade
 
@@ -37,8 +37,10 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Repo
         causes[replace(finding, file="", line=None)].append(finding)
     for first, *others in causes.values():
         since = f"{'Since' if first.since_is_exact else 'By'} {first.since}."
-        advice = [since * bool(first.since), _advice(first)]
-        details = [" ".join(filter(None, advice))] * any(advice) + _changed_lines(first.change)
+        sentences = [since * bool(first.since), _advice(first)]
+        details = [" ".join(filter(None, sentences))] * any(sentences)
+        if change := first.change:
+            details += [f"Changed in {change.file}:", *changed_lines(change)]
         if others:
             files = len({finding.file for finding in (first, *others)})
             count = f"{counted(len(others) + 1, 'place')} in {counted(files, 'file')}"
@@ -53,22 +55,12 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Repo
 
 
 def _advice(finding: Finding) -> str:
-    if fix := finding.fix:
-        instead = f" in place of <{fix.replaces}>" if fix.replaces else ""
-        both = ", which works with both versions" * fix.works_with_old
-        return f"Fix{instead}{both}: #include <{fix.include}>"
+    if finding.fix:
+        return advice(finding.fix)
     if finding.kind == "compile_error":
         return ""
     is_sure = finding.verdict == "breaks"
     return "No header on the site mends this." if is_sure else "Check it by hand."
-
-
-def _changed_lines(change: CodeChange | None) -> list[str]:
-    if change is None:
-        return []
-    sides = (("-", change.old), ("+", change.new))
-    lines = (f"  {mark} {line}" for mark, text in sides for line in text.splitlines())
-    return [f"In {change.file}:", *lines]
 
 
 def not_checked(result: Upgrade) -> str:

@@ -1,6 +1,7 @@
 """The public entry point `supports`: against which releases does some code compile?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import dropwhile, takewhile
 from pathlib import Path
 
@@ -8,10 +9,10 @@ from crawler.crawling.results import Progress
 from crawler.errors import CrawlError, UsageError
 from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
-from crawler.model.versions import is_numbered, version_names
+from crawler.model.versions import is_numbered, version_names, version_order
 from crawler.upgrading.compiler.build import read_build
-from crawler.upgrading.compiler.judge import Judgement, open_judge
-from crawler.upgrading.compiler.library import no_listings
+from crawler.upgrading.compiler.judge import Judge, Judgement
+from crawler.upgrading.compiler.library import Library, no_listings
 from crawler.upgrading.compiler.review import NO_USE, assumed, distinct, stand_in_notes
 from crawler.upgrading.library.fetch import ReleaseFetcher, open_releases
 from crawler.upgrading.result import ReleaseSupport, Supports
@@ -46,9 +47,10 @@ async def supports(
         credentials=credentials,
         on_progress=on_progress,
     ) as releases:
-        judged, known = await _releases(releases, version_names(versions))
-        judge = await open_judge(build, releases, cache_dir, known, judged)
-        listed = [version for version in judged if await judge.has_listings(version)]
+        library = Library(releases, build, reads_whole=False)
+        judged = await _open(releases, library, version_names(versions))
+        judge = Judge(build, library, cache_dir)
+        listed = [version for version in judged if library.has_listings(version)]
         if not listed:
             raise no_listings(judged[-1])
         gaps_by_release = [str(no_listings(each)) for each in judged if each not in listed]
@@ -74,20 +76,20 @@ async def supports(
     return Supports(tuple(rows), run[-1] if run else None, run[0] if run else None, notes)
 
 
-async def _releases(fetcher: ReleaseFetcher, asked: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Those to judge, and all whose file lists tell a later header from an unlisted one."""
+async def _open(fetcher: ReleaseFetcher, library: Library, asked: Sequence[str]) -> list[str]:
+    """The releases to judge, oldest first."""
     judged = await fetcher.versions(asked or ["all"])
     if not asked:  # `latest` and `main` are no releases, unless the site has nothing else.
         judged = list(filter(is_numbered, judged)) or judged
-        return judged, judged
     if not judged:
-        raise UsageError(f"The site has no release in {', '.join(asked)}. See: crawl versions")
-    try:
-        known = await fetcher.versions(["all"])
-    except CrawlError:  # The site may not say which versions it has.
-        known = []
-    known = [version for version in known if is_numbered(version) or version in judged]
-    return judged, [*known, *(version for version in judged if version not in known)]
+        raise UsageError(f"The site has no release {', '.join(asked)}. See: crawl versions")
+    await library.open(judged, judged)
+    if asked and library.is_used_beyond_listed():
+        # Such a header must not stand in if it came with a later release.
+        with suppress(CrawlError):  # The site may not say which versions it has.
+            others = filter(is_numbered, await fetcher.versions(["all"]))
+            await library.open(sorted({*judged, *others}, key=version_order), judged)
+    return judged
 
 
 def _row(version: str, judgements: Sequence[Judgement] | None, has_gaps: bool) -> ReleaseSupport:

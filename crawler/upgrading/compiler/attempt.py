@@ -1,7 +1,7 @@
 """One run of the compiler, and which of its errors a stand-in may have caused."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from crawler.cpp.lexer import directives_in
 from crawler.upgrading.compiler.diagnostics import CompileError, Location
 from crawler.upgrading.compiler.overlay import GONE, Overlay
 from crawler.upgrading.compiler.run import Compilation
-from crawler.upgrading.compiler.source import WORD, Source
+from crawler.upgrading.compiler.source import WORD, Source, declared_by
 
 # A class is closed once it is defined, so no other file could have given it these members.
 _ABOUT_MEMBERS = re.compile(
@@ -18,6 +18,7 @@ _ABOUT_MEMBERS = re.compile(
     r"|no matching (?:member function|constructor|function for call to '[^'(]*::)"
     r"|redefinition of|is ambiguous"
 )
+_DEFINITIONS = (".inl", ".ipp", ".tcc", ".tpp", ".txx")
 _NAMES_SOMETHING = re.compile(r"#\s*define\s+(\w+)|\busing\s+(\w+)\s*=|\btypedef\b[^;]*?(\w+)\s*;")
 _VERSION_MACRO = re.compile(r"(?i)VERSION|MAJOR|MINOR|PATCH|RELEASE|_VER\b")
 
@@ -35,12 +36,18 @@ class Attempt:
         self.empty = self._were_read(overlay.empty)
         self.unread = self._were_read(overlay.unread)
 
+    @cached_property
+    def rebuilt(self) -> dict[str, Source]:
+        """The headers that came from listings, by their place."""
+        places = (place for place in self.read - self.unread.keys() if place.startswith("listed/"))
+        return {place: self.overlay.files[place] for place in places}
+
     def _were_read(self, names: dict[str, str]) -> dict[str, str]:
         return {place: name for place, name in names.items() if place in self.read}
 
-    def changed_stand_ins(self) -> set[str]:
-        """Those with an error inside them. They belong to the installed release only."""
-        places = (_place_inside(error) for error in self.errors)
+    def changed_stand_ins(self, errors: Iterable[CompileError]) -> set[str]:
+        """Those with one of the errors inside them. They fit the installed release only."""
+        places = map(_place_inside, errors)
         return {
             self.stand_ins[each.file] for each in places if each and each.file in self.stand_ins
         }
@@ -56,7 +63,7 @@ class Attempt:
     def _is_own(self, place: Location) -> bool:
         return not self.overlay.unit.include_path.is_system(Path(place.file))
 
-    def doubt(self, error: CompileError) -> str | None:
+    def doubt(self, error: CompileError, control: "Attempt") -> str | None:
         """Why the release's real headers might not give this error."""
         places = [*error.trail, *error.notes]
         if not error.trail:
@@ -71,9 +78,27 @@ class Attempt:
             return f"{macro} comes from an installed header that the site lacks"
         if name := next(filter(None, (self.stand_ins.get(each.file) for each in places)), None):
             return f"the site lacks {name}, so the installed one stood in"
-        if self.empty and GONE not in error.message and not _ABOUT_MEMBERS.search(error.message):
+        is_sure = GONE in error.message or _ABOUT_MEMBERS.search(error.message)
+        if self.empty and not (is_sure or self._left_a_whole_header(error, control)):
             return f"the site lacks {min(self.empty.values())}, which may declare what is missing"
         return None
+
+    def _left_a_whole_header(self, error: CompileError, control: "Attempt") -> bool:
+        """Whether a name has gone from `b.h`, and only files such as `a.inl` are missing.
+
+        Those hold the definitions for their own `a.h`, and not what another header declared.
+        """
+        stems = {_stem(place) for place in self.empty}
+        is_plain = all(name.endswith(_DEFINITIONS) for name in self.empty.values())
+        if not (error.is_undeclared and is_plain and stems <= set(map(_stem, self.rebuilt))):
+            return False
+        name = error.subject.rpartition("::")[2]
+        homes = [
+            place
+            for place, source in (control.rebuilt or self.overlay.installed).items()
+            if name in source.text and any(name in declared_by(line) for line in source.code)
+        ]
+        return bool(homes) and all(it in self.rebuilt and _stem(it) not in stems for it in homes)
 
     def version_tests(self) -> Iterator[tuple[Location, str]]:
         """Each `#if LIB_VERSION >= 2` of the user's that a stand-in's old number decides."""
@@ -139,6 +164,10 @@ class Attempt:
         for file, source in self.overlay.on_disk.items():
             if str(file) in self.read and not is_system(file):
                 yield file, source
+
+
+def _stem(place: str) -> str:
+    return place.rpartition("/")[2].partition(".")[0]
 
 
 def _place_inside(error: CompileError) -> Location | None:

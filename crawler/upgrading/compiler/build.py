@@ -136,6 +136,8 @@ class Build:
         self._beside = cache(lambda file, spelled: file_under(file.parent, spelled))
         self.found: set[tuple[str, Path | None]] = set()
         """Each include of each file that a unit may read, and the file that it finds."""
+        self.found_by_project: set[tuple[str, Path]] = set()
+        """Those of them that stand in the project's own files, and find a file."""
         self._seen: set[tuple[Path, IncludePath]] = set()
         self.units: list[TranslationUnit] = []
 
@@ -192,6 +194,8 @@ class Build:
                         found = self.find(include, file, unit)
                         self.found.add((include.spelled, found))
                         queue += [found] if found else []
+                        if found and self.is_in_project(file):
+                            self.found_by_project.add((include.spelled, found))
         self.units += units
 
     def _unit(self, command: CompileCommand) -> TranslationUnit | None:

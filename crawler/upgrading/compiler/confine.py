@@ -22,6 +22,7 @@ _DEFINE = re.compile(rf"(?={_HASH}define{_GAP}(\w+){_GAP}(.{{0,500}}))")
 _LITERAL = re.compile(r'"[^"]+"|<[^>]+>')
 _MACRO = re.compile(r"([A-Za-z]\w*)\s*(?:/[/*].*)?")
 _PLAIN_PATH = re.compile(r'[^\0-\x1f"<>:?\\]{1,1000}')
+_LINE_MARKER = re.compile(r"\s*#\s*(?:line\b|\d)")
 _MAY_READ = re.compile(r"include|import|embed|#|%:|\?\?=")
 _MOST_COMMENTS = 50
 """On one line. More would make the search for a directive between them quadratic."""
@@ -78,15 +79,20 @@ def confined(text: str, may_climb: Callable[[str], bool], is_safe: Callable[[str
             not climbs or (quoted is not None and may_climb(spelled))
         )
 
-    def is_sound(line: str) -> bool:
-        return not _MAY_READ.search(line) or (
-            line.count("*/") <= _MOST_COMMENTS and all(map(is_allowed, _DIRECTIVE.finditer(line)))
-        )
+    def kept(line: str, raw: str) -> str:
+        if not _MAY_READ.search(line):
+            return raw
+        instead = REFUSAL
+        if line.count("*/") <= _MOST_COMMENTS:
+            if all(map(is_allowed, _DIRECTIVE.finditer(line))):
+                return raw
+            instead = "" if _LINE_MARKER.match(line) else REFUSAL
+        # The line may have ended one comment, or begun another.
+        opens, closes = line.rfind("/*"), line.rfind("*/")
+        instead = "/**/ " * (closes >= 0) + instead + " /*" * (opens > closes)
+        return instead + "\n" * raw.count("\n")
 
-    return "\n".join(
-        raw if is_sound(line) else REFUSAL + "\n" * raw.count("\n")
-        for line, raw in _logical_lines(text)
-    )
+    return "\n".join(kept(line, raw) for line, raw in _logical_lines(text))
 
 
 def _logical_lines(text: str) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,13 @@ _INCLUDED_FROM = re.compile(r"(?:In file included| +) from (.+?):(\d+)(?::\d+)?[
 _NEW_CONTEXT = re.compile(r".+?: (?:In |At (?:global scope|top level))")
 _WITHOUT_PLACE = re.compile(r"[^:]+: (?P<level>(?:fatal )?error): (?P<text>.*)")
 _LEADS_HERE = re.compile(r"in (?:expansion of|instantiation of)|.*(?:requested|required) here")
+_MEMBER = re.compile(r"member (?:named |function for call to )?'([^']+)'")
+QUOTED = re.compile(r"'([^']+)'")
+_TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
+_UNDECLARED = re.compile(
+    r"(?:was not|has not been) declared|is not a member of|does not name a|undeclared"
+    r"|unknown type name|no (?:member|type|template) named '[^']*' in (?:the global )?namespace"
+)
 _LONGEST_MESSAGE = 1000
 
 
@@ -38,6 +45,23 @@ class CompileError(msgspec.Struct):
     """Such as the candidates of a call, or an earlier definition."""
     includers: list[Location] = []
     """The includes that led to it, innermost first."""
+    remarks: str = ""
+    """The start of what its notes say."""
+
+    @property
+    def subject(self) -> str:
+        """The name that it is about: `A::draw` for `'void A::draw(int)' marked 'override'`."""
+        found = _MEMBER.search(self.message) or QUOTED.search(self.message)
+        name = found[1].partition(" [with ")[0] if found else ""
+        while (bare := _TEMPLATE_ARGUMENTS.sub("", name)) != name:
+            name = bare
+        names = re.findall(r"[A-Za-z_][\w:~]*", name.partition("(")[0])
+        return names[-1] if names else ""
+
+    @property
+    def is_undeclared(self) -> bool:
+        """Whether it says that nothing declares its subject."""
+        return bool(_UNDECLARED.search(self.message))
 
 
 def read_errors(output: str, locate: Callable[[str, int], Location]) -> list[CompileError]:
@@ -54,7 +78,7 @@ def read_errors(output: str, locate: Callable[[str, int], Location]) -> list[Com
     context: list[Location] = []
     includers: dict[str, list[Location]] = {}
     pending: list[Location] = []
-    for line in output.splitlines():
+    for line in output.replace("\r", "").split("\n"):
         if found := _INCLUDED_FROM.match(line):
             # GCC lists the innermost first, and Clang gives each a line, the outermost first.
             pending.insert(len(pending) * line.startswith(" "), locate(found[1], int(found[2])))
@@ -74,6 +98,7 @@ def read_errors(output: str, locate: Callable[[str, int], Location]) -> list[Com
                 errors.append(current)
             elif current:
                 (current.trail if _LEADS_HERE.match(found["text"]) else current.notes).append(place)
+                current.remarks = f"{current.remarks} {found['text']}"[:_LONGEST_MESSAGE]
         elif _NEW_CONTEXT.match(line):
             context = []
         elif found := _WITHOUT_PLACE.match(line):

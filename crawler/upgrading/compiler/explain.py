@@ -1,99 +1,109 @@
 """Finds the library's changed lines that a compiler's error is about."""
 
-import re
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
-from crawler.cpp.lexer import without_comments_and_literals
+from crawler.analysis.compare.code import replacements
+from crawler.cpp.code_lines import CodeLine
 from crawler.model.findings import CodeChange
 from crawler.upgrading.compiler.attempt import Attempt
-from crawler.upgrading.compiler.diagnostics import CompileError
-from crawler.upgrading.compiler.source import WORD, Source
+from crawler.upgrading.compiler.diagnostics import QUOTED, CompileError, Location
+from crawler.upgrading.compiler.source import WORD, Source, declared_by
 
-_MEMBER = re.compile(r"member (?:named |function for call to )?'([^']+)'")
-_QUOTED = re.compile(r"'([^']+)'")
-_TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
-_MOST_LINES = 6
+_MOST_LINES = 3
+_LONGEST_LINE = 200
 
 
-def subject_of(message: str) -> str:
-    """The name that an error is about: `A::draw` for `'void A::draw(int)' marked 'override'`."""
-    found = _MEMBER.search(message) or _QUOTED.search(message)
-    name = found[1].partition(" [with ")[0] if found else ""
-    while (bare := _TEMPLATE_ARGUMENTS.sub("", name)) != name:
-        name = bare
-    names = re.findall(r"[A-Za-z_][\w:~]*", name.partition("(")[0])
-    return names[-1] if names else ""
+class _Hunk(NamedTuple):
+    """Statements of one header that others replaced."""
+
+    place: str
+    old: Sequence[CodeLine]
+    new: Sequence[CodeLine]
 
 
 class Explainer:
     """Compares each pair of texts once."""
 
     def __init__(self) -> None:
-        self._changes = cache(_changes)
+        self._hunks = cache(lambda *texts: list(_hunks(*texts)))
 
     def change_for(self, error: CompileError, old: Attempt, new: Attempt) -> CodeChange | None:
-        """The change at a line that the compiler names, or else one that holds the error's name."""
-        before, after = _headers(old), _headers(new)
-        changes = [
-            change
-            for path in sorted(before.keys() & after.keys())
-            if before[path].code_digest != after[path].code_digest
-            for change in self._changes(path, before[path].text, after[path].text)
+        """The change to the name that an error is about, or at a line that the compiler names."""
+        after = new.rebuilt
+        before = old.rebuilt or new.overlay.installed
+        hunks = [
+            hunk
+            for place in sorted(before.keys() & after.keys())
+            for hunk in self._hunks(place, before[place], after[place])
         ]
-        named = {
-            (place.file.removeprefix("listed/"), _plain(place.code))
-            for place in (*error.trail, *error.notes)
-        }
-        word = subject_of(error.message).rpartition("::")[2]
-        others = set(WORD.findall(" ".join(_QUOTED.findall(error.message))))
+        places = (each for each in (*error.trail, *error.notes) if each.file in after)
+        named = {(each.file, _line_in(after[each.file], each)) for each in places}
+        name = error.subject.rpartition("::")[2]
+        mentioned = {*WORD.findall(" ".join(QUOTED.findall(f"{error.message} {error.remarks}")))}
 
-        def rank(change: CodeChange) -> tuple[bool, bool, bool, int]:
-            old_words, new_words = (set(WORD.findall(text)) for text in (change.old, change.new))
-            is_named = any((change.file, _plain(line)) in named for line in change.new.split("\n"))
-            stem = change.file.rpartition("/")[2].partition(".")[0]
-            near = stem in others or any(file == change.file for file, _ in named)
-            return is_named, word in old_words, near, len(others & (old_words | new_words))
+        enums = {
+            line.block.name
+            for source in before.values()
+            for line in (source.code if name in source.text else ())
+            if line.block and line.block.keyword == "enum" and name in declared_by(line)
+        } - {""}
 
-        best = max(changes, key=rank, default=None)
-        if best is None or not any(rank(best)[:2]):
-            return None
-        lines = {line for _, line in named}
-        return CodeChange(best.file, _near(best.old, word, lines), _near(best.new, word, lines))
+        def is_named(hunk: _Hunk, line: CodeLine) -> bool:
+            lines = (number for place, number in named if place == hunk.place)
+            return any(line.line <= number <= line.last_line for number in lines)
+
+        def declares(line: CodeLine) -> bool:
+            return name in declared_by(line) or bool(line.opens and line.opens.name in enums)
+
+        def is_in_class(line: CodeLine) -> bool:
+            block = line.opens if line.opens and line.opens.keyword else line.block
+            return bool(block and block.keyword != "namespace" and block.name in mentioned)
+
+        candidates = sum(any(map(declares, hunk.old)) for hunk in hunks)
+
+        def rank(hunk: _Hunk) -> tuple[bool, ...]:
+            declaring = list(filter(declares, hunk.old))
+            at_line = [line for line in hunk.new if is_named(hunk, line)]
+            is_free = any(not line.block or line.block.keyword == "namespace" for line in declaring)
+            return (
+                any(map(is_in_class, declaring)),
+                any(map(declares, at_line)),
+                bool(at_line),
+                is_free,
+                "override" in error.message and any("virtual" in it.tokens for it in declaring),
+                bool(declaring) and candidates == 1,  # A base class's member, or an enumerator.
+            )
+
+        best = max(hunks, key=rank, default=None)
+        if best is None or not any(rank(best)):
+            # The only change to the class, such as a new member or a `private:`.
+            within = [hunk for hunk in hunks if any(map(is_in_class, (*hunk.old, *hunk.new)))]
+            if len(within) != 1:
+                return None
+            best = within[0]
+        change = CodeChange(
+            best.place.removeprefix("listed/"),
+            _shown(best.old, [line for line in best.old if declares(line)]),
+            _shown(best.new, [line for line in best.new if declares(line) or is_named(best, line)]),
+        )
+        return change if change.old or change.new else None
 
 
-def _headers(attempt: Attempt) -> dict[str, Source]:
-    """By listed path. Where the installed release is the control, there are none."""
-    return {
-        place.removeprefix("listed/"): source
-        for place, source in attempt.overlay.files.items()
-        if place.startswith("listed/") and place in attempt.read and place not in attempt.unread
-    }
+def _hunks(place: str, old: Source, new: Source) -> Iterator[_Hunk]:
+    if old.text != new.text:
+        for each in replacements(old.code, new.code):
+            yield _Hunk(place, [old.code[n] for n in each.old], [new.code[n] for n in each.new])
 
 
-def _changes(path: str, old: str, new: str) -> list[CodeChange]:
-    one, other = _code_lines(old), _code_lines(new)
-    return [
-        CodeChange(path, "\n".join(one[a:b]), "\n".join(other[c:d]))
-        for tag, a, b, c, d in SequenceMatcher(None, one, other).get_opcodes()
-        if tag != "equal"
-    ]
+def _line_in(source: Source, place: Location) -> int:
+    """A stored error may come from a release whose header has other comments."""
+    is_moved = source.line(place.line) != place.code and place.code in source.lines
+    return source.lines.index(place.code) + 1 if is_moved else place.line
 
 
-def _code_lines(text: str) -> list[str]:
-    pairs = zip(text.split("\n"), without_comments_and_literals(text).split("\n"), strict=True)
-    return [_plain(line) for line, code in pairs if code.strip()]
-
-
-def _plain(line: str) -> str:
-    return " ".join(line.split())
-
-
-def _near(text: str, word: str, named: set[str]) -> str:
-    """A few lines of a long change, from the first that the error concerns."""
-    lines = text.split("\n")
-    if len(lines) <= _MOST_LINES:
-        return text
-    concerned = (n for n, line in enumerate(lines) if line in named or word in WORD.findall(line))
-    start = min(next(concerned, 0), len(lines) - _MOST_LINES)
-    return "\n".join(lines[start : start + _MOST_LINES])
+def _shown(lines: Sequence[CodeLine], concerned: Sequence[CodeLine]) -> str:
+    """All of a short change, and of a long one only the lines concerned."""
+    chosen = lines if len(lines) <= _MOST_LINES else concerned[:_MOST_LINES]
+    return "\n".join(line.text[:_LONGEST_LINE] for line in chosen)

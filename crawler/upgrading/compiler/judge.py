@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,18 +15,16 @@ from crawler.store.location import cache_folder
 from crawler.upgrading.compiler.attempt import Attempt
 from crawler.upgrading.compiler.build import Build, TranslationUnit
 from crawler.upgrading.compiler.diagnostics import CompileError, Location
-from crawler.upgrading.compiler.explain import Explainer, subject_of
+from crawler.upgrading.compiler.explain import Explainer
 from crawler.upgrading.compiler.library import Library
-from crawler.upgrading.compiler.overlay import GONE, Overlay
+from crawler.upgrading.compiler.overlay import GONE, Overlay, place_in_project
 from crawler.upgrading.compiler.run import Runner
 from crawler.upgrading.compiler.source import WORD, Source
-from crawler.upgrading.library.fetch import ReleaseFetcher
 
 KIND = "compile_error"
 Progress = Callable[[str, int, int], None]
 
 _MOST_RETRIES = 8
-_UNDECLARED = re.compile(r"was not declared|undeclared|does not name a type|unknown type name")
 _LOST_ITS_WAY = re.compile(r"expected |template argument \d+ is invalid|invalid type in")
 
 
@@ -53,13 +52,16 @@ class Judgement:
 class Judge:
     """An error counts against a release only if the same command does without it elsewhere."""
 
-    def __init__(self, build: Build, library: Library, runner: Runner) -> None:
+    def __init__(self, build: Build, library: Library, cache_dir: str | Path | None) -> None:
         self._build, self._library = build, library
         self.units = [unit for unit in build.units if not library.is_its_source(unit.file)]
-        self.has_listings = library.has_listings
         self.not_compiled = build.not_compiled
-        self._runner = runner
+        store = Compilations(cache_folder(cache_dir))
+        store.prune()
+        self._runner = Runner(store)
         self._explainer = Explainer()
+        self._unfit: defaultdict[str | None, set[str]] = defaultdict(set)
+        """For each release, the stand-ins that fail whatever includes them."""
 
     async def judge_all(
         self,
@@ -147,24 +149,28 @@ class Judge:
     ) -> Overlay:
         while True:
             overlay = Overlay(self._build, self._library, unit, version, edits, emptied, also)
-            # A header is only gone if none of the release's headers includes it.
-            lacks = overlay.unread.values(), bool(overlay.gone)
-            if not (version and await self._library.fetch(version, lacks[0], whole=lacks[1])):
+            unread, whole = (
+                overlay.unread.values(),
+                self._library.reads_whole and bool(overlay.gone),
+            )
+            if not (version and await self._library.fetch(version, unread, whole=whole)):
                 return overlay
 
     async def _attempt(
         self, unit: TranslationUnit, version: str | None, edits: Mapping[Path, Source]
     ) -> Attempt:
         """Runs again without a stand-in that fails, and with a header that a macro included."""
-        emptied: list[str] = []
+        emptied = list(self._unfit[version])
         also: list[Path] = []
         for _ in range(_MOST_RETRIES):
             overlay = await self._overlay(unit, version, edits, emptied, also)
             attempt = Attempt(overlay, await self._runner.run(overlay))
             if leaked := [file for file in self._leaked(attempt) if version and file not in also]:
                 also += leaked
-            elif changed := attempt.changed_stand_ins():
+            elif changed := attempt.changed_stand_ins(attempt.errors):
                 emptied += changed
+                by_themselves = filter(attempt.lies_in_library, attempt.errors)
+                self._unfit[version] |= attempt.changed_stand_ins(by_themselves)
             else:
                 break
         return attempt
@@ -173,7 +179,8 @@ class Judge:
         """The library's headers that the compiler read where they are installed."""
         overlay = attempt.overlay
         for file in sorted(attempt.read - overlay.files.keys()):
-            if self._library.is_installed(file, overlay.unit.include_path):
+            is_installed = self._library.is_installed(file, overlay.unit.include_path)
+            if is_installed and place_in_project(Path(file)) not in overlay.files:
                 yield Path(file)
 
     async def _control(
@@ -222,7 +229,7 @@ class Judge:
             place = self._blame(error, new)
             if place in before or error.message in before.values():
                 continue
-            doubt = new.doubt(error) or shaky
+            doubt = new.doubt(error, control) or shaky
             gone = new.overlay.gone.get(error.trail[0].file) if error.trail else None
             if gone and self._library.may_be_undocumented(gone, version):
                 doubt = "the site may only have stopped documenting such headers"
@@ -231,7 +238,7 @@ class Judge:
                 *place,
                 "cannot_tell" if doubt else "breaks",
                 f"{message} (not certain: {doubt})" if doubt else message,
-                gone or subject_of(error.message),
+                gone or error.subject,
             )
             change = self._explainer.change_for(error, control, new)
             findings.append(replace(finding, change=change))
@@ -263,15 +270,14 @@ class Judge:
         """
         broken_words: set[str] = set()
         for number, error in enumerate(attempt.errors):
-            name = subject_of(error.message)
             follows = _LOST_ITS_WAY.match(error.message) or (
-                _UNDECLARED.search(error.message) and name in broken_words
+                error.is_undeclared and error.subject in broken_words
             )
             if not (number and follows):
                 yield error
             file, line = self._blame(error, attempt)
             if line and (source := attempt.overlay.on_disk.get(file)):
-                declared = re.findall(r"[\w>*&]\s+[*&]?(\w+)\s*[;=({,)]", source.line(line))
+                declared = re.findall(r"[\w>*&]\s+[*&]?(\w+)\s*[;=({,)\[]", source.line(line))
                 broken_words.update(set(declared) - set(WORD.findall(error.message)))
 
     def _blame(self, error: CompileError, attempt: Attempt) -> tuple[Path, int | None]:
@@ -289,18 +295,3 @@ class Judge:
         self, file: Path, line: int | None, verdict: Verdict, message: str, name: str = ""
     ) -> Finding:
         return Finding(self._build.selection.shown(file), line, verdict, KIND, name, None, message)
-
-
-async def open_judge(
-    build: Build,
-    fetcher: ReleaseFetcher,
-    cache_dir: str | Path | None,
-    versions: Sequence[str],
-    judged: Sequence[str],
-) -> Judge:
-    """`versions` are oldest first. Of those that are not `judged`, only the file lists are read."""
-    library = Library(fetcher, build)
-    await library.open(versions, judged)
-    store = Compilations(cache_folder(cache_dir))
-    store.prune()
-    return Judge(build, library, Runner(store))

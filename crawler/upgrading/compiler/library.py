@@ -14,15 +14,10 @@ from crawler.model.known_headers import is_platform_header
 from crawler.upgrading.compiler.build import Build, IncludePath
 from crawler.upgrading.compiler.confine import stays_inside
 from crawler.upgrading.compiler.release import RebuiltRelease
-from crawler.upgrading.compiler.source import WORD
+from crawler.upgrading.compiler.source import COMMON_WORDS, WORD
 from crawler.upgrading.library.fetch import ReleaseFetcher
 from crawler.upgrading.library.release import is_example
 
-_COMMON_WORDS = frozenset(
-    """bool char class const define double endif enum extern float ifndef include inline int long
-    namespace once pragma private public return static std struct template typedef typename
-    unsigned using void h hpp""".split()  # noqa: SIM905
-)
 # The share of their words that a file and a listed namesake must have in common to be one header.
 _ALIKE_IN_PROJECT = 0.5
 _ALIKE_ELSEWHERE = 0.2
@@ -31,7 +26,9 @@ _ALIKE_ELSEWHERE = 0.2
 class Library:
     """A header's *name* is how its users spell it, such as `fmt/core.h`."""
 
-    def __init__(self, fetcher: ReleaseFetcher, build: Build) -> None:
+    def __init__(self, fetcher: ReleaseFetcher, build: Build, *, reads_whole: bool) -> None:
+        """With `reads_whole`, a header is gone only once no header at all includes it."""
+        self.reads_whole = reads_whole
         self.releases: dict[str, RebuiltRelease] = {}
         """Oldest first, where that is known."""
         self._fetcher = fetcher
@@ -45,7 +42,8 @@ class Library:
         """Folders such as `/usr/include/fmt`, which hold its headers alone, with their names."""
         self._vendored: set[Path] = set()
         """Folders such as `build/_deps/fmt-src`."""
-        self.is_on_disk = False
+        self._homes: set[Path] = set()
+        """The folders in which the build finds a listed header."""
         self.is_installed = cache(self._is_installed)
         self.name_of = cache(self._name_of)
         self.path_of = cache(self._path_of)
@@ -58,10 +56,11 @@ class Library:
         spellings |= {file.name for _, file in found if file and self._build.is_in_project(file)}
         for version in versions:
             await self.fetch(version, spellings if version in judged else ())
+        self.releases = {version: self.releases[version] for version in versions}
         folders = defaultdict(set)
         for spelled, file in sorted(found, key=lambda pair: pair[0]):
             if (name := self._listed_name(spelled, file)) and file:
-                self.is_on_disk = True
+                self._homes.add(file.parent)
                 if file.as_posix().endswith(f"/{name}"):
                     top = name.partition("/")[0]
                     folders[file.parents[name.count("/")], top].add(posixpath.dirname(name))
@@ -71,6 +70,10 @@ class Library:
             named = (up for up in (root, *root.parents) if top.partition(".")[0] in up.name)
             if (home := next(named, None)) and self._build.is_in_project(home.parent):
                 self._vendored.add(home)
+
+    @property
+    def is_on_disk(self) -> bool:
+        return bool(self._homes)
 
     def is_its_source(self, file: Path) -> bool:
         """Whether a file belongs to a copy of the library that the project builds."""
@@ -92,10 +95,20 @@ class Library:
             self.releases[version] = RebuiltRelease(fetched)
             return True
 
-    async def has_listings(self, version: str) -> bool:
-        if not self.releases[version].fetched.texts:
-            await self.fetch(version, (), whole=True)
-        return bool(self.releases[version].fetched.texts)
+    def has_listings(self, version: str) -> bool:
+        return self.releases[version].fetched.has_listings
+
+    def is_used_beyond_listed(self) -> bool:
+        """Whether the project may include a header of the library that no release here lists."""
+        return any(
+            not (is_platform_header(spelled) or self._listed_name(spelled, file))
+            and (
+                not (self._homes or self._build.is_in_project(file))
+                or file.parent in self._homes
+                or self._name_of(spelled, file)
+            )
+            for spelled, file in self._build.found_by_project
+        )
 
     def _is_installed(self, file: str, path: IncludePath) -> bool:
         """Whether a file on disk is one of the library's headers."""
@@ -177,7 +190,7 @@ class Library:
 
     def is_gone(self, name: str, version: str) -> bool:
         """Whether another release lists a header that this one neither lists nor includes."""
-        unlisted = self.releases[version].unlisted
+        unlisted = self.releases[version].unlisted if self.reads_whole else ()
         return any(self.path_of(name, other) for other in self.releases) and not any(
             f"/{name}".endswith(f"/{each.lstrip('./')}") for each in unlisted
         )
@@ -218,4 +231,4 @@ def _likeness(one: str, other: str) -> float:
 
 
 def _words(text: str) -> set[str]:
-    return {word for piece in pieces(text) for word in WORD.findall(piece.text)} - _COMMON_WORDS
+    return {word for piece in pieces(text) for word in WORD.findall(piece.text)} - COMMON_WORDS

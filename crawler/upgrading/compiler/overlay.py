@@ -52,6 +52,8 @@ class Overlay:
         """By their place below our folder."""
         self.on_disk: dict[Path, Source] = {}
         """The user's files, and other libraries' headers."""
+        self.installed: dict[str, Source] = {}
+        """The installed headers, by the place of the rebuilt ones that replace them."""
         self.stand_ins: dict[str, str] = {}
         self.empty: dict[str, str] = {}
         self.unread: dict[str, str] = {}
@@ -142,17 +144,22 @@ class Overlay:
         assert self._release
         source = self.files[place]
         self.has_computed_includes |= bool(source.computed)
+        # What the release's own text includes is not gone, though its site may not list it.
+        is_rebuilt = place not in self.stand_ins
         probed = {each.spelled for each in source.includes if each.is_probe}
         for spelled, is_quoted, _ in self._release.includes(source):
             near, near_name = beside(place, spelled), beside(name, spelled)
-            if is_quoted and self._follow_sibling(near, near_name, installed, spelled):
+            exists = is_rebuilt and spelled not in probed
+            if is_quoted and self._follow_sibling(near, near_name, installed, spelled, exists):
                 continue
             found = self.unit.include_path.find(spelled, is_quoted)
             if not stays_inside(spelled):
                 # Something must be there, or the compiler would climb out of the include folders.
                 self._put_empty(near, near_name)
             elif own := self._library.name_of(spelled, found):
-                self._provide(own, found, at=f"include/{spelled}", is_probe=spelled in probed)
+                self._provide(
+                    own, found, at=f"include/{spelled}", is_probe=spelled in probed, exists=exists
+                )
             elif found and (self._build.is_in_project(found) or not self._is_unlisted(spelled)):
                 self._to_read.append(found)
             elif found:
@@ -162,7 +169,9 @@ class Overlay:
                 if is_quoted or in_own_folder or self._is_unlisted(spelled):
                     self._put_empty(f"include/{spelled}", spelled)
 
-    def _follow_sibling(self, place: str, name: str, includer: Path | None, spelled: str) -> bool:
+    def _follow_sibling(
+        self, place: str, name: str, includer: Path | None, spelled: str, exists: bool
+    ) -> bool:
         """Whether `#include "x.h"` finds a listed or an installed header beside its includer."""
         assert self._release
         found = None
@@ -172,7 +181,7 @@ class Overlay:
         if place.startswith("listed/") and (path := place[len("listed/") :]) in self._release.paths:
             self._put_listed(path, name, found)
         elif found or (stays_inside(name) and "/" in name and self._path_of(name)):
-            self._provide(name, found, at=place, is_included=True)
+            self._provide(name, found, at=place, exists=exists)
         else:
             return False
         return True
@@ -184,7 +193,7 @@ class Overlay:
         at: str | None,
         *,
         is_probe: bool = False,
-        is_included: bool = False,
+        exists: bool = False,
     ) -> str:
         """Put in the library's header of a name, and a line `at` some place that leads to it."""
         assert self._release
@@ -193,9 +202,12 @@ class Overlay:
         place = f"unlisted/{name}"
         if path := self._path_of(name):
             place = self._put_listed(path, name, found)
+        elif exists and place in self.gone:
+            del self.gone[place], self.files[place]
+            self._put_stand_in(place, name, found)
         elif place in self.files:
             pass
-        elif self._library.is_gone(name, self._release.version) and not is_included:
+        elif self._library.is_gone(name, self._release.version) and not exists:
             self.gone[place] = name
             self.files[place] = Source(f"#include <{name}{GONE}>\n")
         elif found or not is_probe:
@@ -210,6 +222,7 @@ class Overlay:
         if place not in self.files:
             if source := self._release.source(path):
                 self.files[place] = source
+                self.installed |= {place: self._build.source(found)} if found else {}
                 self._to_follow.append((place, name, found))
             else:
                 self.unread[place] = path

@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from crawler.model.findings import VERDICTS, Finding
 from crawler.text import counted, some_of
+from crawler.upgrading.compiler.build import Build
 from crawler.upgrading.compiler.judge import Judge, Judgement, Progress
-from crawler.upgrading.compiler.library import no_listings
+from crawler.upgrading.compiler.library import Library, no_listings
 from crawler.upgrading.compiler.source import WORD, Source
 from crawler.upgrading.edits.manual import ManualEdit
 from crawler.upgrading.edits.project import Project
+from crawler.upgrading.library.fetch import ReleaseFetcher
 
 NO_USE = "No file includes a header that this site lists. Is it the right site?"
 _NO_HELP = "the compiler does not confirm that it helps"
@@ -31,12 +33,20 @@ class Review:
 
     @classmethod
     async def of(
-        cls, judge: Judge, project: Project, old: str, new: str, on_progress: Progress | None
+        cls,
+        build: Build,
+        project: Project,
+        fetcher: ReleaseFetcher,
+        versions: tuple[str, str],
+        cache_dir: str | Path | None,
+        on_progress: Progress | None,
     ) -> "Review":
-        for version in (old, new):
-            if not await judge.has_listings(version):
+        library = Library(fetcher, build, reads_whole=True)
+        await library.open(versions, versions)
+        for version in versions:
+            if not library.has_listings(version):
                 raise no_listings(version)
-        review = cls(judge, project, old, new, on_progress)
+        review = cls(Judge(build, library, cache_dir), project, *versions, on_progress)
         await review._run()
         return review
 
@@ -155,19 +165,20 @@ def _confirmed(error: Finding, readers: Sequence[Finding]) -> Finding:
     words = set(WORD.findall(error.message))
 
     def is_same(finding: Finding) -> bool:
-        is_here = finding.line == error.line
-        if finding.kind.startswith("header_"):
-            return is_here
-        is_named = finding.name.rpartition("::")[2] in words
-        is_missing = "has no member named" not in error.message
-        return (is_named and (is_here or finding.name.endswith(error.name)) and is_missing) or (
-            is_here and finding.verdict == "breaks"
-        )
+        parts = finding.name.split("::")
+        if finding.line != error.line:
+            return bool(error.name) and f"::{finding.name}".endswith(f"::{error.name}")
+        is_sure = finding.kind.startswith("header_") or finding.verdict == "breaks"
+        return is_sure or not words.isdisjoint(parts)
 
     same = min(filter(is_same, readers), key=lambda f: f.line != error.line, default=None)
-    if same is None or error.line is None:
+    if same is None or error.line is None or "has no member named" in error.message:
         return error
-    return replace(same, line=error.line, verdict=error.verdict, change=error.change)
+    is_raised = error.verdict == "breaks" != same.verdict
+    message = same.message + " The compiler refuses it." * is_raised
+    return replace(
+        same, line=error.line, verdict=error.verdict, message=message, change=error.change
+    )
 
 
 def distinct(judgements: Iterable[Judgement]) -> list[Finding]:

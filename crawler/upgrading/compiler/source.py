@@ -6,11 +6,27 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.cpp.code_lines import CodeLine, code_lines
 from crawler.cpp.directives import Directives, Form, scan_directives
-from crawler.cpp.lexer import pieces
 
 HAS_INCLUDE = re.compile(r'\b__has_include\s*\(\s*(?:"([^"\n]+)"|<([^>\n]+)>)\s*\)')
 WORD = re.compile(r"[A-Za-z_]\w*")
+_PARAMETERS = re.compile(r"\([^()]*\)")
+_DECLARED = re.compile(r"\b([A-Za-z_]\w*+) ?(?:[(\[{;,=]|:(?!:)|$)")
+COMMON_WORDS = frozenset(
+    """bool char class const define double endif enum extern float ifndef include inline int long
+    namespace once pragma private public return static std struct template typedef typename
+    unsigned using void h hpp""".split()  # noqa: SIM905
+)
+
+
+def declared_by(line: CodeLine) -> set[str]:
+    """Roughly, what a statement declares: `size` for `int size(Mode mode) const;`."""
+    if line.text.startswith("#"):
+        return set(line.tokens[1:2]) if line.text.startswith("#define") else set()
+    if line.block and not line.block.keyword:  # In a function's body.
+        return set()
+    return set(_DECLARED.findall(_PARAMETERS.sub("(", line.text))) - COMMON_WORDS
 
 
 class Include(NamedTuple):
@@ -49,12 +65,13 @@ class Source:
         return sha256(self.content).hexdigest()
 
     @cached_property
+    def code(self) -> list[CodeLine]:
+        return code_lines(self.text)
+
+    @cached_property
     def code_digest(self) -> str:
-        """Equal for texts that differ only in their comments and line breaks."""
-        if 'R"' in self.text:  # The lexer does not keep what a raw string holds.
-            return self.digest
-        code = (f"{piece.keyword} {' '.join(piece.text.split())}" for piece in pieces(self.text))
-        return Source("\n".join(code)).digest
+        """Equal for texts that differ only in their comments and layout."""
+        return sha256(ascii([line.tokens for line in self.code]).encode()).hexdigest()
 
     @cached_property
     def directives(self) -> Directives:
