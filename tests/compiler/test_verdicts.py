@@ -1,0 +1,167 @@
+"""`upgrade --compile` against the real headers of the same releases."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.compiler.oar import BREAKS, CAUSES, program
+
+COMPILERS = ["g++", pytest.param("clang++", marks=pytest.mark.slow)]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_every_cause_is_found_once_at_the_users_line(oar, found, compiler):
+    files = {f"{name}.cpp": program(name) for name in CAUSES}
+    own = {f"{name}.cpp": cause.flags for name, cause in CAUSES.items()}
+    oar.project(files, compiler=compiler, own=own)
+    assert oar.broken("2.0") == {f"{name}.cpp" for name in BREAKS}
+    lines = {(f"{name}.cpp", 2 if cause.use else 1) for name, cause in BREAKS.items()}
+    assert found() == dict.fromkeys(lines, "breaks")
+
+
+def test_each_format_shows_the_librarys_changed_lines(oar, upgrade):
+    oar.project({"a.cpp": program("virtual")})
+    ran = upgrade("--json")
+    (finding,) = ran.json["findings"]
+    assert (ran.code, finding["kind"], finding["name"]) == (4, "compile_error", "Mine::paint")
+    assert finding["message"] == "'void Mine::paint()' marked 'override', but does not override"
+    change = {"file": "include/oar/virtual.h", "old": "virtual void paint();"}
+    assert finding["change"] == change | {"new": "void paint();"}
+    for format in ("text", "markdown", "github", "sarif"):
+        out = upgrade("--format", format).out
+        assert out.count("does not override") == 1 and "virtual void paint();" in out, format
+    assert "--compile" not in upgrade().out.splitlines()[-1]
+
+
+def test_the_changed_lines_are_those_of_the_cause(oar, upgrade):
+    names = ["member", "signature", "const", "access", "enum", "template", "macro", "collision"]
+    includes = "".join(f"#include <oar/{name}.h>\n" for name in names)
+    oar.project({"a.cpp": includes + "".join(f"{BREAKS[name].use}\n" for name in names)})
+    changes = [each["change"] for each in upgrade("--json").json["findings"]]
+    assert [each and Path(each["file"]).stem for each in changes] == names
+
+
+def test_a_break_in_a_shared_header_and_what_follows_from_it_are_one_finding(oar, found):
+    header = "#include <oar/collision.h>\ninline int use(int) {\noar::Blade* blade = 0;\n"
+    header += "return blade != 0;\n}\n"
+    oar.project({"use.h": header, "a.cpp": '#include "use.h"\n', "b.cpp": '#include "use.h"\n'})
+    assert found() == {("use.h", 3): "breaks"}
+
+
+def test_a_file_that_failed_before_is_neither_blamed_on_the_release_nor_passed(oar, upgrade, found):
+    oar.project({"a.cpp": "#include <oar/member.h>\nint x = typo;\n"})
+    assert found() == {("a.cpp", 2): "cannot_tell"}
+    assert upgrade().code == 3
+    oar.project({"a.cpp": program("member") + "int x = typo;\n"})
+    assert found() == {("a.cpp", 2): "breaks", ("a.cpp", 3): "cannot_tell"}
+
+
+def test_the_compiler_confirms_and_clears_the_readers_findings(crawl, oar, upgrade):
+    use = "#include <oar/all.h>\n%s\noar::Knot knot;\n#endif\n"
+    oar.project({"a.cpp": use % "#if __GNUC__", "b.cpp": use % "#ifdef _AIX"})
+    alone = crawl("upgrade", "1.0", "2.0", "app", *oar.flags, "--json").json["findings"]
+    assert [each["verdict"] for each in alone] == ["at_risk", "at_risk"]
+    ran = upgrade("--json")
+    (finding,) = ran.json["findings"]
+    assert (finding["file"], finding["verdict"]) == ("app/a.cpp", "breaks")
+    assert (finding["kind"], finding["fix"]["include"]) == ("name_not_included", "oar/knot.h")
+    assert "cleared 1 finding, at app/b.cpp:3" in ran.err
+
+
+def test_an_edit_is_kept_only_if_it_helps(oar, upgrade):
+    files = {
+        "inc/lost.h": "#include <oar/all.h>\nextern oar::Knot knot;\n",
+        "src/a.cpp": '#include "lost.h"\n#include "../inc/lost.h"\n',
+        "moved.cpp": "#include <oar/moved.h>\noar::Cleat cleat;\n",
+        "clash.cpp": '#include <oar/all.h>\noar::Knot knot;\n#include "mine.h"\n',
+        "mine.h": "#if __has_include(<oar/late.h>)\nnamespace oar { struct MINE {}; }\n#endif\n",
+    }
+    oar.project(files, "-Iinc", "-DMINE=Knot")
+    result = upgrade("--fix", "--json").json
+    assert result["changed_files"] == ["app/inc/lost.h", "app/moved.cpp"]
+    assert [each["file"] for each in result["manual_edits"]] == ["app/clash.cpp"]
+    assert [each["file"] for each in result["findings"]] == ["app/clash.cpp"]
+    assert Path("app/clash.cpp").read_text() == files["clash.cpp"]
+    assert oar.broken("2.0") == {"clash.cpp"}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_headers_that_the_site_lacks_cause_no_break(oar, upgrade, compiler):
+    by_version = "#if OAR_MAJOR >= 2\n%s\n#else\n%s\n#endif\n"
+    files = {
+        "split.cpp": "#include <oar/split.h>\nMast mast;\n",
+        "stay.cpp": "#include <oar/stay.h>\n",
+        "grown.cpp": "#include <oar/grown.h>\nRope rope;\n",
+        "branch.cpp": "#include <oar/numbered.h>\n"
+        + by_version % ("int x = by_new();", "int x = by_old();"),
+        "macro.cpp": "#include <oar/numbered.h>\n"
+        + by_version % ("#define CALL by_new", "#define CALL by_old")
+        + "int x = CALL();\n",
+    }
+    oar.project(files, compiler=compiler)
+    assert not oar.broken("2.0")
+    ran = upgrade("--json")
+    unsure = {Path(each["file"]).name for each in ran.json["findings"]}
+    assert (ran.code, unsure) == (3, {"grown.cpp", "branch.cpp", "macro.cpp"})
+    assert ran.json["assumed"] == ["oar/stay.h", "oar/version.gen"]
+
+
+def test_headers_that_the_site_lacks_hide_no_break(oar, found):
+    files = {
+        "helped.cpp": "#include <oar/helped.h>\nint f(Deck deck) { return deck.size(); }\n",
+        "sibling.cpp": "#include <oar/helped.h>\nint f(Helper h) { return h.old_name(); }\n",
+        "split.cpp": "#include <oar/split.h>\nint f(Mast mast) { return mast.left(); }\n",
+        "numbered.cpp": "#include <oar/numbered.h>\nint x = by_old();\n",
+    }
+    oar.project(files)
+    assert found() == {(name, 2): "breaks" for name in files}
+
+
+def test_a_missing_file_of_definitions_casts_no_doubt_on_another_headers_names(oar, found):
+    code = "#include <oar/inlined.h>\n#include <oar/enum.h>\nSide side = Port;\nint x = bail();\n"
+    oar.project({"a.cpp": code})
+    assert found() == {("a.cpp", 3): "breaks", ("a.cpp", 4): "cannot_tell"}
+
+
+def test_a_folder_that_left_the_site_may_still_exist(oar, found):
+    oar.project({"a.cpp": "#include <oar/extra/flag.h>\n"})
+    assert found() == {("a.cpp", 1): "cannot_tell"}
+
+
+def test_a_listing_that_cannot_be_had_is_no_pass_and_no_removal(crawl, oar, serve):
+    site = oar.home / "site"
+    pages = {str(p.relative_to(site)): p.read_bytes() for p in site.rglob("*.html")}
+    del pages["2.0/member_8h_source.html"]
+    oar.project({"a.cpp": program("member")})
+    flags = "--compile", "--json", "--base-url", serve(pages).url, "--retries", 0
+    ran = crawl("upgrade", "1.0", "2.0", "app", *flags)
+    assert ran.code == 3 and "member.h in 2.0, but its text could not be had" in ran.out
+
+
+def test_an_include_by_a_macro_gets_the_new_header(oar, found):
+    code = "#define QUOTED(name) #name\n#include QUOTED(oar/signature.h)\nint x = row(1);\n"
+    oar.project({"a.cpp": code})
+    assert found() == {("a.cpp", 3): "breaks"}
+
+
+def test_a_copy_of_the_library_is_replaced_and_a_namesake_is_not(oar, found):
+    files = {
+        "vendor/oar/member.h": (oar.include() / "oar/member.h").read_text(),
+        "a.cpp": program("member").replace("<oar/member.h>", '"vendor/oar/member.h"'),
+        "inc/signature.h": "int my_own_function(int);\n",
+        "b.cpp": "#include <signature.h>\n#include <oar/default.h>\nint x = my_own_function(1);\n",
+    }
+    oar.project(files, "-Iinc")
+    assert found() == {("a.cpp", 2): "breaks"}
+
+
+def test_the_library_need_not_be_installed(oar, found):
+    oar.project({"a.cpp": program("member"), "b.cpp": program("default")}, installed=None)
+    assert found() == {("a.cpp", 2): "breaks"}
+
+
+def test_code_that_does_not_use_the_library_is_no_pass(oar, upgrade):
+    oar.project({"a.cpp": "int x;\n"})
+    ran = upgrade("--json")
+    assert (ran.code, ran.json["complete"]) == (3, False)
+    assert "Is it the right site?" in ran.err
