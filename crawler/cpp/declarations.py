@@ -45,7 +45,8 @@ class FileRead(NamedTuple):
     """Files that it includes within braces. Their declarations are among its own."""
 
 
-def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
+def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileRead, set[str] | None]:
+    """Also the words that were looked up as macros; None if an include had to be looked into."""
     reader = _StatementReader(file, library)
     declarations = [*map(_merged, reader.found.items()), *_macros(file)]
     types = [found for found in declarations if found.kind in ("class", "enum")]
@@ -70,12 +71,14 @@ def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
             piece.line for piece, branch in includes if branch.depth and branch.taken
         ),
         optional_includes=tuple(piece.line for piece, branch in includes if branch.is_off),
-        detours=library.detours[file.path].lines if file.path in library.detours else (),
+        detours=file.detour.lines if file.detour else (),
         shortcuts=tuple(file.shortcuts),
         has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
         is_unguarded=not file.is_read_once,
     )
-    return FileRead(names, reader.inline, set(file.includes.values()), reader.cutter.fragments)
+    cutter = reader.cutter
+    read = FileRead(names, reader.inline, set(file.includes.values()), cutter.fragments)
+    return read, None if cutter.has_dependent_include else cutter.macros.looked_up
 
 
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
@@ -129,6 +132,7 @@ class _StatementReader:
         """The first line of each `struct Tag`, which may be a forward declaration."""
         self.pragmas: list[tuple[Piece, Branch]] = []
         """Each `_Pragma`, as the directive that it stands for."""
+        self._is_included = bool(file.bit)
         self.cutter = Cutter(file, library, self._read)
         self.unread = self.cutter.unread
         self.cutter.cut()
@@ -166,7 +170,8 @@ class _StatementReader:
         unread.add_code(line, scope, head.skipped)
         is_open = statement.may_differ and head.has_type_body
         if declared is None or is_open or not set(head.skipped).isdisjoint(CLASS_KEYS):
-            unread.add_code(line, scope, self._expanded(" ".join(statement.body)))
+            if self._is_included:  # A source's `TEST(a, b) { ... }` declares nothing for others.
+                unread.add_code(line, scope, self._expanded(" ".join(statement.body)))
         elif head.has_type_body:
             self._read_type_body(" ".join(statement.body), head, statement)
         self._read_tags(" ".join(statement.tokens), line)

@@ -46,6 +46,8 @@ class Head(NamedTuple):
 
 
 def without_attributes(tokens: Sequence[str]) -> list[str]:
+    if _ATTRIBUTES.isdisjoint(tokens) and _IGNORED.isdisjoint(tokens) and "[" not in tokens:
+        return list(tokens)
     kept, position = [], 0
     while position < len(tokens):
         token, following = tokens[position], tokens[position + 1 : position + 2]

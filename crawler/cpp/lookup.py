@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain, islice
+from itertools import islice
 
 from crawler.model.names import UNNAMED, Names
 from crawler.model.paths import is_source_file
 
 _MAX_SPELLINGS = 64
-_MAX_OFFERED = 64
+_MAX_OFFERED = 32
 REDIRECTS = ("namespace_alias", "using_directive")
 NAMESPACES = ("namespace", "namespace_alias")
 
@@ -19,9 +19,10 @@ class Lookup:
     def __init__(self, names: Names) -> None:
         self.namespaces = {"std"}
         self.entities: set[str] = set()
-        self._inline = set(names.inline_namespaces)
         self._redirects: dict[str, dict[str, set[str]]] = defaultdict(dict)
         """For a namespace, each other one whose names it offers, and the files that say so."""
+        for inline in names.inline_namespaces:  # No file needs to say so.
+            self._redirects[inline][inline.rpartition("::")[0]] = set()
         self._doubted = {part.scope for file in names.files.values() for part in file.unparsed}
         for path, file in names.files.items():
             for found in file.declarations:
@@ -65,17 +66,18 @@ class Lookup:
         """
         found, seen = [name], {name}
         for spelling in found:
-            parts = spelling.split("::")
-            for count in range(len(parts)):
-                offered = self._offered_by("::".join(parts[:count]), within)
+            parts, namespace = spelling.split("::"), ""
+            for count, part in enumerate(parts):
+                is_redirected = namespace in self._redirects
+                offered = self._offered_by(namespace, within) if is_redirected else ()
                 for target in islice(offered, None if within else _MAX_OFFERED):
-                    step = f"{target}::{parts[count]}".removeprefix("::")
+                    step = f"{target}::{part}".removeprefix("::")
                     other = "::".join((step, *parts[count + 1 :]))
                     leads_on = step in self.entities or step in self.namespaces
-                    is_doubted = within and target in self._doubted
-                    if (leads_on or is_doubted) and other not in seen:
+                    if (leads_on or (within and target in self._doubted)) and other not in seen:
                         seen.add(other)
                         found.append(other)
+                namespace = f"{namespace}::{part}" if count else part
             if len(found) > _MAX_SPELLINGS:
                 break
         return found
@@ -84,15 +86,9 @@ class Lookup:
         """The namespaces whose names can be spelled as if they were in `namespace`."""
         found, seen = [namespace], {namespace}
         for each in found:
-            targets: Iterable[str] = (
-                target
-                for target, paths in self._redirects.get(each, {}).items()
-                if not within or not all(map(paths.isdisjoint, within))
-            )
-            if each in self._inline:
-                targets = chain([each.rpartition("::")[0]], targets)
-            for target in targets:
-                if target not in seen:
+            for target, paths in self._redirects.get(each, {}).items():
+                is_in_force = not (within and paths and all(map(paths.isdisjoint, within)))
+                if is_in_force and target not in seen:
                     seen.add(target)
                     found.append(target)
                     yield target

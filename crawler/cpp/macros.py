@@ -70,8 +70,12 @@ class Expander:
         expanded: list[str] = []
         position = 0
         while position < len(tokens):
-            found, position = self.expand_at(tokens, position, hidden, values=values)
-            expanded += found
+            if self._find(tokens[position]):
+                found, position = self.expand_at(tokens, position, hidden, values=values)
+                expanded += found
+            else:
+                expanded.append(tokens[position])
+                position += 1
         return expanded
 
     def expand_at(
@@ -83,9 +87,11 @@ class Expander:
         values: bool = False,
     ) -> tuple[list[str], int]:
         """What the token at `position` and its arguments stand for, and the position after."""
-        result, position = [tokens[position]], position + 1
+        result, position, depth = [tokens[position]], position + 1, len(hidden)
         while result and (macro := self._expandable(result[-1], hidden, values)):
             if macro.parameters is None:
+                if len(hidden) > depth:  # Only a function-like macro takes what follows.
+                    break
                 body = self._substituted(macro, [], hidden)
             elif call := _arguments(tokens, position):
                 body, position = self._substituted(macro, call[0], hidden), call[1]

@@ -1,5 +1,7 @@
 """The macros that a line of a file sees: the likeliest definition of each, and its rivals."""
 
+from functools import lru_cache
+
 from crawler.cpp.conditions import Branch, tested_for_absence
 from crawler.cpp.heads import without_attributes
 from crawler.cpp.macros import Expander, Macro
@@ -23,7 +25,8 @@ class MacrosInForce:
 
     def __init__(self, file: Preprocessed, library: Preprocessor) -> None:
         self.own: set[str] = set()
-        """Those that the file itself has defined so far."""
+        """Those that the file itself has defined so far, less its include guards."""
+        self.looked_up: set[str] = set()
         self._file, self._library = file, library
         self._definitions: dict[str, list[MacroDefinition]] = {}
         self._chosen: dict[str, Macro | None] = {}
@@ -39,6 +42,7 @@ class MacrosInForce:
 
     def has(self, name: str) -> bool:
         if name not in self._rivals:
+            self.looked_up.add(name)
             if name not in self._library.definers or not is_name(name):
                 return False
             found = self._library.inherited(name, self._file)
@@ -49,7 +53,8 @@ class MacrosInForce:
 
     def define(self, new: MacroDefinition) -> None:
         name = new.macro.name
-        self.own.add(name)
+        if name not in self._file.guards:
+            self.own.add(name)
         if not self.has(name):
             self._set(name, [], [])
         found, rivals = self._definitions[name][-MAX_RIVALS:], self._rivals[name][-MAX_RIVALS:]
@@ -104,6 +109,7 @@ class MacrosInForce:
         return rivals[self._turn % len(rivals)]
 
 
+@lru_cache(maxsize=1 << 12)
 def _gist(macro: Macro) -> tuple[object, ...]:
     """Definitions that differ only in attributes, as an export macro's do, are no rivals."""
     return macro.parameters, *without_attributes(macro.tokens)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from crawler.cpp.conditions import Branch, tested_for_absence, widest, with_branches
 from crawler.cpp.evaluate import State, evaluate
-from crawler.cpp.guards import detour_in, include_guards
+from crawler.cpp.guards import Detour, detour_in, include_guards
 from crawler.cpp.lexer import Piece, pieces, words_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.standard_names import standard_headers_of
@@ -20,6 +20,7 @@ from crawler.model.paths import is_source_file
 MAX_RIVALS = 64
 """How many definitions of one macro are weighed against each other."""
 _HEADER_NAME = re.compile(r'["<]([^">]+)')
+_TABLES = (".def", ".inc", ".x")
 _ONCE = ("#pragma", "once")
 _WORD = re.compile(r"\w+")
 _SET_BY_THE_PLATFORM = re.compile(
@@ -43,6 +44,7 @@ class Preprocessed:
 
     path: str
     text: str
+    pieces: list[Piece]
     includes: dict[int, str]
     """The listed file that the `#include` on a line seems to name."""
     bit: int = 0
@@ -60,6 +62,13 @@ class Preprocessed:
     """The lines of the includes for which it has defined the macro that skips a `Detour`."""
     reach: int = 0
     """A bit for each file that it includes, directly or not."""
+    detour: Detour | None = None
+
+    def defines(self) -> Iterator[tuple[str, str]]:
+        """The name and the text of each `#define`."""
+        for piece in self.pieces:
+            if piece.keyword == "#define" and (name := _WORD.match(piece.text)):
+                yield name[0], piece.text
 
     @cached_property
     def words(self) -> set[str]:
@@ -68,6 +77,17 @@ class Preprocessed:
     @cached_property
     def is_read_once(self) -> bool:
         return bool(self.guards) or any(piece[-2:] == _ONCE for piece, _ in self.steps)
+
+    @cached_property
+    def _is_unbalanced(self) -> bool:
+        code = "".join(piece.text for piece, _ in self.steps if not piece.keyword)
+        return code.count("{") != code.count("}")
+
+    def depends_on_includer(self, macros: set[str]) -> bool:
+        """Whether it is a table, or is unguarded and uses one of `macros` or is unbalanced."""
+        if self.is_read_once or self.path.endswith(_TABLES):
+            return self.path.endswith(_TABLES)
+        return self._is_unbalanced or bool(macros and not macros.isdisjoint(self.words))
 
 
 def likeliest(definitions: list[MacroDefinition]) -> MacroDefinition:
@@ -108,56 +128,58 @@ class Preprocessor:
     """The files of a library. Each header is read once, after those that it includes."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
-        self.shared: dict[str, Preprocessed] = {}
-        """The headers, and the sources that they include. No other file affects another."""
-        self.definers: dict[str, list[Preprocessed]] = defaultdict(list)
+        self.definers: dict[str, int] = defaultdict(int)
+        """For each macro, the bits of the shared files that leave it defined."""
         self._texts = texts
         self._namesakes: dict[str, list[str]] = defaultdict(list)
         for path in sorted(texts):
             self._namesakes[posixpath.basename(path)].append(path)
+        self.shared = self._included_first(p for p in sorted(texts) if not is_source_file(p))
+        """The headers, and the sources that they include. No other file affects another."""
+        self._by_bit = list(self.shared.values())
         self._sharers: dict[str, set[str]] = defaultdict(set)
         self._configs: dict[str | None, int] = defaultdict(int)
-        self._targets: dict[str, dict[int, str]] = {}
-        self._bit: dict[str, int] = {}
-        split: dict[str, list[Piece]] = {}
-        paths = [path for path in sorted(texts) if not is_source_file(path)]
-        for path in paths:
-            if path not in split:
-                split[path] = list(pieces(texts[path]))
-                self._survey(path, split[path])
-                paths += self._targets[path].values()
-        detours = {path: detour_in(split[path], partial(self._comes_back, path)) for path in split}
-        self.detours = {path: detour for path, detour in detours.items() if detour}
-        for path in _included_first(self._targets):
-            file = Preprocessed(path, texts[path], self._targets[path], self._bit[path])
-            self.shared[path] = file
-            detour = detours[path]
-            _DirectiveWalk(self, file, detour.straightened(split[path]) if detour else split[path])
+        for number, file in enumerate(self._by_bit):
+            file.bit = 1 << number
+            for name, _ in file.defines():
+                self._sharers[name].add(file.path)
+                if family := _feature_family(name):
+                    self._configs[family] |= file.bit
+        for file in self._by_bit:
+            file.detour = detour_in(file.pieces, partial(self._comes_back, file))
+        for file in self._by_bit:
+            _DirectiveWalk(self, file)
             for name in file.macros:
-                self.definers[name].append(file)
-        self.structural = structural_macros(self.shared.values())
+                self.definers[name] |= file.bit
+        self.structural = structural_macros(self._by_bit)
 
     def file(self, path: str) -> Preprocessed:
-        if path in self.shared:
-            return self.shared[path]
+        return self.shared.get(path) or _DirectiveWalk(self, self._split(path)).file
+
+    def included(self, file: Preprocessed, line: int) -> Preprocessed | None:
+        return self.shared.get(file.includes.get(line, ""))
+
+    def _split(self, path: str) -> Preprocessed:
         found = list(pieces(self._texts[path]))
-        file = Preprocessed(path, self._texts[path], dict(self._includes(path, found)))
-        _DirectiveWalk(self, file, found)
-        return file
+        return Preprocessed(path, self._texts[path], found, dict(self._includes(path, found)))
 
-    def _survey(self, path: str, found: list[Piece]) -> None:
-        self._bit[path] = 1 << len(self._bit)
-        self._targets[path] = dict(self._includes(path, found))
-        for piece in found:
-            if piece.keyword == "#define" and (word := _WORD.match(piece.text)):
-                self._sharers[word[0]].add(path)
-                if family := _feature_family(word[0]):
-                    self._configs[family] |= self._bit[path]
+    def _included_first(self, paths: Iterable[str]) -> dict[str, Preprocessed]:
+        files, seen = {}, set[str]()
+        stack: list[tuple[Preprocessed | None, Iterator[str]]] = [(None, iter(paths))]
+        while stack:
+            if path := next((path for path in stack[-1][1] if path not in seen), None):
+                seen.add(path)
+                file = self._split(path)
+                stack.append((file, iter(file.includes.values())))
+            elif done := stack.pop()[0]:
+                files[done.path] = done
+        return files
 
-    def _comes_back(self, path: str, line: int, macro: str) -> bool:
-        other = self._targets[path].get(line, "")
-        is_defined = not {path, other}.isdisjoint(self._sharers.get(macro, ()))
-        return is_defined and path in self._targets.get(other, {}).values()
+    def _comes_back(self, file: Preprocessed, line: int, macro: str) -> bool:
+        other = self.included(file, line)
+        if other is None or file.path not in other.includes.values():
+            return False
+        return not {file.path, other.path}.isdisjoint(self._sharers.get(macro, ()))
 
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
         return name in self._sharers and path not in self._sharers[name]
@@ -166,22 +188,28 @@ class Preprocessor:
         """Whether `name` is a `LIB_HAVE_X`, and `file` reaches a header that sets other such."""
         return bool(self._configs.get(_feature_family(name), 0) & file.reach)
 
-    def bits_from(self, path: str) -> int:
-        """A header and all that it reaches; in a cycle, as far as that is known yet."""
-        return self._bit.get(path, 0) | (self.shared[path].reach if path in self.shared else 0)
-
     def inherited(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
         """A macro's definitions in the files that `file` reaches."""
-        files = (f for f in self.definers.get(name, ()) if file.reach & f.bit)
-        return _definitions(name, (other for other in files if other is not file))
-
-    def in_includers(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
-        """A macro's definitions in the headers that reach `file`."""
-        return _definitions(name, (f for f in self.definers.get(name, ()) if f.reach & file.bit))
+        return self._definitions(name, file.reach & ~file.bit) if name in self.definers else []
 
     def elsewhere(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
         """A macro's definitions in any other header, which a user may have included first."""
-        return _definitions(name, (f for f in self.definers.get(name, ()) if f is not file))
+        return self._definitions(name, ~file.bit)
+
+    def in_includers(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
+        """A macro's definitions in the headers that reach `file`."""
+        includers = (other for other in self._defining(name, ~file.bit) if other.reach & file.bit)
+        return [found for other in includers for found in other.macros[name]][:MAX_RIVALS]
+
+    def _definitions(self, name: str, bits: int) -> list[MacroDefinition]:
+        found = (each for file in self._defining(name, bits) for each in file.macros[name])
+        return list(islice(found, MAX_RIVALS + 1))
+
+    def _defining(self, name: str, bits: int) -> Iterator[Preprocessed]:
+        bits &= self.definers.get(name, 0)
+        for _ in range(min(bits.bit_count(), MAX_RIVALS + 1)):
+            yield (file := self._by_bit[(bits & -bits).bit_length() - 1])
+            bits ^= file.bit
 
     def _includes(self, path: str, found: list[Piece]) -> Iterator[tuple[int, str]]:
         """A guess at the file that each include names. It only decides which macros apply."""
@@ -198,24 +226,19 @@ class Preprocessor:
                     yield piece.line, max(fitting, key=lambda other: _shared_folders(path, other))
 
 
-def _definitions(name: str, files: Iterable[Preprocessed]) -> list[MacroDefinition]:
-    return list(islice((found for file in files for found in file.macros[name]), MAX_RIVALS + 1))
-
-
 def structural_macros(files: Iterable[Preprocessed], known: Set[str] = frozenset()) -> set[str]:
     """The macros that matter inside a body, and those that use such a macro or a `known` one.
 
     They open or close a brace, as `#define END };` does, or declare a friend or a nested type.
     """
     found, users = [], defaultdict(list)
-    for piece in (piece for file in files for piece, _ in file.steps if piece.keyword == "#define"):
-        if name := _WORD.match(piece.text):
-            words, braces = words_of(piece.text), piece.text.count("{")
-            is_type = braces and not words.isdisjoint(("struct", "union", "enum"))
-            if braces != piece.text.count("}") or is_type or "friend" in words or words & known:
-                found.append(name[0])
-            for word in words:
-                users[word].append(name[0])
+    for name, text in (define for file in files for define in file.defines()):
+        words, braces = words_of(text), text.count("{")
+        is_type = braces and not words.isdisjoint(("struct", "union", "enum"))
+        if braces != text.count("}") or is_type or "friend" in words or words & known:
+            found.append(name)
+        for word in words:
+            users[word].append(name)
     for macro in found:
         found += users.pop(macro, ())
     return set(found)
@@ -231,23 +254,12 @@ def _shared_folders(one: str, other: str) -> tuple[int, int]:
     return next((depth for depth, (a, b) in pairs if a != b), 0), -len(other)
 
 
-def _included_first(includes: Mapping[str, Mapping[int, str]]) -> Iterator[str]:
-    seen: set[str] = set()
-    stack = [("", iter(includes))]
-    while stack:
-        target = next((path for path in stack[-1][1] if path not in seen), None)
-        if target is not None:
-            seen.add(target)
-            stack.append((target, iter(includes[target].values())))
-        elif path := stack.pop()[0]:
-            yield path
-
-
 class _DirectiveWalk:
     """One pass over the directives of a file, which fills in its `Preprocessed`."""
 
-    def __init__(self, library: Preprocessor, file: Preprocessed, found: list[Piece]) -> None:
-        self._library, self._file, self._pieces = library, file, found
+    def __init__(self, library: Preprocessor, file: Preprocessed) -> None:
+        found = file.detour.straightened(file.pieces) if file.detour else file.pieces
+        self._library, self.file, self._pieces = library, file, found
         self._undefined: set[str] = set()
         guards = include_guards(found, file.text)
         for piece, branch in with_branches(found, guards, self._evaluate):
@@ -256,9 +268,9 @@ class _DirectiveWalk:
                 file.macros.setdefault(macro.name, []).append(definition)
             elif piece.keyword == "#undef":
                 self._undefine(piece.text, branch)
-            elif piece.keyword == "#include" and (path := file.includes.get(piece.line)):
-                file.reach |= library.bits_from(path)
-                if path in library.detours and library.detours[path].macro in file.macros:
+            elif piece.keyword == "#include" and (other := library.included(file, piece.line)):
+                file.reach |= other.bit | other.reach  # In a cycle, as far as that is known yet.
+                if other.detour and other.detour.macro in file.macros:
                     file.shortcuts.append(piece.line)
             file.steps.append((piece, branch))
         file.guards = set(guards.values())
@@ -277,36 +289,36 @@ class _DirectiveWalk:
     def _meaning(self, name: str) -> Macro | State:
         """A macro that only an unreached header defines is unknown: that may come first."""
         state = self._meaning_alone(name)
-        is_foreign = self._library.is_defined_elsewhere(name, self._file.path)
+        is_foreign = self._library.is_defined_elsewhere(name, self.file.path)
         if state is State.UNDEFINED and is_foreign and name not in self._undefined:
-            return state if self._library.inherited(name, self._file) else State.UNKNOWN
+            return state if self._library.inherited(name, self.file) else State.UNKNOWN
         return state
 
     def _meaning_alone(self, name: str) -> Macro | State:
         """What a macro is if the file is compiled with nothing ahead of it."""
-        inherited = self._library.inherited(name, self._file)
-        if own := self._file.macros.get(name):
+        inherited = self._library.inherited(name, self.file)
+        if own := self.file.macros.get(name):
             return state_of([*inherited, *own[-MAX_RIVALS - 1 :]])
         if name in self._undefined:
             return State.UNDEFINED
         if inherited:
             return state_of(inherited)
         is_for_build = _SET_BY_ITS_OWN_BUILD.fullmatch(name)
-        if is_for_build or self._library.is_left_out_of_config(name, self._file):
+        if is_for_build or self._library.is_left_out_of_config(name, self.file):
             return State.UNDEFINED
         if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN
         return State.UNDEFINED
 
     def _undefine(self, name: str, branch: Branch) -> None:
-        own = self._file.macros.get(name, [])
+        own = self.file.macros.get(name, [])
         while own and (branch.taken or own[-1].branch is branch):
             ended = own.pop()
             if not (ended.branch.condition or "").startswith(branch.condition or ""):
-                self._file.maybe_kept.append(ended)
+                self.file.maybe_kept.append(ended)
         if not own:
-            self._file.macros.pop(name, None)
+            self.file.macros.pop(name, None)
         if branch.taken:
             self._undefined.add(name)
         if not branch.is_off:
-            self._file.undefines.add(name)
+            self.file.undefines.add(name)

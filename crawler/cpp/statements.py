@@ -23,9 +23,9 @@ from crawler.model.names import Unparsed
 
 _CARRY_ON = frozenset({",", ";", "{", "catch", ">", "&&", "||", "==", "?", "."})
 """No declaration begins with one of these."""
+_PUNCTUATION = frozenset("(){};,")
 _SCOPE_KEYS = frozenset({"namespace", "inline", *CLASS_KEYS})
 """These decide in which scope the names between the next braces are declared."""
-_TABLES = (".def", ".inc", ".x")
 _MAX_INCLUDE_DEPTH = 3
 _MAX_INCLUDES = 200
 _MAX_STATEMENT = 2000
@@ -88,6 +88,7 @@ class Cutter:
         self.unread = UnreadText()
         self.fragments: set[str] = set()
         """The files that it includes within braces."""
+        self.has_dependent_include = False
         self._file, self._library, self._emit = file, library, emit
         self._structural = structural_macros([file], library.structural)
         self._at = _CutState(_Namespace("", None))
@@ -132,7 +133,7 @@ class Cutter:
             elif piece.keyword == "#undef":
                 self.macros.undefine(piece.text, branch)
             elif piece.keyword in ("#include", "#include_next", "#import"):
-                included = self._library.shared.get(file.includes.get(piece.line, ""))
+                included = self._library.included(file, piece.line)
                 if included or not is_platform_header(piece.text[1:-1]):
                     self._include(included, at_line or piece.line, nesting + 1)
         self._branch = outer
@@ -154,35 +155,29 @@ class Cutter:
         """Read a file in place, if what it declares depends on where it is included."""
         at = self._at
         is_within = bool(at.depth or at.namespace.name)
+        is_template = included is not None and included.depends_on_includer(self.macros.own)
+        self.has_dependent_include |= is_within or is_template
         if included and included.is_read_once and included.bit & self._read_so_far:
             return
         if included and not is_within and not self._branch.is_off:
-            self._read_so_far |= self._library.bits_from(included.path)
+            self._read_so_far |= included.bit | included.reach
         if included and is_within and nesting == 1:
             self.fragments.add(included.path)
         if at.depth and not at.in_enum:
             return
-        if is_within or (included and self._is_template(included)):
+        if is_within or is_template:
             self._includes_left -= 1
             if included and nesting <= _MAX_INCLUDE_DEPTH and self._includes_left > 0:
                 self._read(included, line, nesting)
             else:
                 self.unread.add_any(line, at.namespace.name)
 
-    def _is_template(self, file: Preprocessed) -> bool:
-        """Whether a file uses its includer's macros, or leaves a brace open, each time anew."""
-        if file.path.endswith(_TABLES):
-            return True
-        if file.is_read_once or file is self._file:
-            return False
-        code = "".join(piece.text for piece, _ in file.steps if not piece.keyword)
-        own = self.macros.own - self._file.guards
-        return code.count("{") != code.count("}") or not own.isdisjoint(file.words)
-
     def _read_code(self, piece: Piece, at_line: int | None) -> None:
         """Most of a file is in bodies, and is set aside without being split into tokens."""
         at, line = self._at, piece.line
-        structural = self._structural_in(piece.text)
+        known = self._library.structural, self._structural
+        words = words_of(piece.text) if any(known) else set()
+        structural = (words & known[0]) | (words & known[1])
         tokens: list[str] = []
         parentheses = 0
         for text, brace in cut_at_braces(piece.text):
@@ -201,11 +196,6 @@ class Cutter:
                 tokens, parentheses = [], 0
         self._read_tokens(tokens, line, at_line, structural)
 
-    def _structural_in(self, text: str) -> set[str]:
-        known = self._library.structural, self._structural
-        words = words_of(text) if any(known) else set()
-        return (words & known[0]) | (words & known[1])
-
     def _read_tokens(
         self, tokens: list[str], line: int, at_line: int | None, structural: set[str]
     ) -> int:
@@ -217,8 +207,11 @@ class Cutter:
             elif is_macro(token) and (not at.depth or at.in_enum or token in structural):
                 end = self._expand(tokens, position, at_line or line)
                 line += tokens[position:end].count("\n")
-            else:
+            elif at.depth or at.may_end or token in _PUNCTUATION:
                 self._take(token, at_line or line)
+            else:  # What `_take` would do, without the cost of the call.
+                at.tokens.append(token)
+                at.lines.append(at_line or line)
             position = end
         return line
 

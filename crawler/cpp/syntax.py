@@ -1,9 +1,11 @@
-"""What the head of one statement declares. No other module knows of tree-sitter."""
+"""Asks tree-sitter what the head of one statement declares."""
 
+import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from crawler.cpp.tokens import is_name
 from crawler.model.names import Kind
 
 if TYPE_CHECKING:
@@ -15,6 +17,9 @@ _TYPES: dict[str, Kind] = {
     "union_specifier": "class",
     "enum_specifier": "enum",
 }
+_BUILT_IN = re.compile(r"_|\w+_t$")
+"""tree-sitter knows some of these, such as `__int128` and `size_t`."""
+_WORD = re.compile(r"\w+")
 _NAMES = (
     "identifier",
     "type_identifier",
@@ -48,11 +53,29 @@ def declared_by(tokens: list[str]) -> list[Declared] | None:
     if "(" in tokens and not {"typedef", "using", "{"}.intersection(tokens):
         tokens = ["extern", *tokens]  # Or else `Result (*hook)()` reads as a call.
     is_function = tokens[-3:] == [")", "{", "}"]
-    source = " ".join(tokens) + ("" if is_function else ";")
+    # Most statements differ only in their names, so each shape is parsed once.
+    names = [
+        token for token in dict.fromkeys(tokens) if is_name(token) and not _BUILT_IN.match(token)
+    ]
+    numbered = {name: f"N{number}" for number, name in enumerate(names)}
+    originals = {number: name for name, number in numbered.items()}
+    shape = " ".join([numbered.get(token, token) for token in tokens])
+
+    def restored(text: str) -> str:
+        return _WORD.sub(lambda found: originals.get(found[0], found[0]), text)
+
+    return [
+        Declared(restored(spelled), kind, forward, target and restored(target))
+        for spelled, kind, forward, target in _parsed(shape if is_function else f"{shape};")
+    ] or None
+
+
+@lru_cache(maxsize=1 << 12)
+def _parsed(source: str) -> list[Declared]:
     root = parser().parse(source.encode(errors="replace")).root_node
     if root.has_error or len(root.named_children) != 1:
-        return None
-    return list(_declared(root.named_children[0])) or None
+        return []
+    return list(_declared(root.named_children[0]))
 
 
 def _declared(node: "Node") -> Iterator[Declared]:

@@ -25,9 +25,11 @@ class UnreadText:
 
     def add(self, line: int, scope: str, tokens: Iterable[str], **kind: bool) -> None:
         """Any name in `tokens` may be declared in `scope`. `kind` is a flag of `Unparsed`."""
+        if not tokens:
+            return
         scope, flags = "" if self.unsure_since else scope, [key for key in kind if kind[key]]
-        keys = ((word, scope, *flags) for word in tokens if is_name(word))
-        if new := [key for key in dict.fromkeys(keys) if key not in self._seen]:
+        keys = ((word, scope, *flags) for word in dict.fromkeys(tokens) if is_name(word))
+        if new := [key for key in keys if key not in self._seen]:
             self._seen.update(new)
             self.parts.append(Unparsed(line, scope, tuple(key[0] for key in new), **kind))  # type: ignore[arg-type]
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -20,11 +21,10 @@ from crawler.release import VERSION
 from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
-from crawler.text import counted
 from crawler.workspace.catalog import Catalog, find_site
 
-_SLOW_TO_READ = 2_000_000
-"""Characters of text, which take about two seconds."""
+if TYPE_CHECKING:
+    from crawler.cpp.library import LibraryReading
 
 
 def load(
@@ -101,6 +101,8 @@ class CachedSite:
         self._catalog = catalog
         self._asked = asked
         self._tell = tell
+        self._last_reading: LibraryReading | None = None
+        """What this object stores is not in its own snapshot of the cache."""
 
     @property
     def site(self) -> Site:
@@ -159,26 +161,29 @@ class CachedSite:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
-        from crawler.snapshots.names import names_of
+        from crawler.snapshots.names import as_stored, nearest_stored, read_version
 
-        if not (texts := self.texts(version)):
+        self._require_sound(manifest)
+        earlier = self._last_reading or nearest_stored(
+            self._cache, manifest, self._catalog.manifests
+        )
+        if not (reading := read_version(self._cache, manifest, earlier, self._tell)):
             return None
-        if sum(map(len, texts.values())) > _SLOW_TO_READ:
-            self._tell(
-                f"Reading the names in {counted(len(texts), 'listing')}, which is done once."
-            )
-        names = names_of(texts)
-        self._keep(manifest, NAMES_KEY, Derived(msgspec.msgpack.encode(names)))
-        return names
+        self._last_reading = reading
+        self._keep(manifest, as_stored(reading))
+        return reading.names
 
     def texts(self, version: str, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
         """By path, the text of each `wanted` C or C++ file whose listing was read."""
         from crawler.snapshots.texts import cached_texts
 
         manifest = self.manifest(version)
+        self._require_sound(manifest)
+        return cached_texts(self._cache, manifest, wanted)
+
+    def _require_sound(self, manifest: Manifest) -> None:
         if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
             raise self._unusable(manifest, "is damaged in")
-        return cached_texts(self._cache, manifest, wanted)
 
     def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
         import asyncio
@@ -195,7 +200,7 @@ class CachedSite:
         except NotCachedError as error:
             raise NotCachedError(f"{error} To fetch it again, run: {command}") from error
         if result.graph.complete or manifest.state == "partial":
-            self._keep(manifest, depth.key, result.as_stored())
+            self._keep(manifest, {depth.key: result.as_stored()})
         else:
             self._warn(
                 f"The graph of {manifest.version} had to be rebuilt, and the cache lacks some of "
@@ -203,11 +208,11 @@ class CachedSite:
             )
         return result.graph
 
-    def _keep(self, manifest: Manifest, key: str, derived: Derived) -> None:
+    def _keep(self, manifest: Manifest, derived: dict[str, Derived]) -> None:
         """It only saves time, so a cache that cannot be written is no error."""
         if os.access(self._cache.folder, os.W_OK):
             with suppress(CacheError), Cache(self._cache.folder, writable=True) as writer:
-                writer.add_derived(manifest, {key: derived})
+                writer.add_derived(manifest, derived)
 
     def _warn(self, warning: str | None) -> None:
         if warning and warning not in self.warnings:

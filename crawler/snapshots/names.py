@@ -1,16 +1,78 @@
-"""Reads the names of a cached version from its listings."""
+"""Reads the names of a cached version from its listings, on all cores."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from zlib import crc32
 
-from crawler.cpp.library import read_names
+import msgspec
+
+from crawler.cpp.library import LibraryReading, StoredFiles, read_library, read_names
 from crawler.model.names import Names
+from crawler.snapshots.texts import cached_texts
 from crawler.snapshots.workers import Workers
+from crawler.store.cache import Cache
+from crawler.store.derived import NAMES_KEY, read_derived
+from crawler.store.rows import Derived, Manifest
+from crawler.text import counted
 
-_CHARACTERS_A_PROCESS = 500_000
-"""With less, a process takes longer to start than to do its share."""
+_READINGS_KEY = "readings"
+_LISTINGS_A_PROCESS = 100
+"""With fewer, a process takes longer to start than to do its share."""
+_SLOW_TO_READ = 2_000_000
+"""Characters of text, which take a second or more."""
+_BATCHES = 120
 
 
 def names_of(texts: Mapping[str, str]) -> Names:
     """The names in some or all of a version's files. `texts` holds each file's text by its path."""
-    with Workers(sum(map(len, texts.values())) // _CHARACTERS_A_PROCESS) as workers:
+    with Workers(len(texts) // _LISTINGS_A_PROCESS) as workers:
         return read_names(texts, workers.spread)
+
+
+def read_version(
+    cache: Cache, manifest: Manifest, earlier: LibraryReading | None, tell: Callable[[str], None]
+) -> LibraryReading | None:
+    """None if the version has no listing. `earlier` may be of any version, and only saves time."""
+    listings = sum("_source." in name for name in cache.entries(manifest))
+    with Workers(listings // _LISTINGS_A_PROCESS) as workers:
+        batches = dict.fromkeys(map(str, range(_BATCHES)), 1)
+        shares = workers.spread(partial(_texts, cache.folder, manifest), batches).values()
+        texts = {path: text for share in shares for path, text in (share or {}).items()}
+        if None in shares:  # A crawl has replaced the version, but our own snapshot still has it.
+            texts = cached_texts(cache, manifest)
+        if sum(map(len, texts.values())) > _SLOW_TO_READ:
+            tell(f"Reading the names in {counted(len(texts), 'listing')}, which is done once.")
+        return read_library(texts, workers.spread, earlier) if texts else None
+
+
+def _texts(
+    folder: Path, manifest: Manifest, batches: list[str]
+) -> dict[str, dict[str, str] | None]:
+    """The texts of the files whose paths hash into `batches`, under the first of those."""
+    numbers = set(map(int, batches))
+    with Cache(folder) as cache:
+        if not cache.has_sound_entries(manifest):
+            return {batches[0]: None}
+        texts = cached_texts(cache, manifest, lambda p: crc32(p.encode()) % _BATCHES in numbers)
+        return {batches[0]: texts}
+
+
+def as_stored(reading: LibraryReading) -> dict[str, Derived]:
+    parts = {NAMES_KEY: reading.names, _READINGS_KEY: reading.files}
+    return {key: Derived(msgspec.msgpack.encode(part)) for key, part in parts.items()}
+
+
+def nearest_stored(
+    cache: Cache, to: Manifest, ordered: Sequence[Manifest]
+) -> LibraryReading | None:
+    """The stored reading of the version nearest `to` one, among a site's versions in order."""
+    position = next((n for n, each in enumerate(ordered) if each.id == to.id), 0)
+    for _, manifest in sorted(enumerate(ordered), key=lambda pair: abs(pair[0] - position)):
+        files = read_derived(cache, manifest, _READINGS_KEY)
+        if files and (names := read_derived(cache, manifest, NAMES_KEY)):
+            decode = msgspec.msgpack.decode
+            return LibraryReading(
+                decode(names.content, type=Names), decode(files.content, type=StoredFiles)
+            )
+    return None

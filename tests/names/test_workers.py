@@ -1,5 +1,6 @@
 """Reading names on several cores."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -8,8 +9,11 @@ from functools import partial
 
 import pytest
 
+import crawler
 from crawler.cpp.library import read_names
 from crawler.snapshots.workers import Workers
+from tests.support import model
+from tests.support.doxygen import write_files
 
 pytestmark = pytest.mark.skipif(
     not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2,
@@ -83,3 +87,10 @@ def test_a_script_without_a_main_guard_runs_once_and_ctrl_c_ends_its_workers(tmp
     assert worker != parent == script.pid
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def test_a_cached_version_is_read_whole_by_several_processes(tmp_path):
+    texts = {f"h{n}.h": f"int v{n};\nint w{n} = v{n // 2};\n" for n in range(200)}
+    site = write_files(tmp_path / "site", model.listings_site(texts))
+    asyncio.run(crawler.crawl(base_url=site, cache_dir=tmp_path / "cache"))
+    assert crawler.load_names(cache_dir=tmp_path / "cache") == read_names(texts)
