@@ -11,7 +11,7 @@ from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.graph.public import is_header, is_internal_name
 from crawler.analysis.symbols.lost import Loss, lost
 from crawler.analysis.symbols.name_doubt import NameDoubt
-from crawler.analysis.symbols.provides import Providers
+from crawler.analysis.symbols.provides import Provided, Providers
 from crawler.model.graph import Graph
 from crawler.model.names import UNNAMED
 from crawler.model.paths import is_source_file
@@ -121,12 +121,16 @@ def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
         suspects: set[str] = set()
         for path in was.keys() & before.files:
             is_kept = path in after.surely or (
-                path in after.perhaps
-                and after.doubt_about_file(path) == before.doubt_about_file(path)
+                path in after.perhaps and _condition(after, path) == _condition(before, path)
             )
             suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
         losses = (lost(before, after, name) for name in sorted(suspects))
         yield from ((header, loss) for loss in losses if loss)
+
+
+def _condition(provided: Provided, path: str) -> tuple[bool, str | None]:
+    doubt = provided.doubt_about_file(path)
+    return doubt is None, doubt.condition if doubt else None
 
 
 def _offers(providers: Providers) -> dict[str, set[tuple[str, bool, str | None]]]:

@@ -170,6 +170,7 @@ class Provided:
         self.providers = providers
         self._reached = reached
         self._found: dict[tuple[str, bool, bool], Provision] = {}
+        self._spelled: dict[str, list[str]] = {}
         index = providers.index
         self.files = [index.nodes[node] for node in reached.nodes if not index.is_external(node)]
         """All that may be reached, the sure ones first."""
@@ -274,14 +275,11 @@ class Provided:
 
     def places(self, name: str, *, defined: bool = False, depth: int = 0) -> list[Place]:
         """The declarations within reach that `name` may mean, definitions first."""
-        places = [
-            (path, found)
-            for spelling in self._spellings(name)
-            for path, found in self.providers.declared(spelling)
-            if path in self.surely or path in self.perhaps
-        ]
+        declared = self.providers.declared
+        places = [place for spelling in self._spellings(name) for place in declared(spelling)]
         if "::" in name:  # A macro knows no namespace.
-            places += [p for p in self.places(unqualified(name)) if p[1].kind == "macro"]
+            places += [place for place in declared(unqualified(name)) if place[1].kind == "macro"]
+        places = [place for place in places if place[0] in self.surely or place[0] in self.perhaps]
         if defined:
             places = [place for found in places for place in self._definitions(found, depth)]
         return sorted(places, key=lambda place: place[1].forward)
@@ -299,7 +297,9 @@ class Provided:
         return self.places(found.target, defined=True, depth=depth + 1) if targets else [place]
 
     def _spellings(self, name: str) -> list[str]:
-        return self.providers.lookup.spellings(name, self.surely, self.perhaps)
+        if name not in self._spelled:
+            self._spelled[name] = self.providers.lookup.spellings(name, self.surely, self.perhaps)
+        return self._spelled[name]
 
     def doubt_about_file(self, path: str) -> Doubt | None:
         """Why one of `files` is only perhaps reached."""
