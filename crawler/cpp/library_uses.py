@@ -6,7 +6,7 @@ counts as used, which costs at most one needless include.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
@@ -25,7 +25,8 @@ from crawler.model.paths import is_source_file
 _MAX_NAMESPACES = 64
 """Where more are open, a word counts as a use of every name that ends in it."""
 _INCLUDE = re.compile(r"#[ \t]*include.*")
-_USING = re.compile(r"namespace(?<!\wnamespace)\s++(?:(\w++)\s*+=\s*+)?+([\w:]++)\s*+;")
+_USING = re.compile(r"using\s++namespace\s++([\w:]++)")
+_ALIAS = re.compile(r"namespace\s++(\w++)\s*+=\s*+([\w:]++)")
 _USING_STD = re.compile(r"using\s+namespace\s+std\b")
 _IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
 _SEPARATORS = {c: " " for c in range(128) if not chr(c).isalnum() and chr(c) not in "_:."}
@@ -65,6 +66,7 @@ class LibraryUses:
         self._value_words = {unqualified(found.name) for found in shared if found.kind in kinds}
         self._macros = macros_of(shared)
         self._scopes = scope_macros(self._macros)
+        self._qualify = cache(self._lookup.qualify)
         self._meanings = cache(self._resolved)
 
     def added_to(self, path: str, text: str) -> FileNames:
@@ -90,8 +92,8 @@ class LibraryUses:
 
     def _spelled_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Spelling]:
         texts = Outline(code if is_source else _INTRODUCED.sub(";", code)).text_by_namespace()
-        usings = {namespace: _USING.findall(text) for namespace, text in texts.items()}
-        aliases = {alias: target for lines in usings.values() for alias, target in lines if alias}
+        usings = {name: dict.fromkeys(_USING.findall(text)) for name, text in texts.items()}
+        aliases = dict(_ALIAS.findall(code))
         # The body of `void geo::Box::f() {` sees the names of `geo`.
         owners = {d.name.rpartition("::")[0] for d in file.declarations if d.kind == "members"}
         followed = set() if is_source else set(_FOLLOWED.findall(code))
@@ -120,16 +122,16 @@ class LibraryUses:
             yield from (_Spelling(word, name, True) for name in self._by_word.get(word, ()))
 
     def _prefixes(
-        self, namespace: str, owners: set[str], usings: dict[str, list[tuple[str, str]]]
+        self, namespace: str, owners: set[str], usings: Mapping[str, Iterable[str]]
     ) -> tuple[str, ...]:
         """The namespaces whose names may be written without them, each as `a::b::`."""
         around = list(outward(namespace))
         lines = chain.from_iterable(usings.get(prefix[:-2], ()) for prefix in around)
-        targets = [target for alias, target in islice(lines, 4 * _MAX_NAMESPACES) if not alias]
+        targets = dict.fromkeys(islice(lines, _MAX_NAMESPACES + 1))
         opened = [namespace, *islice(owners, _MAX_NAMESPACES + 1)]
-        for target in dict.fromkeys(targets):
-            if len(opened) <= _MAX_NAMESPACES:
-                opened += {self._lookup.qualify(target, scope) for scope in opened} - {*opened}
+        for target in targets:
+            scopes = namespace, *opened[1:8]  # An earlier directive may lead to this one's target.
+            opened += {self._qualify(target, scope) for scope in scopes}
         return tuple(dict.fromkeys(prefix for scope in opened for prefix in outward(scope)))
 
     def _resolved(self, written: str, prefixes: tuple[str, ...]) -> set[str]:

@@ -10,12 +10,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from crawler.cpp.directives import scan_directives
-from crawler.cpp.lexer import Piece, blanked, directives_in, with_empty_literals
+from crawler.cpp.lexer import Piece, blanked, directives_in, with_empty_literals, words_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.references.callees import BODY_START, Callees, parameters_of
 from crawler.cpp.references.completeness import Needs
 from crawler.cpp.references.outline import MAX_DEPTH, Outline
-from crawler.cpp.references.roles import Mention, mentions, words_of
+from crawler.cpp.references.roles import Mention, mentions
 from crawler.cpp.usings import Usings, UsingTable, meanings
 
 __all__ = ["Code", "Usage", "Use", "words_of"]
@@ -75,7 +75,10 @@ class Usage:
     members: set[str] = field(default_factory=set)
     """Unqualified: what its classes declare."""
     doubtful: set[str] = field(default_factory=set)
-    """The spellings that may mean a name of the text's own, anywhere in it and in its includers."""
+    """The spellings that may mean a name of the text's own, anywhere in it and in its includers.
+
+    A namespace stands here as `word::`: it is no doubt for the names within it.
+    """
     local: set[str] = field(default_factory=set)
     """What it declares, or may declare, in a function. A macro's body may mean those."""
 
@@ -290,19 +293,16 @@ def _position(mention: Mention) -> int:
     return mention.position
 
 
-def _not_hidden(found: list[Mention], declaring: list[Mention], callees: Callees) -> list[Mention]:
-    """What may be a use, and is not in the reach of a declaration. No scope hides a macro."""
-    declared = [each for each in declaring if each.role == "declared"]
+def _not_hidden(found: list[Mention], own: list[Mention], callees: Callees) -> Iterator[Mention]:
+    """What may be a use, and is not in the reach of a declaration."""
+    declared = [each for each in own if each.role == "declared"]
     by_any, by_types = _Reaches(declared), _Reaches(each for each in declared if each.is_type)
-    return [
-        each
-        for each in found
-        if callees.is_macro(each.name)
-        or (
-            each.role in ("reference", "unsure", "unexplained")
-            and not (by_types if each.is_type else by_any).cover(each)
-        )
-    ]
+    for each in found:
+        may_be_a_use = each.role in ("reference", "unsure", "unexplained")
+        if may_be_a_use and not (by_types if each.is_type else by_any).cover(each):
+            yield each
+        elif callees.is_macro(each.name):  # A macro also replaces a member or a local.
+            yield each._replace(role="unsure")
 
 
 def _use(mention: Mention, line: int, needs: Needs, is_parsed: bool) -> Use:
@@ -325,8 +325,12 @@ def _record(usage: Usage, found: list[Mention], *, may_be_c: bool) -> None:
     for each in found:
         scope, name = each.scope, each.name
         parts = (*scope.path, *name.split("::"))
-        if each.role == "forward" or each.requirement.needs == "nothing":
-            usage.forward.add("::".join(parts if each.role == "forward" else [name]))
+        if each.role in ("forward", "namespace"):
+            usage.forward.add("::".join(parts))
+        elif each.requirement.needs == "nothing":
+            usage.forward.add(name)
+        if each.role == "namespace":
+            usage.doubtful.update(f"{word}::" for word in name.split("::"))
         if each.role not in ("declared", "unexplained"):
             continue
         if scope.is_local:

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
-MAX_MEANINGS = 256
+from crawler.cpp.lookup import outward
+
+MAX_MEANINGS = 128
 """No more are sought for one name, or many directives would cost quadratic time."""
+_MAX_TARGETS = 32
+_LONGEST_NAME = 1000
 _NEARBY = 6
 """So many earlier directives may lead to the target of a later one."""
 
 
 class _Line(NamedTuple):
+    """One `using` line, with each namespace that its target may be."""
+
     number: int
     targets: tuple[str, ...]
+    is_alias: bool
     is_conditional: bool
 
 
@@ -37,12 +44,14 @@ class UsingTable:
         """`outer` are the lines in force before this one."""
         first, colons, rest = target.partition("::")
         targets = [target[2:]] if not first else []
-        for prefix in _outwards(scope) if first else ():
+        for prefix in reversed(_outwards(scope)) if first else ():
             aliased = (each for line in _lines(outer, prefix, first) for each in line.targets)
             nearby = (line.targets for line in islice(_lines(outer, prefix, ""), _NEARBY))
-            targets += [each + colons + rest for each in islice(aliased, MAX_MEANINGS)]
+            targets += [each + colons + rest for each in islice(aliased, _MAX_TARGETS)]
             targets += [prefix + target, *(f"{min(each, key=len)}::{target}" for each in nearby)]
-        line = _Line(self.count, tuple(dict.fromkeys(targets))[:MAX_MEANINGS], is_conditional)
+        line = _Line(
+            self.count, tuple(dict.fromkeys(targets))[:_MAX_TARGETS], bool(alias), is_conditional
+        )
         lines = self.lines.setdefault((_outwards(scope)[0], alias), {})
         lines.setdefault((target, is_conditional), line)
         self.count += 1
@@ -64,45 +73,41 @@ def meanings(
     With `surely`, the lines under an `#if` are left out.
     """
     prefixes = [""] if name.startswith("::") else _outwards(scope)
-    name = name.removeprefix("::")
-    found: dict[str, None] = {}
-    # `using namespace a; void B::f() {` may define `a::B::f`, so the scope is looked up as well.
-    direct, indirect = [(each, name) for each in prefixes], [("", each + name) for each in prefixes]
-    for starts in (direct, indirect):
-        limit = 2 * MAX_MEANINGS if starts is direct else MAX_MEANINGS - len(found) - 1
-        pending, seen = list(starts), set(starts)
-        for settled, rest in pending:
-            is_alias = False
-            for prefix, word, after in _splits(settled, rest):
-                for alias, tail in ((word, after), ("", word + after)):
-                    for line in _lines(usings, prefix, alias):
-                        if len(seen) >= limit:
-                            break
-                        is_alias |= bool(alias) and not line.is_conditional
-                        for target in () if surely and line.is_conditional else line.targets:
-                            step = f"{target}::", tail.removeprefix("::")
-                            if step not in seen and len(seen) < limit:
-                                seen.add(step)
-                                pending.append(step)
-            if not is_alias:
-                found[(settled + rest).removesuffix("::")] = None
+    # Each is a namespace, and what is yet to be looked up in it.
+    pending = [(prefix, name.removeprefix("::")) for prefix in prefixes]
+    seen, found = set(pending), dict[str, None]()
+    for namespace, rest in pending:
+        is_alias, room = False, 2 * MAX_MEANINGS - len(seen)
+        for line, tail in islice(_bearing_on(namespace, rest, usings), max(room, 0)):
+            is_alias |= line.is_alias and not line.is_conditional
+            for target in () if surely and line.is_conditional else line.targets:
+                if (step := (f"{target}::", tail)) not in seen and len(seen) < 2 * MAX_MEANINGS:
+                    seen.add(step)
+                    pending.append(step)
+        if not is_alias:
+            found[(namespace + rest).removesuffix("::")] = None
     return tuple(found)
 
 
-def _lines(usings: tuple[Usings, ...], prefix: str, alias: str) -> Iterator[_Line]:
+def _bearing_on(
+    namespace: str, name: str, usings: tuple[Usings, ...]
+) -> Iterator[tuple[_Line, str]]:
+    """Each line that leads a part of `name` elsewhere, with what remains of the name."""
+    while name and len(namespace) < _LONGEST_NAME:
+        word, _, rest = name.partition("::")
+        yield from ((line, rest) for line in _lines(usings, namespace, word))
+        yield from ((line, name) for line in _lines(usings, namespace, ""))
+        namespace, name = f"{namespace}{word}::", rest
+
+
+def _lines(usings: tuple[Usings, ...], namespace: str, alias: str) -> Iterator[_Line]:
     for table, end in usings:
-        if lines := table.lines.get((prefix, alias)):
-            yield from takewhile(lambda line, end=end: line.number < end, lines.values())  # type: ignore[misc]
+        for line in table.lines.get((namespace, alias), {}).values():
+            if line.number >= end:
+                break
+            yield line
 
 
+@lru_cache(maxsize=1 << 8)
 def _outwards(scope: tuple[str, ...]) -> list[str]:
-    """`a::b::`, `a::` and the empty prefix."""
-    return ["".join(f"{part}::" for part in scope[:depth]) for depth in range(len(scope), -1, -1)]
-
-
-def _splits(prefix: str, rest: str) -> Iterator[tuple[str, str, str]]:
-    """Each word of `rest`, with all that stands before it and after it."""
-    while rest:
-        word, colons, rest = rest.partition("::")
-        yield prefix, word, colons + rest
-        prefix += word + colons
+    return list(outward("::".join(scope)))

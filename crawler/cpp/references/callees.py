@@ -8,10 +8,10 @@ from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from copy import copy
 from functools import cached_property
 
-from crawler.cpp.lexer import blanked
+from crawler.cpp.lexer import blanked, words_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.references.outline import Outline
-from crawler.cpp.references.roles import Mention, mentions, words_of
+from crawler.cpp.references.roles import Mention, mentions
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.tokens import looks_like_macro
 
@@ -26,6 +26,16 @@ _ASSERTION = re.compile(
     r"|(?:BOOST_)?(?:CHECK|REQUIRE)(?:_EQUAL|_FALSE|_CLOSE|_\w*THROW\w*)?|BOOST_TEST"
 )
 """Test frameworks compile the arguments of these, and their headers are seldom among the files."""
+_GROUP = r"\s*+\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*+\))*+\))*+\)"
+_CAPITALS = re.compile(rf"\b(\w*?[A-Z]{{2}}\w*+|_\w++)({_GROUP})?")
+_ATTRIBUTE = re.compile(
+    rf'\[\[[^;]*?\]\]|\b(?:_[_A-Z]\w*+|alignas|noexcept|throw)(?:{_GROUP})|(?<=extern)\s*"C?"'
+)
+_SPECIFIERS = words_of("""const consteval constexpr explicit extern final inline noexcept override
+restrict static thread_local __cdecl __device__ __forceinline __host__ __inline __inline__
+__restrict __restrict__ __stdcall""")
+_BARE_WORD = re.compile(r"[\s(*&]*+(\w++)[\s)]*+[,;=\[{]")
+"""After `#define NAME a`, the text `int NAME;` declares `a`."""
 _NO_TYPE = r"return|else|new|delete|throw|do|case|operator|define|co_\w+"
 _FUNCTION = re.compile(rf"\b(?!(?:{_NO_TYPE})\b)\w++>*+[\s*&]++(\w++)\s*+\(")
 
@@ -44,16 +54,46 @@ class Callees:
         self._own: dict[str, list[Macro]] = {}
         for macro in own_macros:
             self._own.setdefault(macro.name, []).append(macro)
-        self._library_macros = library_macros or {}
+        self.library_macros = library_macros or {}
         self._library_functions = library_functions
         self._misuses: dict[str, bool] = {}
+        self._specifiers: dict[str, str | None] = {}
         self._functions: set[str] = set()
         self._unsearched = iter(codes)
         self._parameters: Set[str] = frozenset()
         self._depth = 0
 
     def is_macro(self, word: str) -> bool:
-        return word in self._own or word in self._library_macros
+        return word in self._own or word in self.library_macros
+
+    def _macros(self, word: str) -> list[Macro]:
+        return self._own.get(word) or [self.library_macros[word]]
+
+    def undecorated(self, text: str) -> str:
+        """Blanks the macros that stand for attributes or specifiers, as in `API int f() PURE;`."""
+
+        def blank(found: re.Match[str]) -> str:
+            word = found[1]
+            if (specifiers := self._specifiers_of(word)) is None:
+                return found[0] if found[0] == word else word + self.undecorated(found[2])
+            size = len(word if self._macros(word)[0].parameters is None else found[0])
+            kept = "extern" if "extern" in specifiers else ""  # An extern object needs less.
+            return found[0] if size < len(kept) else kept.ljust(size) + found[0][size:]
+
+        return _CAPITALS.sub(blank, text)
+
+    def _specifiers_of(self, word: str, depth: int = 0) -> str | None:
+        """What a macro stands for, less attributes. None if that may be more than specifiers."""
+        if word not in self._specifiers and self.is_macro(word) and depth < _MAX_NESTING:
+            self._specifiers[word] = None
+            body = " ".join(_ATTRIBUTE.sub(" ", macro.body) for macro in self._macros(word))
+            parts = [
+                each if each in _SPECIFIERS else self._specifiers_of(each, depth + 1)
+                for each in re.findall(r"\w+|[^\s\\]", body)
+            ]
+            if None not in parts:
+                self._specifiers[word] = " ".join(sorted(words_of(str(parts))))
+        return self._specifiers.get(word)
 
     def is_function(self, word: str) -> bool:
         """Whether the library or C has one of that name, or a text declares `type word(`."""
@@ -78,8 +118,7 @@ class Callees:
             return looks_like_macro(word) and not is_harmless
         if word not in self._misuses and self._depth < _MAX_NESTING:
             self._misuses[word] = False  # Within its own body, the name of a macro is not expanded.
-            macros = self._own.get(word) or [self._library_macros[word]]
-            self._misuses[word] = not all(map(self._refers_to_each_parameter, macros))
+            self._misuses[word] = not all(map(self._refers_to_each_parameter, self._macros(word)))
         return self._misuses.get(word, True)
 
     def _refers_to_each_parameter(self, macro: Macro) -> bool:
@@ -93,18 +132,15 @@ class Callees:
     def in_body(self, macro: Macro, words: Set[str] | None) -> list[Mention]:
         """The names in a macro's body, read as statements. The body starts at `BODY_START`."""
         body = _QUOTED_OR_PASTED.sub(_placeholder, macro.body)
-        found = []
         code = f"{_HEAD}{body};}}"
-        for each in mentions(code, Outline(code), words, self._deeper(parameters_of(macro))):
-            position = each.position - len(_HEAD)
-            # After `#define NAME a`, the text `int NAME;` declares `a`.
-            is_first = position >= 0 and not words_of(body[: min(position, 80)])
-            if is_first and not (each.is_call or each.is_type or self.is_macro(each.name)):
-                is_type = body[position + len(each.name) :].lstrip()[:1].isalpha()
-                each = each if is_type else each._replace(role="unexplained")
-            if position >= 0:
-                found.append(each)
-        return found
+        found = mentions(code, Outline(code), words, self._deeper(parameters_of(macro)))
+        bare = _BARE_WORD.match(code, BODY_START)
+        at = bare.start(1) if bare and bare[1] not in self.library_macros else None
+        return [
+            each._replace(role="unexplained") if each.position == at else each
+            for each in found
+            if each.position >= BODY_START
+        ]
 
     def _deeper(self, parameters: Set[str]) -> "Callees":
         inner = copy(self)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from crawler.cpp.lexer import Piece
 
-MAX_DEPTH = 64
+MAX_DEPTH = 32
 """Scopes that nest deeper add nothing to a qualified name, and no use in them counts as parsed."""
 
 _BRACE = re.compile(r"[{}]")

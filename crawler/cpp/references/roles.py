@@ -7,7 +7,7 @@ All else is reported too, with a role that says what is unknown about it.
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Set
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from crawler.cpp.references.completeness import DEFINITION, Requirement, requirement_of
 from crawler.cpp.references.outline import Excerpt, Outline
@@ -17,7 +17,9 @@ from crawler.cpp.tokens import KEYWORDS, looks_like_macro
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Role = Literal["reference", "unsure", "unexplained", "declared", "forward", "member"]
+    from crawler.cpp.references.callees import Callees
+
+Role = Literal["reference", "unsure", "unexplained", "declared", "forward", "namespace", "member"]
 """An `unsure` name may be no use, but declares nothing. An `unexplained` one may do either."""
 
 _REFERRING = """type value default_value default_type size length condition right constraint base
@@ -57,16 +59,6 @@ _FIRST_WORD = re.compile(r"\w|$")
 _INTRODUCED = re.compile(r"\b(?:using|namespace)\s+(?:typename\s+)?$")
 
 
-class KnownWords(Protocol):
-    """What is known, from beyond one statement, of a word before a parenthesis."""
-
-    def may_misuse_arguments(self, word: str) -> bool: ...
-
-    def is_function(self, word: str) -> bool: ...
-
-    def is_macro(self, word: str) -> bool: ...
-
-
 class Mention(NamedTuple):
     """One occurrence of a name."""
 
@@ -91,12 +83,8 @@ class _Calls(NamedTuple):
     """The innermost macro that may misuse its arguments."""
 
 
-def words_of(text: str) -> set[str]:
-    return set(text.translate(_PUNCTUATION).split())
-
-
 def mentions(
-    code: str, outline: Outline, words: Set[str] | None, callees: KnownWords, *, bare: bool = False
+    code: str, outline: Outline, words: Set[str] | None, callees: "Callees", *, bare: bool = False
 ) -> Iterator[Mention]:
     """The names that hold one of `words`, or all. With `bare`, only those without a `::`."""
     names: dict[int, tuple[str, bool]] = {}
@@ -129,14 +117,14 @@ def mentions(
                 yield reader.explained(mention)
             else:
                 is_opened = _INTRODUCED.search(code, max(position - 80, 0), position)
-                yield mention._replace(role="forward" if is_opened else "unexplained")
+                yield mention._replace(role="namespace" if is_opened else "unexplained")
 
 
 class _Reader(Tree):
     """Gives each name in one excerpt its role."""
 
-    def __init__(self, excerpt: Excerpt, outline: Outline, callees: KnownWords) -> None:
-        super().__init__(excerpt, outline)
+    def __init__(self, excerpt: Excerpt, outline: Outline, callees: "Callees") -> None:
+        super().__init__(excerpt._replace(text=callees.undecorated(excerpt.text)), outline)
         self._callees, self.original = callees, excerpt.text
         self._calls = {self.root: _Calls()}
 
@@ -167,6 +155,8 @@ class _Reader(Tree):
                     is_type=is_tag or goes_on or not is_plain,
                     requirement=DEFINITION if goes_on else requirement_of(leaf.name, self),
                 )
+        if mention.name in self._callees.library_macros:
+            return mention
         if not is_plain and not _INTRODUCED.search(self.text, max(at - 80, 0), at):
             return mention
         start = scope.extent.start if scope.is_class else self.offset + leaf.statement
@@ -191,7 +181,14 @@ class _Reader(Tree):
                 start = owner.node.children[-1].start_byte
         elif owner.type in _NAMING and field in ("name", "left", ""):
             start = owner.node.end_byte
-        elif field != "name" or owner.type not in (*TAGS, "namespace_alias_definition"):
+        elif owner.type == "parameter_declaration" and owner.node.child_count == 1:
+            if owner.parent.parent.holder.parent.type != "function_definition":
+                return None
+            # In old C, `int f(a) {` names a parameter and no type.
+            return self._parameter(owner, mention)._replace(role="unexplained")
+        elif field == "name" and owner.type == "namespace_alias_definition":
+            return mention._replace(role="namespace")
+        elif field != "name" or owner.type not in TAGS:
             return None
         elif not owner.child("body"):
             is_alone = owner.field != "type" or not owner.parent.declarators
@@ -208,6 +205,8 @@ class _Reader(Tree):
 
     def _parameter(self, parameter: Step, mention: Mention) -> Mention:
         """A parameter lasts to the end of its function, template or prototype."""
+        if parameter.parent.type == "template_template_parameter_declaration":
+            parameter = parameter.parent
         owner = parameter.parent.parent
         outer = owner.holder.parent
         if self._calls[parameter].may_declare:
@@ -217,13 +216,15 @@ class _Reader(Tree):
         elif outer.type == "declaration" and outer.scope.is_local and owner.holder is owner:
             return mention._replace(role="unsure")  # `T a(b * c);` hardly declares a function.
         scope = mention.scope._replace(is_class=False, is_local=True)
-        return mention._replace(scope=scope, reach=self.span(parameter.node.end_byte, owner.node))
+        return mention._replace(
+            scope=scope, reach=self.span(parameter.node.end_byte - 1, owner.node)
+        )
 
     def _may_be_declared(self, leaf: Step, mention: Mention) -> bool:
         """Only lookup tells the call `f(a);` from the declaration `T (a);`."""
         first = _FIRST_WORD.search(self.text, leaf.statement)
         is_first = first is not None and first.start() == leaf.node.start_byte
-        is_clear = is_first or self._callees.is_macro(mention.name)
+        is_clear = is_first or mention.name in self._callees.library_macros
         return bool(self._calls[leaf].macro) or not is_clear
 
     def _enter(self, parent: Step, node: "Node", index: int) -> Step:

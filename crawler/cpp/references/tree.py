@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,14 +28,14 @@ _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 _CAPITALS = r"\b(?:[A-Z][A-Z\d]++(?:_\w*+)?+|[A-Z]?_\w++)\b"
 _ARGUMENTS = r"(?:[^(){};]|\([^(){};]*+\))*+"
 _MACROS = rf"(?:{_CAPITALS}(?:\s*+\({_ARGUMENTS}\))?+\s*+){{1,9}}"
-_KEYWORD = r"""(?:class|struct|union|enum|template|typedef|using|static|inline|extern|virtual
-    |explicit|friend|constexpr|void|bool|char|int|long|unsigned|float|double|auto|public|protected
+_KEYWORD = r"""(?:class|struct(?!\s++\w++\s++\w)|template|typedef|using|static|inline|extern|virtual
+    |enum|explicit|friend|constexpr|void|bool|char|int|long|unsigned|float|double|auto|public|protected
     |private|if|for|while|switch|return)\b"""
 _UNKNOWN_TO_THE_GRAMMAR = re.compile(
     rf"""(?:^|(?<=[;{{}}]))\s*+(?:
         ({_MACROS})(?={_KEYWORD}|}})                                    # Q_OBJECT public:
         | {_CAPITALS}\s*+\(({_ARGUMENTS})\)\s*+{{)                      # TEST_CASE("a") {{
-    | \b(?:class|struct)\s++({_MACROS})(?=(?!final\b)\w++\s*+(?:final\s*+)?(?:{{|:[^:]))
+    | \b(?:class|struct|union|enum)\s++({_MACROS})(?=(?!final\b)\w++\s*+(?:final\s*+)?(?:{{|:[^:]))
     | (=\s*+{{\s*+}})(?=\s*+[,)])                                       # void f(T a = {{}})
     | \b((?:u8|[uUL])?R)(?=")""",
     re.VERBOSE,
@@ -126,7 +127,7 @@ class Tree:
             step.name, step.holder = parent.name, parent.holder
         elif parent.type.endswith("_declarator") and field in ("declarator", None):
             step.holder = parent.holder if kind.endswith(_DECLARATORS) else step
-        if node.child_count:
+        if node.child_count or field == "value":
             step.scope = self._scope_in(step)
         return step
 
@@ -209,9 +210,15 @@ def _is_malformed(statement: "Node", *, at_top: bool) -> bool:
     """The statements between its braces are left aside: each is judged by itself."""
     if at_top and statement.type.endswith("_statement"):  # Only a macro's call may stand there.
         return statement.has_error or statement.children[0].type != "call_expression"
-    if statement.type == "function_definition":  # `class api Name { }` passes for one.
-        declarator = statement.child_by_field_name("declarator")
-        if declarator and not declarator.child_count:
+    while statement.type == "template_declaration" and not statement.has_error:
+        statement = statement.children[-1]
+    # `class api Name { }` passes for a function, and `enum api Name { a }` for a variable.
+    declarator, kind = map(statement.child_by_field_name, ("declarator", "type"))
+    if declarator and statement.type == "function_definition" and not declarator.child_count:
+        return True
+    if declarator and kind and kind.type in TAGS and not kind.child_by_field_name("body"):
+        parts = declarator.children if declarator.type == "init_declarator" else statement.children
+        if any(b.type == "initializer_list" and a.type != "=" for a, b in pairwise(parts)):
             return True
     pending = [statement]
     for node in pending:

@@ -145,10 +145,11 @@ class UserNames:
         use = site.use
         if use.argument_of:
             yield Doubt("macro_argument", "", use.argument_of)
-        may_be_own = any(
-            self._doubtful.get(name, 0) & visible.maybe
-            for name in prefixes(use.name.removeprefix("::"))
-        )
+        spellings = (*prefixes(use.name.removeprefix("::")), f"{unqualified(candidate)}::")
+        may_be_own = any(self._doubtful.get(name, 0) & visible.maybe for name in spellings)
+        others = {name for each in self.candidates(site, visible) for name in prefixes(each)}
+        namesakes = [n for n in others - {candidate} if unqualified(n) == unqualified(candidate)]
+        may_be_own |= self.forward_declares(namesakes, visible)
         may_be_own |= "::" not in use.name and bool(self._with_enums & visible.maybe)
         if may_be_own or not use.is_parsed or site.file in self._fragments:
             yield Doubt("not_parsed", "")
