@@ -1,5 +1,6 @@
 """Pairs the files that a release removed with those that it added. A site records no moves."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
 from difflib import SequenceMatcher
@@ -17,6 +18,9 @@ NamesPair = tuple[Names | None, Names | None]
 _LIKE = 0.6
 """How alike two names must be for one to pass as the other renamed."""
 _MAX_RENAMED = 60
+_FAMILY = 5
+"""A word in the names of so many files of a folder, such as `Workload`, tells none apart."""
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
 
 class Move(msgspec.Struct, frozen=True):
@@ -26,7 +30,7 @@ class Move(msgspec.Struct, frozen=True):
     new: str
     evidence: tuple[Evidence, ...]
     renamed: tuple[tuple[str, str], ...] = ()
-    """Names that only the old file declares, each with a like one that only the new declares."""
+    """Names that seem renamed: each one of the old file, with a similar one of the new."""
 
 
 def find_moves(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> tuple[Move, ...]:
@@ -42,7 +46,10 @@ def find_moves(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> tu
         scores[pair]["declarations"] = score
     for pair, score in _by_includers(old, new, removed, added, by_name):
         scores[pair]["includers"] = score
+    unrelated = set(_unrelated_sources(old, new, by_name))
     for pair in by_name.items():
+        if pair in unrelated:
+            continue
         if pair in scores or not _are_strangers(was.get(pair[0]), now.get(pair[1])):
             scores[pair] = {"name": 1, **scores[pair]}
 
@@ -73,7 +80,7 @@ def _declared(names: Names | None, paths: Set[str]) -> dict[str, dict[str, str]]
 def _by_declarations(
     was: Mapping[str, Mapping[str, str]], now: Mapping[str, Mapping[str, str]]
 ) -> Iterator[tuple[tuple[str, str], float]]:
-    """Where at least half of a header's names went, whatever their namespace now is."""
+    """Pairs a header with each added one that has half of its names, in any namespace."""
     declarers = defaultdict(list)
     for path, declared in now.items():
         for name in set(map(unqualified, declared)):
@@ -88,7 +95,7 @@ def _by_declarations(
 def _by_includers(
     old: Graph, new: Graph, removed: Set[str], added: Set[str], by_name: Mapping[str, str]
 ) -> Iterator[tuple[tuple[str, str], float]]:
-    """Where most of a header's includers went, if they are also most of the new includers."""
+    """Pairs a header with an added one if most includers of each are those of the other."""
     stayed = {file.path for file in new.files} - added | set(by_name.values())
     stayed &= {by_name.get(file.path, file.path) for file in old.files}
     former: dict[str, set[str]] = defaultdict(set)
@@ -103,12 +110,41 @@ def _by_includers(
         if include.target in added and include.source in stayed:
             gained[include.source].append(include.target)
     totals = Counter(target for targets in gained.values() for target in targets)
+    words = Counter(
+        (file.path.rpartition("/")[0], word)
+        for file in (new.files if former else ())
+        for word in set(_WORD.findall(_stem(file.path)))
+    )
     for path, includers in former.items():
         for target, count in Counter(t for file in includers for t in gained[file]).items():
-            likeness = _likeness(_stem(path), _stem(target))
-            is_most = 2 * count > len(includers) and 2 * count > totals[target]
-            if is_most and (count >= 3 or likeness >= _LIKE):
+            if not (2 * count > len(includers) and 2 * count > totals[target]):
+                continue
+            likeness = _likeness(*_telling_parts(path, target, words))
+            if count >= 3 or likeness >= _LIKE:
                 yield (path, target), (count / len(includers) + likeness) / 2
+
+
+def _telling_parts(old: str, new: str, words: Counter[tuple[str, str]]) -> list[str]:
+    """`RefPoolWorkload.h` among other `Ref...Workload.h` gives `Pool`. `words` count by folder."""
+    folder, stems = new.rpartition("/")[0], [_stem(old), _stem(new)]
+    parts = ["".join(w for w in _WORD.findall(s) if words[folder, w] < _FAMILY) for s in stems]
+    return parts if all(parts) else stems
+
+
+def _unrelated_sources(
+    old: Graph, new: Graph, by_name: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """Namesakes such as `tf/Concat.cpp` and `onnx/Concat.cpp`, which include different files."""
+    was, now = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for graph, included in ((old, was), (new, now)):
+        for include in graph.proven_includes if by_name else ():
+            included[include.source].add(include.target.rpartition("/")[2])
+    for source, target in by_name.items():
+        one, other = was[source], now[target]
+        if is_source_file(source) and one - other and other - one:
+            shared = len(one & other)
+            if 2 * shared <= min(len(one), len(other)):
+                yield source, target
 
 
 def _are_strangers(was: Mapping[str, str] | None, now: Mapping[str, str] | None) -> bool:
