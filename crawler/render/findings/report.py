@@ -38,7 +38,8 @@ class FindingsReport(NamedTuple):
 
 def statement(finding: Finding) -> str:
     """The message, with the release that brought the problem."""
-    since = f" Since {finding.since}." if finding.since else ""
+    when = "Since" if finding.since_is_exact else "By"
+    since = f" {when} {finding.since}." if finding.since else ""
     return f"{finding.message.removesuffix('.')}.{since}"
 
 
