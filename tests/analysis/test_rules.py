@@ -9,6 +9,7 @@ from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import updated_baseline
 from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles
 from crawler.cpp.library import read_names
+from crawler.render.check import as_report, violation_lines
 from tests.support import named
 from tests.support.answers import graph_of, random_includes
 
@@ -207,3 +208,34 @@ def test_a_limit_lists_a_few_and_counts_all():
     result = crawler.check(graph_of(chain), [rule], baseline, limit=2)
     assert [v.chain[-1] for v in result.violations] == ["h002.h", "h003.h"]
     assert [(c.violations, c.accepted) for c in result.counts] == [(301 * 150 - 1, 1)]
+
+
+def test_direct_includes_come_before_their_echoes():
+    includes = {f"inc/h{n}.h": ["inc/z.h"] for n in range(5)}
+    includes |= {"inc/z.h": ["src/a.h"], "inc/zz.h": ["mid.h"], "mid.h": ["src/b.h"]}
+    rule = Forbidden("r", "inc/**", "src/**", transitive=True)
+    chains = [each.chain for each in held_to(rule, includes=includes).violations]
+    assert chains[:2] == [("inc/z.h", "src/a.h"), ("inc/zz.h", "mid.h", "src/b.h")]
+    assert len(set(chains)) == len(chains) == 7
+
+
+def test_a_deleted_name_comes_before_the_echoes_of_a_dropped_include():
+    users = {f"h{n}.h": '#include "core.h"\n' for n in range(11)} | {"aid.h": "struct Aid {};"}
+    old, new = users | {"core.h": '#include "aid.h"\nvoid zapAll();'}, users | {"core.h": ""}
+    result = crawler.check(
+        named.graph_of(new),
+        [KeepsProviding("api", "**")],
+        against=named.graph_of(old),
+        names=(read_names(old), read_names(new)),
+        limit=2,
+    )
+    assert [(v.chain[0], v.name) for v in result.violations] == [
+        ("core.h", "zapAll"),
+        ("core.h", "Aid"),
+    ]
+    deleted, dropped = violation_lines(result, 2, each=False)
+    assert deleted.startswith("api: core.h no longer provides zapAll; nor do h0.h")
+    assert "as it no longer includes aid.h" in dropped and dropped.endswith("#include <aid.h>")
+    report = as_report(result, "", 1)
+    assert [(f.file, f.name) for f in report.findings] == [("core.h", "zapAll")]
+    assert report.notes == ["api: 12 more violations; --all lists them."]

@@ -69,3 +69,54 @@ def test_a_long_first_reading_is_announced_once(crawl, serve):
     crawl.graph(serve(model.listings_site(texts)), version=None)
     assert crawl.ok("where", "x").err == "Reading the names in 1 listing, which is done once.\n"
     assert crawl.ok("where", "x").err == ""
+
+
+ROBOT = """namespace n { class Robot : public Base {
+ public:
+  Robot() : stop_(0) {}
+  %s void stop(int after);  // %s
+  void run(bool stop) { stop(1); }
+  int speed = stop, stop_;
+  enum class Mode { fast, slow = 2 };
+};
+int make(int a) { return %s; }
+}"""
+
+
+def code_rows(name, *texts):
+    versions = [{"a.h": text} for text in texts]
+    read = [(graph_of(t, str(n)), read_declarations(t), t) for n, t in enumerate(versions, 1)]
+    return [(row.name, row.kind, row.code) for row in where(read, name).rows]
+
+
+def test_code_is_given_where_it_changed():
+    texts = ROBOT % ("virtual", "a", 1), ROBOT % ("virtual\n", "b", 2), ROBOT % ("", "b", 2)
+    assert code_rows("Robot::stop", *texts) == [
+        ("n::Robot::stop", "text_match", "virtual void stop(int after);"),
+        ("n::Robot::stop", "text_match", None),
+        ("n::Robot::stop", "text_match", "void stop(int after);"),
+    ]
+    assert [code for *_, code in code_rows("make", *texts)] == [
+        "int make(int a) { ... }",
+        None,
+        None,
+    ]
+    first, second, third = (code for *_, code in code_rows("Robot", *texts))
+    assert "  void run(bool stop) { ... }\n" in first and first.endswith("  };\n};")
+    assert second is None and "virtual" not in third
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"),
+    [
+        ("n::Robot::Mode::slow", "slow = 2"),
+        ("stop_", "int speed = stop, stop_;"),
+        ("Robot::Robot", "Robot() : stop_(0) {}"),
+        ("Base::stop", None),
+        ("other::Robot::stop", None),
+        ("after", None),
+        ("::stop", None),
+    ],
+)
+def test_members_are_matched_by_their_text(typed, code):
+    assert [row[2] for row in code_rows(typed, ROBOT % ("", "", 0))] == ([code] if code else [])
