@@ -58,8 +58,12 @@ class CodeLine(NamedTuple):
         return self.block.depth if self.block else 0
 
     @property
-    def indented(self) -> str:
-        return "  " * min(self.depth, _DEEPEST_INDENT) + self.text
+    def scope(self) -> str:
+        return "::".join(self.block.path) if self.block else ""
+
+    def indented(self, margin: int = 0) -> str:
+        """By its depth, less `margin` levels."""
+        return "  " * min(self.depth - margin, _DEEPEST_INDENT) + self.text
 
 
 def code_lines(text: str) -> list[CodeLine]:

@@ -7,11 +7,14 @@ from hashlib import sha256
 import msgspec
 
 from crawler.analysis.compare.diff import Comparison, Diff
+from crawler.analysis.graph.public import is_header, public_headers
+from crawler.cpp.code_lines import without_comments
 from crawler.model.graph import Graph
 from crawler.model.names import Names
+from crawler.model.versions import is_numbered
 from crawler.release import VERSION
 from crawler.snapshots.cached import CachedSite
-from crawler.tracker.html.privacy import made_public
+from crawler.tracker.html.privacy import made_public, public_paths, public_texts
 
 _IN_MEMORY = 3
 """A release, the one before it, and a `latest` between them."""
@@ -22,6 +25,8 @@ class Build(msgspec.Struct, frozen=True):
 
     graph: Graph
     names: Names | None
+    texts: dict[str, str] | None = None
+    """Its public headers without comments. Only a version that moves needs them kept."""
 
 
 class Builds:
@@ -35,7 +40,10 @@ class Builds:
         self._site = site
         self._linked = linked
         self.get = lru_cache(_IN_MEMORY)(self._read)
-        self._diffs: dict[tuple[str, str], Diff] = {}
+        self.compare = lru_cache(1)(self._compare)
+        self._header_texts = lru_cache(2)(self._read_texts)
+        self._public_paths: dict[str, dict[str, str]] = {}
+        self.digests: dict[str, str] = {}
         self.keys: dict[str, str] = {}
         """By version, oldest first."""
         self.by_digest: dict[str, str] = {}
@@ -43,20 +51,32 @@ class Builds:
             digest = key_of(version, site.manifest(version).state, site.digest(version))
             key = known.get(digest) or key_of(VERSION, self.get(version))
             self.keys[version] = self.by_digest[digest] = key
+            self.digests[version] = digest
 
-    def compare(self, old: str, new: str) -> Comparison:
+    def _compare(self, old: str, new: str) -> Comparison:
         before, after = self.get(old), self.get(new)
-        comparison = Comparison(before.graph, after.graph, names=(before.names, after.names))
-        self._diffs[old, new] = comparison.under()
-        return comparison
+        return Comparison(before.graph, after.graph, names=(before.names, after.names))
 
     def diff(self, old: str, new: str) -> Diff:
-        """A pair that was compared for the explorer is not compared again."""
-        return self._diffs.get((old, new)) or self.compare(old, new).under()
+        """What `crawl diff OLD NEW --code` gives, or without listings, `crawl diff OLD NEW`."""
+        comparison = self.compare(old, new)
+        has_code = comparison.pair.has_names
+        texts = (self._header_texts(old), self._header_texts(new)) if has_code else None
+        return comparison.under(None, texts)
 
     def _read(self, version: str) -> Build:
         graph, names = self._site.graph(version), self._site.names(version)
-        return Build(*made_public(graph, names, linked=self._linked))
+        self._public_paths[version] = public_paths(graph)
+        graph, names = made_public(graph, names, linked=self._linked)
+        if is_numbered(version) or names is None:
+            return Build(graph, names)
+        public, texts = public_headers(graph), self._read_texts(version)
+        return Build(
+            graph, names, {p: without_comments(texts[p]) for p in sorted(public & {*texts})}
+        )
+
+    def _read_texts(self, version: str) -> dict[str, str]:
+        return public_texts(self._site.texts(version, is_header), self._public_paths[version])
 
 
 def key_of(*values: object) -> str:

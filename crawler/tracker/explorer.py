@@ -24,13 +24,17 @@ class Explorer:
         self.part_keys = [*self._versions.values(), *self._pairs.values()]
         self.key = key_of(title, *self._versions.values())
 
+    def prepare(self, old: str | None, new: str) -> None:
+        """Keeps the parts for one more version, while it and the one before are in memory."""
+        self._store.keep(self._versions[new], partial(self._version_part, new))
+        if old is not None:
+            self._changes_part(old, new)
+
     def page(self) -> str:
-        versions: dict[str, bytes] = {}
-        for new, key in self._versions.items():
-            old = next(reversed(versions), None)
-            versions[new] = self._store.keep(key, partial(self._version_part, new))
-            if old is not None:  # In step with the versions, so that a large one is read once.
-                self._changes_part(old, new)
+        versions = {
+            version: self._store.keep(key, partial(self._version_part, version))
+            for version, key in self._versions.items()
+        }
         changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
         releases = pairwise(filter(is_numbered, versions))
         pages = {(old, new): changes_page(new) for old, new in releases}

@@ -44,13 +44,18 @@ class PublishedFolder:
         if self.is_taken(name):
             raise UsageError(
                 f"{self.path / name} was not written by doxycrawl, so it is left as it is. "
-                "NameMove it away, or publish into another folder."
+                "Move it away, or publish into another folder."
             )
 
     def write(self, name: str, text: str) -> None:
         self.check_free(name)
         if _write_if_different(self.path / name, text.encode() + _MARK):
             self.written.add(name)
+
+    def read(self, name: str) -> str:
+        """A page of ours, as it was given to `write`."""
+        content = read_file(self.path / name).replace(b"\r\n", b"\n")
+        return content.rpartition(_MARK.rstrip())[0].decode(errors="replace")
 
     def libraries(self) -> list[LibraryRecord]:
         return [_read_library(path) for path in sorted(self.path.glob(f"*/{_OWN}/{_RECORD}"))]

@@ -18,7 +18,6 @@ from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import addresses, pages
 from crawler.tracker.html.records import Changes, LibraryRecord, NameMove, VersionRecord
 from crawler.tracker.html.summaries import changes_in_brief, figures_of
-from crawler.tracker.html.templating import what_moved
 
 
 class LibraryUpdate:
@@ -36,11 +35,15 @@ class LibraryUpdate:
     def run(self) -> None:
         library = self._library
         explorer = Explorer(self._builds, self._store, library.title)
-        if library.explorer_key != explorer.key or not self._has(addresses.EXPLORER):
-            self._write(addresses.EXPLORER, explorer.page())
-            library.explorer_key, library.explorable = explorer.key, tuple(self._builds.keys)
+        is_stale = library.explorer_key != explorer.key or not self._has(addresses.EXPLORER)
+        if not self._has(addresses.EXPLORER):  # Each release's page links to it.
+            library.explorer_key = None
+            self._store.save(library)
+            self._write(addresses.EXPLORER, pages.unfinished_page(library))
         base = None
-        for version in self._builds.keys:
+        for before, version in zip([None, *self._builds.keys], self._builds.keys, strict=False):
+            if is_stale:
+                explorer.prepare(before, version)
             known = library.versions.get(version)
             if is_numbered(version):
                 record, base = self._release(version, known, base), version
@@ -49,7 +52,11 @@ class LibraryUpdate:
             if record != known:
                 library.versions[version] = record
                 self._store.save(library)
+        if is_stale:
+            self._write(addresses.EXPLORER, explorer.page())
+            library.explorer_key, library.explorable = explorer.key, tuple(self._builds.keys)
         self._forget_deleted_pages()
+        self._link_neighbours()
         self._store.save(library)
         snapshots = [version.key for version in library.ordered if not version.is_release]
         self._store.drop_all_but({*explorer.part_keys, *snapshots})
@@ -61,12 +68,13 @@ class LibraryUpdate:
         changes = self._if_still_there(record.changes)
         # A base that has since left the cache is closer than any that is left.
         if base and not (changes and _is_between(base, changes.since, version)):
-            key = key_of(self._builds.keys[base], record.key)
+            # Digests, as the versions' keys stay the same when only a member changes.
+            key = key_of(self._builds.digests[base], self._builds.digests[version])
             if not changes or changes.key != key:
                 found = self._builds.diff(base, version)
-                link = addresses.explorer_link("changes", {"from": base, "to": version})
-                brief = changes_in_brief(found, key, addresses.changes_page(version))
-                changes = self._write_changes(found, brief, f"{base} to {version}", link)
+                changes = changes_in_brief(found, key, addresses.changes_page(version))
+                around = self._neighbours(version, base)
+                self._write(changes.page, pages.release_page(self._library, found, around))
         is_revised = known and _gist(changes) != _gist(known.changes)
         return replace(record, changes=changes, revised=self._now if is_revised else record.revised)
 
@@ -99,7 +107,8 @@ class LibraryUpdate:
         if found is None:
             return move
         brief = changes_in_brief(found, new.key, addresses.move_page(move.id))
-        return replace(move, changes=self._write_changes(found, brief, what_moved(move)))
+        self._write(brief.page, pages.move_page(self._library, found, move))
+        return replace(move, changes=brief)
 
     def _measured(self, version: str, known: VersionRecord | None) -> VersionRecord:
         key = self._builds.keys[version]
@@ -125,11 +134,22 @@ class LibraryUpdate:
         releases = (name.removeprefix("v") for name in self._builds.keys if is_numbered(name))
         return number is not None and number.removeprefix("v") in releases
 
-    def _write_changes(
-        self, found: Diff, brief: Changes, title: str, explorer: str | None = None
-    ) -> Changes:
-        self._write(brief.page, pages.changes_page(self._library, title, found, brief, explorer))
-        return brief
+    def _neighbours(self, version: str, base: str) -> pages.Neighbours:
+        """The releases before and after `version`, as far as their pages exist."""
+        there = {
+            r.name: r.changes for r in self._library.releases if self._if_still_there(r.changes)
+        }
+        later = (name for name, changes in there.items() if changes and changes.since == version)
+        return pages.Neighbours(base if base in there else None, next(later, None))
+
+    def _link_neighbours(self) -> None:
+        """Only the links of an earlier page change, so its release need not be compared again."""
+        for release in self._library.releases:
+            if changes := release.changes:
+                page = self._folder.read(f"{self._library.folder}/{changes.page}")
+                around = self._neighbours(release.name, changes.since)
+                if (linked := pages.relinked(page, around)) != page:
+                    self._write(changes.page, linked)
 
     def _forget_deleted_pages(self) -> None:
         """Those that the cache could give again have been written again by now."""
@@ -149,7 +169,8 @@ class LibraryUpdate:
 
 
 def _compared(old: Build, new: Build) -> Diff:
-    return diff(old.graph, new.graph, names=(old.names, new.names))
+    texts = None if old.texts is None or new.texts is None else (old.texts, new.texts)
+    return diff(old.graph, new.graph, names=(old.names, new.names), texts=texts)
 
 
 def _is_between(first: str, middle: str, last: str) -> bool:

@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 import crawler
 from crawler.tracker import builds, folder
+from crawler.tracker.html.main_headers import main_headers
 from crawler.tracker.html.privacy import made_public
+from crawler.tracker.html.records import Count
 from crawler.tracker.job import publish
 from tests.support import model
 from tests.support import server as faults
@@ -40,7 +42,7 @@ def test_days_in_the_life_of_a_tracker(sync, crawl, serve):
     assert first.items() < second.items()
     release = next(each for each in feed("public").entries if each.title == "lib 2.0")
     assert "may break users" in release.summary and "include/buf.h" in release.summary
-    assert "2.0 1 change may break users Complete" in words("public/index.html")
+    assert "2.0 May break users 1 include dropped" in words("public/index.html")
 
     server.on("", faults.status(503))
     assert day() == (1, {"index.html"})
@@ -80,7 +82,7 @@ def test_the_demo_s_releases_with_a_latest_that_names_them(crawl, serve):
 
     reached = crawler.deps(crawler.load("2.0"), "tidepool.h", transitive=True).files
     charts = words("public/tidepool/index.html", "figure")
-    assert "Files 31 +2 since 1.0" in charts
+    assert "All files on the site 31 +2 since 1.0" in charts
     assert f"include/tidepool/tidepool.h {len(reached)} files" in charts
 
 
@@ -114,7 +116,7 @@ def test_third_party_headers_by_library_and_unread_is_not_none(crawl, cached, co
     flags = ("--output", "public", "--config", "job/sync.toml", "--cache-dir", "cache")
     crawl.ok("publish", *flags)
     cells = words("public/index.html", ".matrix th, .matrix td")
-    assert cells == "Header or folder a b c Eigen/ 1 · ? boost/ · 1 ?"
+    assert cells == "Header or folder a b c boost/ · 1 ? Eigen/ 1 · ?"
     assert "None yet Not crawled yet Never" in words("public/index.html")
 
     everything = ids("public")
@@ -128,20 +130,21 @@ def test_third_party_headers_by_library_and_unread_is_not_none(crawl, cached, co
     assert all(each.link.startswith("https://example.org/t/") for each in feed("anew").entries)
 
 
-def test_a_new_release_reads_only_itself_and_the_one_before(crawl, cached, monkeypatch):
-    server, read = cached({"1.0": OLD, "2.0": NEW, "3.0": OLD}), []
+def test_a_new_release_is_compared_alone_and_linked_from_the_one_before(crawl, cached, monkeypatch):
+    server, compared = cached({"1.0": OLD, "2.0": NEW, "3.0": OLD}), []
     publish("public")
     deploy(server, {"1.0": OLD, "2.0": NEW, "3.0": OLD, "4.0": NEWER})
     crawl.ok("--base-url", server.url, "--version", "all")
-
-    def noting(graph, names, linked):
-        read.append(graph.versions[0].name)
-        return graph, names
-
-    monkeypatch.setattr(builds, "made_public", noting)
+    diff = builds.Builds.diff
+    monkeypatch.setattr(builds.Builds, "diff", lambda *a: compared.append(a[1:]) or diff(*a))
     written = [name.rpartition("/")[2] for name in publish("public").written]
-    assert sorted(read) == ["3.0", "4.0"]
-    assert written == ["changes-4.0.html", "explorer.html", "index.html", "feed.xml", "index.html"]
+    assert compared == [("3.0", "4.0")]
+    assert written[:3] == ["changes-3.0.html", "changes-4.0.html", "explorer.html"]
+    assert written[3:] == ["index.html", "feed.xml", "index.html"]
+    (third,) = Path("public").glob("*/changes-3.0.html")
+    links = {a.attributes["rel"]: a.attributes["href"] for a in page(third).css(".neighbours a")}
+    assert links == {"prev": "changes-2.0.html", "next": "changes-4.0.html"}
+    assert "Compared with 3.0" in feed("public").entries[0].summary
 
 
 def test_pruned_releases_keep_their_entries_and_changes(crawl, cached):
@@ -317,3 +320,11 @@ def test_it_works_from_disk_on_a_phone(published_demo, browser):
         tab.get_by_role("link", name=link, exact=True).first.click()
     tab.get_by_text("retention.h").first.wait_for()
     assert not problems
+
+
+def test_the_main_headers_are_the_namesake_and_then_the_most_used():
+    reach = {"include/armnn/ArmNN.hpp": 2, "include/armnn/Rare.hpp": 9, "include/armnn/Used.hpp": 5}
+    ranked = main_headers(
+        {p: Count(n) for p, n in reach.items()}, {"include/armnn/Used.hpp": 3}, ["ours"]
+    )
+    assert [path.rpartition("/")[2] for path in ranked] == ["ArmNN.hpp", "Used.hpp", "Rare.hpp"]

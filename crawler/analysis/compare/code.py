@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from crawler.analysis.compare.result import CodeDiff
+from crawler.analysis.compare.result import CodeDiff, CodeEdit
 from crawler.cpp.code_lines import CodeLine, code_lines
 
 Texts = Mapping[str, str]
@@ -42,8 +42,8 @@ def _within(
     one: Sequence[Hashable], other: Sequence[Hashable], a: int, b: int
 ) -> Iterator[Replacement]:
     if len(one) * len(other) > _MOST_PAIRS:
-        head = _common_start(one, other)
-        tail = _common_start(one[head:][::-1], other[head:][::-1])
+        head = common_start(one, other)
+        tail = common_start(one[head:][::-1], other[head:][::-1])
         yield Replacement(
             range(a + head, a + len(one) - tail), range(b + head, b + len(other) - tail)
         )
@@ -53,7 +53,8 @@ def _within(
             yield Replacement(range(a + i, a + j), range(b + k, b + m))
 
 
-def _common_start(one: Sequence[Hashable], other: Sequence[Hashable]) -> int:
+def common_start(one: Sequence[Hashable], other: Sequence[Hashable]) -> int:
+    """How many items two sequences begin with alike."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((n for n, (a, b) in pairs if a != b), min(len(one), len(other)))
 
@@ -92,8 +93,14 @@ def code_diff(
     ]
     for hunk in _hunks(changes):
         lines += _hunk_lines(hunk, old, new)
-    removed, added = (sum(len(change[side]) for change in changes) for side in (0, 1))
-    return CodeDiff(now or was or "", "".join(f"{line}\n" for line in lines), removed, added)
+    edits = tuple(_edit([old[n] for n in c.old], [new[n] for n in c.new]) for c in changes)
+    return CodeDiff(now or was or "", "".join(f"{line}\n" for line in lines), edits)
+
+
+def _edit(old: Sequence[CodeLine], new: Sequence[CodeLine]) -> CodeEdit:
+    depth = min(line.depth for line in (*old, *new))
+    was, now = (tuple(line.indented(depth) for line in side) for side in (old, new))
+    return CodeEdit((old or new)[0].scope, (new or old)[0].line, was, now)
 
 
 def _hunks(changes: Sequence[Replacement]) -> list[list[Replacement]]:
@@ -113,13 +120,13 @@ def _hunk_lines(
     lead, trail = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
     before = old[first.old.start - lead : last.old.stop + trail]
     after = new[first.new.start - lead : last.new.stop + trail]
-    block = (old[first.old.start] if first.old else new[first.new.start]).block
+    scope = (old[first.old.start] if first.old else new[first.new.start]).scope
     spans = (f"{lines[0].line if lines else 0},{len(lines)}" for lines in (before, after))
-    lines = ["@@ -{} +{} @@ {}".format(*spans, "::".join(block.path) if block else "").rstrip()]
+    lines = ["@@ -{} +{} @@ {}".format(*spans, scope).rstrip()]
     position = first.new.start - lead
     for change in hunk:
-        lines += (f" {line.indented}" for line in new[position : change.new.start])
-        lines += (f"-{old[n].indented}" for n in change.old)
-        lines += (f"+{new[n].indented}" for n in change.new)
+        lines += (f" {line.indented()}" for line in new[position : change.new.start])
+        lines += (f"-{old[n].indented()}" for n in change.old)
+        lines += (f"+{new[n].indented()}" for n in change.new)
         position = change.new.stop
-    return lines + [f" {line.indented}" for line in new[position : position + trail]]
+    return lines + [f" {line.indented()}" for line in new[position : position + trail]]

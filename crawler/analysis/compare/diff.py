@@ -48,10 +48,7 @@ def diff(
     """
     comparison = Comparison(old, new, names=names, labels=labels)
     is_under = under_folder(under, comparison.paths)
-    changes = comparison.where(is_under)
-    if texts is not None:
-        code, unread = comparison.code(texts, is_under)
-        changes = replace(changes, code=code, code_unread=unread)
+    changes = comparison.where(is_under, texts)
     start = align(old, new, names[0])
     steps = (
         Comparison(start.graph, step.graph, names=(start.names, step.names))
@@ -110,9 +107,9 @@ class Comparison:
         replaced = (h for h in self._breaks.headers if h.public and h.kind != "unlisted")
         self._successors = list(map(causes.successor, replaced))
 
-    def under(self, folder: str | None = None) -> Diff:
+    def under(self, folder: str | None = None, texts: tuple[Texts, Texts] | None = None) -> Diff:
         """What `diff` gives for a folder, or for the whole library, without releases between."""
-        return self.where(under_folder(folder, self.paths))
+        return self.where(under_folder(folder, self.paths), texts)
 
     def by_folder(self) -> Mapping[str, Diff]:
         """`under` for the whole library, as "", and for each folder of either version.
@@ -140,7 +137,7 @@ class Comparison:
         yield from (each.header for each in self._breaks.headers)
         yield from (header for each in self._breaks.names for header in each.headers)
 
-    def where(self, is_under: _PathTest) -> Diff:
+    def where(self, is_under: _PathTest, texts: tuple[Texts, Texts] | None = None) -> Diff:
         """The changes to the files that pass a test."""
 
         def kept(paths: Iterable[str]) -> tuple[str, ...]:
@@ -161,6 +158,7 @@ class Comparison:
             for each in self._causes
             if (headers := tuple(filter(is_under, each.headers)))
         )
+        code, code_unread = self._code(texts, is_under) if texts else (None, ())
         generators = before.graph.versions[0].generator, after.graph.versions[0].generator
         changes = Diff(
             old=before.version,
@@ -192,11 +190,13 @@ class Comparison:
             successors=tuple(each for each in self._successors if is_under(each.header)),
             generators=None if generators[0] == generators[1] else generators,
             prefixes=self.pair.prefixes,
+            code=code,
+            code_unread=code_unread,
         )
         unsettled = len(before.unsettled), len(after.unsettled)
         return replace(changes, warnings=tuple(warnings_of(changes, unsettled)))
 
-    def code(
+    def _code(
         self, texts: tuple[Texts, Texts], is_under: _PathTest
     ) -> tuple[tuple[CodeDiff, ...], tuple[str, ...]]:
         """The public headers' changed code, and the public headers of which a text is missing."""
@@ -211,7 +211,7 @@ class Comparison:
                 unread.append(now or was or "")
             elif changed := code_diff((was, now), old, new):
                 found.append(changed)
-        found.sort(key=lambda each: (not each.removed, each.file))
+        found.sort(key=lambda each: (not each.has_lost_lines, each.file))
         return tuple(found), tuple(sorted(unread))
 
     def _public_pairs(self) -> Iterator[tuple[str | None, str | None]]:

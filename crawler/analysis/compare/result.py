@@ -36,15 +36,28 @@ class FirstRelease(msgspec.Struct, frozen=True):
     version: str
 
 
+class CodeEdit(msgspec.Struct, frozen=True):
+    """Some statements that a header had, and those that it has in their place."""
+
+    scope: str
+    """The class or namespace around them, such as `franka::Robot`."""
+    line: int
+    """In the new header or, if nothing takes their place, in the old."""
+    old: tuple[str, ...]
+    new: tuple[str, ...]
+
+
 class CodeDiff(msgspec.Struct, frozen=True):
-    """One header's changed code as a unified diff, without comments and changes of layout."""
+    """One header's changed code, without comments and changes of layout."""
 
     file: str
     diff: str
-    """Each statement is one line, so it is for reading and not for `patch`."""
-    removed: int
-    """How many lines were removed or altered."""
-    added: int
+    """A unified diff in which each statement is one line. It is for reading, not for `patch`."""
+    edits: tuple[CodeEdit, ...]
+
+    @property
+    def has_lost_lines(self) -> bool:
+        return any(edit.old for edit in self.edits)
 
 
 class Diff(msgspec.Struct, frozen=True, kw_only=True):

@@ -53,7 +53,7 @@ def members(texts: Mapping[str, str], wanted: str) -> Iterator[Member]:
         lines, starts = code_lines(texts[path]), dict[str, list[int]]()
         for n, line in enumerate(lines):
             if line.block and line.block.keyword in _TYPES and _declares(line.tokens, word):
-                scope = "::".join(line.block.path).split("::")
+                scope = line.scope.split("::")
                 is_constructor = word == scope[-1] and owners[-1:] != [word]
                 if not is_constructor and _fits(owners, scope):
                     starts.setdefault("::".join([*scope, word]), []).append(n)
@@ -107,7 +107,7 @@ def _with_body(lines: Sequence[CodeLine], start: int) -> Iterator[tuple[int, str
         if skipping is None:
             is_skipped = line.opens is not None and line.opens.keyword not in _TYPES
             skipping = line.depth if is_skipped else None
-            yield n, "  " * (line.depth - depth) + line.text + " ... }" * is_skipped
+            yield n, line.indented(depth) + " ... }" * is_skipped
         elif line.depth <= skipping:
             skipping = None
         if line.depth <= depth and not line.opens:

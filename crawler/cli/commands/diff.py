@@ -1,5 +1,6 @@
 """`crawl diff`."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
@@ -40,6 +41,7 @@ def command(
     Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
     """
     from crawler.render.diff import as_markdown, as_text, code_as_text
+    from crawler.render.outline import outline
     from crawler.snapshots.changes import diff_of_snapshots
 
     if code and old_side.endswith(".json") and new_side.endswith(".json"):
@@ -57,12 +59,26 @@ def command(
             if code:
                 say("", code_as_text(changes).removesuffix("\n"))
             _say_what_was_not_read(site, changes, (old, new))
+            if site and outline(changes).verdict in ("breaks", "altered"):
+                command = _upgrade_command(common, changes)
+                say_note(f"to see what this means for your code, run in its folder: {command}")
     if not exit_code:
         return Exit.OK
     if changes.has_changes:
         return Exit.NO
     is_sure = old.graph.complete and new.graph.complete and not changes.has_doubts
     return Exit.OK if is_sure else Exit.PARTIAL
+
+
+def _upgrade_command(common: Common, changes: "Diff") -> str:
+    flags = {
+        "--base-url": common.given_url,
+        "--site": common.site_name,
+        "--config": common.given_config,
+        "--cache-dir": common.given_cache_dir,
+    }
+    given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
+    return shlex.join(["crawl", "upgrade", changes.old, changes.new, ".", *given])
 
 
 def _say_what_was_not_read(

@@ -11,6 +11,7 @@ from crawler.render.outline.parts import (
     Outline,
     ReleaseVerdict,
     Section,
+    verdict_of,
 )
 from crawler.render.outline.sections import sections
 from crawler.text import counted
@@ -38,15 +39,14 @@ def outline(changes: Diff) -> Outline:
         "external headers": changes.externals_added is not None,
     }
     not_compared = tuple(what for what, was_compared in compared.items() if not was_compared)
-    verdict: ReleaseVerdict = "none_seen" if not_compared else "none"
-    if any(section.group == "breaks" for section in found):
-        verdict = "breaks"
-    elif any(each.removed for each in changes.code or ()):
-        verdict = "altered"
-    elif changes.has_doubts:
-        verdict = "cannot_tell"
+    verdict = verdict_of(
+        breaks=any(section.group == "breaks" for section in found),
+        altered=any(each.has_lost_lines for each in changes.code or ()),
+        doubts=changes.has_doubts,
+        not_compared=bool(not_compared),
+    )
     notes = tuple(build_warnings(changes)) if found else ()
-    return Outline(_headline(found, changes.code or ()), verdict, notes, not_compared, found)
+    return Outline(_headline(found, changes.code), verdict, notes, not_compared, found)
 
 
 def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
@@ -57,14 +57,15 @@ def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
     return {folder: outlines[id(changes)] for folder, changes in diffs.items()}
 
 
-def _headline(found: tuple[Section, ...], code: tuple[CodeDiff, ...]) -> str:
+def _headline(found: tuple[Section, ...], code: tuple[CodeDiff, ...] | None) -> str:
     """The first headings with their own counts, so that it cannot disagree with the lists."""
     breaks, others, doubts = ([s.summary for s in found if s.group == group] for group in GROUPS)
     if code and not breaks:
         others.insert(0, f"code changed in {counted(len(code), 'public header')}")
     if not (parts := breaks or others or doubts):
-        return "no changes to files or includes"
-    words = ", ".join(parts[:_IN_HEADLINE]) + (", and more" if parts[_IN_HEADLINE:] else "")
+        return "no changes to files or includes" + ("" if code is None else ", nor to public code")
+    room = _IN_HEADLINE - bool(doubts and not breaks)
+    words = ", ".join(parts[:room]) + (", and more" if parts[room:] else "")
     if doubts and not breaks:
         return f"{words}; some changes cannot be told" if others else f"no certain change: {words}"
     return words

@@ -92,6 +92,12 @@ class Edit:
     def _details(self) -> Iterator[Line]:
         if self.successor and self.successor.message:
             yield Line.of("its last release said: {}", self.successor.message)
+        if (
+            self.kind == "header_gone"
+            and not any(self._fixes())
+            and not (self.header and self.header.to)
+        ):
+            yield Line.of("no header on the site is known to take its place")
         aliases = {each.name: each.alias_of for each in self.names if each.alias_of}
         for name, target in sorted(aliases.items()):
             yield Line.of("in place of {}, write {}", name, target)
@@ -112,8 +118,10 @@ class Edit:
         if self.successor and self.successor.includes:
             yield from self.successor.includes
             return
-        yield from (effect.fix for effect in self.effects + self.unsure_effects)
-        yield from (each.fix for each in self.names)
+        yield from (effect.fix for effect in self.effects or self.unsure_effects)
+        # A name that is only perhaps lost must not lend its fix to a certain loss that has none.
+        is_sure = self.group == "breaks"
+        yield from (each.fix for each in self.names if each.verdict == "breaks" or not is_sure)
 
     def _since(self, dates: Dates) -> str | None:
         if self.header:
@@ -172,7 +180,7 @@ class _Fate(NamedTuple):
 
 
 def _by_fate(causes: Sequence[NameCause]) -> dict[_Fate, list[str]]:
-    """Public names come first, and of those the deleted ones."""
+    """Public names come first, then the deleted ones, then those that most headers lose."""
     by_name: defaultdict[tuple[str, LostPart], list[NameCause]] = defaultdict(list)
     for each in causes:
         by_name[each.name, each.lost].append(each)
@@ -184,7 +192,7 @@ def _by_fate(causes: Sequence[NameCause]) -> dict[_Fate, list[str]]:
         )
         is_public = any(each.public for each in own)
         alike[_Fate(not is_public, own[0].edit != "deleted", lost, surely, perhaps)].append(name)
-    order = sorted(alike, key=lambda fate: (*fate[:2], not fate.surely, -len(alike[fate])))
+    order = sorted(alike, key=lambda fate: (*fate[:2], -len(fate.surely), -len(alike[fate])))
     return {fate: alike[fate] for fate in order}
 
 

@@ -21,6 +21,13 @@ VERDICTS: dict[ReleaseVerdict, str] = {
 }
 
 
+def verdict_of(*, breaks: bool, altered: bool, doubts: bool, not_compared: bool) -> ReleaseVerdict:
+    """The gravest that applies. Only what was compared in full is called clear."""
+    if breaks or altered:
+        return "breaks" if breaks else "altered"
+    return "cannot_tell" if doubts else "none_seen" if not_compared else "none"
+
+
 class Line(NamedTuple):
     """A sentence whose names come from a site, and so stay apart from our own words."""
 

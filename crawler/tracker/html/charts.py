@@ -1,15 +1,13 @@
 """The bar charts of a library's page, and the index's table of third-party headers."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from crawler.tracker.html.addresses import explorer_link, folder_name
+from crawler.tracker.html.addresses import explorer_link
+from crawler.tracker.html.main_headers import main_headers
 from crawler.tracker.html.records import Count, Figures, LibraryRecord
 
-_FOR_TESTS = re.compile(r"Test|Mock|(?<![A-Za-z])(?:test|mock)")
 _MAIN_HEADERS = 4
-_MOST_BARS = 40
 
 
 class Bar(NamedTuple):
@@ -41,7 +39,7 @@ class Series(NamedTuple):
         return any(bar.figure and not bar.figure.exact for bar in self.bars)
 
 
-class ThirdPartyRow(NamedTuple):
+class ThirdPartyTable(NamedTuple):
     """Third-party headers by library. A cell is None where it cannot be told."""
 
     libraries: list[LibraryRecord]
@@ -50,28 +48,23 @@ class ThirdPartyRow(NamedTuple):
 
 
 def size_charts(library: LibraryRecord) -> list[Series]:
+    """Public headers are counted apart, since examples or tests may join the site at any time."""
     charts = (
-        _series(library, "Files", lambda figures: Count(figures.files)),
-        _series(library, "Includes", lambda figures: figures.includes),
-        _series(library, "Lines", lambda figures: Count(figures.lines) if figures.lines else None),
+        _series(library, "Public headers", lambda figures: _exactly(figures.public_headers)),
+        _series(library, "Lines in public headers", lambda figures: _exactly(figures.public_lines)),
+        _series(library, "All files on the site", lambda figures: Count(figures.files)),
+        _series(library, "Includes among them", lambda figures: figures.includes),
     )
     return [chart for chart in charts if chart]
 
 
+def _exactly(value: int | None) -> Count | None:
+    return None if value is None else Count(value)
+
+
 def header_charts(library: LibraryRecord) -> list[Series]:
-    """A header that bears the library's name comes first, then those that pull in most."""
     if not (newest := library.newest):
         return []
-    own_name = folder_name(library.title).replace("-", "")
-
-    def rank(path: str) -> tuple[bool, bool, int, str]:
-        stem = folder_name(path.rpartition("/")[2].partition(".")[0]).replace("-", "")
-        return (
-            stem != own_name,
-            bool(_FOR_TESTS.search(path)),
-            -newest.figures.pulled_in[path].value,
-            path,
-        )
 
     def chart(path: str) -> Series | None:
         link = explorer_link("file", {"v": newest.name, "file": path})
@@ -80,8 +73,9 @@ def header_charts(library: LibraryRecord) -> list[Series]:
             library, path, lambda f: f.pulled_in.get(path), "files", link if is_linked else None
         )
 
-    main = sorted(newest.figures.pulled_in, key=rank)[:_MAIN_HEADERS]
-    return [series for path in main if (series := chart(path))]
+    figures = newest.figures
+    main = main_headers(figures.pulled_in, figures.users, [library.name, library.project_name])
+    return [series for path in main[:_MAIN_HEADERS] if (series := chart(path))]
 
 
 def _series(
@@ -91,7 +85,7 @@ def _series(
     unit: str = "",
     link: str | None = None,
 ) -> Series | None:
-    versions = library.releases[-_MOST_BARS:] or library.ordered[-1:]
+    versions = library.releases or library.ordered[-1:]
     counts = [read(version.figures) for version in versions]
     if not counts or counts[-1] is None:
         return None
@@ -103,22 +97,20 @@ def _series(
     return Series(title, unit, link, counts[-1], bars)
 
 
-def third_party_usage(libraries: Sequence[LibraryRecord]) -> ThirdPartyRow:
-    """What the most libraries share comes first."""
+def third_party_usage(libraries: Sequence[LibraryRecord]) -> ThirdPartyTable:
+    """By name, as `crawl externals --all-sites` has them."""
     crawled = [(each, each.newest.figures) for each in libraries if each.newest]
     columns = [figures for _, figures in crawled]
-
-    def rank(header: str) -> tuple[int, int, str]:
-        counts = [f.third_party[header] for f in columns if header in f.third_party]
-        return -len(counts), -sum(counts), header
 
     def cell(header: str, figures: Figures) -> Count | None:
         if header in figures.third_party or figures.externals_read:
             return Count(figures.third_party.get(header, 0), figures.externals_read)
         return None
 
-    headers = sorted({header for figures in columns for header in figures.third_party}, key=rank)
-    return ThirdPartyRow(
+    headers = sorted(
+        {header for each in columns for header in each.third_party}, key=lambda h: (h.casefold(), h)
+    )
+    return ThirdPartyTable(
         [library for library, _ in crawled],
         [(header, [cell(header, figures) for figures in columns]) for header in headers],
         [library for library, figures in crawled if not figures.externals_read],

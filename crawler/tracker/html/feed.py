@@ -22,6 +22,7 @@ class _Entry(NamedTuple):
     published: float
     updated: float
     changes: Changes | None
+    is_move: bool = False
 
 
 class _Feed(Atom1Feed):  # type: ignore[misc]
@@ -52,10 +53,13 @@ def feed(libraries: Sequence[LibraryRecord], own_id: UUID, url: str | None) -> s
     entries = [(library, entry) for library in libraries for entry in _entries(library)]
     entries.sort(key=lambda pair: pair[1].published)
     for library, entry in reversed(entries):  # Of one run's releases too, the newest comes first.
+        link = f"{root}{library.folder}/{entry.changes.page if entry.changes else entry.page}"
         atom.add_item(
             title=printable(entry.title),
-            link=f"{root}{library.folder}/{entry.changes.page if entry.changes else entry.page}",
-            description=render("entry.html", changes=entry.changes),
+            link=link,
+            description=render(
+                "entry.html", changes=entry.changes, link=link, is_move=entry.is_move
+            ),
             unique_id=entry.id.urn,
             pubdate=_date(entry.published),
             updateddate=_date(entry.updated),
@@ -77,7 +81,7 @@ def _entries(library: LibraryRecord) -> Iterator[_Entry]:
             )
     for move in library.moves:
         title, page = f"{library.title}: {what_moved(move)}", f"{INDEX}#m-{move.id}"
-        yield _Entry(UUID(move.id), title, page, move.seen, move.seen, move.changes)
+        yield _Entry(UUID(move.id), title, page, move.seen, move.seen, move.changes, is_move=True)
 
 
 def _first_seen(library: LibraryRecord) -> float:

@@ -11,17 +11,14 @@ from crawler.model.graph import Graph
 from crawler.model.names import Names
 
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?/+(?:[^/]+/)?")
+_SPELLING = re.compile(r"""(?<=["<])(?:[A-Za-z]:)?/[^">\n]+(?=[">])""")
 
 
 def made_public(graph: Graph, names: Names | None, *, linked: bool) -> tuple[Graph, Names | None]:
     """With relative paths only and, unless `linked`, without the site's address."""
     if not linked:
         graph = replace(graph, site=None, files=tuple(replace(f, url=None) for f in graph.files))
-    spellings = [external.name for external in graph.named_externals]
-    spellings += [include.name for include in graph.conditional or ()]
-    short = {name: name.rpartition("/")[2] for name in spellings if _ABSOLUTE.match(name)}
-    short |= _relative_paths(file.path for file in graph.files)
-    if not short:
+    if not (short := public_paths(graph)):
         return graph, names
     graph = msgspec.convert(_renamed(msgspec.to_builtins(graph), short), Graph)
     files = (replace(f, notes=tuple(_reworded(n, short) for n in f.notes)) for f in graph.files)
@@ -29,6 +26,23 @@ def made_public(graph: Graph, names: Names | None, *, linked: bool) -> tuple[Gra
         replace(graph, files=tuple(sorted(files, key=lambda file: file.path))),
         names and replace(names, files={short.get(p, p): own for p, own in names.files.items()}),
     )
+
+
+def public_paths(graph: Graph) -> dict[str, str]:
+    """What to show for each absolute path of a file, and each absolute spelling of an include."""
+    spellings = [external.name for external in graph.named_externals]
+    spellings += [include.name for include in graph.conditional or ()]
+    short = {name: name.rpartition("/")[2] for name in spellings if _ABSOLUTE.match(name)}
+    return short | _relative_paths(file.path for file in graph.files)
+
+
+def public_texts(texts: dict[str, str], short: dict[str, str]) -> dict[str, str]:
+    """Files' texts under their `public_paths`, which also stand for any `#include "/abs/a.h"`."""
+
+    def shortened(include: re.Match[str]) -> str:
+        return short.get(include[0], include[0])
+
+    return {short.get(p, p): _SPELLING.sub(shortened, t) if short else t for p, t in texts.items()}
 
 
 def _relative_paths(paths: Iterable[str]) -> dict[str, str]:

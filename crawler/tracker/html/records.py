@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from crawler.model.versions import is_numbered, version_order
+from crawler.render.outline.parts import ReleaseVerdict, verdict_of
 
 Health = Literal["ok", "partial", "failed", "uncrawled"]
 
@@ -25,16 +26,22 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
     """None unless the length of every file is known."""
     unsettled: int
     pulled_in: dict[str, Count]
-    """How many files each of the heaviest public headers reaches."""
+    """How many files each of the main public headers reaches."""
     third_party: dict[str, int]
     """How many files include each third-party library."""
     externals_read: bool
+    public_headers: int | None = None
+    """None in a record that 0.2 wrote."""
+    public_lines: int | None = None
+    users: dict[str, int] = {}
+    """How many other files include each of `pulled_in` directly."""
 
 
 class BriefLine(NamedTuple):
-    """An entry's first line, with its lists of names cut short."""
+    """A line of an entry, with its lists of names cut short."""
 
     level: int
+    """0 for the entry's own line, 1 for a detail, and 2 for a line to paste."""
     template: str
     """Our own words, with `{}` for each name."""
     names: list[str]
@@ -46,6 +53,11 @@ class Breakage(msgspec.Struct, frozen=True):
     title: str
     count: int
     first: tuple[BriefLine, ...]
+    is_whole: bool | None = None
+
+    @property
+    def has_more(self) -> bool:
+        return self.count > len(self.first) if self.is_whole is None else not self.is_whole
 
 
 class Changes(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,10 +72,17 @@ class Changes(msgspec.Struct, frozen=True, kw_only=True):
     has_doubts: bool
     """One of the sites does not show enough to rule out more."""
     not_compared: tuple[str, ...]
+    altered: tuple[str, ...] = ()
+    """The public headers of which some code was removed or altered."""
 
     @property
-    def break_count(self) -> int:
-        return sum(kind.count for kind in self.breaks)
+    def verdict(self) -> ReleaseVerdict:
+        return verdict_of(
+            breaks=bool(self.breaks),
+            altered=bool(self.altered),
+            doubts=self.has_doubts,
+            not_compared=bool(self.not_compared),
+        )
 
 
 class VersionRecord(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,57 +1,67 @@
 """The few figures and findings of a version that its library's page and the feed show."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from crawler.analysis.compare.diff import Diff
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_headers
 from crawler.analysis.graph.walks import bit_set
-from crawler.analysis.structure.externals import library_of
-from crawler.model.graph import Graph
+from crawler.analysis.structure.externals import libraries, survey_externals
+from crawler.model.graph import File, Graph
 from crawler.model.known_headers import is_platform_header
-from crawler.render.outline import Line, Section, outline
+from crawler.render.outline import Entry, Line, Section, outline
 from crawler.text import some_of
+from crawler.tracker.html.main_headers import main_headers
 from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures
 
 _HEADERS_KEPT = 100
-"""The charts follow the newest release's main headers, which may once have been lighter."""
-_BREAKS_SHOWN = 3
-_NAMES_PER_BREAK = 3
+"""The charts follow the newest release's main headers, which may once have been less used."""
+_ENTRIES_SHOWN = 3
+_NAMES_SHOWN = 3
 
 
 def figures_of(graph: Graph) -> Figures:
-    index = Index(graph)
-    lengths = [file.lines for file in graph.files if file.lines is not None]
+    index, public = Index(graph), public_headers(graph)
+    pulled_in = _pulled_in(index, sorted(public))
+    users = {
+        path: sum(index.paths[file] not in public for file in index.includers[index.number[path]])
+        for path in pulled_in
+    }
+    kept = main_headers(pulled_in, users, [graph.versions[0].project_name])[:_HEADERS_KEPT]
     return Figures(
         files=len(graph.files),
         includes=Count(len(graph.proven_includes), not index.unsettled),
-        lines=sum(lengths) if len(lengths) == len(graph.files) else None,
+        lines=_lines(graph.files),
         unsettled=len(index.unsettled),
-        pulled_in=_pulled_in(index),
-        third_party=_third_party(index),
+        pulled_in={path: pulled_in[path] for path in kept},
+        third_party=_third_party(graph),
         externals_read=not index.unread and not index.unbounded,
+        public_headers=len(public),
+        public_lines=_lines(file for file in graph.files if file.path in public),
+        users={path: users[path] for path in kept},
     )
 
 
-def _pulled_in(index: Index) -> dict[str, Count]:
+def _lines(files: Iterable[File]) -> int | None:
+    lengths = [file.lines for file in files]
+    return None if None in lengths else sum(filter(None, lengths))
+
+
+def _pulled_in(index: Index, headers: Iterable[str]) -> dict[str, Count]:
     hiding = bit_set(
         gap.source
         for gap in index.gaps
         if gap.is_open or not all(map(index.is_external, gap.targets))
     )
-    reach = {path: index.reach[index.number[path]] for path in sorted(public_headers(index.graph))}
-    heaviest = sorted(reach, key=lambda path: -reach[path].bit_count())[:_HEADERS_KEPT]
-    return {path: Count(reach[path].bit_count() - 1, not reach[path] & hiding) for path in heaviest}
+    reach = {path: index.reach[index.number[path]] for path in headers}
+    return {path: Count(bits.bit_count() - 1, not bits & hiding) for path, bits in reach.items()}
 
 
-def _third_party(index: Index) -> dict[str, int]:
-    """Conditional includes count: a library that may use Eigen is an answer to who uses it."""
-    includers: defaultdict[str, set[int]] = defaultdict(set)
-    for source, targets in enumerate(index.hinted_edges):
-        for name in index.chain(targets):
-            if index.kinds.get(name) == "foreign" and not is_platform_header(name[1:-1]):
-                includers[library_of(name[1:-1])].add(source)
-    return {name: len(includers[name]) for name in sorted(includers)}
+def _third_party(graph: Graph) -> dict[str, int]:
+    """The figures of `crawl externals`."""
+    rows = survey_externals(graph).rows
+    found = libraries(row for row in rows if row.third_party and not is_platform_header(row.name))
+    return dict(sorted((library.name, library.includers) for library in found))
 
 
 def changes_in_brief(changes: Diff, key: str, page: str) -> Changes:
@@ -64,15 +74,24 @@ def changes_in_brief(changes: Diff, key: str, page: str) -> Changes:
         breaks=tuple(_breakage(each) for each in said.sections if each.group == "breaks"),
         has_doubts=changes.has_doubts,
         not_compared=said.not_compared,
+        altered=tuple(each.file for each in changes.code or () if each.has_lost_lines),
     )
 
 
 def _breakage(section: Section) -> Breakage:
-    first = (brief_line(entry.line) for entry in section.entries[:_BREAKS_SHOWN])
-    return Breakage(section.title, section.count, tuple(first))
+    shown = section.entries[:_ENTRIES_SHOWN]
+    lines = (line for entry in shown for line in _brief_entry(entry, section))
+    return Breakage(section.title, section.count, tuple(lines), shown == section.entries)
 
 
-def brief_line(line: Line) -> BriefLine:
-    places = (some_of(["{}"] * len(names), _NAMES_PER_BREAK) for names in line.names)
-    shown = [name for names in line.names for name in names[:_NAMES_PER_BREAK]]
-    return BriefLine(0, line.template.format(*places), shown)
+def _brief_entry(entry: Entry, section: Section) -> Iterator[BriefLine]:
+    yield _brief(0, entry.line)
+    if section.code == "public_losses":  # Its own line does not say what is lost.
+        yield from (_brief(1, line) for line in entry.details[:2])
+    yield from (BriefLine(2, "Fix: {}", [line]) for line in entry.fix[:_NAMES_SHOWN])
+
+
+def _brief(level: int, line: Line) -> BriefLine:
+    places = (some_of(["{}"] * len(names), _NAMES_SHOWN) for names in line.names)
+    shown = [name for names in line.names for name in names[:_NAMES_SHOWN]]
+    return BriefLine(level, line.template.format(*places), shown)

@@ -8,6 +8,7 @@ from itertools import zip_longest
 import jinja2
 
 from crawler.model.versions import ROOT_VERSION
+from crawler.render.outline import GROUPS, VERDICTS, Line
 from crawler.text import counted, printable
 from crawler.tracker.html import addresses
 from crawler.tracker.html.records import BriefLine, NameMove, VersionRecord
@@ -48,14 +49,17 @@ def _environment() -> jinja2.Environment:
         INDEX=addresses.INDEX,
         FEED=addresses.FEED,
         EXPLORER=addresses.EXPLORER,
+        GROUPS=GROUPS,
+        VERDICTS=VERDICTS,
         explorer_link=addresses.explorer_link,
     )
     environment.filters.update(
+        around_more=re.compile(r"(?<= )(and [0-9,]+ more)").split,
+        changes_page=addresses.changes_page,
         counted=counted,
         interleaved=_interleaved,
         label=version_label,
         number="{:,}".format,
-        pieces=re.compile(r".*?(?:/|::)|.+", re.S).findall,
         sentence=lambda words: f"{words[:1].upper()}{words[1:]}.",
         slug=addresses.version_slug,
         utc=lambda seconds, form: datetime.fromtimestamp(seconds, UTC).strftime(form),
@@ -64,6 +68,6 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _interleaved(line: BriefLine) -> list[tuple[str, str | None]]:
-    """Our words, each run of them with the site's name that follows it."""
+def _interleaved(line: Line | BriefLine) -> list[tuple[str, object]]:
+    """Our words, each run of them with the site's name or names that follow it."""
     return list(zip_longest(line.template.replace("->", "→").split("{}"), line.names))
