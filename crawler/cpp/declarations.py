@@ -19,13 +19,11 @@ from crawler.cpp.lexer import Piece, tokens_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.preprocess import Preprocessed, Preprocessor, defined_in, likeliest, state_of
 from crawler.cpp.statements import Cutter, Statement
-from crawler.cpp.syntax import Declared, declared_by
-from crawler.cpp.tokens import group_end, is_name, looks_like_macro
+from crawler.cpp.syntax import Declared, parse_head
+from crawler.cpp.tokens import group_end, is_name, names_in
 from crawler.model.names import Declaration, FileNames, Kind, Unparsed, unqualified
 
-_DECLARES_NOTHING = ("static_assert", "_Static_assert", "template")
 _SIZES = frozenset({"signed", "unsigned", "short", "long"})
-_MAX_UNKNOWN_MACROS = 6
 _POP_MACRO = re.compile(r"pop_macro\W+(\w+)")
 _ELABORATED = re.compile(r"(?:struct|union|class(?=\s+\w+\s*(?:const\s*)?[*&]))\s+(\w++)")
 _FRIEND = re.compile(r"friend\b[^;{]*")
@@ -46,7 +44,10 @@ class FileRead(NamedTuple):
 
 
 def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileRead, set[str] | None]:
-    """Also the words that were looked up as macros; None if an include had to be looked into."""
+    """A file's names, and the words that it looked up as macros.
+
+    The words are None if it has an include within braces, or reads another file in place.
+    """
     reader = _StatementReader(file, library)
     declarations = [*map(_merged, reader.found.items()), *_macros(file)]
     types = [found for found in declarations if found.kind in ("class", "enum")]
@@ -84,8 +85,8 @@ def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileRead, set[
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:
     """One record for all overloads and redeclarations."""
     declaration, places = item
-    line = min(places, key=lambda place: place[1].rank)[0]
-    branch = widest(branch for _, branch in places)
+    line, branch = min(places, key=lambda place: place[1].rank)
+    branch = widest(branch for _, branch in places) if branch.depth else branch
     return replace(declaration, line=line, condition=branch.condition, taken=branch.taken)
 
 
@@ -159,7 +160,7 @@ class _StatementReader:
     def _read_declaration(self, statement: Statement) -> None:
         unread, scope, line = self.unread, statement.scope, statement.lines[0]
         head = head_of(statement.tokens)
-        declared, parsed = _parse(head)
+        declared, parsed = parse_head(head)
         unread.add(line, scope, head.macro_arguments, pastes=True)
         if declared is None:
             unread.add_code(line, scope, statement.tokens)
@@ -169,7 +170,7 @@ class _StatementReader:
             unread.add(line, scope, [token for token in head.tokens if token not in names])
         unread.add_code(line, scope, head.skipped)
         is_open = statement.may_differ and head.has_type_body
-        if declared is None or is_open or not set(head.skipped).isdisjoint(CLASS_KEYS):
+        if declared is None or is_open or not CLASS_KEYS.isdisjoint(head.skipped):
             if self._is_included:  # A source's `TEST(a, b) { ... }` declares nothing for others.
                 unread.add_code(line, scope, self._expanded(" ".join(statement.body)))
         elif head.has_type_body:
@@ -183,7 +184,7 @@ class _StatementReader:
                 unread.add(line, scope, tokens_of(one.spelled.rpartition("::")[2])[:1])
 
     def _read_leading_macro(self, statement: Statement) -> None:
-        """An unknown macro may open a namespace. On a line of its own, it may declare anything."""
+        """An unknown macro may open a namespace. Alone on its line, it may declare anything."""
         tokens, lines = statement.tokens, statement.lines
         if is_name(tokens[0]) and not is_attribute_macro(tokens[0]):
             is_alone = len(tokens) == 1 or (lines[1] > lines[0] and tokens[1] != "(")
@@ -224,7 +225,7 @@ class _StatementReader:
 
 
 def _arguments_of_calls(tokens: list[str]) -> Iterator[str]:
-    """Those of each `name(...)` that is no function's: it has no type ahead, or a `(` after it."""
+    """The arguments of what may be macros: `declare(file);` and `int api(get)(int);`."""
     position = 1
     while position < len(tokens):
         if tokens[position] != "(" or not is_name(tokens[position - 1]):
@@ -236,53 +237,6 @@ def _arguments_of_calls(tokens: list[str]) -> Iterator[str]:
         position = end
 
 
-def _parse(head: Head) -> tuple[list[Declared] | None, list[str]]:
-    """What a statement declares, or None if that is not known; and the tokens that were parsed."""
-    tokens = head.tokens
-    if not tokens or tokens[0] in _DECLARES_NOTHING or tokens[:2] == ["extern", "template"]:
-        return [], tokens
-    if "concept" in tokens[:-1]:
-        return [Declared(tokens[tokens.index("concept") + 1], "concept")], tokens
-    if tokens[-2:] == ["{", "}"] and tokens[-3:-2] in (["enum"], ["union"], ["struct"]):
-        return [], tokens[-3:]
-    if tokens[0] == "using" and tokens[2:3] == ["="]:
-        return declared_by(tokens) or [Declared(tokens[1], "alias")], tokens
-    if tokens[:2] != ["using", "enum"]:
-        for attempt in _without_unknown_macros(tokens):
-            if declared := declared_by(attempt):
-                return declared, attempt
-    declared = _without_type(head)
-    return declared, [] if declared is None else tokens
-
-
-def _without_unknown_macros(tokens: list[str]) -> Iterator[list[str]]:
-    """The tokens, and then without more and more of the words that may be unknown macros."""
-    yield tokens
-    for start, token in enumerate(tokens):
-        if start and token in ("using", "typedef", "namespace", *CLASS_KEYS):
-            yield tokens[start:]
-            break
-    suspects = [n for n, token in enumerate(tokens) if looks_like_macro(token)]
-    suspects.sort(key=lambda n: not is_attribute_macro(tokens[n]))
-    suspects = suspects[:_MAX_UNKNOWN_MACROS]
-    for dropped in [
-        *([n] for n in suspects),
-        *(suspects[: n + 1] for n in range(1, len(suspects))),
-    ]:
-        yield [token for n, token in enumerate(tokens) if n not in dropped]
-
-
-def _without_type(head: Head) -> list[Declared] | None:
-    """Constructors, destructors, conversions and deduction guides have no type."""
-    tokens = head.tokens
-    if "(" not in tokens:
-        return None
-    name = [token for token in tokens[: tokens.index("(")] if token not in ("inline", "constexpr")]
-    if "::" in name and (declared := declared_by(["void", *name, "(", ")"])):
-        return declared
-    return [] if len(name) == 1 and head.has_arrow else None
-
-
 def _declaration(declared: Declared, head: Head, statement: Statement) -> Declaration:
     *owner, last = declared.spelled.replace("<int>", "").split("::")
     is_specialisation = declared.spelled.endswith(">") or (head.is_specialisation and not owner)
@@ -291,9 +245,9 @@ def _declaration(declared: Declared, head: Head, statement: Statement) -> Declar
     if owner and not is_specialisation:
         kind, parts = "members", owner
     elif last == OPERATOR and head.operator:
-        kind, parts, operands = "operator", [head.operator], head.operands
+        kind, parts, operands = "operator", [head.operator], names_in(head.operands)
     elif is_specialisation:
-        kind, parts, operands = "specialisation", [*owner, last], head.operands
+        kind, parts, operands = "specialisation", [*owner, last], names_in(head.operands)
     else:
         parts = [last]
     scope = "" if owner[:1] in ([""], ["std"]) else statement.scope

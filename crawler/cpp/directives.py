@@ -11,7 +11,6 @@ from sys import maxsize
 from crawler.cpp.conditions import CONDITIONALS, Branch, with_branches
 from crawler.cpp.guards import include_guards
 from crawler.cpp.lexer import directives_in
-from crawler.cpp.lexer import without_comments_and_literals as without_comments_and_literals
 
 _HEADER_NAME = re.compile(r'"([^"]+)"|<([^>]+)>')
 _MODULE_NAME = re.compile(r"([\w.]*+)\s*+(?::\s*+([\w.]++))?\s*+(?:\[\[[^;]*)?;")

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from crawler.cpp.tokens import angles_end, group_end, is_name, looks_like_macro, names_in
+from crawler.cpp.tokens import angles_end, group_end, is_name, looks_like_macro
 
 OPERATOR = "operator_"
 """Stands in for an operator's name."""
-CLASS_KEYS = ("class", "struct", "union", "enum")
+CLASS_KEYS = frozenset({"class", "struct", "union", "enum"})
 _WITH_ARGUMENTS = """__attribute__ __attribute __declspec alignas _Alignas asm __asm __asm__
 noexcept throw __pragma _Pragma explicit"""
 _WITHOUT_ARGUMENTS = """noexcept explicit export final __extension__ __inline __inline__
@@ -18,6 +18,8 @@ _ATTRIBUTES = frozenset(_WITH_ARGUMENTS.split())
 _IGNORED = frozenset(_WITHOUT_ARGUMENTS.split())
 _TYPE_OPERATORS = ("decltype", "typeof", "__typeof", "__typeof__", "_Atomic")
 _SPECIFIERS = ("extern", "static", "inline", "constexpr", "const", "typedef")
+_LANDMARKS = frozenset({"template", "typename", "operator", "<", "[", "(", "=", ":", "::"})
+_VALUE_STARTS = tuple("0123456789\"'-")
 _BEFORE_USES = ("->", "requires", ":")
 """A return type, a constraint and the initialisers of members declare nothing."""
 _ATTRIBUTE_MACRO = re.compile(
@@ -25,19 +27,20 @@ _ATTRIBUTE_MACRO = re.compile(
 )
 
 
-class Head(NamedTuple):
+@dataclass(slots=True)
+class Head:
     """A statement without templates' parameters, attributes, initialisers and arguments."""
 
-    tokens: list[str]
-    operator: str | None
-    operands: tuple[str, ...]
-    """The names in what was left out of its parameters and template arguments."""
-    macro_arguments: tuple[str, ...]
-    """The names that were handed to macros that the library does not define."""
-    is_specialisation: bool
-    skipped: list[str]
+    tokens: list[str] = field(default_factory=list)
+    operands: list[str] = field(default_factory=list)
+    """The types of its parameters, and its template arguments."""
+    macro_arguments: list[str] = field(default_factory=list)
+    """What was handed to macros that the library does not define."""
+    skipped: list[str] = field(default_factory=list)
     """Tokens that were left out, though a declarator may be among them."""
-    has_arrow: bool
+    operator: str | None = None
+    is_specialisation: bool = False
+    has_arrow: bool = False
     """Its parameters are followed by `->`."""
 
     @property
@@ -71,17 +74,18 @@ def opens_plain_enum(tokens: list[str]) -> bool:
 
 def goes_on_after_body(tokens: list[str]) -> bool:
     """Whether the `{ }` that ends `tokens` is a type's body or a value, and no function's."""
-    if "=" not in tokens and not any(key in tokens for key in CLASS_KEYS):
+    if "=" not in tokens and CLASS_KEYS.isdisjoint(tokens):
         return "requires" in tokens and tokens.count("requires") > 1
     head = head_of(tokens[:-2]).tokens
     return "=" in head or _opens_type(head)
 
 
 def _opens_type(head: list[str]) -> bool:
-    return "(" not in head and "{" not in head and any(key in head for key in CLASS_KEYS)
+    return "(" not in head and "{" not in head and not CLASS_KEYS.isdisjoint(head)
 
 
 def head_of(statement: list[str]) -> Head:
+    """`int f ( ) { }` for `template <class T> [[nodiscard]] int f(T t) noexcept { }`."""
     return _Stripper(without_attributes(statement)).strip()
 
 
@@ -89,30 +93,17 @@ class _Stripper:
     """One pass over a statement, which steps over each bracketed group."""
 
     def __init__(self, tokens: list[str]) -> None:
-        self._tokens = tokens
-        self._kept: list[str] = []
-        self._operator: str | None = None
-        self._operands: list[str] = []
-        self._macro_arguments: list[str] = []
-        self._is_specialisation = self._has_arrow = False
-        self._skipped: list[str] = []
+        self._tokens, self._head = tokens, Head()
+        self._kept = self._head.tokens
 
     def strip(self) -> Head:
-        position = 0
+        head, position = self._head, 0
         while position < len(self._tokens):
             position = self._step(position)
-        tokens = _without_macros_in_class_head(self._kept)
-        if len(tokens) != len(self._kept):
-            self._skipped += [word for word in self._kept if word not in tokens]
-        return Head(
-            tokens,
-            self._operator,
-            names_in(self._operands),
-            names_in(self._macro_arguments),
-            self._is_specialisation,
-            self._skipped,
-            self._has_arrow,
-        )
+        head.tokens = _without_macros_in_class_head(self._kept)
+        if head.tokens is not self._kept:
+            head.skipped += [word for word in self._kept if word not in head.tokens]
+        return head
 
     def _next(self, position: int) -> str:
         return self._tokens[position] if position < len(self._tokens) else ""
@@ -120,9 +111,12 @@ class _Stripper:
     def _step(self, position: int) -> int:
         tokens, kept = self._tokens, self._kept
         token, following = tokens[position], self._next(position + 1)
+        if token not in _LANDMARKS and following != "(" and token[0] != '"':
+            kept.append(token)
+            return position + 1
         if token == "template" and following == "<":
-            self._is_specialisation = self._next(position + 2) == ">"
-            self._skipped += kept  # Only macros can stand ahead of it.
+            self._head.is_specialisation = self._next(position + 2) == ">"
+            self._head.skipped += kept  # Only macros can stand ahead of `template`.
             kept.clear()
             return self._after_constraint(angles_end(tokens, position + 1))
         is_linkage = token[0] == '"' and kept[-1:] == ["extern"]
@@ -131,16 +125,16 @@ class _Stripper:
         if token == "operator":
             return self._take_operator(position)
         if token in _TYPE_OPERATORS and following == "(":
-            kept.append("Type")
+            kept.append("decltype_")
             return group_end(tokens, position + 1)
         if following == "(" and looks_like_macro(token) and self._is_macro_call(position):
             end = group_end(tokens, position + 1)
-            self._macro_arguments += tokens[position + 2 : end - 1]
+            self._head.macro_arguments += tokens[position + 2 : end - 1]
             kept.append(token)
             return end
         if token == "<":
             end = angles_end(tokens, position)
-            self._operands += tokens[position:end]
+            self._head.operands += tokens[position:end]
             kept += ["<", "int", ">"]
             return end
         if token == "[":
@@ -153,9 +147,9 @@ class _Stripper:
             end = self._next_outside_brackets(",", position)
             value = tokens[position + 1 : end]
             if "," in value and (value.count("<") > value.count(">") or "=" in value):
-                self._skipped += value[value.index(",") :]  # As in `int a = n < 2, b = 3;`.
+                self._head.skipped += value[value.index(",") :]  # As in `int a = n < 2, b = 3;`.
             return end
-        if token == ":" and any(key in kept for key in CLASS_KEYS):
+        if token == ":" and not CLASS_KEYS.isdisjoint(kept):
             return self._next_outside_brackets("{", position)
         if token == "::" and following == "*":  # A pointer to a member is a pointer.
             del kept[-4 if kept[-1:] == [">"] else -1 :]
@@ -164,6 +158,7 @@ class _Stripper:
         return position + 1
 
     def _after_constraint(self, position: int) -> int:
+        """The position after a clause such as `requires A<T> && (B<T>)`, if one begins here."""
         tokens = self._tokens
         if self._next(position) != "requires":
             return position
@@ -184,12 +179,12 @@ class _Stripper:
         tokens = self._tokens
         end = tokens.index("(", position + 2) if "(" in tokens[position + 2 :] else len(tokens)
         symbol = "".join(tokens[position + 1 : end])
-        self._operator = f"operator {symbol}" if symbol[:1].isalpha() else f"operator{symbol}"
+        self._head.operator = f"operator {symbol}" if symbol[:1].isalpha() else f"operator{symbol}"
         self._kept.append(OPERATOR)
         return end
 
     def _is_macro_call(self, position: int) -> bool:
-        """`EXPORT(int) f(void)` and `ALIGNED(8) int x` begin with one; `int MAX(int)` has none."""
+        """Whether `NAME(` calls a macro, as in `EXPORT(int) f()` but not in `int MAX(int)`."""
         kept, end = self._kept, group_end(self._tokens, position + 1)
         if self._next(position + 2) in ("*", "&") or kept[-1:] == ["::"]:
             return False
@@ -202,12 +197,10 @@ class _Stripper:
         )
 
     def _groups_declarator(self, position: int) -> bool:
-        """As in `void (*callback)(int)`, `int (max)(int, int)` and `typedef int (name)`."""
-        if self._kept[-1:] == [OPERATOR] or "using" in self._kept:
+        """Whether a `(` encloses a name, as in `void (*callback)(int)` and `int (max)(int)`."""
+        if self._kept[-1:] in ([OPERATOR], [")"]) or "using" in self._kept:
             return False
         end = group_end(self._tokens, position)
-        if self._kept[-1:] == [")"]:
-            return False
         return self._next(position + 1) in ("*", "&", "^") or (
             self._next(end) in ("(", "[") and (self._next(position + 1) != ")")
         )
@@ -215,12 +208,11 @@ class _Stripper:
     def _take_parameters(self, position: int) -> int:
         tokens, kept = self._tokens, self._kept
         end = group_end(tokens, position)
-        self._operands += _parameter_types(tokens[position + 1 : end])
-        is_value = self._next(position + 1)[:1] in tuple("0123456789\"'-")
-        arguments = [token for token in tokens[position + 1 : end - 1] if token != ","]
-        is_list = 2 * len(arguments) == end - position - 1 and all(map(is_name, arguments))
-        if is_list and kept and kept[-1].isupper() and looks_like_macro(kept[-1]):
-            self._macro_arguments += arguments  # `extern int PREFIXED(name);`
+        self._head.operands += _parameter_types(tokens[position + 1 : end])
+        is_value = self._next(position + 1).startswith(_VALUE_STARTS)
+        is_list = kept and kept[-1].isupper() and {*tokens[position + 2 : end - 1 : 2]} <= {","}
+        if is_list and looks_like_macro(kept[-1]):  # `extern int PREFIXED(name);`
+            self._head.macro_arguments += tokens[position:end]
         kept += ["(", "0", ")"] if is_value else ["(", ")"]
         if self._next(end) in (",", ")"):
             return end
@@ -228,8 +220,8 @@ class _Stripper:
         if "{" in rest and "typedef" not in kept:
             kept += ["{", "}"]
         uses = next((n for n, word in enumerate(rest) if word in _BEFORE_USES), len(rest))
-        self._has_arrow = rest[uses : uses + 1] == ["->"]
-        self._skipped += rest[:uses]
+        self._head.has_arrow = rest[uses : uses + 1] == ["->"]
+        self._head.skipped += rest[:uses]
         return len(tokens)
 
     def _next_outside_brackets(self, wanted: str, position: int) -> int:
@@ -243,7 +235,7 @@ class _Stripper:
 
 
 def _parameter_types(tokens: list[str]) -> list[str]:
-    """Without the parameters' own names, which may change freely."""
+    """A parameter list without the parameters' names, which may change between releases."""
     return [
         token
         for before, token, after in zip(["(", *tokens], tokens, tokens[1:], strict=False)
@@ -252,10 +244,10 @@ def _parameter_types(tokens: list[str]) -> list[str]:
 
 
 def _without_macros_in_class_head(tokens: list[str]) -> list[str]:
-    """`class EXPORT Name { }` would parse, as a variable of the class EXPORT."""
-    key = max((n for n, token in enumerate(tokens) if token in CLASS_KEYS), default=None)
-    if key is None:
+    """`class Name { }` for `class EXPORT Name { }`, which would parse as a variable."""
+    if CLASS_KEYS.isdisjoint(tokens):
         return tokens
+    key = max(n for n, token in enumerate(tokens) if token in CLASS_KEYS)
     end = key + 1
     while end < len(tokens) and is_name(tokens[end]):
         end += 1

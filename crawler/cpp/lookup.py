@@ -35,8 +35,8 @@ class Lookup:
     def resolve(self, candidates: Iterable[str], *, max_members: int | None = None) -> str | None:
         """The first candidate that the library declares. For `ns::Class::member`, `ns::Class`.
 
-        `max_members` limits how many parts may follow the declared name. Inside `ns::Class`, a
-        plain `x` has the candidate `ns::Class::x`, and yet is no use of the class.
+        At most `max_members` parts may follow the declared name. That keeps a plain `x` inside
+        `ns::Class`, which has the candidate `ns::Class::x`, from counting as a use of the class.
         """
         for candidate in candidates:
             for spelling in self.spellings(candidate):

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.cpp.tokens import is_name
+from crawler.cpp.heads import CLASS_KEYS, Head, is_attribute_macro
+from crawler.cpp.tokens import is_name, looks_like_macro
 from crawler.model.names import Kind
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+_DECLARES_NOTHING = ("static_assert", "_Static_assert", "template")
+_MAX_UNKNOWN_MACROS = 6
 _TYPES: dict[str, Kind] = {
     "class_specifier": "class",
     "struct_specifier": "class",
     "union_specifier": "class",
     "enum_specifier": "enum",
 }
-_BUILT_IN = re.compile(r"_|\w+_t$")
-"""tree-sitter knows some of these, such as `__int128` and `size_t`."""
 _WORD = re.compile(r"\w+")
 _NAMES = (
     "identifier",
@@ -48,26 +49,77 @@ def parser() -> "Parser":
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cpp.language()))
 
 
-def declared_by(tokens: list[str]) -> list[Declared] | None:
+def parse_head(head: Head) -> tuple[list[Declared] | None, list[str]]:
+    """What a statement declares, or None if that is not known; and the tokens that were parsed."""
+    tokens = head.tokens
+    if not tokens or tokens[0] in _DECLARES_NOTHING or tokens[:2] == ["extern", "template"]:
+        return [], tokens
+    if "concept" in tokens[:-1]:
+        return [Declared(tokens[tokens.index("concept") + 1], "concept")], tokens
+    if tokens[-2:] == ["{", "}"] and tokens[-3:-2] in (["enum"], ["union"], ["struct"]):
+        return [], tokens[-3:]
+    if tokens[0] == "using" and tokens[2:3] == ["="]:
+        return _declared_by(tokens) or [Declared(tokens[1], "alias")], tokens
+    if tokens[:2] != ["using", "enum"]:
+        for attempt in _without_unknown_macros(tokens):
+            if declared := _declared_by(attempt):
+                return declared, attempt
+    declared = _without_type(head)
+    return declared, [] if declared is None else tokens
+
+
+def _without_unknown_macros(tokens: list[str]) -> Iterator[list[str]]:
+    """The tokens, and then without more and more of the words that may be unknown macros."""
+    yield tokens
+    for start, token in enumerate(tokens):
+        if start and token in ("using", "typedef", "namespace", *CLASS_KEYS):
+            yield tokens[start:]
+            break
+    suspects = [n for n, token in enumerate(tokens) if looks_like_macro(token)]
+    suspects.sort(key=lambda n: not is_attribute_macro(tokens[n]))
+    suspects = suspects[:_MAX_UNKNOWN_MACROS]
+    for dropped in [
+        *([n] for n in suspects),
+        *(suspects[: n + 1] for n in range(1, len(suspects))),
+    ]:
+        yield [token for n, token in enumerate(tokens) if n not in dropped]
+
+
+def _without_type(head: Head) -> list[Declared] | None:
+    """Constructors, destructors, conversions and deduction guides have no type."""
+    tokens = head.tokens
+    if "(" not in tokens:
+        return None
+    name = [token for token in tokens[: tokens.index("(")] if token not in ("inline", "constexpr")]
+    if "::" in name and (declared := _declared_by(["void", *name, "(", ")"])):
+        return declared
+    return [] if len(name) == 1 and head.has_arrow else None
+
+
+def _declared_by(tokens: list[str]) -> list[Declared] | None:
     """None if the tokens are no declaration."""
     if "(" in tokens and not {"typedef", "using", "{"}.intersection(tokens):
         tokens = ["extern", *tokens]  # Or else `Result (*hook)()` reads as a call.
     is_function = tokens[-3:] == [")", "{", "}"]
     # Most statements differ only in their names, so each shape is parsed once.
-    names = [
-        token for token in dict.fromkeys(tokens) if is_name(token) and not _BUILT_IN.match(token)
-    ]
-    numbered = {name: f"N{number}" for number, name in enumerate(names)}
+    numbered = {name: f"N{n}" for n, name in enumerate(filter(_is_ordinary, tokens))}
     originals = {number: name for name, number in numbered.items()}
     shape = " ".join([numbered.get(token, token) for token in tokens])
 
     def restored(text: str) -> str:
-        return _WORD.sub(lambda found: originals.get(found[0], found[0]), text)
+        return originals.get(text) or _WORD.sub(
+            lambda found: originals.get(found[0], found[0]), text
+        )
 
     return [
         Declared(restored(spelled), kind, forward, target and restored(target))
         for spelled, kind, forward, target in _parsed(shape if is_function else f"{shape};")
     ] or None
+
+
+def _is_ordinary(token: str) -> bool:
+    """A name that tree-sitter cannot know, as it does `__int128` and `size_t`."""
+    return is_name(token) and token[0] != "_" and not token.endswith("_t")
 
 
 @lru_cache(maxsize=1 << 12)
@@ -110,7 +162,7 @@ def _declared(node: "Node") -> Iterator[Declared]:
 
 
 def _innermost(declarator: "Node") -> tuple["Node", bool]:
-    """The name in a declarator, and whether it is a function's and not a pointer's to one."""
+    """The name in a declarator, and whether it is a function: `f(int)` is, `(*f)(int)` is not."""
     is_function = False
     while declarator.type not in _NAMES and declarator.named_children:
         if declarator.type != "parenthesized_declarator":

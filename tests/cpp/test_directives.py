@@ -9,6 +9,7 @@ from crawler.cpp.lexer import (
     without_comments_and_literals,
     without_directives,
 )
+from crawler.cpp.library import read_declarations
 
 
 def conditions(text):
@@ -130,3 +131,27 @@ def test_any_text_is_scanned_and_blanking_moves_nothing(text):
     for blank in (without_comments_and_literals, with_empty_literals, without_directives):
         assert list(map(len, blank(text).split("\n"))) == list(map(len, lines))
     assert all(piece.line == text.count("\n", 0, piece.start) + 1 for piece in pieces(text))
+
+
+@settings(max_examples=100)
+@given(st.lists(st.sampled_from(["#if A", "#if 0", "#elif B", "#else", "#endif", "int x;"])))
+def test_the_region_at_a_line_is_the_innermost_that_holds_it(lines):
+    directives = scan_directives("\n".join(lines))
+    for line in range(len(lines) + 2):
+        holding = [region for region in directives.regions if region.first <= line <= region.last]
+        assert directives.region_at(line) == (holding[-1] if holding else None)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_guard"),
+    [
+        ("#ifndef A\n#include <b>\n#define A\nint x;\n#endif", True),
+        ("int w;\n#ifndef A_H\n#include <b>\n#define A_H\nint x;\n#endif", True),
+        ("int w;\n#ifndef _A\n#include <b>\n#define _A\nint x;\n#endif", False),
+    ],
+)
+def test_the_crawl_and_the_reader_of_names_agree_on_guards(text, is_guard):
+    file = read_declarations({"a.h": text}).files["a.h"]
+    (x,) = (found for found in file.declarations if found.name == "x")
+    assert x.condition == conditions(text)["b"]
+    assert (x.condition is None, not file.is_unguarded) == (is_guard, is_guard)
