@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from crawler.cli.console import say_aside, verbosity
 from crawler.text import printable
+from crawler.upgrading.compiler.processes import end_compilers
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
     logger.setLevel(logging.DEBUG if verbosity() > 0 else log_level)
     received: list[int] = []
     # The cache survives a hard exit, so one bounds the wait for a busy solver or a slow lookup.
-    backstop = threading.Timer(_GRACE_SECONDS, lambda: os._exit(128 + received[0]))
+    backstop = threading.Timer(_GRACE_SECONDS, lambda: _exit_now(128 + received[0]))
     backstop.daemon = True
 
     with asyncio.Runner() as runner:
@@ -56,6 +57,11 @@ def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
                 if not received:
                     return result
     raise SystemExit(128 + received[0])
+
+
+def _exit_now(code: int) -> None:
+    end_compilers()
+    os._exit(code)
 
 
 @contextmanager

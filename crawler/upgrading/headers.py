@@ -123,7 +123,7 @@ class _Layout:
             self._unread.add(path)
             return
         self.files[path] = Source(confined(text, partial(self._has_beside, path), release.is_safe))
-        for spelled, is_quoted, is_probe in release.includes(Source(text)):
+        for spelled, is_quoted, _, is_probe in release.includes(Source(text)):
             folder, _, rest = spelled.partition("/")
             if is_quoted and beside(path, spelled) in release.paths:
                 yield beside(path, spelled)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.compiler import run
+from crawler.upgrading.compiler import processes
 from tests.compiler.oar import BREAKS, CAUSES, program
 from tests.support import needs
 from tests.support.commands import finish, start
@@ -170,8 +170,8 @@ def test_no_edit_leaves_a_stale_answer(oar, found, spy):
 
 @pytest.mark.parametrize(("first", "why"), [("sleep 60", "seconds"), ("yes", "too much")])
 def test_a_compiler_is_bounded(oar, upgrade, spy, monkeypatch, first, why):
-    monkeypatch.setattr(run, "MAX_SECONDS", 0.2 if why == "seconds" else 60)
-    monkeypatch.setattr(run, "MAX_OUTPUT_BYTES", 1000)
+    monkeypatch.setattr(processes, "MAX_SECONDS", 0.2 if why == "seconds" else 60)
+    monkeypatch.setattr(processes, "MAX_OUTPUT_BYTES", 1000)
     spy.write(first)
     oar.project({"a.cpp": program("member")}, compiler=spy.path)
     ran = upgrade()

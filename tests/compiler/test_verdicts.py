@@ -155,6 +155,21 @@ def test_a_copy_of_the_library_is_replaced_and_a_namesake_is_not(oar, found):
     assert found() == {("a.cpp", 2): "breaks"}
 
 
+def test_the_sources_of_a_library_that_the_project_builds_are_left_out(oar, found):
+    files = {
+        "deps/oar-src/include/oar/member.h": (oar.include() / "oar/member.h").read_text(),
+        "deps/oar-src/src/member.cpp": "#include <oar/member.h>\nint Boat::seats() { return 1; }\n",
+        "a.cpp": program("member"),
+    }
+    oar.project(files, "-Ideps/oar-src/include", installed=None)
+    assert found() == {("a.cpp", 2): "breaks"}
+
+
+def test_a_file_whose_own_header_is_not_found_is_not_skipped(oar, found):
+    oar.project({"a.cpp": '#include "generated.h"\n', "b.cpp": program("comment")})
+    assert found() == {("a.cpp", 1): "cannot_tell"}
+
+
 def test_the_library_need_not_be_installed(oar, found):
     oar.project({"a.cpp": program("member"), "b.cpp": program("default")}, installed=None)
     assert found() == {("a.cpp", 2): "breaks"}

@@ -79,6 +79,8 @@ class Attempt:
         if name := next(filter(None, (self.stand_ins.get(each.file) for each in places)), None):
             return f"the site lacks {name}, so the installed one stood in"
         is_sure = GONE in error.message or _ABOUT_MEMBERS.search(error.message)
+        if self.unread and not is_sure:
+            return f"the text of {min(self.unread.values())} could not be had"
         if self.empty and not (is_sure or self._left_a_whole_header(error, control)):
             return f"the site lacks {min(self.empty.values())}, which may declare what is missing"
         return None

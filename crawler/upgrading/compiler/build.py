@@ -4,27 +4,28 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from crawler.errors import UsageError
-from crawler.model.known_headers import is_platform_header
 from crawler.text import counted, some_of
 from crawler.upgrading.compiler import arguments
 from crawler.upgrading.compiler.source import Include, Source
+from crawler.upgrading.compiler.toolchain import (
+    IncludePath,
+    Toolchain,
+    cpath_folders,
+    file_under,
+    find_toolchain,
+)
 from crawler.upgrading.project.compile_commands import CompileCommand
 from crawler.upgrading.project.find import SOURCE_SUFFIXES, Selection, select
 from crawler.upgrading.project.flags import is_msvc, read_flags
-from crawler.upgrading.project.paths import absolute
 
 _DATABASE = "compile_commands.json"
 _OTHER_COMPILERS = re.compile(r"nvcc|nvc\+*|icp?c|icc\w+|arm[c]c|cl\d+\w*|xlc\+*|tcc|sdcc")
-_SEARCH_LIST = re.compile(r"(?s)#include <\.\.\.> search starts here:\n(.*)\nEnd of search list")
-_PROBE_SECONDS = 30
-_WRITING_VARIABLES = re.compile(r"DEPENDENCIES_OUTPUT|SUNPRO_DEPENDENCIES|CC_(?:PRINT|LOG)_\w+")
 
 
 def read_build(paths: Sequence[str | Path], exclude: Sequence[str], jobs: int | None) -> "Build":
@@ -38,73 +39,6 @@ def read_build(paths: Sequence[str | Path], exclude: Sequence[str], jobs: int | 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def compiler_environment() -> dict[str, str]:
-    """Errors come in English, and a `g++` that is a link to ccache stores nothing."""
-    kept = {k: v for k, v in os.environ.items() if not _WRITING_VARIABLES.fullmatch(k)}
-    return kept | {"LC_ALL": "C", "CCACHE_DISABLE": "1"}
-
-
-@dataclass(frozen=True)
-class Toolchain:
-    """A GCC or Clang."""
-
-    program: str
-    is_clang: bool
-    folders: tuple[Path, ...]
-    """Its default include folders."""
-    identity: str
-    """Changes when the compiler does."""
-
-
-class IncludePath:
-    """Finds a header on disk as one command does."""
-
-    def __init__(
-        self,
-        quoted: tuple[Path, ...],
-        searched: tuple[Path, ...],
-        system: tuple[Path, ...],
-        default: tuple[Path, ...],
-    ) -> None:
-        self.quoted = quoted
-        # A folder that is also a system folder is searched only as that.
-        self.plain = tuple(each for each in searched if each not in (*system, *default))
-        self._system = tuple(each for each in system if each not in default)
-        self._default = default
-        self.find = cache(self._find)
-        self.is_system = cache(self._is_system)
-
-    def _find(self, spelled: str, is_quoted: bool = False) -> Path | None:
-        """The platform's own headers are left alone: none of them includes a library."""
-        default = () if is_platform_header(spelled) else self._default
-        folders = (*self.quoted * is_quoted, *self.plain, *self._system, *default)
-        return next(filter(None, (file_under(folder, spelled) for folder in folders)), None)
-
-    def _is_system(self, file: Path) -> bool:
-        """Whether the compiler spares a file its warnings."""
-        return self._folder_of(file) in (*self._system, *self._default)
-
-    def spelling_of(self, file: Path) -> str:
-        return file.relative_to(self._folder_of(file) or file.parent).as_posix()
-
-    def _folder_of(self, file: Path) -> Path | None:
-        folders = {*self.quoted, *self.plain, *self._system, *self._default}
-        return next((parent for parent in file.parents if parent in folders), None)
-
-
-def file_under(folder: Path, spelled: str) -> Path | None:
-    path = os.path.join(folder, spelled)  # noqa: PTH118
-    if not os.path.isfile(path):  # noqa: PTH113 (Path raises on long names)
-        return None
-    # After a linked folder, `..` does not lead back to where the link is.
-    plain = Path(os.path.normpath(path))
-    return plain if ".." not in spelled or _is_same(plain, path) else Path(path).resolve()
-
-
-def _is_same(one: Path, other: str) -> bool:
-    return one.is_file() and one.samefile(other)
 
 
 @dataclass(frozen=True)
@@ -128,10 +62,14 @@ class Build:
         self.jobs = jobs
         """How many compilers may run at once."""
         self.source = cache(Source.read)
+        # A build folder far from its sources has only the disk's root in common with them.
+        homes = {*selection.homes, *(file.parent for file in selection.files)}
+        homes = {home for home in homes if home.name}
+        self._homes = homes | {home.with_name("include") for home in homes if home.name == "src"}
         self.is_in_project = cache(self._is_in_project)
         self.not_compiled: dict[Path, str] = {}
         """Files whose compiler is neither GCC nor Clang, with its name."""
-        self._toolchain = cache(_toolchain)
+        self._toolchain = cache(find_toolchain)
         self._include_path = cache(IncludePath)
         self._beside = cache(lambda file, spelled: file_under(file.parent, spelled))
         self.found: set[tuple[str, Path | None]] = set()
@@ -179,7 +117,7 @@ class Build:
         return self.is_in_project(file) and not is_foreign
 
     def _is_in_project(self, file: Path) -> bool:
-        return any(file.is_relative_to(home) for home in self.selection.homes)
+        return not self._homes.isdisjoint(file.parents)
 
     def _add(self, commands: Sequence[CompileCommand]) -> None:
         units = dict.fromkeys(filter(None, map(self._unit, commands)))
@@ -211,8 +149,7 @@ class Build:
         if toolchain is None:
             self.not_compiled[file] = name
             return None
-        cpath = (absolute(folder / each) for each in _variable("CPATH").split(os.pathsep) if each)
-        searched = (*given.searched, *cpath)
+        searched = (*given.searched, *cpath_folders(folder))
         path = self._include_path(given.quoted, searched, given.system, toolchain.folders)
         return TranslationUnit(file, folder, toolchain, tuple(flags), _forced(command), path)
 
@@ -256,32 +193,3 @@ def _located(program: str, command: CompileCommand) -> str:
             "it, generate compile_commands.json again, or for plain files set CXX or CC."
         )
     return str(Path(found).absolute())
-
-
-def _toolchain(
-    program: str, language: str, target: tuple[str, ...], folder: Path
-) -> Toolchain | None:
-    """Asks the program what it is. None if it is neither GCC nor Clang."""
-    try:
-        said = subprocess.run(
-            [program, *target, "-E", "-v", "-x", language, "-"],
-            input=b"",
-            capture_output=True,
-            cwd=folder,
-            env=compiler_environment(),
-            timeout=_PROBE_SECONDS,
-        ).stderr.decode(errors="replace")
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise UsageError(f"Cannot run the compiler {program}: {error}. Check it.") from error
-    kind = re.search(r"(gcc|clang) version", said)
-    if not kind:
-        return None
-    listed = _SEARCH_LIST.search(said.replace("\r", ""))
-    lines = listed[1].splitlines() if listed else []
-    cpath = {absolute(folder / each) for each in _variable("CPATH").split(os.pathsep) if each}
-    folders = (absolute(folder / line.strip()) for line in lines)
-    status = Path(program).stat()
-    identity = f"{program} {status.st_size} {status.st_mtime_ns} {said}"
-    return Toolchain(
-        program, kind[1] == "clang", tuple(each for each in folders if each not in cpath), identity
-    )

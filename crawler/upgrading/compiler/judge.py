@@ -1,31 +1,25 @@
-"""Judges translation units against a release: runs them, and turns their errors into findings."""
+"""Judges translation units against a release: which to compile, with what, and how often."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from crawler.model.findings import Finding, Verdict
+from crawler.model.findings import Finding
 from crawler.store.compilations import Compilations
 from crawler.store.location import cache_folder
 from crawler.upgrading.compiler.attempt import Attempt
 from crawler.upgrading.compiler.build import Build, TranslationUnit
-from crawler.upgrading.compiler.diagnostics import CompileError, Location
-from crawler.upgrading.compiler.explain import Explainer
+from crawler.upgrading.compiler.findings import ErrorReporter, one_a_place
 from crawler.upgrading.compiler.library import Library
-from crawler.upgrading.compiler.overlay import GONE, Overlay, place_in_project
+from crawler.upgrading.compiler.overlay import Overlay, place_in_project
 from crawler.upgrading.compiler.run import Runner
-from crawler.upgrading.compiler.source import WORD, Source
+from crawler.upgrading.compiler.source import Source
 
-KIND = "compile_error"
 Progress = Callable[[str, int, int], None]
 
 _MOST_RETRIES = 8
-_LOST_ITS_WAY = re.compile(r"expected |template argument \d+ is invalid|invalid type in")
 
 
 @dataclass
@@ -59,7 +53,7 @@ class Judge:
         store = Compilations(cache_folder(cache_dir))
         store.prune()
         self._runner = Runner(store)
-        self._explainer = Explainer()
+        self._reporter = ErrorReporter(build, library)
         self._unfit: defaultdict[str | None, set[str]] = defaultdict(set)
         """For each release, the stand-ins that fail whatever includes them."""
 
@@ -112,10 +106,10 @@ class Judge:
         result = Judgement(unit, set(overlay.on_disk), overlay.reaches_library)
         if overlay.refused:
             why = f"{overlay.refused}, which an #include uses, could name any file in {version}"
-            result.findings = [self._finding(unit.file, None, "cannot_tell", why)]
+            result.findings = [self._reporter.finding(unit.file, None, "cannot_tell", why)]
             result.is_whole = False
             return result
-        if not (overlay.has_computed_includes or overlay.unread):
+        if not (overlay.may_reach_more or overlay.unread):
             is_unchanged = not overlay.reaches_library or (
                 skip_unchanged
                 and overlay.digest == (await self._overlay(unit, controls[0], {})).digest
@@ -128,15 +122,12 @@ class Judge:
         result.reaches_library, result.was_compiled = new.overlay.reaches_library, True
         result.assumed, result.missing = set(new.stand_ins.values()), set(new.empty.values())
         result.is_whole = not (new.is_cut_short or new.unread)
-        findings = list(self._unchecked(new, version))
-        if new.errors and result.reaches_library:
-            control, against = await self._control(unit, controls)
+        findings = list(self._reporter.unchecked(new, version, self._leaked(new)))
+        if new.errors and (result.reaches_library or new.is_cut_short):
+            control = await self._control(unit, controls)
             result.is_whole &= not control.errors
-            findings[:0] = await self._errors(new, version, control, against)
-        places: dict[str, Finding] = {}
-        for finding in sorted(findings, key=lambda finding: finding.verdict != "breaks"):
-            places.setdefault(finding.place, finding)
-        result.findings = list(places.values())
+            findings[:0] = self._reporter.errors(new, control, await self._doubt_about_headers(new))
+        result.findings = one_a_place(findings)
         return result
 
     async def _overlay(
@@ -149,10 +140,8 @@ class Judge:
     ) -> Overlay:
         while True:
             overlay = Overlay(self._build, self._library, unit, version, edits, emptied, also)
-            unread, whole = (
-                overlay.unread.values(),
-                self._library.reads_whole and bool(overlay.gone),
-            )
+            unread = overlay.unread.values()
+            whole = self._library.reads_whole and bool(overlay.gone)
             if not (version and await self._library.fetch(version, unread, whole=whole)):
                 return overlay
 
@@ -183,9 +172,7 @@ class Judge:
             if is_installed and place_in_project(Path(file)) not in overlay.files:
                 yield Path(file)
 
-    async def _control(
-        self, unit: TranslationUnit, controls: Sequence[str | None]
-    ) -> tuple[Attempt, str | None]:
+    async def _control(self, unit: TranslationUnit, controls: Sequence[str | None]) -> Attempt:
         """The first that compiles, or else the first."""
         attempts = []
         for version in controls:
@@ -193,61 +180,10 @@ class Judge:
                 continue
             if (await self._overlay(unit, version, {})).refused:
                 version = None
-            attempts.append((await self._attempt(unit, version, {}), version))
-            if not attempts[-1][0].errors:
+            attempts.append(await self._attempt(unit, version, {}))
+            if not attempts[-1].errors:
                 return attempts[-1]
-        return attempts[0] if attempts else (await self._attempt(unit, None, {}), None)
-
-    def _unchecked(self, attempt: Attempt, version: str) -> Iterator[Finding]:
-        source = attempt.overlay.unit.file
-        for path in attempt.unread.values():
-            why = f"the site lists {path} in {version}, but its text could not be had"
-            yield self._finding(source, None, "cannot_tell", why, path)
-        for file in self._leaked(attempt):
-            why = f"the installed {file} was read in place of the one of {version}"
-            yield self._finding(source, None, "cannot_tell", why, file.name)
-        for place, macro in attempt.version_tests():
-            why = (
-                f"{macro} still has the installed release's value, since the site lacks its header"
-            )
-            if self._is_own(place, attempt):
-                yield self._finding(Path(place.file), place.line, "cannot_tell", why, macro)
-
-    async def _errors(
-        self, new: Attempt, version: str, control: Attempt, against: str | None
-    ) -> list[Finding]:
-        findings = []
-        before = {self._blame(error, control): error.message for error in control.errors}
-        shaky = await self._doubt_about_headers(new)
-        if control.errors and (
-            control.is_cut_short or any(map(control.lies_in_library, control.errors))
-        ):
-            new_errors = []
-        else:
-            new_errors = list(self._causes(new))
-        for error in new_errors:
-            place = self._blame(error, new)
-            if place in before or error.message in before.values():
-                continue
-            doubt = new.doubt(error, control) or shaky
-            gone = new.overlay.gone.get(error.trail[0].file) if error.trail else None
-            if gone and self._library.may_be_undocumented(gone, version):
-                doubt = "the site may only have stopped documenting such headers"
-            message = error.message.replace(GONE, "")
-            finding = self._finding(
-                *place,
-                "cannot_tell" if doubt else "breaks",
-                f"{message} (not certain: {doubt})" if doubt else message,
-                gone or error.subject,
-            )
-            change = self._explainer.change_for(error, control, new)
-            findings.append(replace(finding, change=change))
-        if before:
-            place, message = next(iter(before.items()))
-            name = against or "the installed headers"
-            why = f"it does not compile with {name} either: {message.replace(GONE, '')}"
-            findings.append(self._finding(*place, "cannot_tell", why))
-        return findings
+        return attempts[0] if attempts else await self._attempt(unit, None, {})
 
     async def _doubt_about_headers(self, attempt: Attempt) -> str | None:
         """Headers that fail by themselves may need a newer stand-in, or only a newer standard."""
@@ -261,37 +197,3 @@ class Judge:
         if any(map(attempt.lies_in_library, newer.errors)):
             return f"the library's headers fail without {lacking[0]}, which the site lacks"
         return None
-
-    def _causes(self, attempt: Attempt) -> Iterator[CompileError]:
-        """Without the errors that follow from an earlier one.
-
-        lib::Gone reader;   // the cause
-        reader.open();      // 'reader' was not declared
-        """
-        broken_words: set[str] = set()
-        for number, error in enumerate(attempt.errors):
-            follows = _LOST_ITS_WAY.match(error.message) or (
-                error.is_undeclared and error.subject in broken_words
-            )
-            if not (number and follows):
-                yield error
-            file, line = self._blame(error, attempt)
-            if line and (source := attempt.overlay.on_disk.get(file)):
-                declared = re.findall(r"[\w>*&]\s+[*&]?(\w+)\s*[;=({,)\[]", source.line(line))
-                broken_words.update(set(declared) - set(WORD.findall(error.message)))
-
-    def _blame(self, error: CompileError, attempt: Attempt) -> tuple[Path, int | None]:
-        """The user's line that is nearest to an error."""
-        for place in (*error.trail, *error.notes, *error.includers):
-            if self._is_own(place, attempt):
-                return Path(place.file), place.line
-        return attempt.overlay.unit.file, None
-
-    def _is_own(self, place: Location, attempt: Attempt) -> bool:
-        file, unit = Path(place.file), attempt.overlay.unit
-        return file == unit.file or (file.is_absolute() and self._build.is_own(file, unit))
-
-    def _finding(
-        self, file: Path, line: int | None, verdict: Verdict, message: str, name: str = ""
-    ) -> Finding:
-        return Finding(self._build.selection.shown(file), line, verdict, KIND, name, None, message)

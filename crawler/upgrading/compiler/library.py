@@ -11,10 +11,11 @@ from pathlib import Path
 from crawler.cpp.lexer import pieces
 from crawler.errors import SiteError
 from crawler.model.known_headers import is_platform_header
-from crawler.upgrading.compiler.build import Build, IncludePath
+from crawler.upgrading.compiler.build import Build
 from crawler.upgrading.compiler.confine import stays_inside
 from crawler.upgrading.compiler.release import RebuiltRelease
 from crawler.upgrading.compiler.source import COMMON_WORDS, WORD
+from crawler.upgrading.compiler.toolchain import IncludePath
 from crawler.upgrading.library.fetch import ReleaseFetcher
 from crawler.upgrading.library.release import is_example
 
@@ -67,8 +68,9 @@ class Library:
         for (root, top), below in folders.items():
             if shared := posixpath.commonpath(below):
                 self._installed[root / shared] = shared
-            named = (up for up in (root, *root.parents) if top.partition(".")[0] in up.name)
-            if (home := next(named, None)) and self._build.is_in_project(home.parent):
+            home = root.parent if root.name in ("include", "src") else root
+            title = rf"(?i)(?:lib)?{re.escape(top.partition('.')[0])}(?:-src|[-_]?v?[\d.]+)?"
+            if re.fullmatch(title, home.name) and self._build.is_in_project(home):
                 self._vendored.add(home)
 
     @property

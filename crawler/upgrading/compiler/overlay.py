@@ -18,11 +18,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from crawler.model.known_headers import is_platform_header
-from crawler.upgrading.compiler.build import Build, TranslationUnit, file_under
+from crawler.upgrading.compiler.build import Build, TranslationUnit
 from crawler.upgrading.compiler.confine import stays_inside
 from crawler.upgrading.compiler.library import Library
 from crawler.upgrading.compiler.release import beside
 from crawler.upgrading.compiler.source import HAS_INCLUDE, Include, Source
+from crawler.upgrading.compiler.toolchain import file_under
 
 FORCED = "forced.h"
 GONE = ".doxycrawl-gone"
@@ -47,7 +48,7 @@ class Overlay:
         also: Collection[Path] = (),
     ) -> None:
         """`emptied` names stand-ins to leave empty. `also` are headers that a macro includes."""
-        self.unit = unit
+        self.unit, self.version = unit, version
         self.files: dict[str, Source] = {}
         """By their place below our folder."""
         self.on_disk: dict[Path, Source] = {}
@@ -61,7 +62,8 @@ class Overlay:
         self.gone: dict[str, str] = {}
         self.is_system = True
         """The command finds the library among the system's headers, which are spared warnings."""
-        self.has_computed_includes = False
+        self.may_reach_more = False
+        """An include is computed, or finds no file. Only the compiler can tell what is reached."""
         self.refused: str | None = None
         """A macro by which the release could make one of the user's files include anything."""
         self._build, self._library, self._emptied = build, library, emptied
@@ -117,19 +119,23 @@ class Overlay:
         source = self.on_disk[file] = self._edits.get(file) or self._build.source(file)
         if file in self._edits:
             self._rewritten[file] = source
+        is_own = not self.unit.include_path.is_system(file)
         for macro in source.computed:
             # Those of another library, such as Boost's, are taken to stay within it.
-            self.has_computed_includes |= not self.unit.include_path.is_system(file)
+            self.may_reach_more |= is_own
             if self._release and not self._release.is_safe(macro):
                 self.refused = macro
         for include in self._release.includes(source) if self._release else source.includes:
-            self._include(include, self._build.find(include, file, self.unit))
+            self._include(include, self._build.find(include, file, self.unit), is_own)
 
-    def _include(self, include: Include, found: Path | None) -> None:
+    def _include(self, include: Include, found: Path | None, is_own: bool = True) -> None:
         """An include in a file on disk."""
         name = self._release and self._library.name_of(include.spelled, found)
         if not name:
-            self._to_read += [found] if found else []
+            if found:
+                self._to_read.append(found)
+            elif not (include.is_optional or is_platform_header(include.spelled)):
+                self.may_reach_more |= is_own
             return
         searched = self.unit.include_path.find(include.spelled, include.is_quoted)
         if found and found != searched:
@@ -143,11 +149,11 @@ class Overlay:
         """The includes of one of the library's headers."""
         assert self._release
         source = self.files[place]
-        self.has_computed_includes |= bool(source.computed)
+        self.may_reach_more |= bool(source.computed)
         # What the release's own text includes is not gone, though its site may not list it.
         is_rebuilt = place not in self.stand_ins
         probed = {each.spelled for each in source.includes if each.is_probe}
-        for spelled, is_quoted, _ in self._release.includes(source):
+        for spelled, is_quoted, *_ in self._release.includes(source):
             near, near_name = beside(place, spelled), beside(name, spelled)
             exists = is_rebuilt and spelled not in probed
             if is_quoted and self._follow_sibling(near, near_name, installed, spelled, exists):

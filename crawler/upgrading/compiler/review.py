@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from crawler.model.findings import VERDICTS, Finding
 from crawler.text import counted, some_of
 from crawler.upgrading.compiler.build import Build
+from crawler.upgrading.compiler.findings import one_a_place
 from crawler.upgrading.compiler.judge import Judge, Judgement, Progress
 from crawler.upgrading.compiler.library import Library, no_listings
 from crawler.upgrading.compiler.source import WORD, Source
@@ -182,12 +183,7 @@ def _confirmed(error: Finding, readers: Sequence[Finding]) -> Finding:
 
 
 def distinct(judgements: Iterable[Judgement]) -> list[Finding]:
-    """One finding a place, though many units include the same header."""
-    findings = (finding for each in judgements for finding in each.findings)
-    places: dict[str, Finding] = {}
-    for finding in sorted(findings, key=lambda finding: finding.verdict != "breaks"):
-        places.setdefault(finding.place, finding)
-    return list(places.values())
+    return one_a_place(finding for each in judgements for finding in each.findings)
 
 
 def assumed(judgements: Iterable[Judgement]) -> tuple[str, ...]:

@@ -1,13 +1,9 @@
 """Runs one translation unit's compiler with an overlay, or recalls what it said before."""
 
-import asyncio
 import os
 import re
-import signal
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from hashlib import sha256
@@ -19,13 +15,10 @@ import msgspec
 from crawler.errors import CrawlError
 from crawler.release import VERSION
 from crawler.store.compilations import Compilations
-from crawler.upgrading.compiler.build import compiler_environment
 from crawler.upgrading.compiler.diagnostics import CompileError, Location, read_errors
 from crawler.upgrading.compiler.overlay import FORCED, GONE, Overlay, place_in_project
+from crawler.upgrading.compiler.processes import output_of
 from crawler.upgrading.compiler.source import Source
-
-MAX_SECONDS = 300
-MAX_OUTPUT_BYTES = 8_000_000
 
 _GCC = ("-fdiagnostics-color=never", "-fno-diagnostics-show-caret", "-fmessage-length=0")
 _CLANG = (
@@ -107,7 +100,7 @@ async def _compile(
         return Location(name, line)
 
     command = list(_command(overlay, more_flags, home))
-    code, output = await _output_of(command, overlay.unit.folder, home)
+    code, output = await output_of(command, overlay.unit.folder, home)
     errors = read_errors(output, locate) if code else []
     for error in errors:
         error.message = re.sub(rf"{re.escape(str(home))}/(?:project|\w+/)", "", error.message)
@@ -151,49 +144,3 @@ def _name_of(printed: str, overlay: Overlay, home: Path) -> str:
     if place.startswith("project/"):
         return str(Path(overlay.unit.file.anchor, place.removeprefix("project/")))
     return place
-
-
-async def _output_of(command: list[str], folder: Path, home: Path) -> tuple[int | str, str]:
-    """The exit code, or the limit that stopped the compiler; and what it printed."""
-    # Not asyncio's subprocess, whose start can be cancelled before we know which process to end.
-    process = subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        cwd=folder,
-        env=compiler_environment() | {"TMPDIR": str(home)},
-        start_new_session=True,  # The driver starts the real compiler, and both must be ended.
-    )
-
-    def read() -> bytes:
-        assert process.stdout
-        with process.stdout:
-            output = process.stdout.read(MAX_OUTPUT_BYTES)
-            if len(output) == MAX_OUTPUT_BYTES:
-                _kill(process)
-        process.wait()
-        return output
-
-    thread = ThreadPoolExecutor(1)
-    try:
-        reading = asyncio.get_running_loop().run_in_executor(thread, read)
-        output = await asyncio.wait_for(reading, MAX_SECONDS)
-    except TimeoutError:
-        return f"the compiler was stopped after {MAX_SECONDS} seconds", ""
-    finally:
-        if process.returncode is None:
-            _kill(process)
-        thread.shutdown(wait=False)
-    limit = "the compiler was stopped, since it printed too much" * (
-        len(output) == MAX_OUTPUT_BYTES
-    )
-    return limit or process.returncode, output.decode(errors="replace")
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError):
-        if os.name == "nt":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)

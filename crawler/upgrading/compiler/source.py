@@ -34,6 +34,8 @@ class Include(NamedTuple):
 
     spelled: str
     is_quoted: bool
+    is_optional: bool = True
+    """It is not read in every build, as under `#ifdef _WIN32`."""
     is_probe: bool = False
     """It stands in a `__has_include`."""
 
@@ -80,7 +82,7 @@ class Source:
     @cached_property
     def includes(self) -> list[Include]:
         named = [
-            Include(each.spelled.replace("\\", "/"), each.form is Form.QUOTES)
+            Include(each.spelled.replace("\\", "/"), each.form is Form.QUOTES, bool(each.condition))
             for each in self.directives.includes
             if each.form in (Form.QUOTES, Form.BRACKETS)
         ]
