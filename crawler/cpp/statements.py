@@ -142,11 +142,14 @@ class Cutter:
         """Go on from the end of the likeliest arm. Arms may stop in the middle of a statement."""
         live = [(arm, end) for arm, end in ends if not arm.is_dead]
         live.sort(key=lambda pair: (pair[0].holds is False, not pair[0].holds))
+        shared = len(self._at.tokens)  # Those ahead of the `#if`.
         at = self._at = live[0][1] if live else self._at
         for _, end in live:
-            if end.tokens != at.tokens:
-                self.unread.add_code(line, end.namespace.name, _without(end.tokens, at.tokens))
-                at.may_differ |= _scope_keys(end.tokens) != _scope_keys(at.tokens)
+            start = shared if end.tokens[:shared] == at.tokens[:shared] else 0
+            start = 0 if at.tokens[:1] in (["using"], ["namespace"]) else start
+            other, taken = end.tokens[start:], at.tokens[start:]
+            self.unread.add_code(line, end.namespace.name, _without(other, taken))
+            at.may_differ |= _scope_keys(other) != _scope_keys(taken)
             at.may_differ |= end.may_differ or bool(end.depth) != bool(at.depth)
             if end.namespace.name != at.namespace.name:
                 self.unread.doubt_scope(line)
