@@ -68,16 +68,18 @@ class Lookup:
         for spelling in found:
             parts, namespace = spelling.split("::"), ""
             for count, part in enumerate(parts):
+                inner = f"{namespace}::{part}" if count else part
                 is_redirected = namespace in self._redirects
                 offered = self._offered_by(namespace, within) if is_redirected else ()
                 for target in islice(offered, None if within else _MAX_OFFERED):
                     step = f"{target}::{part}".removeprefix("::")
                     other = "::".join((step, *parts[count + 1 :]))
                     leads_on = step in self.entities or step in self.namespaces
-                    if (leads_on or (within and target in self._doubted)) and other not in seen:
+                    may_hide = within and target in self._doubted and inner not in self.namespaces
+                    if (leads_on or may_hide) and other not in seen:
                         seen.add(other)
                         found.append(other)
-                namespace = f"{namespace}::{part}" if count else part
+                namespace = inner
             if len(found) > _MAX_SPELLINGS:
                 break
         return found

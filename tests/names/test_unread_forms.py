@@ -101,6 +101,11 @@ CPP = {
         "Y",
         "#ifdef _WIN32\nstruct X {\n#else\nstruct Y {\n#endif\n};",
     ),
+    "in another arm's using": (
+        "lib::Thing",
+        "namespace a {}\nnamespace lib { using namespace\n"
+        "#ifdef _WIN32\na\n#else\nother\n#endif\n; }",
+    ),
     "in another arm's declarator": ("b", "int\n#ifdef _WIN32\na\n#else\nb\n#endif\n;"),
     "outside another arm's class": (
         "On",
@@ -280,3 +285,10 @@ def test_a_class_that_is_defined_outside_its_namespace_is_in_doubt_as_a_definiti
 )
 def test_harmless_places_leave_no_doubt(name, text):
     assert not may_provide(texts_of(text), name)
+
+
+def test_a_doubt_behind_a_using_directive_adds_one_spelling():
+    texts = texts_of("namespace lib { declare_handle(file); } using namespace lib;")
+    lookup = Lookup(read_declarations(texts))
+    assert lookup.spellings("lib::Box", set(texts)) == ["lib::Box"]
+    assert lookup.spellings("Box", set(texts)) == ["Box", "lib::Box"]
