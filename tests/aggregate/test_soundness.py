@@ -8,11 +8,16 @@ import pytest
 
 from tests.support import builds, model
 from tests.support.answers import assert_exact, assert_honest, edges, statuses
+from tests.support.sweeps import slow
 
 DIALECTS = ["all-boxes", "linked-boxes", "no-ids", "imap", "edges"]
-SEEDS = range(150)
-LEAST_CHECKED = 135
+LEAST_CHECKED = 0.9
 """A site without any include gives no graph. Few may, or a test would pass by checking nothing."""
+
+
+@pytest.fixture(params=[20, slow(150)])
+def seeds(request):
+    return range(request.param)
 
 
 def graph_of_site(files, pages):
@@ -37,9 +42,9 @@ def rebuilt_in_place(seed, dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_cycles_truncation_and_missing_maps_never_prove_a_false_include(dialect):
+def test_cycles_truncation_and_missing_maps_never_prove_a_false_include(dialect, seeds):
     proven, checked = 0, Counter()
-    for seed in SEEDS:
+    for seed in seeds:
         rng, includes, max_nodes = random_case(seed)
         loss = rng.choice([0, 0.1, 0.5])
         site = model.write_site(includes, max_nodes=max_nodes, dialect=dialect)
@@ -53,14 +58,14 @@ def test_cycles_truncation_and_missing_maps_never_prove_a_false_include(dialect)
         if graph := graph_of_site(site, "auto"):
             assert_exact(graph, model.answer(includes))
             checked["auto"] += 1
-    assert min(checked["none"], checked["auto"]) >= LEAST_CHECKED
-    assert proven > 500, "a solver that proves nothing would be sound too"
+    assert min(checked["none"], checked["auto"]) >= LEAST_CHECKED * len(seeds)
+    assert proven > len(seeds) * 10 / 3, "a solver that proves nothing would be sound too"
 
 
 @pytest.mark.parametrize("dialect", ["all-boxes", "edges"])
-def test_a_chain_through_an_undocumented_file_is_not_a_direct_include(dialect):
+def test_a_chain_through_an_undocumented_file_is_not_a_direct_include(dialect, seeds):
     explained, checked = 0, Counter()
-    for seed in SEEDS:
+    for seed in seeds:
         rng, includes, max_nodes = random_case(seed)
         hidden = rng.sample(sorted(includes), 2)
         site = model.write_site(includes, max_nodes=max_nodes, dialect=dialect, hidden=hidden)
@@ -71,32 +76,32 @@ def test_a_chain_through_an_undocumented_file_is_not_a_direct_include(dialect):
             assert_exact(graph, model.answer(includes, hidden))
             explained += len(graph["reaches"])
             checked["auto"] += 1
-    assert min(checked["none"], checked["auto"]) >= LEAST_CHECKED
+    assert min(checked["none"], checked["auto"]) >= LEAST_CHECKED * len(seeds)
     assert explained, "what such a chain reaches is kept"
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_maps_left_from_an_older_build_do_not_reach_the_graph(dialect):
+def test_maps_left_from_an_older_build_do_not_reach_the_graph(dialect, seeds):
     checked = 0
-    for seed in SEEDS:
+    for seed in seeds:
         _, site, new = rebuilt_in_place(seed, dialect)
         if any(new.values()) and (graph := graph_of_site(site, "auto")):
             assert_exact(graph, model.answer(new))
             checked += 1
-    assert checked >= LEAST_CHECKED
+    assert checked >= LEAST_CHECKED * len(seeds)
 
 
 @pytest.mark.parametrize("dialect", ["all-boxes", "edges"])
-def test_stale_maps_prove_nothing_where_the_page_that_would_expose_them_is_missing(dialect):
+def test_stale_maps_prove_nothing_where_the_page_that_would_expose_them_is_missing(dialect, seeds):
     checked = 0
-    for seed in SEEDS:
+    for seed in seeds:
         rng, site, new = rebuilt_in_place(seed, dialect)
         for file in rng.sample(sorted(new), rng.choice([1, len(new) // 2, len(new)])):
             del site[f"{model.stem(file)}.html"]
         if graph := graph_of_site(site, "auto"):
             assert_honest(graph, model.answer(new))
             checked += 1
-    assert checked >= LEAST_CHECKED
+    assert checked >= LEAST_CHECKED * len(seeds)
 
 
 def test_a_map_past_the_solvers_bound_is_settled_by_its_page():

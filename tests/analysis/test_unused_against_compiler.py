@@ -1,6 +1,7 @@
 """Includes that are marked unused can go: g++ compiles each cut, with `must_add` applied."""
 
 import networkx
+import pytest
 
 import crawler
 from crawler.snapshots.snapshot import from_folder
@@ -34,6 +35,7 @@ def assert_all_compile(found, least):
     assert len(found) >= least and not refused
 
 
+@pytest.mark.slow
 def test_on_the_sample_library(tmp_path):
     sources, flags = (
         sample_library(tmp_path / "sample"),

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.answers import assert_exact, assert_honest, edges
 from tests.support.commands import finish, start
+from tests.support.sweeps import sampled, slow
 
 BUILDS = {
     "libfranka": ["0.13.5", "0.14.2", "0.15.0", "0.21.1", "latest"],
@@ -15,6 +16,7 @@ BUILDS = {
     "llzk": ["main"],
     **{name: [None] for name in ("kalman", "sabcemm", "muster", "metakit")},
 }
+LARGE = {"llzk", "sabcemm"}
 
 
 def answer(folder, version):
@@ -23,7 +25,9 @@ def answer(folder, version):
     )
 
 
-@pytest.mark.parametrize(("name", "version"), [(n, v) for n in BUILDS for v in BUILDS[n]])
+@pytest.mark.parametrize(
+    ("name", "version"), [slow(n, v) if n in LARGE else (n, v) for n in BUILDS for v in BUILDS[n]]
+)
 def test_every_build_is_exact(crawl, serve, real_site, name, version):
     server, expected = serve(real_site(name) / "site"), answer(real_site(name), version)
     online = crawl.fetch(server, version=version)
@@ -42,7 +46,7 @@ def test_every_build_is_exact(crawl, serve, real_site, name, version):
         assert len(edges(maps_alone.json)) >= 0.95 * len(expected["includes"])
 
 
-@pytest.mark.parametrize("version", ["21.11", "23.08", "23.11", "latest"])
+@pytest.mark.parametrize("version", sampled(["21.11", "23.08", "23.11", "latest"], {"latest"}))
 def test_armnns_other_builds_are_exact(crawl, real_site, version):
     """From the folder, which is several times quicker. 24.02 goes through HTTP."""
     folder, release = real_site("armnn"), "24.02" if version == "latest" else version
@@ -60,6 +64,7 @@ def test_armnns_other_builds_are_exact(crawl, real_site, version):
         assert len(edges(maps_alone.json)) >= 0.95 * len(expected["includes"])
 
 
+@pytest.mark.slow
 def test_a_large_build_without_maps_costs_few_404s(crawl, serve, real_site):
     server = serve(real_site("armnn") / "site")
     assert_exact(crawl.graph(server, version="22.02"), answer(real_site("armnn"), "22.02"))
@@ -73,6 +78,7 @@ def test_maps_that_contradict_each_other_prove_nothing_false(crawl, real_site):
     assert names[0] <= names[1] and len(names[0]) > 100
 
 
+@pytest.mark.slow
 def test_armnn_24_02(crawl, serve, real_site, monkeypatch):
     server, expected = serve(real_site("armnn") / "site"), answer(real_site("armnn"), "24.02")
     online = crawl.fetch(server, version="24.02")
@@ -130,7 +136,7 @@ def test_armnn_answers(crawl, real_site, tmp_path):
         ("libfranka", ["latest"]),
         ("task-tracker", ["develop", "feature/add-trim-functions"]),
         ("iutest", ["latest/html"]),
-        ("llzk", ["main"]),
+        slow("llzk", ["main"]),
         ("kalman", ["."]),
     ],
 )

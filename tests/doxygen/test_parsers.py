@@ -19,6 +19,7 @@ from crawler.doxygen.page import parse_page
 from crawler.doxygen.svg import parse_svg
 from crawler.errors import ParseError
 from tests.support import model
+from tests.support.sweeps import slow
 
 DEMO = site_files()
 with tarfile.open(Path(__file__).parents[1] / "fixtures/doxygen-1.18.0.tar.xz") as tar:
@@ -142,12 +143,13 @@ def test_endless_nesting_is_refused():
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
-def test_damaged_documents_give_a_value_or_a_parse_error(kind):
+@pytest.mark.parametrize("count", [100, slow(1000)])
+def test_damaged_documents_give_a_value_or_a_parse_error(kind, count):
     parse, original = SAMPLES[kind]
     rng = random.Random(kind)
     pieces = [b"<", b">", b'"', b"\0", b"\xff", b"9" * 5000, b"&#xD800;", b"$", b"%", b"[", b"\n"]
     outcomes = set()
-    for _ in range(1000):
+    for _ in range(count):
         body = bytearray(original)
         for _ in range(rng.randint(1, 6)):
             start, source = rng.randrange(len(body) + 1), rng.randrange(len(original))

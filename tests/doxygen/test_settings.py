@@ -17,6 +17,7 @@ from tests.support.doxygen import (
     xml_answer,
 )
 from tests.support.needs import program
+from tests.support.sweeps import sampled
 
 LONG = "very_long_" * 11 + "name.h"
 ODD_NAMES = {
@@ -50,6 +51,7 @@ SETTINGS = {
     "no-lists-interactive-svg": {**NO_LISTS, **SVG, "INTERACTIVE_SVG": "YES"},
     "theme": {"GENERATE_TREEVIEW": "YES", "HTML_DYNAMIC_SECTIONS": "YES", "SOURCE_BROWSER": "YES"},
 }
+QUICK_SETTINGS = {"default", "short-names-svg", "japanese", "truncated", "no-graphs"}
 
 
 @pytest.fixture(scope="module")
@@ -96,13 +98,13 @@ def assert_all_modes(crawl, server, expected, lists=True):
         maps_alone.failed_with(1, "Leave out --pages none")
 
 
-@pytest.mark.parametrize("name", SETTINGS)
+@pytest.mark.parametrize("name", sampled(SETTINGS, QUICK_SETTINGS))
 def test_each_setting_gives_the_exact_graph(crawl, serve, build, name):
     html, expected = build(**SETTINGS[name])
     assert_all_modes(crawl, serve(html), expected, lists="SHOW_INCLUDE_FILES" not in SETTINGS[name])
 
 
-@pytest.mark.parametrize("name", FIXTURE_SETTINGS)
+@pytest.mark.parametrize("name", sampled(FIXTURE_SETTINGS, {"default"}))
 @pytest.mark.parametrize("version", OTHER_VERSIONS)
 def test_other_doxygen_versions(crawl, serve, version, name):
     expected = json.loads(fixture_site(version)[f"{name}.json"])

@@ -14,6 +14,7 @@ from crawler.store.cache import Cache
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, assert_honest, statuses
+from tests.support.sweeps import sampled
 
 FAULTS = {
     **{str(code): faults.status(code) for code in (500, 502, 503, 504, 429)},
@@ -57,7 +58,7 @@ def test_a_passing_fault_leaves_no_trace(crawl, site, clean, name):
     assert_cache_is_true(site)
 
 
-@pytest.mark.parametrize("name", [*FAULTS, "403"])
+@pytest.mark.parametrize("name", sampled([*FAULTS, "403"], {"500", "403", "reset", "login page"}))
 def test_a_lasting_fault_is_named_and_never_a_removed_include(crawl, site, clean, name):
     crawl.graph(site, version="1.0")
     site.on(r"2\.0/store_8cpp", FAULTS.get(name, faults.status(403)))

@@ -6,6 +6,7 @@ from crawler.cpp.standard_names import standard_headers_of
 from crawler.cpp.uses import words_of
 from crawler.model.known_headers import STANDARD_HEADERS
 from tests.support.name_judge import compile_standard, standard_program, standard_rows
+from tests.support.sweeps import slow
 
 
 def test_the_usual_header_comes_first():
@@ -19,7 +20,7 @@ def test_the_table_names_only_standard_headers():
     assert standard_rows().keys() <= STANDARD_HEADERS
 
 
-@pytest.mark.parametrize("suffix", [".c", ".cpp"])
+@pytest.mark.parametrize("suffix", [".c", slow(".cpp")])
 def test_the_compiler_agrees_with_every_row(suffix, tmp_path):
     """One run finds each name, and each header's own text must hold its names.
 
