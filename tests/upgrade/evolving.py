@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass, field
 
 _CONDITIONS = ["ifdef _WIN32", "ifndef _WIN32", "ifdef LIB_OPTION", "ifndef LIB_OPTION"]
-_OUTSIDE = ["vector", "string", "kelp/kelp.h", "lib/config.h", "lib_export.h"]
+_OUTSIDE = ["vector", "string", "kelp/kelp.h", "lib/config.h", "lib_export.h", "opencv2/core.hpp"]
 
 
 @dataclass
@@ -82,6 +82,7 @@ class Evolving:
             reached += [each for each in included if each in self.old and each not in reached]
         uses = [self._uses[each] for path in reached for each in self.old[path].declarations]
         uses.append("std::vector<std::string> words;")
+        uses += [f"int n = lib::call{chance.randrange(30)}(1);"] * (chance.random() < 0.3)
         return "\n".join([*lines, *(use for use in uses if chance.random() < 0.6), ""])
 
     def _header(self):

@@ -103,6 +103,12 @@ def test_a_site_that_lists_its_headers_below_the_folder_that_users_spell(crawl, 
     assert not server.asked("other")
 
 
+def test_another_librarys_header_is_suspected_only_of_a_name_that_the_library_has(upgrade):
+    code = "#include <opencv2/core.hpp>\nint n = lib::{}();"
+    assert kinds(upgrade(code.format("of_my_own"))) == []
+    assert kinds(upgrade(code.format("other1"))) == [("cannot_tell", "header_unlisted")]
+
+
 def test_a_name_is_called_gone_only_after_every_header_was_read(upgrade, site):
     assert upgrade("int n = lib::stray();").json["findings"][0]["fix"]["include"] == "lib/other5.h"
     execute("DELETE FROM manifest")

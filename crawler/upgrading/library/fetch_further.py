@@ -93,9 +93,9 @@ class FurtherReading:
             spelled
             for spelled, _, old_paths, new_paths in headers
             if not (old_paths or new_paths or old.has_folder_of(spelled))
-            and ("/" not in spelled or spelled in reported)
         ]
-        if not all(map(_is_famous, [*in_old, *in_new, *unlisted])):
+        may_be_own = [*in_old, *in_new, *(spelled for spelled in unlisted if "/" not in spelled)]
+        if reported.intersection(unlisted) or not all(map(_is_famous, may_be_own)):
             yield Reading(old.providers.public, new.providers.public)
 
     def _for_gone_headers(self) -> Iterator[Reading]:

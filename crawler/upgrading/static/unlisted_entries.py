@@ -22,7 +22,7 @@ def unlisted_entries(versions: Versions, inclusion: Inclusion, includes: Include
     def is_the_librarys(name: str) -> bool:
         if not old.is_own_name(prefix_of(name)) or old.is_own_name(name):
             return False
-        found = old.providers.anywhere(name)
+        found = old.providers.through(old.providers.public).find(name)
         return bool(found.file or (found.doubt and found.doubt.kind == "no_listing"))
 
     @cache
