@@ -186,11 +186,10 @@ def test_an_addition_is_certain_where_diff_calls_the_name_lost(more, verdict):
 
 def test_an_alias_needs_the_definition_of_its_class():
     more = {
-        "big.h": '#include "point.h"',
         "alias.h": "struct Point;\nusing Place = Point;",
-        "main.cpp": '#include "alias.h"\n#include "user.h"\nPlace here;',
+        "main.cpp": '#include "alias.h"\n#include "point.h"\nPlace here;',
     }
-    assert cut_of(user_of("", **more)).must_add == (MustAdd("main.cpp", "point.h", ("Point",)),)
+    assert cut_of(CORE | more, "main.cpp", "point.h").uses == ("Point",)
 
 
 def test_a_cut_that_nets_nothing_says_so_in_words():

@@ -1,13 +1,13 @@
 """What each file needs from the headers that it reaches, as bit sets of nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.analysis.graph.walks import bit_set
-from crawler.analysis.symbols.provides import Place, Provided, Providers
+from crawler.analysis.symbols.provides import Place, Providers
 from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
 from crawler.model.names import UNNAMED, Declaration, unqualified
 from crawler.model.paths import is_source_file
@@ -65,7 +65,7 @@ class Needs:
         # After `typedef struct tag tag;`, the name `tag` needs the alias.
         aliases = [place for place in places if place[1].kind == "alias"]
         yield Need(name, self._holders(aliases or places))
-        definitions = self._everything.places(name, defined=True) if defined else ()
+        definitions = self._definitions(name, places) if defined else []
         classes = [place for place in definitions if place[1].kind == "class"]
         if found := classes or definitions:
             yield Need(found[0][1].name, self._holders(found))
@@ -73,9 +73,11 @@ class Needs:
             if declaration.kind in ("function", "macro"):  # It may be the overload that is called.
                 yield Need(name, 1 << self._index.number[path], is_sure=False)
 
-    @cached_property
-    def _everything(self) -> Provided:
-        return self._providers.through(self._providers.names.files)
+    def _definitions(self, name: str, places: Sequence[Place]) -> list[Place]:
+        """For `using Place = Point;`, those of `Point`."""
+        if any(found.kind in ("alias", "using") for _, found in places):
+            return self._providers.all_headers.places(name, defined=True)
+        return [place for place in places if not place[1].forward]
 
     def _holders(self, places: Iterable[Place]) -> int:
         return bit_set(self._index.number[path] for path, _ in places)
