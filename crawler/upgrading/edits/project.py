@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from crawler.model.findings import VERDICTS, Finding
+from crawler.model.findings import VERDICTS, Finding, Fix
 from crawler.text import counted, some_of
 from crawler.upgrading.edits.fix import Editor
 from crawler.upgrading.edits.manual import ManualEdit
@@ -76,33 +76,36 @@ class Project:
         self, wanted: Callable[[Finding], bool]
     ) -> tuple[dict[Path, SourceText], list[ManualEdit]]:
         """The files with their safe edits, and the edits that are not safe."""
-        by_file = defaultdict(list)
-        for finding, number in self._found:
+        by_file: defaultdict[str, list[tuple[Finding, Fix, int]]] = defaultdict(list)
+        for finding, configuration in self._found:
             if finding.fix and wanted(finding):
-                by_file[finding.file].append((finding, finding.fix, number))
+                by_file[finding.file].append((finding, finding.fix, configuration))
         edited, manual = {}, dict[object, ManualEdit]()
         for name, fixes in by_file.items():
             path = self.code.paths[name]
-            source, obstacle = self._sources.current(path), self._obstacle(path)
-            editor = Editor(source)
+            editor = Editor(source := self._sources.current(path))
             # Replacements go first, since one may bring the header that a use needs.
-            for finding, fix, number in sorted(
-                fixes, key=lambda f: (not f[1].replaces, _place(f[0]))
-            ):
-                try:
-                    if obstacle:
-                        raise UnsafeEditError(obstacle)
-                    if not fix.replaces and self._is_fragment(name):
-                        raise UnsafeEditError(
-                            "the file may be included inside braces or a pragma region"
-                        )
-                    editor.apply(finding, fix, self._surroundings(number))
-                except UnsafeEditError as error:
-                    edit = ManualEdit(name, fix.include, fix.replaces, str(error))
+            fixes.sort(key=lambda each: (not each[1].replaces, _place(each[0])))
+            obstacle = self._obstacle(path)
+            for finding, fix, configuration in fixes:
+                if reason := obstacle or self._try_edit(editor, finding, fix, configuration):
+                    edit = ManualEdit(name, fix.include, fix.replaces, reason)
                     manual.setdefault((name, fix.include, fix.replaces), edit)
             if (mended := editor.result()) != source:
                 edited[path] = mended
         return edited, list(manual.values())
+
+    def _try_edit(
+        self, editor: Editor, finding: Finding, fix: Fix, configuration: int
+    ) -> str | None:
+        """Makes one edit, or returns why it is not safe."""
+        if not fix.replaces and self._is_fragment(finding.file):
+            return "the file may be included inside braces or a pragma region"
+        try:
+            editor.apply(finding, fix, self._surroundings(configuration))
+        except UnsafeEditError as error:
+            return str(error)
+        return None
 
     def _is_fragment(self, name: str) -> bool:
         everywhere = map(self._surroundings, range(len(self.code.configurations)))
