@@ -89,7 +89,7 @@ def test_every_output_gives_the_line_to_add_and_does_not_promise_it(upgrade):
     assert line in patch.err and "part.h" not in patch.out
     assert "by hand" in upgrade("app", "--format", "markdown").out
     fixed = upgrade("app", "--fix")
-    assert fixed.code == 4 and line in fixed.out
+    assert "1 file changed" in fixed.out and line in fixed.out
     assert "--fix mends" not in upgrade("app").out
 
 
