@@ -1,4 +1,4 @@
-"""Whether an `#if` holds: yes, no, or not known."""
+"""Works out whether an `#if` holds: yes, no, or not known."""
 
 import operator
 import re
@@ -47,7 +47,7 @@ _MAX_TOKENS = 400
 
 
 def evaluate(expression: str, meaning: Meaning) -> bool | None:
-    """None if it depends on what `meaning` does not know. The language is C++11 or later."""
+    """Whether the test of an `#if` holds in C++11 or later; None if `meaning` leaves that open."""
 
     def defined(test: re.Match[str]) -> str:
         name = test[1] or test[2]

@@ -109,7 +109,7 @@ def _read_uses(
 
 
 def _joined(stored: StoredFiles) -> Names:
-    """Settle what no file can settle alone: inline namespaces, fragments and targets."""
+    """Join the files, and settle what needs all of them: inline namespaces, fragments, targets."""
     read = {path: msgspec.msgpack.decode(stored[path][1], type=FileRead) for path in stored}
     inline = {name for file in read.values() for name in file.inline_namespaces}
     inline |= {_without_inline(name, inline) for name in inline}
@@ -123,7 +123,7 @@ def _joined(stored: StoredFiles) -> Names:
 
 
 def _flattened(file: FileNames, inline: set[str]) -> FileNames:
-    """An inline namespace may be opened again without its keyword, even in another file."""
+    """The file with inline namespaces left out of its names, even if reopened without `inline`."""
     if not inline:
         return file
     declarations = (replace(d, name=_without_inline(d.name, inline)) for d in file.declarations)
@@ -141,7 +141,7 @@ def _without_inline(name: str, inline: set[str]) -> str:
 
 
 def _own_namespaces(names: Names) -> set[str]:
-    """A library only borrows a namespace in which it defines nothing, as for `class QWidget;`."""
+    """The headers' namespaces, less those that hold only forward declarations of others' types."""
     headers = (file for path, file in names.files.items() if not is_source_file(path))
     found = [declaration for file in headers for declaration in file.declarations]
     types = [(d.name.rpartition("::")[0], d.forward) for d in found if d.kind in _DEFINITIONS]
@@ -151,14 +151,21 @@ def _own_namespaces(names: Names) -> set[str]:
 
 
 def _resolved(file: FileNames, lookup: Lookup, own: set[str]) -> FileNames:
-    """With full targets. `using namespace outside;` and `namespace a = outside;` cast doubt."""
+    """The file with qualified targets, and a doubt for each namespace that it takes names from.
+
+    `using namespace n;` and `namespace a = n;` may supply any name if `n` is not the library's, or
+    if the library has several that it could mean.
+    """
     declarations = tuple(_qualified(found, lookup) for found in file.declarations)
+    opened = {found.name for found in declarations if found.kind == "namespace"}
     unparsed = list(file.unparsed)
-    for found in declarations:
+    for spelled, found in zip(file.declarations, declarations, strict=True):
         if found.kind in REDIRECTS and (target := found.target):
+            meanings = {f"{outer}{spelled.target}" for outer in outward(found.name)} - {found.name}
+            is_ambiguous = len(meanings & own) > 1 and target not in opened
             if target.partition("::")[0] == "std":
                 unparsed.append(any_member(found.line, found.name, _STANDARD_NAME))
-            elif own.isdisjoint(lookup.spellings(target)):
+            elif is_ambiguous or own.isdisjoint(lookup.spellings(target)):
                 unparsed.append(any_member(found.line, found.name))
     return replace(file, declarations=declarations, unparsed=tuple(unparsed))
 

@@ -55,7 +55,7 @@ class Macro:
 
 
 class Expander:
-    """Expands macros to at most `budget` tokens in all: a few lines can ask for billions."""
+    """Expands macros. It gives up after `budget` tokens, as a few lines can ask for billions."""
 
     def __init__(self, find: Callable[[str], Macro | None], budget: int) -> None:
         self._find = find
@@ -66,7 +66,7 @@ class Expander:
     def expand(
         self, tokens: Sequence[str], hidden: frozenset[str] = frozenset(), *, values: bool = True
     ) -> list[str]:
-        """Without `values`, only the macros that shape declarations are expanded."""
+        """Expand the macros not `hidden`; without `values`, only those that shape declarations."""
         expanded: list[str] = []
         position = 0
         while position < len(tokens):

@@ -59,7 +59,7 @@ class Preprocessed:
     guards: set[str] = field(default_factory=set)
     """The macros of its include guards."""
     shortcuts: list[int] = field(default_factory=list)
-    """The lines of the includes for which it has defined the macro that skips a `Detour`."""
+    """The lines that include a header after defining the macro that skips its `Detour`."""
     reach: int = 0
     """A bit for each file that it includes, directly or not."""
     detour: Detour | None = None

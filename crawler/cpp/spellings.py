@@ -1,4 +1,4 @@
-"""Between a listed file's path and the ways to spell it in an `#include`."""
+"""Converts between a listed file's path and the ways to spell it in an `#include`."""
 
 import posixpath
 from collections.abc import Iterable
@@ -27,7 +27,7 @@ class Spellings:
         """(folders, path) if the spelling is a listed path with more folders ahead of it.
 
         A file list may start below the folder that users name: `fmt/core.h` is listed as
-        `core.h`. But `sys/time.h` looks the same beside a listed `time.h`, so this is only a sign.
+        `core.h`. But `sys/time.h` looks the same beside a listed `time.h`, so it is no proof.
         """
         parts = normal_spelling(spelled).split("/")
         for count in range(1, len(parts)):

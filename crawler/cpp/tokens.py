@@ -39,8 +39,8 @@ def group_end(tokens: Sequence[str], start: int) -> int:
 def angles_end(tokens: Sequence[str], start: int) -> int:
     """The position after the `>` that closes the `<` at `start`.
 
-    Only lookup tells `N < 3` from `array<3>`. If the brackets do not balance, the `>` that came
-    nearest to it is taken.
+    `N < 3` cannot be told from `array<3>` without knowing the names. If the brackets do not
+    balance, the `>` that leaves the fewest open is taken.
     """
     depth, position, nearest = 0, start, (len(tokens), len(tokens))
     while position < len(tokens):

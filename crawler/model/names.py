@@ -23,7 +23,7 @@ Kind = Literal[
     "members",
 ]
 UNNAMED: frozenset[Kind] = frozenset({"using_directive", "operator", "specialisation", "members"})
-"""Kinds that bring no name of their own: code uses them without naming them."""
+"""Kinds that code uses without spelling a name, as `a + b` uses an operator."""
 
 
 class Declaration(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -107,17 +107,20 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     deprecation: Deprecation | None = None
     unparsed: tuple[Unparsed, ...] = ()
     refuses_alone: bool = False
-    """It stops with an `#error` unless something comes before it."""
+    """It cannot be included by itself: it has an `#error`, or is part of another's braces."""
     taken_includes: tuple[int, ...] = ()
     """The lines of the includes under an `#if` that is known to be taken."""
     optional_includes: tuple[int, ...] = ()
-    """The lines of those that only an option brings in."""
+    """The lines of the includes under an `#if` that is taken only if an option is set."""
     detours: tuple[int, ...] = ()
-    """The lines that send its reader round another header, which then includes this one again."""
+    """The lines of an `#ifndef X` arm that only includes another header.
+
+    That header defines X and includes this one again, which then gives its real content.
+    """
     shortcuts: tuple[int, ...] = ()
-    """The lines of the includes for which it defines the macro that skips such a detour."""
+    """The lines that include such a header after defining X, and so skip the other header."""
     has_only_hooks: bool = False
-    """It has an `#include MACRO`, but each is for a header of the user's, under an option."""
+    """It has an `#include MACRO`, but only under options that name a header of the user's."""
     is_unguarded: bool = False
     """It has neither an include guard nor `#pragma once`."""
 

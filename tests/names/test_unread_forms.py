@@ -45,6 +45,11 @@ CPP = {
         "X",
         "namespace b { struct X; } namespace a { using namespace b; } using namespace a;",
     ),
+    "using a namespace with a namesake": (
+        "lib::X",
+        "namespace v2 { struct X {}; } namespace lib { using namespace v2; }",
+        "namespace lib::v2 { int unreached; }",
+    ),
     "doubt behind a using": (
         "lib::file_handle",
         "namespace v2 { declare_handle(file); } namespace lib { using namespace v2; }",
