@@ -3,8 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-import tenacity
-
 from crawler.fetch.outcomes import WRONG_BODIES, Failed, Fault
 from crawler.model.options import Options
 
@@ -30,11 +28,23 @@ async def with_retries(
     is_worth_retrying: Callable[[object], bool] = is_transient,
 ) -> T:
     """The first outcome that is not worth retrying, or else the last one."""
-    timeouts = 0
+    first = await attempt()
+    if not is_worth_retrying(first):
+        return first
+    # Only now, as tenacity takes a tenth of a crawl's time if each request goes through it.
+    import tenacity
+
+    outcomes, timeouts = [first], 0
+
+    async def next_outcome() -> T:
+        return outcomes.pop() if outcomes else await attempt()
+
+    def result_of(state: tenacity.RetryCallState) -> object:
+        return state.outcome.result() if state.outcome else None
 
     def has_had_enough(state: tenacity.RetryCallState) -> bool:
         nonlocal timeouts
-        timeouts += timed_out(_result_of(state))
+        timeouts += timed_out(result_of(state))
         return state.attempt_number > retries or timeouts >= _MAX_TIMEOUTS
 
     retrying = tenacity.AsyncRetrying(
@@ -42,10 +52,6 @@ async def with_retries(
         stop=has_had_enough,
         wait=tenacity.wait_exponential(options.retry_wait, _LONGEST_BACKOFF)
         + tenacity.wait_random(0, options.retry_wait),
-        retry_error_callback=_result_of,
+        retry_error_callback=result_of,
     )
-    return await retrying(attempt)
-
-
-def _result_of(state: tenacity.RetryCallState) -> object:
-    return state.outcome.result() if state.outcome else None
+    return await retrying(next_outcome)

@@ -49,6 +49,9 @@ class Throttle:
         return monotonic() < self._paused_until
 
     async def wait_for_turn(self) -> None:
+        if not self._queue.locked() and self._next_start() <= (now := monotonic()):
+            self._last_start = now
+            return
         async with self._queue:
             while (wait := self._next_start() - monotonic()) > 0:
                 await asyncio.sleep(wait)
