@@ -18,6 +18,8 @@ WHOLE = {
     "closed without a word": (SIZED, True),
     "a folded header": (OK + b"X: a;\r\n  b\r\n" + SIZED.removeprefix(OK), False),
     "bare line feeds": (SIZED.replace(b"\r", b""), False),
+    "a long header": (OK + b"X: " + b"y" * 20_000 + b"\r\n" + SIZED.removeprefix(OK), True),
+    "a reason in Latin-1": (SIZED.replace(b"OK", b"R\xe9ussi"), True),
     "early hints": (b"HTTP/1.1 103 Early Hints\r\nContent-Encoding: br\r\n\r\n" + SIZED, False),
 }
 BROKEN = {
