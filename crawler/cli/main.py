@@ -74,4 +74,6 @@ def _tune_process() -> None:
             stream.reconfigure(errors="backslashreplace")
     # A crawl builds many long-lived objects and few cycles, so frequent collection is wasted.
     gc.set_threshold(200_000, 20, 100)
+    # httpx loads its own command line, with rich and pygments, wherever those are installed.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     atexit.register(gc.freeze)

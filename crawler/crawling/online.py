@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from importlib import import_module
 
 from crawler.crawling import freshness
 from crawler.crawling.results import Progress, VersionResult
@@ -23,6 +24,7 @@ from crawler.store.rows import Derived, Manifest
 log = logging.getLogger(__name__)
 
 _MAX_ROUNDS = 4
+_ATTEMPT_MODULE = "crawler.crawling.attempt"
 
 
 async def crawl_version(
@@ -33,6 +35,8 @@ async def crawl_version(
         cache.mend_manifests()
         published, pending = cache.published_and_pending(site.site.url, version)
         latest = pending or published
+        if not published:  # The solver will be needed, and loads while the first requests wait.
+            asyncio.get_running_loop().run_in_executor(None, import_module, _ATTEMPT_MODULE)
         found = await site.file_list(version, latest.file_list if latest else None)
         if published and not pending and (same := await _unchanged(site, cache, published, found)):
             return same

@@ -1,11 +1,10 @@
 """Include maps, in every dialect that Doxygen and Graphviz have written."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import repeat
 
 from selectolax.lexbor import LexborNode
 
@@ -50,7 +49,7 @@ _MARKS_PER_BOX = 20
 # Graphviz's own spelling, with nothing in it that needs an HTML parser.
 _PLAIN_HEAD = re.compile(r'<map id="([^"&<>]*)" name="[^"<>]*">\n')
 _PLAIN_AREA = re.compile(
-    r'\n<area shape="[^"]*" id="([^"]*)" (?:href="([^"]*)" )?title="[^"]*" alt="" coords="'
+    r'\n<area shape="[^"]*+" id="([^"]*+)" (?:href="([^"]*+)" |)title="[^"]*+" alt="" coords="'
 )
 
 
@@ -88,9 +87,9 @@ def _parse_plain(body: bytes, links: Links) -> IncludeMap | None:
     if len(areas) + 2 != text.count("<"):
         return None
     ids, hrefs = zip(*areas, strict=True) if areas else ((), ())
-    if "&" in "".join(ids + hrefs):
+    if "&" in text and "&" in "".join(ids + hrefs):
         return None
-    return build_map(head[1].strip(), ids, tuple(map(_target, hrefs, repeat(links))))
+    return build_map(head[1].strip(), ids, tuple(map(_targets(links), hrefs)))
 
 
 def parse_any_spelling(
@@ -107,7 +106,8 @@ def parse_any_spelling(
         raise CutShortError("the map is cut short")
     title = attribute(node, "id") or attribute(node, "name")
     areas = list(_areas(node))
-    return build_map(title, [id_ for id_, _ in areas], [_target(href, links) for _, href in areas])
+    target = _targets(links)
+    return build_map(title, [id_ for id_, _ in areas], [target(href) for _, href in areas])
 
 
 def parse_inline_map(node: LexborNode, page: str, links: Links) -> IncludeMap:
@@ -129,16 +129,22 @@ def _parse_imap(text: str, links: Links) -> IncludeMap:
     targets = []
     for line in map(str.strip, text.partition("base referer")[2].splitlines()):
         if area := _IMAP_AREA.fullmatch(line):
-            targets.append(_target(area[1], links))
+            targets.append(_targets(links)(area[1]))
         elif line and not line.startswith(("#", "default ")):
             raise CutShortError("the map is cut short, or has a line that is no box")
     return build_map(None, [""] * len(targets), targets)
 
 
-@lru_cache(maxsize=1 << 16)
-def _target(href: str, links: Links) -> str | None:
-    tag_file, dollar, page = href.rpartition("$")
-    return None if dollar and tag_file else links.resolve(page)
+@lru_cache(maxsize=4)
+def _targets(links: Links) -> Callable[[str], str | None]:
+    """From a box's link to its page. A build's maps repeat each link about a hundred times."""
+
+    @lru_cache(maxsize=1 << 16)
+    def target(href: str) -> str | None:
+        tag_file, dollar, page = href.rpartition("$")
+        return None if dollar and tag_file else links.resolve(page)
+
+    return target
 
 
 @lru_cache(maxsize=1 << 14)
