@@ -41,7 +41,7 @@ def test_breaks_come_first_each_with_its_release():
         2:12
     ] == [
         "Public headers removed or moved (1)",
-        "  include/old.h was removed (since 3)",
+        "  include/old.h was removed, with no known successor (since 3)",
         "    Old: no longer provided by include/all.h",
         "    include/all.h loses include/old.h",
         "",

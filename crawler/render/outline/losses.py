@@ -76,7 +76,8 @@ class Edit:
         if self.header and self.header.to:
             return Line.of("{} probably moved to {}", self.file, self.header.to)
         if self.header:
-            return Line.of("{} was removed", self.file)
+            rest = "" if any(self._fixes()) else ", with no known successor"
+            return Line.of(f"{{}} was removed{rest}", self.file)
         if self.dropped:
             verb = "may affect" if self.group == "doubts" else "affects"
             reach = f"{verb} {counted(len(self.losers), 'header')}"
@@ -92,12 +93,6 @@ class Edit:
     def _details(self) -> Iterator[Line]:
         if self.successor and self.successor.message:
             yield Line.of("its last release said: {}", self.successor.message)
-        if (
-            self.kind == "header_gone"
-            and not any(self._fixes())
-            and not (self.header and self.header.to)
-        ):
-            yield Line.of("no header on the site is known to take its place")
         aliases = {each.name: each.alias_of for each in self.names if each.alias_of}
         for name, target in sorted(aliases.items()):
             yield Line.of("in place of {}, write {}", name, target)
