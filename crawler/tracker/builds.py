@@ -40,7 +40,7 @@ class Builds:
         self._site = site
         self._linked = linked
         self.get = lru_cache(_IN_MEMORY)(self._read)
-        self.compare = lru_cache(1)(self._compare)
+        self._compared: dict[tuple[str, str], Comparison] = {}
         self._header_texts = lru_cache(2)(self._read_texts)
         self._public_paths: dict[str, dict[str, str]] = {}
         self.digests: dict[str, str] = {}
@@ -53,9 +53,14 @@ class Builds:
             self.keys[version] = self.by_digest[digest] = key
             self.digests[version] = digest
 
-    def _compare(self, old: str, new: str) -> Comparison:
-        before, after = self.get(old), self.get(new)
-        return Comparison(before.graph, after.graph, names=(before.names, after.names))
+    def compare(self, old: str, new: str) -> Comparison:
+        """The last pair is kept, since the explorer and the release's page both ask for it."""
+        if (old, new) not in self._compared:
+            self._compared.clear()  # A comparison is large, so two are never held at once.
+            before, after = self.get(old), self.get(new)
+            names = before.names, after.names
+            self._compared[old, new] = Comparison(before.graph, after.graph, names=names)
+        return self._compared[old, new]
 
     def diff(self, old: str, new: str) -> Diff:
         """What `crawl diff OLD NEW --code` gives, or without listings, `crawl diff OLD NEW`."""

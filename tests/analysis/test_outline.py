@@ -93,6 +93,12 @@ def test_a_header_that_left_with_its_whole_folder_is_no_certain_removal():
     assert len(compared({"include/a.h": ""}, old).under().files_added) == 3
 
 
+def test_a_name_of_a_folder_that_left_is_not_called_gone():
+    old = {"a.h": including("net/tcp.h"), "net/tcp.h": "struct Socket {};"}
+    (entry,) = breaking(old, {"a.h": ""})
+    assert entry[0].startswith("a.h no longer includes net/tcp.h") and "Socket" in entry[1]
+
+
 def test_a_file_of_a_flat_list_is_given_no_folder():
     paths = ["hub/include/a.h", "hub/include/b.h", "net/include/c.h"]
     old = graph_of({name: [] for name in ("a.h", "b.h", "c.h", "legacy.h")})

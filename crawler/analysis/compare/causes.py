@@ -109,7 +109,8 @@ class Causes:
         lost: LostPart = "definition" if needs_definition else "declaration"
         if had.declaration and had.declaration.forward:
             lost = "forward_declaration"
-        if self._after.anywhere(each.name, defined=needs_definition).declaration is None:
+        elsewhere = self._after.anywhere(each.name, defined=needs_definition).declaration
+        if each.kind == "removed" or (needs_definition and elsewhere is None):
             return _Edit(lost, "deleted", home, None)
         for effect, files in drops:
             if self._moves.get(home, home) in files:

@@ -20,6 +20,7 @@ _HOW_LOST: dict[LostPart, str] = {
     "definition": "only forward-declared",
     "forward_declaration": "no longer forward-declared",
 }
+_VERDICT_OF: dict[Group, str] = {"breaks": "breaks", "other": "breaks", "doubts": "cannot_tell"}
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Edit:
 
     @property
     def lost_names(self) -> list[str]:
-        """Those that put it in its group."""
+        """The names that decide its group: for `breaks`, the public ones that are surely lost."""
         group = self.group
         names = (
             each.name
@@ -84,7 +85,8 @@ class Edit:
             return Line.of(f"{{}} no longer includes {{}}, which {reach}", self.file, self.dropped)
         perhaps = "perhaps " * (self.group == "doubts")
         names = self.lost_names
-        parts = {each.lost for each in self.names if each.name in names}
+        named = set(names)
+        parts = {each.lost for each in self.names if each.name in named}
         lost = parts.pop() if len(parts) == 1 else "declaration"
         is_gone = self.kind == "deleted" and lost == "declaration"
         how = "gone from" if is_gone else f"{_HOW_LOST[lost]} by"
@@ -114,7 +116,7 @@ class Edit:
             yield from self.successor.includes
             return
         yield from (effect.fix for effect in self.effects or self.unsure_effects)
-        # A name that is only perhaps lost must not lend its fix to a certain loss that has none.
+        # Under a certain break, the fix for a merely possible loss would seem to mend the break.
         is_sure = self.group == "breaks"
         yield from (each.fix for each in self.names if each.verdict == "breaks" or not is_sure)
 
@@ -128,11 +130,8 @@ class Edit:
         return releases.pop() if len(releases) == 1 else None
 
 
-_VERDICT_OF: dict[Group, str] = {"breaks": "breaks", "other": "breaks", "doubts": "cannot_tell"}
-
-
 def edits_of(changes: Diff) -> list[Edit]:
-    """The edit that takes most comes first. What goes with a public header is that header's."""
+    """The edit that takes most comes first. A removed public header gathers all that it took."""
     successors = {each.header: each for each in changes.successors}
     gone: dict[str, Edit] = {}
     edits: dict[tuple[CauseKind, str, str | None], Edit] = {}

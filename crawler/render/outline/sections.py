@@ -14,7 +14,7 @@ from crawler.text import counted
 _HEADINGS: dict[str, tuple[Group, str, str]] = {
     "headers_gone": ("breaks", "public header", "removed or moved"),
     "names_lost": ("breaks", "public name", "gone"),
-    "names_moved": ("breaks", "public name", "now declared elsewhere"),
+    "names_moved": ("breaks", "public name", "to include from elsewhere"),
     "public_losses": ("breaks", "include", "dropped from public headers"),
     "headers_deprecated": ("breaks", "public header", "deprecated"),
     "public_headers_added": ("other", "public header", "added"),

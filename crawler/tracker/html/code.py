@@ -1,6 +1,6 @@
 """A release's changed code, arranged for its page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from crawler.analysis.compare.code import common_start
@@ -41,10 +41,13 @@ class ChangedHeader(NamedTuple):
         return sum(len(edit.new) for edit in self.edits)
 
 
-def changed_headers(code: Iterable[CodeDiff], *, additions: bool) -> Iterator[ChangedHeader]:
-    for header in code:
-        if edits := [_marked(edit) for edit in header.edits if additions != bool(edit.old)]:
-            yield ChangedHeader(header.file, edits)
+def changed_headers(code: Iterable[CodeDiff], *, additions: bool) -> list[ChangedHeader]:
+    """The header that loses most lines comes first."""
+    headers = (
+        ChangedHeader(each.file, [_marked(e) for e in each.edits if additions != bool(e.old)])
+        for each in code
+    )
+    return sorted((h for h in headers if h.edits), key=lambda h: (-h.removed, h.file))
 
 
 def _marked(edit: CodeEdit) -> MarkedEdit:
