@@ -116,6 +116,19 @@ def test_the_header_to_add_is_one_that_compiles_alone():
     assert (added.file, added.include) == ("main.cpp", "big.h")
 
 
+def test_an_addition_is_the_usual_header_and_none_is_needless():
+    more = {
+        "big.h": '#include "fwd.h"\n#include "point.h"\n#include <algorithm>',
+        "fwd.h": "struct Point;",
+        "point.h": '#include "fwd.h"\nstruct Point { int x; };',
+        "main.cpp": '#include "user.h"\nPoint a;\nPoint b = std::move(a);',
+    }
+    assert cut_of(user_of("", **more)).must_add == (
+        MustAdd("main.cpp", "<utility>", ("std::move",), certain=False),
+        MustAdd("main.cpp", "point.h", ("Point",)),
+    )
+
+
 def test_cutting_an_external_header():
     more = {"main.cpp": '#include "user.h"\nstd::vector<int> v;'}
     found = cut_of(user_of("", **more), "big.h", "<vector>")

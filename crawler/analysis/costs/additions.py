@@ -73,13 +73,22 @@ class Repair:
             lost = self._before[file] & ~self.reach[file]
             if need.holders & self.reach[file]:
                 self._credit_addition(file, need)
-            elif need.holders & lost:
+            elif need.holders & lost and not self._came_by_chance(need, lost):
                 best = self._best_header(need.holders & lost)
                 self._add(file, need, self._cut[1] if best is None else best)
             elif need.is_standard and lost & self._usage.standard:
                 # As when `std::string` came with <iostream>, which no implementation promises.
-                header = bracketed(standard_headers_of(need.name)[0])
-                self._added[file, header].append(need._replace(is_sure=False))
+                self._added[file, _usual_header(need)].append(need._replace(is_sure=False))
+
+    def _came_by_chance(self, need: Need, lost: int) -> bool:
+        """Whether a standard name loses only a header that is not its usual one.
+
+        <algorithm> has a `std::move` too, but hardly the one that the file means.
+        """
+        if not (need.is_standard and need.name.startswith("std::")):
+            return False
+        headers = self._index.names(members_of(need.holders & lost))
+        return _usual_header(need) not in headers and not need.holders & ~self._usage.standard
 
     def _mend_headers_that_relied_on_order(self) -> None:
         """Mends a header that uses `Point` and leaves `#include "point.h"` to its includers."""
@@ -130,3 +139,7 @@ class Repair:
         fitting = [node for node in behind if self._before[node] & holders]
         fitting.sort(key=lambda node: (self._before[node].bit_count(), not holders >> node & 1))
         return next(filter(self._usage.can_be_included, fitting), None)
+
+
+def _usual_header(need: Need) -> str:
+    return bracketed(standard_headers_of(need.name)[0])

@@ -62,13 +62,14 @@ class Needs:
             holders = bit_set(node for node in nodes if node is not None)
             yield Need(name, holders | self._holders(places), is_standard=True)
             return
-        # After `typedef struct tag tag;`, the name `tag` needs the alias.
-        aliases = [place for place in places if place[1].kind == "alias"]
-        yield Need(name, self._holders(aliases or places))
+        # The definition comes first, as its header makes one with a forward declaration needless.
         definitions = self._definitions(name, places) if defined else []
         classes = [place for place in definitions if place[1].kind == "class"]
         if found := classes or definitions:
             yield Need(found[0][1].name, self._holders(found))
+        # After `typedef struct tag tag;`, the name `tag` needs the alias.
+        aliases = [place for place in places if place[1].kind == "alias"]
+        yield Need(name, self._holders(aliases or places))
         for path, declaration in places:
             if declaration.kind in ("function", "macro"):  # It may be the overload that is called.
                 yield Need(name, 1 << self._index.number[path], is_sure=False)
