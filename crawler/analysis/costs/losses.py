@@ -37,7 +37,7 @@ class Losses:
         self._known: dict[Edge, SourceLosses] = {}
 
     def limits(self) -> Iterator[tuple[Edge, int, int]]:
-        """For each include that may save anything: the most sources and files that it can."""
+        """Each include that may save anything, with the sources and files that it could affect."""
         index, reaching, on_cycles = self._index, self._reaching, self._cycle_edges
         with_two_ways_in = [
             _in_two(reaching[way] for way in includers if (way, file) not in on_cycles)
@@ -55,7 +55,11 @@ class Losses:
                 yield edge, reaching[edge[0]], index.reach[edge[0]]
 
     def of(self, edge: Edge) -> SourceLosses:
-        """Along a chain each loss follows from the next, so a long one is walked only once."""
+        """What each source loses without `edge`.
+
+        In a chain `a.h -> b.h -> c.h`, cutting the first include loses `b.h` and what cutting the
+        second does. Such results are reused, so that a long chain is walked only once.
+        """
         stack = [edge]
         while stack:
             below = self._parts(stack[-1])
@@ -68,12 +72,15 @@ class Losses:
         return self._known[edge]
 
     def _shared(self, file: int) -> int:
-        """What a file reaches through two of its includes, leaving cycles aside."""
+        """The files that `file` reaches through two or more of its includes, cycles aside."""
         ways = (way for way in self._index.includes[file] if (file, way) not in self._cycle_edges)
         return _in_two(self._index.reach[way] for way in ways)
 
     def _parts(self, edge: Edge) -> list[Edge] | None:
-        """The included file's includes, if all that is lost below it hangs on just one each."""
+        """The includes of the included file whose losses add up to that of `edge`.
+
+        None if they do not add up: a lost file is reached through two of them, or by a cycle.
+        """
         index, included = self._index, edge[1]
         if included in self._on_cycles:
             return None
@@ -102,7 +109,7 @@ class Losses:
         )
 
     def _losers(self, edge: Edge, downwards: Sequence[int]) -> dict[int, int]:
-        """For files that the includer loses, the sources that lose them too."""
+        """For each file in `downwards`, which the includer loses, the sources that lose it too."""
         includers, reaching = self._index.includers, self._reaching
         kept = {file: reaching[file] & (1 << file) for file in downwards}
         is_settled = False
@@ -119,7 +126,7 @@ class Losses:
         return {file: reaching[edge[0]] & ~keepers for file, keepers in kept.items()}
 
     def _lost_by_includer(self, edge: Edge) -> int:
-        """No source loses more."""
+        """The files that the including file no longer reaches. No source can lose any other."""
         index, includer = self._index, edge[0]
         same_cycle, kept = [includer], 1 << includer
         for file in same_cycle:

@@ -19,7 +19,7 @@ _MOST_TREES = 16
 
 
 class Saving(NamedTuple):
-    """The files and lines that sources would no longer reach, and how many sources those are."""
+    """The files and lines that a cut saves, summed over the sources, and how many it affects."""
 
     files: int = 0
     lines: int = 0
@@ -69,7 +69,7 @@ def _upper_bounds(losses: Losses, sizes: Sizes) -> Mapping[Edge, Saving]:
 
 
 def _alike(index: Index, sources: Sequence[int]) -> list[list[int]]:
-    """Sources with the same includes, which nothing includes, have the same dominators."""
+    """Groups the sources that can share a dominator tree: same includes, and no includer."""
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for file in sources:
         groups[file if index.includers[file] else tuple(index.includes[file])].append(file)

@@ -20,7 +20,7 @@ class Sizes:
 
 
 def sources_of(index: Index, left_out: frozenset[int] = frozenset()) -> list[int]:
-    """What gets compiled. In a header-only library, the files that nothing includes stand in."""
+    """The files that get compiled; in a header-only library, those that nothing includes."""
     files = [file for file in range(len(index.paths)) if file not in left_out]
     compiled = [file for file in files if is_source_file(index.paths[file])]
     return compiled or [file for file in files if left_out.issuperset(index.includers[file])]

@@ -1,4 +1,4 @@
-"""A number for each file, kept so that sums over sets of files take no step for each file."""
+"""A number for each file, stored as bit sets so that a sum over many files needs no loop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -53,7 +53,7 @@ class _Arrow(NamedTuple):
 
 
 def _arrows(graph: Graph) -> Iterator[_Arrow]:
-    """An ambiguous include is a possible one of each file that it fits."""
+    """Every include as an arrow. An ambiguous one has a possible arrow to each file it fits."""
     for include in graph.includes:
         yield _Arrow(include.source, include.target, include.certainty, include.versions)
     for external in graph.named_externals:

@@ -20,7 +20,7 @@ from crawler.model.graph import Graph
 
 
 class Related(msgspec.Struct, frozen=True):
-    """The listed files related to those asked about, which are never among them."""
+    """The answer of `deps` or `rdeps`. The files asked about are never part of it."""
 
     file: str
     """The one file asked about, or the words that named several."""
@@ -90,6 +90,7 @@ def deps(
 
 
 def _could_add(index: Index, gap: Gap, found: Mapping[int, int], limit: int | None) -> bool:
+    """Whether an unproven include could add a file to what `deps` found within `limit` steps."""
     step = found[gap.source] + 1
     goes_on = step != limit
     match gap.doubt.kind:
@@ -184,7 +185,7 @@ def tree(
     depth: int | None,
     externals: bool = False,
 ) -> Iterator[TreeNode]:
-    """Each file is unfolded once, at the place nearest a root."""
+    """The lines of `--tree`. A file's branches are shown once, at its place nearest a root."""
     index = Index(graph)
     below = index.edges if externals else [*index.includes, *([] for _ in index.kinds)]
     roots = select(index, _words(file))
