@@ -10,7 +10,9 @@ function outlineView(outline, link) {
 
 function sectionCard({ code, title, group, count, entries }, link) {
   const isBreaking = group === "breaks";
-  const element = card(`${title} (${number(count)})`, null, pagedList("ul.rows", entries, (entry) => entryItem(entry, link, isBreaking), isBreaking ? 20 : 6));
+  // For a dropped header or include, the names at stake are in the details.
+  const showsDetails = isBreaking && !code.startsWith("names_");
+  const element = card(`${title} (${number(count)})`, null, pagedList("ul.rows", entries, (entry) => entryItem(entry, link, showsDetails), isBreaking ? 20 : 6));
   element.dataset.code = code;
   element.classList.toggle("breaking", isBreaking);
   element.classList.toggle("wide", isBreaking || entries.some(({ line }) => line.names.flat().length > 1));

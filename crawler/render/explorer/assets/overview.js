@@ -31,7 +31,7 @@ function introduction(model) {
 function totals(model) {
   const { proven, possible, unsettled, unread, measured, lines } = model.totals;
   const length = measured > 0 && `${counted(lines, "line")}${measured < model.fileCount ? ` in the ${number(measured)} whose text was read` : ""}`;
-  const open = unread > 0 ? `The external includes of ${counted(unread, "file")} were not read.` : "Unsettled: the documentation does not tell all that the file includes.";
+  const open = unread > 0 ? `The external includes of ${counted(unread, "file")} were not read.` : "A file is unsettled if the documentation does not tell all that it includes.";
   return h(
     "div.stats",
     null,

@@ -17,7 +17,7 @@ const arrow = (label = "includes") => h("span.arrow", { role: "img", "aria-label
 const breakable = (pieces) => joined(pieces, () => h("wbr"));
 
 // Only a word that may be wider than a phone's line can break, between its own words.
-const word = (text) => breakable(text.length > 30 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text]);
+const word = (text) => breakable(text.length > 31 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text]);
 const words = (name) => breakable(name.split(/(?<=\/|::)/).filter(Boolean).map(word));
 const code = (text) => h("code", null, prose(text));
 
