@@ -60,6 +60,11 @@ class _Edit(NamedTuple):
     dropped: str | None
 
 
+def prominence(header: str, is_public: bool) -> tuple[bool, int, int]:
+    """A sort key that puts `include/lib/a.h` before `plugin/include/b.h` and private headers."""
+    return not is_public, header.find("include/"), header.count("/")
+
+
 class Causes:
     """Explains the losses between two versions whose paths are aligned."""
 
@@ -79,9 +84,10 @@ class Causes:
         for effect in effects:
             for affected in effect.headers:
                 drops[affected.header].append((effect, affected.files))
+        public = self._before.public
         for each in breaks:
             by_edit: defaultdict[_Edit, list[str]] = defaultdict(list)
-            for header in sorted(each.headers, key=self._prominence):
+            for header in sorted(each.headers, key=lambda h: prominence(h, h in public)):
                 by_edit[self._edit(each, header, drops[header])].append(header)
             for edit, headers in by_edit.items():
                 yield NameCause(
@@ -96,9 +102,6 @@ class Causes:
                     fix=self._fix(each.name, edit, headers[0]) if each.public else None,
                     alias_of=self._alias_of(each.name),
                 )
-
-    def _prominence(self, header: str) -> tuple[bool, int]:
-        return header not in self._before.public, header.count("/")
 
     def _edit(
         self, each: NameBreak, header: str, drops: Iterable[tuple[Effect, tuple[str, ...]]]

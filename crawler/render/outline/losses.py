@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from crawler.analysis.compare.breaks import HeaderBreak
-from crawler.analysis.compare.causes import EditKind, LostPart, NameCause, Successor
+from crawler.analysis.compare.causes import EditKind, LostPart, NameCause, Successor, prominence
 from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.result import Change, Diff
 from crawler.render.outline.parts import Entry, Group, Line
@@ -204,7 +204,7 @@ def effect_lines(effects: Iterable[Effect], verb: str, *, sure: bool) -> Iterato
     """One line for the headers that lose, or gain, the same files. Public headers come first."""
     affected = (each for effect in effects for each in effect.headers)
     alike: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-    for each in sorted(affected, key=lambda each: (not each.public, each.header.count("/"))):
+    for each in sorted(affected, key=lambda each: prominence(each.header, each.public)):
         alike[each.files][each.header] = None
     for files, headers in alike.items():
         words = f"{verb}{'s' * (len(headers) == 1)}" if sure else f"may {verb}"

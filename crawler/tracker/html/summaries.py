@@ -87,7 +87,7 @@ def _breakage(section: Section) -> Breakage:
 def _brief_entry(entry: Entry, section: Section) -> Iterator[BriefLine]:
     yield _brief(0, entry.line)
     if section.code == "public_losses":  # Its own line does not say what is lost.
-        yield from (_brief(1, line) for line in entry.details[:2])
+        yield from (_brief(1, line) for line in entry.details[:1])
     yield from (BriefLine(2, "Fix: {}", [line]) for line in entry.fix[:_NAMES_SHOWN])
 
 

@@ -1,9 +1,10 @@
 """The Jinja environment: every value is escaped, and no control character gets through."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 import jinja2
 
@@ -61,11 +62,17 @@ def _environment() -> jinja2.Environment:
         label=version_label,
         number="{:,}".format,
         sentence=lambda words: f"{words[:1].upper()}{words[1:]}.",
+        short_at_start=_short_at_start,
         slug=addresses.version_slug,
         utc=lambda seconds, form: datetime.fromtimestamp(seconds, UTC).strftime(form),
         what_moved=what_moved,
     )
     return environment
+
+
+def _short_at_start(lines: Sequence[Line]) -> int:
+    """How many of the first few lines have no long list, such as "in place of A, write B"."""
+    return len(list(takewhile(lambda line: sum(map(len, line.names)) <= 4, lines[:4])))
 
 
 def _interleaved(line: Line | BriefLine) -> list[tuple[str, object]]:
