@@ -74,7 +74,7 @@ def listing_text(body: bytes) -> str:
 
 
 def _source(body: bytes, head: Document, lines: list[Line]) -> str:
-    if is_written_by_clang(body):
+    if is_written_by_clang(body, lines):
         text = _as_shown(with_continuations(lines))
     else:
         text = with_dropped_lines(lines, generator_of(head))

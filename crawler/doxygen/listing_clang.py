@@ -40,8 +40,11 @@ class _Kind(Enum):
     """It has nothing but keywords, literals, macro names and comments."""
 
 
-def is_written_by_clang(body: bytes) -> bool:
-    return bool(_LONE_HASH.search(body)) or _LINE_WITHOUT_ANCHOR in body
+def is_written_by_clang(body: bytes, lines: list[Line]) -> bool:
+    """It drops no lines, marks each `#` by itself, and gives no anchor to a token's later lines."""
+    if not lines or lines[-1].number != len(lines):
+        return False
+    return bool(_LONE_HASH.search(body)) or (_LINE_WITHOUT_ANCHOR in body and b'"l00001"' in body)
 
 
 def with_continuations(lines: list[Line]) -> list[Line]:
@@ -124,6 +127,7 @@ def _with_unmarked_lines(
     is_unfinished = bool(_UNFINISHED.search(directive[-20:]))
     if keyword not in ("define", "pragma", "error", "warning"):
         return run[0] if is_unfinished else last
+    # They are the macro's if it lacks a body or an operand, and no code goes on right below them.
     head = _MACRO_HEAD.fullmatch(directive)
     is_guard = head and first and codes[first - 1].split()[-1:] == [head[1]]
     following = codes[run[-1] + 1] if run[-1] + 1 < len(codes) else ""

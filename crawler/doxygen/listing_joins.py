@@ -5,6 +5,7 @@
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from crawler.doxygen.listing_markup import Line, Run
 FIRST_TO_HIDE_COMMENTS = (1, 13)
 """Earlier Doxygens skip a comment's text. Later ones colour it, and then hide what they wrote."""
 _FIRST_WITHOUT_EMPTY_SPANS = (1, 9, 8)
+_LONGEST_LOOK_BACK = 500
 _DIRECTIVE = re.compile(
     r"#\s*+(include(?:_next)?|import|(?:el)?if(?:n?def)?|else|endif|define|undef|pragma|error"
     r"|warning|line)\b"
@@ -95,7 +97,9 @@ class LineBeforeGap(NamedTuple):
         if is_joined or (is_joined is None and _PROSE_THEN_CODE.search(comment[-300:].rstrip())):
             raise self._unclear()
         cuts = {found.end() for found in _BACKSLASH.finditer(code, start, end)}
-        position = code.rfind("\n", 0, start) + 1
+        # Deep inside a long macro, each gap would have the whole of it read again.
+        earliest = 0 if code[end] == "\n" else max(start - _LONGEST_LOOK_BACK, 0)
+        position = code.rfind("\n", earliest, start) + 1 or end
         while directive := _DIRECTIVE.search(code, position, end):
             if code[position : directive.start()].strip(" \t\f\v\ufeff"):
                 cuts.add(directive.start())
@@ -163,5 +167,10 @@ def _may_end_in_code(body: str, parameters: set[str], code: str) -> bool:
     if not is_declaration or rest[0] == "do":
         return False
     # `#define BEGIN namespace lib {` is whole if the file's own braces match without it.
-    outside = _DIRECTIVE_LINE.sub("", code) if body.endswith("{") else "{"
-    return outside.count("{") != outside.count("}")
+    return not (body.endswith("{") and _has_matching_braces(code))
+
+
+@lru_cache(1)
+def _has_matching_braces(code: str) -> bool:
+    outside = _DIRECTIVE_LINE.sub("", code)
+    return outside.count("{") == outside.count("}")
