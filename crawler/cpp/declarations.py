@@ -18,7 +18,7 @@ from crawler.cpp.heads import CLASS_KEYS, OPERATOR, Head, head_of, is_attribute_
 from crawler.cpp.lexer import Piece, tokens_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.preprocess import Preprocessed, Preprocessor, defined_in, likeliest, state_of
-from crawler.cpp.statements import Cutter, Statement
+from crawler.cpp.statements import Statement, StatementCutter
 from crawler.cpp.syntax import Declared, parse_head
 from crawler.cpp.tokens import group_end, is_name, names_in
 from crawler.model.names import Declaration, FileNames, Kind, Unparsed, unqualified
@@ -134,7 +134,7 @@ class _StatementReader:
         self.pragmas: list[tuple[Piece, Branch]] = []
         """Each `_Pragma`, as the directive that it stands for."""
         self._is_included = bool(file.bit)
-        self.cutter = Cutter(file, library, self._read)
+        self.cutter = StatementCutter(file, library, self._read)
         self.unread = self.cutter.unread
         self.cutter.cut()
 

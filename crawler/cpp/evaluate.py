@@ -66,7 +66,7 @@ def evaluate(expression: str, meaning: Meaning) -> bool | None:
     tokens = " ".join(expanded).replace("> >", ">>").split()
     if len(tokens) > _MAX_TOKENS:
         return None
-    reader = _Reader(tokens, meaning)
+    reader = _ExpressionReader(tokens, meaning)
     try:
         value = reader.expression()
     except (IndexError, ValueError, ArithmeticError):
@@ -74,7 +74,7 @@ def evaluate(expression: str, meaning: Meaning) -> bool | None:
     return None if reader.tokens else _truth(value)
 
 
-class _Reader:
+class _ExpressionReader:
     """Reads a constant expression by precedence climbing."""
 
     def __init__(self, tokens: list[str], meaning: Meaning) -> None:

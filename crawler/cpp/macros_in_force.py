@@ -7,7 +7,7 @@ from crawler.cpp.heads import without_attributes
 from crawler.cpp.macros import Expander, Macro
 from crawler.cpp.preprocess import (
     MAX_RIVALS,
-    MacroDefinition,
+    DefinedMacro,
     Preprocessed,
     Preprocessor,
     likeliest,
@@ -28,7 +28,7 @@ class MacrosInForce:
         """Those that the file itself has defined so far, less its include guards."""
         self.looked_up: set[str] = set()
         self._file, self._library = file, library
-        self._definitions: dict[str, list[MacroDefinition]] = {}
+        self._definitions: dict[str, list[DefinedMacro]] = {}
         self._chosen: dict[str, Macro | None] = {}
         self._rivals: dict[str, list[Macro]] = {}
         self._turn = self._turns = 0
@@ -51,7 +51,7 @@ class MacrosInForce:
             self._set(name, found, [each.macro for each in found])
         return bool(self._rivals[name])
 
-    def define(self, new: MacroDefinition) -> None:
+    def define(self, new: DefinedMacro) -> None:
         name = new.macro.name
         if name not in self._file.guards:
             self.own.add(name)
@@ -80,7 +80,7 @@ class MacrosInForce:
             self._turn += 1
         return usual, others
 
-    def _set(self, name: str, found: list[MacroDefinition], rivals: list[Macro]) -> None:
+    def _set(self, name: str, found: list[DefinedMacro], rivals: list[Macro]) -> None:
         self._definitions[name], self._rivals[name] = (
             found,
             list({_gist(m): m for m in rivals}.values()),

@@ -30,7 +30,7 @@ _SET_BY_THE_PLATFORM = re.compile(
 _SET_BY_ITS_OWN_BUILD = re.compile(r"HAVE_\w*CONFIG_H|\w+_(?:BUILD|COMPILATION)|_*BUILDING_\w+")
 
 
-class MacroDefinition(NamedTuple):
+class DefinedMacro(NamedTuple):
     """A macro, and where it is defined."""
 
     macro: Macro
@@ -51,9 +51,9 @@ class Preprocessed:
     """What stands for it in a `reach`."""
     steps: list[tuple[Piece, Branch]] = field(default_factory=list)
     """Each piece with its branch. An `#if` or `#else` has the branch that it opens."""
-    macros: dict[str, list[MacroDefinition]] = field(default_factory=dict)
+    macros: dict[str, list[DefinedMacro]] = field(default_factory=dict)
     """Those still defined at its end."""
-    maybe_kept: list[MacroDefinition] = field(default_factory=list)
+    maybe_kept: list[DefinedMacro] = field(default_factory=list)
     """Those that it undefines by default, but not under every option."""
     undefines: set[str] = field(default_factory=set)
     guards: set[str] = field(default_factory=set)
@@ -90,26 +90,26 @@ class Preprocessed:
         return self._is_unbalanced or bool(macros and not macros.isdisjoint(self.words))
 
 
-def likeliest(definitions: list[MacroDefinition]) -> MacroDefinition:
+def likeliest(definitions: list[DefinedMacro]) -> DefinedMacro:
     """The definition that is most likely in force.
 
     Of equally likely ones it is the last, since an `#else` has the portable form. One that drops
     its arguments, such as `#define CHECK(x)`, would hide what they declare, and comes after those.
     """
 
-    def rank(found: MacroDefinition) -> tuple[int, bool]:
+    def rank(found: DefinedMacro) -> tuple[int, bool]:
         is_dropping = found.macro.parameters is not None and not found.macro.body
         return found.branch.rank, is_dropping and not found.branch.taken
 
     return min(reversed(definitions), key=rank)
 
 
-def defined_in(definitions: list[MacroDefinition]) -> Branch:
+def defined_in(definitions: list[DefinedMacro]) -> Branch:
     """The branch throughout which a macro is defined."""
     return widest((found.branch for found in definitions), definitions[0].macro.name)
 
 
-def state_of(definitions: list[MacroDefinition]) -> Macro | State:
+def state_of(definitions: list[DefinedMacro]) -> Macro | State:
     """What an `#if` can know of a macro with these definitions."""
     if len(definitions) > MAX_RIVALS:
         return State.UNKNOWN
@@ -188,20 +188,20 @@ class Preprocessor:
         """Whether `name` is a `LIB_HAVE_X`, and `file` reaches a header that sets other such."""
         return bool(self._configs.get(_feature_family(name), 0) & file.reach)
 
-    def inherited(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
+    def inherited(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
         """A macro's definitions in the files that `file` reaches."""
         return self._definitions(name, file.reach & ~file.bit) if name in self.definers else []
 
-    def elsewhere(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
+    def elsewhere(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
         """A macro's definitions in any other header, which a user may have included first."""
         return self._definitions(name, ~file.bit)
 
-    def in_includers(self, name: str, file: Preprocessed) -> list[MacroDefinition]:
+    def in_includers(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
         """A macro's definitions in the headers that reach `file`."""
         includers = (other for other in self._defining(name, ~file.bit) if other.reach & file.bit)
         return [found for other in includers for found in other.macros[name]][:MAX_RIVALS]
 
-    def _definitions(self, name: str, bits: int) -> list[MacroDefinition]:
+    def _definitions(self, name: str, bits: int) -> list[DefinedMacro]:
         found = (each for file in self._defining(name, bits) for each in file.macros[name])
         return list(islice(found, MAX_RIVALS + 1))
 
@@ -264,7 +264,7 @@ class _DirectiveWalk:
         guards = include_guards(found, file.text)
         for piece, branch in with_branches(found, guards, self._evaluate):
             if piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
-                definition = MacroDefinition(macro, piece.line, branch)
+                definition = DefinedMacro(macro, piece.line, branch)
                 file.macros.setdefault(macro.name, []).append(definition)
             elif piece.keyword == "#undef":
                 self._undefine(piece.text, branch)

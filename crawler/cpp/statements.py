@@ -15,7 +15,7 @@ from crawler.cpp.heads import CLASS_KEYS, goes_on_after_body, opens_plain_enum, 
 from crawler.cpp.lexer import Piece, cut_at_braces, tokens_of, words_of
 from crawler.cpp.macros import Macro
 from crawler.cpp.macros_in_force import MacrosInForce
-from crawler.cpp.preprocess import MacroDefinition, Preprocessed, Preprocessor, structural_macros
+from crawler.cpp.preprocess import DefinedMacro, Preprocessed, Preprocessor, structural_macros
 from crawler.cpp.tokens import is_name, looks_like_macro
 from crawler.cpp.unread import ANY_NAME, UnreadText
 from crawler.model.known_headers import is_platform_header
@@ -78,7 +78,7 @@ class _CutState:
         return other
 
 
-class Cutter:
+class StatementCutter:
     """One pass over the code of a file. `emit` gets each statement as soon as it ends."""
 
     def __init__(
@@ -129,7 +129,7 @@ class Cutter:
             if not piece.keyword:
                 self._read_code(piece, at_line)
             elif piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
-                self.macros.define(MacroDefinition(macro, piece.line, branch))
+                self.macros.define(DefinedMacro(macro, piece.line, branch))
             elif piece.keyword == "#undef":
                 self.macros.undefine(piece.text, branch)
             elif piece.keyword in ("#include", "#include_next", "#import"):
