@@ -170,6 +170,17 @@ def test_a_file_whose_own_header_is_not_found_is_not_skipped(oar, found):
     assert found() == {("a.cpp", 1): "cannot_tell"}
 
 
+def test_an_include_that_climbs_into_the_library_gets_the_new_header(oar, found):
+    oar.project({"a.cpp": program("member").replace("<oar/", "<../include/oar/")})
+    assert found() == {("a.cpp", 2): "breaks"}
+
+
+def test_a_bare_include_does_not_find_a_header_that_moved(oar, found):
+    code = "#include <moved.h>\n#include <knot.h>\n"
+    oar.project({"a.cpp": code}, f"-I{oar.include()}/oar", installed=None)
+    assert found() == {("a.cpp", 1): "breaks"}
+
+
 def test_the_library_need_not_be_installed(oar, found):
     oar.project({"a.cpp": program("member"), "b.cpp": program("default")}, installed=None)
     assert found() == {("a.cpp", 2): "breaks"}

@@ -38,7 +38,7 @@ class Explainer:
             for place in sorted(before.keys() & after.keys())
             for hunk in self._hunks(place, before[place], after[place])
         ]
-        places = (each for each in (*error.trail, *error.notes) if each.file in after)
+        places = (each for each in (*error.trail[:1], *error.notes) if each.file in after)
         named = {(each.file, _line_in(after[each.file], each)) for each in places}
         name = error.subject.rpartition("::")[2]
         mentioned = {*WORD.findall(" ".join(QUOTED.findall(f"{error.message} {error.remarks}")))}

@@ -40,7 +40,9 @@ class ErrorReporter:
             control.is_cut_short or any(map(control.lies_in_library, control.errors))
         )
         for error in self._causes(new) if is_comparable else ():
-            if self._blame(error, new) not in before and error.message not in before.values():
+            if doubt and new.lies_in_library(error) and error.trail:
+                yield self.finding(*self._blame(error, new), "cannot_tell", doubt)
+            elif self._blame(error, new) not in before and error.message not in before.values():
                 yield self._new_error(error, new, control, new.doubt(error, control) or doubt)
         if before:
             place, message = next(iter(before.items()))

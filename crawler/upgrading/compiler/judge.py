@@ -9,6 +9,7 @@ from pathlib import Path
 from crawler.model.findings import Finding
 from crawler.store.compilations import Compilations
 from crawler.store.location import cache_folder
+from crawler.text import some_of
 from crawler.upgrading.compiler.attempt import Attempt
 from crawler.upgrading.compiler.build import Build, TranslationUnit
 from crawler.upgrading.compiler.findings import ErrorReporter, one_a_place
@@ -190,10 +191,13 @@ class Judge:
         lacking = sorted({*attempt.stand_ins.values(), *attempt.empty.values()})
         if any("doxycrawl refused" in error.message for error in attempt.errors):
             return "a header includes something by a macro, or from outside the library"
+        if attempt.overlay.version and any(self._leaked(attempt)):
+            return "headers of the installed release were read too"
         if not (lacking and any(map(attempt.lies_in_library, attempt.errors))):
             return None
         standard = "-std=gnu2x" if attempt.overlay.unit.file.suffix == ".c" else "-std=gnu++2a"
         newer = await self._runner.run(attempt.overlay, [standard])
         if any(map(attempt.lies_in_library, newer.errors)):
-            return f"the library's headers fail without {lacking[0]}, which the site lacks"
+            names = some_of(sorted(attempt.empty.values()) or lacking)
+            return f"the library's headers do not compile without what the site lacks: {names}"
         return None

@@ -173,14 +173,23 @@ class Library:
         path = self._fitting(name, self.releases[version])
         if path is None or "/" in _shared_tail(path, name):
             return path
-        # A bare `a.h` also fits `detail/a.h`, where the include no longer finds it.
         folder = posixpath.dirname(path)
         for other in self.releases.values():
-            above = posixpath.dirname(self._fitting(name, other) or path)
-            is_above = above != folder and folder.startswith(f"{above}/".lstrip("/"))
-            if is_above and above in self.releases[version].folders:
+            usual = posixpath.dirname(self._fitting(name, other) or path)
+            if usual in self.releases[version].folders and self._is_out_of_reach(folder, usual):
                 return None
         return path
+
+    def _is_out_of_reach(self, folder: str, usual: str) -> bool:
+        """Whether `#include <a.h>` no longer finds a header that left its usual folder.
+
+        It still fits `detail/a.h` and `include/lib/a.h`, but those are spelled with their folder.
+        """
+        is_below = folder.startswith(f"{usual}/".lstrip("/"))
+        if folder == usual or not (is_below or "/include/" in f"/{folder}"):
+            return False
+        searched = {each for unit in self._build.units for each in unit.include_path.folders}
+        return not any(each.as_posix().endswith(f"/{folder}") for each in searched)
 
     def _fitting(self, name: str, release: RebuiltRelease) -> str | None:
         tails = [

@@ -138,8 +138,8 @@ class Overlay:
                 self.may_reach_more |= is_own
             return
         searched = self.unit.include_path.find(include.spelled, include.is_quoted)
-        if found and found != searched:
-            # A copy beside the user's file is found ahead of every include folder.
+        if found and (found != searched or not stays_inside(include.spelled)):
+            # No include folder of ours can go ahead of a copy beside the file, or of `../a.h`.
             place = self._provide(name, found, at=None)
             self._rewritten[found] = forwarder(place_in_project(found), place)
         else:

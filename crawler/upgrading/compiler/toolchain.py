@@ -78,6 +78,7 @@ class IncludePath:
         self.plain = tuple(each for each in searched if each not in (*system, *default))
         self._system = tuple(each for each in system if each not in default)
         self._default = default
+        self.folders = frozenset([*quoted, *searched, *system, *default])
         self.find = cache(self._find)
         self.is_system = cache(self._is_system)
 
@@ -95,8 +96,7 @@ class IncludePath:
         return file.relative_to(self._folder_of(file) or file.parent).as_posix()
 
     def _folder_of(self, file: Path) -> Path | None:
-        folders = {*self.quoted, *self.plain, *self._system, *self._default}
-        return next((parent for parent in file.parents if parent in folders), None)
+        return next((parent for parent in file.parents if parent in self.folders), None)
 
 
 def file_under(folder: Path, spelled: str) -> Path | None:
