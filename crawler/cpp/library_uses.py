@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from crawler.cpp.lexer import without_comments_and_literals
 from crawler.cpp.lookup import Lookup, outward
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
-from crawler.cpp.references.outline import Outline
+from crawler.cpp.references.outline import MAX_DEPTH, Outline
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.uses import Code, words_of
 from crawler.model.names import UNNAMED, FileNames, Names, unqualified
@@ -137,6 +137,8 @@ class LibraryUses:
     def _resolved(self, written: str, prefixes: tuple[str, ...]) -> set[str]:
         """The names that a spelling may mean. For `Class::member`, that is the class."""
         parts = written.removeprefix("::").split("::")
+        if len(parts) > MAX_DEPTH:
+            return set()
         known = [self._by_word[part] for part in parts if part in self._by_word]
         candidates = [written[2:]] if written[:2] == "::" else [p + written for p in prefixes]
         direct = {*candidates, *(each.rpartition("::")[0] for each in candidates)}

@@ -217,8 +217,10 @@ class Code:
             usage.uses.append(use._replace(usings=self._usings_at(each.position)))
         usage.uses = [
             use._replace(is_parsed=False) if _is_among(use.name, usage.doubtful) else use
-            for use in (*sorted(usage.uses, key=lambda use: use.line), *in_macros)
+            for use in (*usage.uses, *in_macros)
         ]
+        # One finding stands for a line, so the surest use goes first.
+        usage.uses.sort(key=lambda use: (use.line, not use.is_parsed))
         return usage
 
     def _in_macros(self, usage: Usage, words: Set[str] | None, callees: Callees) -> Iterator[Use]:

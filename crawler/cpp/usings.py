@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from crawler.cpp.lookup import outward
 
-MAX_MEANINGS = 128
+MAX_MEANINGS = 80
 """No more are sought for one name, or many directives would cost quadratic time."""
+_MAX_STEPS = MAX_MEANINGS + 16  # A step through an alias adds no meaning.
 _MAX_TARGETS = 32
 _LONGEST_NAME = 1000
 _NEARBY = 6
@@ -77,11 +78,11 @@ def meanings(
     pending = [(prefix, name.removeprefix("::")) for prefix in prefixes]
     seen, found = set(pending), dict[str, None]()
     for namespace, rest in pending:
-        is_alias, room = False, 2 * MAX_MEANINGS - len(seen)
+        is_alias, room = False, _MAX_STEPS - len(seen)
         for line, tail in islice(_bearing_on(namespace, rest, usings), max(room, 0)):
             is_alias |= line.is_alias and not line.is_conditional
             for target in () if surely and line.is_conditional else line.targets:
-                if (step := (f"{target}::", tail)) not in seen and len(seen) < 2 * MAX_MEANINGS:
+                if (step := (f"{target}::", tail)) not in seen and len(seen) < _MAX_STEPS:
                     seen.add(step)
                     pending.append(step)
         if not is_alias:

@@ -1,15 +1,20 @@
-"""`crawl upgrade` on a generated application of fmt, against compiling it."""
+"""`crawl upgrade` on a generated application of fmt, against compiling it; and its growth."""
 
+import asyncio
 import json
 import random
+import time
+import tracemalloc
 
+from crawler.upgrading.job import upgrade
 from tests.benchmarks.measure import CRAWL, Case, compare
 from tests.support.doxygen import write_files
 from tests.support.judge import document
 from tests.support.needs import library
+from tests.support.program_shapes import RELEASES, SHAPES, program
 
 OLD, NEW = "10.2.1", "11.0.2"
-LINES, SAMPLE = 300, 5
+LINES, SAMPLE, ITEMS = 300, 5, 300
 _FUNCTION = """// Sums the levels of series {n}, and words the result.
 std::string Describe{n}(const std::vector<int>& levels, const Station{header}& station) {{
   std::size_t count = levels.size();
@@ -57,8 +62,41 @@ def application(folder, count):
     return (count - headers) // 10
 
 
+def growth(home):
+    """The limit is fifteen times the time and the memory."""
+    for version, files in RELEASES.items():
+        document(write_files(home / version, files), home / "site" / version)
+
+    def seconds(shape, n):
+        (home / "main.cpp").write_text(program(shape, n))
+        start = time.process_time()
+        where = {"base_url": home / "site", "cache_dir": home / "cache"}
+        assert asyncio.run(upgrade("1", "2", home / "main.cpp", **where)).findings
+        return time.process_time() - start
+
+    def megabytes(shape, n):
+        tracemalloc.start()
+        seconds(shape, n)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak / 1e6
+
+    seconds("nested blocks", 1)  # It fills the cache.
+    print(f"\n{f'A program of {ITEMS:,} and {10 * ITEMS:,} items':<40}{'CPU s':>22}{'MB':>22}")
+    for shape in SHAPES:
+        rows = (
+            [measure(shape, n) for n in (ITEMS, 10 * ITEMS)] for measure in (seconds, megabytes)
+        )
+        cells = (f"{small:>8.2f}{large:>7.2f}{large / small:>6.1f}x" for small, large in rows)
+        print(f"  {shape:<38}" + "".join(cells), flush=True)
+
+
 def run(scratch, runs):
-    home = scratch / "upgrade"
+    many_files(scratch / "upgrade", runs)
+    growth(scratch / "growth")
+
+
+def many_files(home, runs):
     for version in (OLD, NEW):
         document(library("fmt", version), home / "site" / version)
     flags = ["--base-url", home / "site", "--cache-dir", home / "cache", "--json"]

@@ -173,6 +173,8 @@ template <class T> struct Box {}; Box<Reader> box;
 #define NEXT (lib::level + 1)@int n = NEXT;
 #if 1@int f(int) {@#else@int f(long) {@#endif@return 0; } int n = level;
 int n = LIB_LIMIT;
+#define OK(a) ((a) && (scale(a)))@int n = OK(1);
+#define FIELDS int a;@struct A { FIELDS const Reader* r; }; Reader reader;
 LIB_DECLARE(a);
 lib::Shape shape;
 int f(const lib::Shape& s) { return s.n; }

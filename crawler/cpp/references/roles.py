@@ -55,6 +55,8 @@ _TEST_NAME = re.compile(
     r"\b((?:TYPED_)?TEST(?:_[FP])?|BOOST_AUTO_TEST_\w+)\s*\((?:\s*\w+\s*,)?\s*$"
 )
 """In `TEST(Reader, Empty)` the words only name a test."""
+_OPERATOR = re.compile(r"\s*+(?:[*&]|->|\.\w)")
+"""No name that is being declared stands before one of these."""
 _FIRST_WORD = re.compile(r"\w|$")
 _INTRODUCED = re.compile(r"\b(?:using|namespace)\s+(?:typename\s+)?$")
 
@@ -155,7 +157,8 @@ class _Reader(Tree):
                     is_type=is_tag or goes_on or not is_plain,
                     requirement=DEFINITION if goes_on else requirement_of(leaf.name, self),
                 )
-        if mention.name in self._callees.library_macros:
+        is_operand = _OPERATOR.match(self.original, at + len(mention.name))
+        if is_operand or mention.name in self._callees.library_macros:
             return mention
         if not is_plain and not _INTRODUCED.search(self.text, max(at - 80, 0), at):
             return mention
@@ -275,7 +278,8 @@ def _is_like_a_declarator(step: Step) -> bool:
         left, operator = parent.node.children[:2]
         # `a * b` and `a < b > c` are declarations if `a` is a type or a template.
         is_angle = operator.type in (">", ">>") and left.type == "binary_expression"
-        return is_angle or operator.type in ("*", "&", "&&")
+        is_name = left.type.endswith(("identifier", "template_function"))
+        return is_angle or (is_name and operator.type in ("*", "&", "&&"))
     return f"{parent.type}:{step.field}" in _LIKE_A_DECLARATOR
 
 

@@ -33,7 +33,7 @@ _KEYWORD = r"""(?:class|struct(?!\s++\w++\s++\w)|template|typedef|using|static|i
     |private|if|for|while|switch|return)\b"""
 _UNKNOWN_TO_THE_GRAMMAR = re.compile(
     rf"""(?:^|(?<=[;{{}}]))\s*+(?:
-        ({_MACROS})(?={_KEYWORD}|}})                                    # Q_OBJECT public:
+        ({_MACROS})(?={_KEYWORD}|}}|\w*TEST\w*\({_ARGUMENTS}\)\s*+{{)   # Q_OBJECT public:
         | {_CAPITALS}\s*+\(({_ARGUMENTS})\)\s*+{{)                      # TEST_CASE("a") {{
     | \b(?:class|struct|union|enum)\s++({_MACROS})(?=(?!final\b)\w++\s*+(?:final\s*+)?(?:{{|:[^:]))
     | (=\s*+{{\s*+}})(?=\s*+[,)])                                       # void f(T a = {{}})
