@@ -15,6 +15,7 @@ from tests.support.needs import program
 
 _NAMES = """#define LIB_LIMIT 5
 #define LIB_DECLARE(name) int name
+#define rewind_all lib_rewind_all
 #ifdef __cplusplus
 namespace lib {
 struct Reader { int n; };
@@ -133,6 +134,8 @@ int twice = level * 2; <> int f(int level) {@#include "own.h"@return twice; }
 void f(lib::Shape); lib::Shape g(); extern lib::Shape s; lib::Shape* h(lib::Shape& a) { return &a; }
 struct B { int n; }; int f(lib::Shape* s, B* b) { { B* s = b; return s->n; } }
 int f(lib::Shape* s) {@#ifdef DEBUG@return s->n;@#endif@return 0; }
+namespace my { int rewind_all(); } int n = my::rewind_all();
+#define T(a) a@namespace my { T(int) rewind_all(); } int n = my::rewind_all();
 int f(depth) int depth; { return depth; } //C
 int f(depth) { return depth; } //C
 int f(int new, int class) { int this = new, depth = class; return this + depth; } //C

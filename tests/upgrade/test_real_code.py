@@ -32,8 +32,7 @@ def test_the_enumerators_and_classes_of_openexr_are_its_own(tmp_path):
     ("folders", "main", "patterns", "form"),
     [
         (_EXR, "main.cpp", ["Imf[A-Z]*.h", "Imath[A-FH-Z]*.h"], "class"),
-        ([("fmt", "11.0.2", "")], "main.cpp", ["fmt/*.h"], "class"),
-        ([("fmt", "10.2.1", "")], "main.cpp", ["fmt/[fr]*.h"], "macro"),
+        ([("fmt", "11.0.2", "")], "main.cpp", ["fmt/*.h"], "macro"),
         ([("libxml2", "2.13.9", "libxml2")], "main.c", ["libxml/*.h"], "variable"),
         ([("gsl", "2.7", "")], "main.c", ["gsl/gsl_[m-v]*.h"], "class"),
     ],

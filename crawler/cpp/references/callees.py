@@ -54,7 +54,7 @@ class Callees:
         self._own: dict[str, list[Macro]] = {}
         for macro in own_macros:
             self._own.setdefault(macro.name, []).append(macro)
-        self.library_macros = library_macros or {}
+        self._library_macros = library_macros or {}
         self._library_functions = library_functions
         self._misuses: dict[str, bool] = {}
         self._specifiers: dict[str, str | None] = {}
@@ -64,10 +64,15 @@ class Callees:
         self._depth = 0
 
     def is_macro(self, word: str) -> bool:
-        return word in self._own or word in self.library_macros
+        return word in self._own or word in self._library_macros
+
+    def is_constant(self, word: str) -> bool:
+        """No code declares `MAX` after the library's `#define MAX 5`. A mere renaming allows it."""
+        macro = self._library_macros.get(word)
+        return macro is not None and macro.parameters is None and not macro.body.isidentifier()
 
     def _macros(self, word: str) -> list[Macro]:
-        return self._own.get(word) or [self.library_macros[word]]
+        return self._own.get(word) or [self._library_macros[word]]
 
     def undecorated(self, text: str) -> str:
         """Blanks the macros that stand for attributes or specifiers, as in `API int f() PURE;`."""
@@ -135,7 +140,7 @@ class Callees:
         code = f"{_HEAD}{body};}}"
         found = mentions(code, Outline(code), words, self._deeper(parameters_of(macro)))
         bare = _BARE_WORD.match(code, BODY_START)
-        at = bare.start(1) if bare and bare[1] not in self.library_macros else None
+        at = bare.start(1) if bare and not self.is_constant(bare[1]) else None
         return [
             each._replace(role="unexplained") if each.position == at else each
             for each in found

@@ -158,7 +158,7 @@ class _Reader(Tree):
                     requirement=DEFINITION if goes_on else requirement_of(leaf.name, self),
                 )
         is_operand = _OPERATOR.match(self.original, at + len(mention.name))
-        if is_operand or mention.name in self._callees.library_macros:
+        if is_operand or self._callees.is_constant(mention.name):
             return mention
         if not is_plain and not _INTRODUCED.search(self.text, max(at - 80, 0), at):
             return mention
@@ -227,7 +227,7 @@ class _Reader(Tree):
         """Only lookup tells the call `f(a);` from the declaration `T (a);`."""
         first = _FIRST_WORD.search(self.text, leaf.statement)
         is_first = first is not None and first.start() == leaf.node.start_byte
-        is_clear = is_first or mention.name in self._callees.library_macros
+        is_clear = is_first or self._callees.is_constant(mention.name)
         return bool(self._calls[leaf].macro) or not is_clear
 
     def _enter(self, parent: Step, node: "Node", index: int) -> Step:

@@ -147,8 +147,12 @@ class UserNames:
             yield Doubt("macro_argument", "", use.argument_of)
         spellings = (*prefixes(use.name.removeprefix("::")), f"{unqualified(candidate)}::")
         may_be_own = any(self._doubtful.get(name, 0) & visible.maybe for name in spellings)
+        # `#define open lib_open` renames the user's own `open` too, in any namespace or class.
+        if (word := unqualified(candidate)) in self._old.macros:
+            owners = self._doubtful.get(word, 0) | self._members.get(word, 0)
+            may_be_own |= bool(owners & visible.maybe)
         others = {name for each in self.candidates(site, visible) for name in prefixes(each)}
-        namesakes = [n for n in others - {candidate} if unqualified(n) == unqualified(candidate)]
+        namesakes = [n for n in others - {candidate} if unqualified(n) == word]
         may_be_own |= self.forward_declares(namesakes, visible)
         may_be_own |= "::" not in use.name and bool(self._with_enums & visible.maybe)
         if may_be_own or not use.is_parsed or site.file in self._fragments:
