@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 from crawler.upgrading.library.fetch import open_releases
-from tests.benchmarks.listings import Prose
 from tests.benchmarks.measure import CRAWL, Case, compare
 from tests.benchmarks.server import DELAY
 from tests.benchmarks.sites import library
@@ -23,11 +22,15 @@ _CORE = [f"include/core/core{n}.h" for n in range(32)]
 
 def generated(folder):
     """Two releases of 1,580 files, whose main header reaches 33."""
-    prose, includes = Prose(), library(1600) | {"include/core/all.h": _CORE}
-    files = {"files.html": model.file_list(sorted(includes), listings=True)}
-    for path, targets in includes.items():
-        spelled = [each.removeprefix("include/") for each in targets if each in includes]
-        files[f"{model.stem(path)}_source.html"] = prose.listing(path, spelled)
+    texts = {}
+    for number, (path, targets) in enumerate(
+        (library(1600) | {"include/core/all.h": _CORE}).items()
+    ):
+        spelled = (each.removeprefix("include/") for each in targets if "/" in each)
+        lines = ["#pragma once", *(f"#include <{each}>" for each in spelled)]
+        lines += [f"int call{number}_{n}(int value);" for n in range(200 if path in _CORE else 1)]
+        texts[path] = "\n".join(lines)
+    files = model.listings_site(texts)
     for version in ("1.0", "2.0"):
         write_files(folder / version, files)
     return folder, "1.0", "2.0", "core/all.h"
