@@ -9,7 +9,7 @@ from crawler.cpp.lexer import directives_in
 from crawler.upgrading.compiler.diagnostics import CompileError, Location
 from crawler.upgrading.compiler.overlay import GONE, Overlay
 from crawler.upgrading.compiler.run import Compilation
-from crawler.upgrading.compiler.source import WORD, Source, declared_by
+from crawler.upgrading.compiler.source import WORD, Source, declares_name
 
 # A class is closed once it is defined, so no other file could have given it these members.
 _ABOUT_MEMBERS = re.compile(
@@ -98,7 +98,7 @@ class Attempt:
         homes = [
             place
             for place, source in (control.rebuilt or self.overlay.installed).items()
-            if name in source.text and any(name in declared_by(line) for line in source.code)
+            if name in source.text and any(declares_name(line, name) for line in source.code)
         ]
         return bool(homes) and all(it in self.rebuilt and _stem(it) not in stems for it in homes)
 

@@ -9,7 +9,7 @@ from crawler.cpp.code_lines import CodeLine
 from crawler.model.findings import CodeChange
 from crawler.upgrading.compiler.attempt import Attempt
 from crawler.upgrading.compiler.diagnostics import QUOTED, CompileError, Location
-from crawler.upgrading.compiler.source import WORD, Source, declared_by
+from crawler.upgrading.compiler.source import WORD, Source, declares_name
 
 _MOST_LINES = 3
 _LONGEST_LINE = 200
@@ -24,13 +24,23 @@ class _Hunk(NamedTuple):
 
 
 class Explainer:
-    """Compares each pair of texts once."""
+    """Compares each pair of texts once, and explains each error once."""
 
     def __init__(self) -> None:
         self._hunks = cache(lambda *texts: list(_hunks(*texts)))
+        self._changes: dict[object, CodeChange | None] = {}
 
     def change_for(self, error: CompileError, old: Attempt, new: Attempt) -> CodeChange | None:
         """The change to the name that an error is about, or at a line that the compiler names."""
+        places = [each for each in (*error.trail[:1], *error.notes) if each.file in new.rebuilt]
+        key = old.overlay.version, new.overlay.version, error.message, error.remarks, *places
+        if key not in self._changes:
+            self._changes[key] = self._find(error, places, old, new)
+        return self._changes[key]
+
+    def _find(
+        self, error: CompileError, places: Sequence[Location], old: Attempt, new: Attempt
+    ) -> CodeChange | None:
         after = new.rebuilt
         before = old.rebuilt or new.overlay.installed
         hunks = [
@@ -38,7 +48,6 @@ class Explainer:
             for place in sorted(before.keys() & after.keys())
             for hunk in self._hunks(place, before[place], after[place])
         ]
-        places = (each for each in (*error.trail[:1], *error.notes) if each.file in after)
         named = {(each.file, _line_in(after[each.file], each)) for each in places}
         name = error.subject.rpartition("::")[2]
         mentioned = {*WORD.findall(" ".join(QUOTED.findall(f"{error.message} {error.remarks}")))}
@@ -47,7 +56,7 @@ class Explainer:
             line.block.name
             for source in before.values()
             for line in (source.code if name in source.text else ())
-            if line.block and line.block.keyword == "enum" and name in declared_by(line)
+            if line.block and line.block.keyword == "enum" and declares_name(line, name)
         } - {""}
 
         def is_named(hunk: _Hunk, line: CodeLine) -> bool:
@@ -55,7 +64,7 @@ class Explainer:
             return any(line.line <= number <= line.last_line for number in lines)
 
         def declares(line: CodeLine) -> bool:
-            return name in declared_by(line) or bool(line.opens and line.opens.name in enums)
+            return declares_name(line, name) or bool(line.opens and line.opens.name in enums)
 
         def is_in_class(line: CodeLine) -> bool:
             block = line.opens if line.opens and line.opens.keyword else line.block

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from crawler.cpp.lexer import pieces
 from crawler.errors import SiteError
 from crawler.model.known_headers import is_platform_header
 from crawler.upgrading.compiler.build import Build
 from crawler.upgrading.compiler.confine import stays_inside
 from crawler.upgrading.compiler.release import RebuiltRelease
-from crawler.upgrading.compiler.source import COMMON_WORDS, WORD
+from crawler.upgrading.compiler.source import Source
 from crawler.upgrading.compiler.toolchain import IncludePath
 from crawler.upgrading.library.fetch import ReleaseFetcher
 from crawler.upgrading.library.release import is_example
@@ -46,6 +45,8 @@ class Library:
         self._homes: set[Path] = set()
         """The folders in which the build finds a listed header."""
         self.is_installed = cache(self._is_installed)
+        self._source_of = cache(Source)
+        """Most headers are the same in most releases, and are then read once."""
         self.name_of = cache(self._name_of)
         self.path_of = cache(self._path_of)
 
@@ -94,7 +95,7 @@ class Library:
             fetched = await (
                 self._fetcher.whole(version) if whole else self._fetcher.reached(version, asked)
             )
-            self.releases[version] = RebuiltRelease(fetched)
+            self.releases[version] = RebuiltRelease(fetched, self._source_of)
             return True
 
     def has_listings(self, version: str) -> bool:
@@ -145,8 +146,9 @@ class Library:
             for path in release.paths.ending_in(found.name)
             if not is_example(path.removesuffix(spelled))
         ]
-        own = self._build.source(found).text if namesakes else ""
-        alike = [(_likeness(own, text), path) for text, path in namesakes if text is not None]
+        own = self._build.source(found)
+        texts = [(self._source_of(text), path) for text, path in namesakes if text is not None]
+        alike = [(_likeness(own, source), path) for source, path in texts]
         if not alike:
             return spelled if is_listed and not is_near else None
         likeness, path = max(alike)
@@ -235,11 +237,6 @@ def _shared_tail(one: str, other: str) -> str:
     return "/".join(reversed(tail))
 
 
-def _likeness(one: str, other: str) -> float:
-    words = _words(one), _words(other)
-    either = words[0] | words[1]
-    return len(words[0] & words[1]) / len(either) if either else 1
-
-
-def _words(text: str) -> set[str]:
-    return {word for piece in pieces(text) for word in WORD.findall(piece.text)} - COMMON_WORDS
+def _likeness(one: Source, other: Source) -> float:
+    either = one.words | other.words
+    return len(one.words & other.words) / len(either) if either else 1

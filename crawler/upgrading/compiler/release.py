@@ -1,7 +1,7 @@
 """One release's headers, rebuilt from its listings."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from crawler.model.languages import is_c_family
@@ -20,13 +20,16 @@ def beside(path: str, spelled: str) -> str:
 class RebuiltRelease:
     """Its paths are those of the site's file list, made relative."""
 
-    def __init__(self, fetched: FetchedRelease) -> None:
+    def __init__(
+        self, fetched: FetchedRelease, source_of: Callable[[str], Source] = Source
+    ) -> None:
         self.version = fetched.version
         self.fetched = fetched
         listed = [file.path for file in fetched.graph.files if is_c_family(file.path)]
         self._listed = {place: path for path in listed if (place := place_of(path))}
         self.paths = ListedPaths(self._listed)
         self.refused_paths = [path for path in listed if not place_of(path)]
+        self._source_of = source_of
         self._sources: dict[str, Source | None] = {}
 
     def text(self, path: str) -> str | None:
@@ -41,7 +44,7 @@ class RebuiltRelease:
                 text = confined(
                     text, lambda spelled: not beside(path, spelled).startswith(".."), self.is_safe
                 )
-            self._sources[path] = None if text is None else Source(text)
+            self._sources[path] = None if text is None else self._source_of(text)
         return self._sources[path]
 
     def is_safe(self, macro: str) -> bool:

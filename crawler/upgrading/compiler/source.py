@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawler.cpp.code_lines import CodeLine, code_lines
 from crawler.cpp.directives import Directives, Form, scan_directives
+from crawler.cpp.lexer import pieces
 
 HAS_INCLUDE = re.compile(r'\b__has_include\s*\(\s*(?:"([^"\n]+)"|<([^>\n]+)>)\s*\)')
 WORD = re.compile(r"[A-Za-z_]\w*")
@@ -20,13 +21,14 @@ COMMON_WORDS = frozenset(
 )
 
 
-def declared_by(line: CodeLine) -> set[str]:
-    """Roughly, what a statement declares: `size` for `int size(Mode mode) const;`."""
+def declares_name(line: CodeLine, name: str) -> bool:
+    """Roughly: `int size(Mode mode) const;` declares `size`, and neither `Mode` nor `mode`."""
+    if name not in line.tokens or name in COMMON_WORDS:
+        return False
     if line.text.startswith("#"):
-        return set(line.tokens[1:2]) if line.text.startswith("#define") else set()
-    if line.block and not line.block.keyword:  # In a function's body.
-        return set()
-    return set(_DECLARED.findall(_PARAMETERS.sub("(", line.text))) - COMMON_WORDS
+        return line.tokens[:2] == ("#define", name)
+    is_in_body = line.block and not line.block.keyword
+    return not is_in_body and name in _DECLARED.findall(_PARAMETERS.sub("(", line.text))
 
 
 class Include(NamedTuple):
@@ -94,6 +96,12 @@ class Source:
         """The macro of each `#include CONFIG`."""
         operands = (each.spelled for each in self.directives.includes if each.form is Form.MACRO)
         return [operand.partition("(")[0].strip() for operand in operands]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those of its code that tell it from another header."""
+        code = " ".join(piece.text for piece in pieces(self.text))
+        return frozenset(WORD.findall(code)) - COMMON_WORDS
 
     @cached_property
     def macros(self) -> frozenset[str]:
