@@ -20,7 +20,7 @@ def snapshot(folder):
     return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("*")}
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=pytest.mark.slow)])
 def test_nothing_is_written_to_the_build(oar, found, compiler, monkeypatch):
     monkeypatch.setenv("DEPENDENCIES_OUTPUT", "env.d")
     writing = "-MD -MF a.d -o a.o -save-temps -Wp,-MMD,b.d --coverage -fstack-usage -gsplit-dwarf"
