@@ -25,7 +25,7 @@ def blocks(page, language):
 def test_every_command_of_the_guide(crawl, monkeypatch):
     monkeypatch.setenv("CRAWL_CACHE_DIR", "demo-cache")
     Path("rules.toml").write_text(blocks("guide.md", "toml")[0])
-    commands = "".join([*blocks("guide.md", "sh"), *blocks("costs.md", "sh")]).splitlines()
+    commands = "".join(blocks("guide.md", "sh")).splitlines()
     assert len(commands) > 15
     for command in commands:
         ran = crawl.ok(*shlex.split(command)[1:])

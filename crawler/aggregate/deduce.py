@@ -1,4 +1,4 @@
-"""What one map proves and refutes, given what is known so far. See docs/proofs.md."""
+"""What one map proves and refutes, given what is known so far. See docs/graph.md."""
 
 from bisect import bisect
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Finds the file that an include names, where Doxygen does not link it. See docs/listings.md."""
+"""Finds the file that an include names, where Doxygen does not link it. See docs/graph.md."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Proves direct includes from all maps of a build together. See docs/proofs.md."""
+"""Proves direct includes from all maps of a build together. See docs/graph.md."""
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace

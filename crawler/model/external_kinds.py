@@ -1,4 +1,4 @@
-"""Tells a library's own unlisted headers from other people's. See docs/listings.md."""
+"""Tells a library's own unlisted headers from other people's. See docs/graph.md."""
 
 import re
 from collections.abc import Iterable
