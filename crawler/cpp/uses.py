@@ -144,10 +144,10 @@ class Code:
         """The first line that is more than a directive or a comment."""
         return self._code.count("\n", 0, len(self._code) - len(self._code.lstrip())) + 1
 
-    def is_at_file_scope(self, line: int, *, in_linkage: bool) -> bool:
-        """With `in_linkage`, a place inside `extern "C" {` will do."""
+    def is_at_file_scope(self, line: int) -> bool:
+        """A place inside `extern "C" {` counts as such."""
         braces = self._outline.braces_at(self._newlines[line - 2] if line > 1 else 0)
-        return braces.start < 0 or (in_linkage and braces.is_namespace and not braces.namespace)
+        return braces.is_namespace and not braces.namespace
 
     @cached_property
     def _outline(self) -> Outline:

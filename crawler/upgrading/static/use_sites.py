@@ -170,7 +170,7 @@ class UserNames:
             for included in file.includes
             if included.file is not None
             and included.directive.line > code.first_line
-            and not code.is_at_file_scope(included.directive.line, in_linkage=True)
+            and not code.is_at_file_scope(included.directive.line)
         }
 
     def declares(self, site: UseSite, candidates: Sequence[str], visible: Visible) -> bool:
