@@ -86,7 +86,7 @@ class _Check:
     def _of_file(self, number: int) -> Iterator[_Placed]:
         """If the header that declares a lost name can replace a removed include, that is one
         finding and not two."""
-        names = list(self._of_names(number))
+        names = sorted(self._of_names(number), key=lambda each: (each[0], -each[1].gravity))
         for line, problem in self._of_includes(number):
             if problem.verdict == "breaks" and line != FORCED:
                 below = [each for at, each in names if at > line]
