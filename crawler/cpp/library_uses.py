@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from crawler.cpp.lexer import without_comments_and_literals
 from crawler.cpp.lookup import Lookup, outward
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
-from crawler.cpp.references.outline import MAX_DEPTH, Outline
+from crawler.cpp.references.outline import MAX_DEPTH, BraceOutline
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.uses import Code, words_of
 from crawler.model.names import UNNAMED, FileNames, Names, unqualified
@@ -91,7 +91,7 @@ class LibraryUses:
         return replace(file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needed)))
 
     def _spelled_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Spelling]:
-        texts = Outline(code if is_source else _INTRODUCED.sub(";", code)).text_by_namespace()
+        texts = BraceOutline(code if is_source else _INTRODUCED.sub(";", code)).text_by_namespace()
         usings = {name: dict.fromkeys(_USING.findall(text)) for name, text in texts.items()}
         aliases = dict(_ALIAS.findall(code))
         # The body of `void geo::Box::f() {` sees the names of `geo`.

@@ -14,11 +14,11 @@ from crawler.cpp.lexer import Piece, blanked, directives_in, with_empty_literals
 from crawler.cpp.macros import Macro
 from crawler.cpp.references.callees import BODY_START, Callees, parameters_of
 from crawler.cpp.references.completeness import Needs
-from crawler.cpp.references.outline import MAX_DEPTH, Outline
+from crawler.cpp.references.outline import MAX_DEPTH, BraceOutline
 from crawler.cpp.references.roles import Mention, mentions
 from crawler.cpp.usings import Usings, UsingTable, meanings
 
-__all__ = ["Code", "Usage", "Use", "words_of"]
+__all__ = ["Code", "Use", "WordUsage", "words_of"]
 
 _DEFINE = re.compile(r"#[\s\\]*define[\s\\]+[\w$]+(?:\([^)]*\))?")
 _USING = re.compile(r"namespace(?<!\wnamespace)\s++(?:(\w++)\s*+=)?+([\w:\s]++);")
@@ -64,7 +64,7 @@ class MacroDefinition(NamedTuple):
 
 
 @dataclass
-class Usage:
+class WordUsage:
     """What a text does with some words."""
 
     uses: list[Use] = field(default_factory=list)
@@ -150,8 +150,8 @@ class Code:
         return braces.is_namespace and not braces.namespace
 
     @cached_property
-    def _outline(self) -> Outline:
-        return Outline(self._code, self._conditionals)
+    def _outline(self) -> BraceOutline:
+        return BraceOutline(self._code, self._conditionals)
 
     @cached_property
     def _tables(self) -> dict[int, tuple[UsingTable, list[int]]]:
@@ -193,9 +193,9 @@ class Code:
         callees: Callees | None = None,
         *,
         may_be_c: bool = False,
-    ) -> Usage:
+    ) -> WordUsage:
         """The uses and declarations of the names that have one of `words` in them, or of all."""
-        usage = Usage()
+        usage = WordUsage()
         if words is not None and not (words := words_of(self.text) & words if words else words):
             return usage
         callees = callees or Callees([self.text], self.own_macros)
@@ -223,7 +223,9 @@ class Code:
         usage.uses.sort(key=lambda use: (use.line, not use.is_parsed))
         return usage
 
-    def _in_macros(self, usage: Usage, words: Set[str] | None, callees: Callees) -> Iterator[Use]:
+    def _in_macros(
+        self, usage: WordUsage, words: Set[str] | None, callees: Callees
+    ) -> Iterator[Use]:
         for (name, definition), macro in zip(self.macros, self.own_macros, strict=True):
             wanted = words_of(macro.body) - parameters_of(macro)
             if not (wanted := wanted & words if words else wanted):
@@ -322,7 +324,7 @@ def _use(mention: Mention, line: int, needs: Needs, is_parsed: bool) -> Use:
     )
 
 
-def _record(usage: Usage, found: list[Mention], *, may_be_c: bool) -> None:
+def _record(usage: WordUsage, found: list[Mention], *, may_be_c: bool) -> None:
     tags = {each.name for each in found if each.role == "reference" and each.is_type}
     for each in found:
         scope, name = each.scope, each.name

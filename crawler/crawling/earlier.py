@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from crawler.crawling import freshness
 from crawler.discovery.found import FetchedFileList
 from crawler.store.cache import Cache
-from crawler.store.rows import Entry, Manifest
+from crawler.store.rows import Manifest, ManifestEntry
 
 
-def sound_entries(cache: Cache, manifest: Manifest) -> dict[str, Entry]:
+def sound_entries(cache: Cache, manifest: Manifest) -> dict[str, ManifestEntry]:
     """The absences of a stopped crawl may be an outage's, so they are asked for again."""
     damaged = set(cache.damaged_bodies(manifest))
     return {
@@ -20,10 +20,10 @@ def sound_entries(cache: Cache, manifest: Manifest) -> dict[str, Entry]:
 
 def older_entries(
     cache: Cache, earlier: Iterable[Manifest], found: FetchedFileList
-) -> dict[str, Entry]:
+) -> dict[str, ManifestEntry]:
     """Those to revalidate. Validators belong to a URL, so another folder's are of no use."""
     folder = found.name[: found.name.rfind("/") + 1]
-    older: dict[str, Entry] = {}
+    older: dict[str, ManifestEntry] = {}
     is_rolled_back = False
     for manifest in earlier:
         if manifest.folder == folder and cache.has_sound_entries(manifest):

@@ -6,7 +6,7 @@ from hashlib import sha256
 from crawler.discovery.found import FetchedFileList
 from crawler.fetch.dates import http_date
 from crawler.model.options import Options
-from crawler.store.rows import Entry, Manifest
+from crawler.store.rows import Manifest, ManifestEntry
 
 _DAY = 24 * 3600
 _BLIND_RESUME_SECONDS = 3600
@@ -48,12 +48,12 @@ def is_recent(dates: Iterable[str | None], found: FetchedFileList, now: float) -
     return any(date.timestamp() > since for date in map(http_date, set(dates)) if date)
 
 
-def is_rolled_back(old_list: Entry | None, found: FetchedFileList) -> bool:
+def is_rolled_back(old_list: ManifestEntry | None, found: FetchedFileList) -> bool:
     """A site that went back in time would wrongly confirm any later date."""
     then = http_date(old_list.last_modified if old_list else None)
     now = http_date(found.validators.last_modified)
     return bool(then and now and now < then)
 
 
-def without_dates(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+def without_dates(entries: Mapping[str, ManifestEntry]) -> dict[str, ManifestEntry]:
     return {name: entry._replace(last_modified=None) for name, entry in entries.items()}

@@ -16,7 +16,7 @@ from crawler.errors import ParseError
 from crawler.fetch.outcomes import Unchanged
 from crawler.fetch.pool import Pool
 from crawler.store.cache import Cache
-from crawler.store.rows import Entry, Manifest, Record
+from crawler.store.rows import Manifest, ManifestEntry, Record
 
 
 class Excerpt:
@@ -130,7 +130,7 @@ class Excerpt:
 
     def _resume(
         self, cache: Cache, stored: Manifest | None, found: FetchedFileList
-    ) -> tuple[PartialBuild, dict[str, Entry]]:
+    ) -> tuple[PartialBuild, dict[str, ManifestEntry]]:
         """The build to go on with, and the stored entries that need not be asked for again."""
         now, site, listed = time.time(), self._site.site, found.file_list
         draft = Manifest(

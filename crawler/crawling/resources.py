@@ -19,7 +19,7 @@ from crawler.fetch.outcomes import (
     checked,
 )
 from crawler.store.cache import Cache
-from crawler.store.rows import Entry, Manifest, Record
+from crawler.store.rows import Manifest, ManifestEntry, Record
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ _FLUSH_BYTES = 2_000_000
 class Resources:
     """Answers from a manifest's entries alone."""
 
-    def __init__(self, cache: Cache, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, cache: Cache, entries: Mapping[str, ManifestEntry]) -> None:
         self.failures: dict[str, Failed] = {}
         self._cache = cache
         self._entries = entries
@@ -71,8 +71,8 @@ class LiveResources(Resources):
         cache: Cache,
         manifest: Manifest,
         fetcher: Getter,
-        current: Mapping[str, Entry],
-        older: Mapping[str, Entry],
+        current: Mapping[str, ManifestEntry],
+        older: Mapping[str, ManifestEntry],
     ) -> None:
         super().__init__(cache, current)
         self.manifest = manifest
@@ -148,7 +148,10 @@ class LiveResources(Resources):
 
 
 def _has_changed(
-    entry: Entry, copy: bytes | None, outcome: Fetched[T] | Absent, parse: Callable[[bytes], T]
+    entry: ManifestEntry,
+    copy: bytes | None,
+    outcome: Fetched[T] | Absent,
+    parse: Callable[[bytes], T],
 ) -> bool:
     """By what is parsed, since some hosts put a new token into every page that they send."""
     if isinstance(outcome, Absent) or entry.body is None:

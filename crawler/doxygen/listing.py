@@ -11,7 +11,7 @@ from crawler.doxygen.filelist import generator_of
 from crawler.doxygen.links import PLAIN_LINKS, Links
 from crawler.doxygen.listing_clang import is_written_by_clang, with_continuations
 from crawler.doxygen.listing_comments import with_dropped_lines
-from crawler.doxygen.listing_markup import Line, read_lines
+from crawler.doxygen.listing_markup import ListingLine, read_lines
 from crawler.doxygen.markup import Document, Ending
 from crawler.model.languages import is_c_family
 from crawler.text import printable
@@ -73,7 +73,7 @@ def listing_text(body: bytes) -> str:
     return _source(body, page.head, page.numbered)
 
 
-def _source(body: bytes, head: Document, lines: list[Line]) -> str:
+def _source(body: bytes, head: Document, lines: list[ListingLine]) -> str:
     if is_written_by_clang(body, lines):
         text = _as_shown(with_continuations(lines))
     else:
@@ -81,7 +81,7 @@ def _source(body: bytes, head: Document, lines: list[Line]) -> str:
     return _printable_outside_literals(text)
 
 
-def _as_shown(lines: list[Line]) -> str:
+def _as_shown(lines: list[ListingLine]) -> str:
     texts: list[str] = []
     for line in lines:
         texts += [""] * (line.number - len(texts) - 1)

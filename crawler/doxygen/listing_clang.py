@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from crawler.cpp.lexer import COMMENT_OR_LITERAL, blanked
 from crawler.doxygen.errors import UnclearListingError
-from crawler.doxygen.listing_markup import Line
+from crawler.doxygen.listing_markup import ListingLine
 
 _LONE_HASH = re.compile(rb'preprocessor"?>#</span> *<(?:span|a) class=(?!"?comment)')
 _LINE_WITHOUT_ANCHOR = b'<div class="line"><span class="lineno">'
@@ -40,14 +40,14 @@ class _Kind(Enum):
     """It has nothing but keywords, literals, macro names and comments."""
 
 
-def is_written_by_clang(body: bytes, lines: list[Line]) -> bool:
+def is_written_by_clang(body: bytes, lines: list[ListingLine]) -> bool:
     """It drops no lines, marks each `#` by itself, and gives no anchor to a token's later lines."""
     if not lines or lines[-1].number != len(lines):
         return False
     return bool(_LONE_HASH.search(body)) or (_LINE_WITHOUT_ANCHOR in body and b'"l00001"' in body)
 
 
-def with_continuations(lines: list[Line]) -> list[Line]:
+def with_continuations(lines: list[ListingLine]) -> list[ListingLine]:
     """The lines with their backslashes back. Raises `UnclearListingError`."""
     codes, is_carried = _masked(lines)
     for line, code, carried in zip(lines, codes, is_carried, strict=True):
@@ -70,7 +70,7 @@ def with_continuations(lines: list[Line]) -> list[Line]:
     return lines
 
 
-def _masked(lines: list[Line]) -> tuple[list[str], list[bool]]:
+def _masked(lines: list[ListingLine]) -> tuple[list[str], list[bool]]:
     """Each line without comments and literals, and whether a token carries on into it."""
     masked = COMMENT_OR_LITERAL.sub(_mask, "\n".join(line.text for line in lines))
     parts = re.split(f"([\n{_INSIDE}])", masked)
@@ -86,7 +86,7 @@ def _mask(found: re.Match[str]) -> str:
     return blanked(found[0]).replace(" ", filler).replace("\n", _INSIDE)
 
 
-def _check_spaces(line: Line, code: str) -> None:
+def _check_spaces(line: ListingLine, code: str) -> None:
     """After a token of several lines, Doxygen miscounts: `*/ Size size;` becomes `*/Sizesize;`."""
     rest = code.lstrip(' "')
     token = line.text[: len(code) - len(rest)]
@@ -94,7 +94,9 @@ def _check_spaces(line: Line, code: str) -> None:
         raise UnclearListingError(line.number, "the spaces between its words are lost")
 
 
-def _last_line(lines: list[Line], codes: list[str], is_carried: list[bool], first: int) -> int:
+def _last_line(
+    lines: list[ListingLine], codes: list[str], is_carried: list[bool], first: int
+) -> int:
     """The last line of the directive that starts in line `first`."""
     last, end, parameters = first, first + 1, _parameters(codes, first)
     while end < len(lines):
@@ -108,7 +110,7 @@ def _last_line(lines: list[Line], codes: list[str], is_carried: list[bool], firs
 
 
 def _with_unmarked_lines(
-    lines: list[Line], codes: list[str], first: int, last: int, end: int
+    lines: list[ListingLine], codes: list[str], first: int, last: int, end: int
 ) -> int:
     """The directive's last line, where those between `last` and `end` are of either kind.
 
@@ -144,7 +146,7 @@ def _parameters(codes: list[str], first: int) -> list[str]:
     return _NAME.findall(head[2] or "") if head else []
 
 
-def _kind(line: Line, code: str, parameters: list[str]) -> _Kind:
+def _kind(line: ListingLine, code: str, parameters: list[str]) -> _Kind:
     directive = _DIRECTIVE.match(code)
     if directive and directive[1] not in parameters:
         return _Kind.DIRECTIVE
@@ -153,5 +155,5 @@ def _kind(line: Line, code: str, parameters: list[str]) -> _Kind:
     return _Kind.CODE if _SIGN.search(_NUMBER.sub("", code)) else _Kind.EITHER
 
 
-def _is_indented(line: Line) -> bool:
+def _is_indented(line: ListingLine) -> bool:
     return line.text.startswith(" ") and not line.text.isspace()

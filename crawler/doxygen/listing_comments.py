@@ -17,7 +17,7 @@ from crawler.doxygen.listing_joins import (
     is_joined_by_markup,
     split_by_markup,
 )
-from crawler.doxygen.listing_markup import Line
+from crawler.doxygen.listing_markup import ListingLine
 
 _MAX_COMMENTS_WITH_GAPS = 1000
 """Each may take a search of the rest of the text."""
@@ -38,7 +38,7 @@ class _Gap(NamedTuple):
     """Whether the line above ends in code from them. None if the markup does not tell."""
 
 
-def with_dropped_lines(shown: list[Line], generator: str | None) -> str:
+def with_dropped_lines(shown: list[ListingLine], generator: str | None) -> str:
     """The text with each line at its number. Raises `UnclearListingError`."""
     if not shown:
         return ""
@@ -58,29 +58,29 @@ def with_dropped_lines(shown: list[Line], generator: str | None) -> str:
 
 
 def _lines_and_gaps(
-    shown: list[Line], version: tuple[int, ...]
-) -> tuple[list[Line], dict[int, _Gap]]:
+    shown: list[ListingLine], version: tuple[int, ...]
+) -> tuple[list[ListingLine], dict[int, _Gap]]:
     """The lines as their markup mends them, and each gap by the position of the line above."""
     numbers = [line.number for line in shown]
     ends = [n for n in range(1, len(shown)) if numbers[n] - numbers[n - 1] > 1]
-    lines: list[Line] = []
+    lines: list[ListingLine] = []
     gaps = {}
     for start, end in pairwise([0, *ends, len(shown)]):
         stretch = shown[start:end]
         last, below = stretch[-1], shown[end] if end < len(shown) else None
         parts = enumerate(split_by_markup(last), last.number)
-        stretch[-1:] = [Line(number, text, last.markup) for number, text in parts]
+        stretch[-1:] = [ListingLine(number, text, last.markup) for number, text in parts]
         if version >= FIRST_TO_HIDE_COMMENTS and stretch[0].number > 1:
             first = next((n for n, line in enumerate(stretch) if line.text.strip()), 0)
             if _is_rest_of_comment(line := stretch[first]):
-                stretch[first] = Line(line.number, f"/* {line.text}", line.markup)
+                stretch[first] = ListingLine(line.number, f"/* {line.text}", line.markup)
         lines += stretch
         size = max(below.number - lines[-1].number - 1, 0) if below else 0
         gaps[len(lines) - 1] = _Gap(size, is_joined_by_markup(last, below, version))
     return lines, gaps
 
 
-def _is_rest_of_comment(line: Line) -> bool:
+def _is_rest_of_comment(line: ListingLine) -> bool:
     """From 1.13, Doxygen at times stops hiding a comment half way through."""
     return line.markup.startswith('<span class="comment">') and (
         line.runs()[0].text.lstrip()[:2] not in ("", "//", "/*")
@@ -90,7 +90,7 @@ def _is_rest_of_comment(line: Line) -> bool:
 class _LexedLines:
     """The lines as one text, in which each comment ends where it did in the source."""
 
-    def __init__(self, lines: list[Line], texts: list[str], before_gaps: list[int]) -> None:
+    def __init__(self, lines: list[ListingLine], texts: list[str], before_gaps: list[int]) -> None:
         self._lines = lines
         self._text = "\n".join(["", *texts, ""])
         self._ends = list(accumulate([len(text) + 1 for text in texts]))

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.doxygen.errors import UnclearListingError
-from crawler.doxygen.listing_markup import Line, Run
+from crawler.doxygen.listing_markup import ListingLine, Run
 
 FIRST_TO_HIDE_COMMENTS = (1, 13)
 """Earlier Doxygens skip a comment's text. Later ones colour it, and then hide what they wrote."""
@@ -43,7 +43,7 @@ _PROSE_THEN_CODE = re.compile(
 """A comment that starts as prose and ends as code. One that is all code was written so."""
 
 
-def split_by_markup(line: Line) -> list[str]:
+def split_by_markup(line: ListingLine) -> list[str]:
     """From Doxygen 1.13, the span of a `//` comment or a directive ends where its line did."""
     if "//" not in line.text and '</span><span class="preprocessor">' not in line.markup:
         return [line.text]
@@ -65,7 +65,9 @@ def _is_seam(above: Run, below: Run) -> bool:
     )
 
 
-def is_joined_by_markup(line: Line, below: Line | None, version: tuple[int, ...]) -> bool | None:
+def is_joined_by_markup(
+    line: ListingLine, below: ListingLine | None, version: tuple[int, ...]
+) -> bool | None:
     """Whether a `//` comment or directive that ends `line` has taken in code, if markup tells."""
     if version >= FIRST_TO_HIDE_COMMENTS and ("//" in line.text or "preprocessor" in line.markup):
         styles = [run.style for run in line.runs() if run.text.strip()]

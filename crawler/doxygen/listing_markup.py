@@ -55,7 +55,7 @@ class Run(NamedTuple):
     text: str
 
 
-class Line(msgspec.Struct, frozen=True, gc=False):
+class ListingLine(msgspec.Struct, frozen=True, gc=False):
     """One line that a listing shows."""
 
     number: int
@@ -78,7 +78,7 @@ class Lines(NamedTuple):
 
     head: Document
     """The start of the page, with its title."""
-    numbered: list[Line] | None
+    numbered: list[ListingLine] | None
     """None if the page holds no code."""
     hrefs: dict[str, str]
     """Where the names in directives link to."""
@@ -111,7 +111,7 @@ def _read_plain(body: bytes) -> Lines | None:
     ):
         return None
     hrefs = {unescape(name): unescape(href) for href, name in _PLAIN_LINK.findall(code)}
-    lines = list(map(Line, numbers, _texts_of(markups), markups))
+    lines = list(map(ListingLine, numbers, _texts_of(markups), markups))
     return Lines(Document(head.encode()), lines, hrefs, Ending(closed=True))
 
 
@@ -139,7 +139,7 @@ def read_any_spelling(body: bytes) -> Lines:
     if _fragment(head) is None:
         return Lines(head, None, {}, head.ending)
     ending = NOTHING_YET
-    numbered: list[Line] = []
+    numbered: list[ListingLine] = []
     hrefs: dict[str, str] = {}
     for document in chain([head], documents):
         ending = ending.followed_by(document.ending)
@@ -156,18 +156,18 @@ def _fragment(document: Document) -> LexborNode | None:
     return tree.css_first(".contents .fragment") or tree.css_first(".fragment, pre")
 
 
-def _numbered_lines(fragment: LexborNode) -> Iterator[Line]:
+def _numbered_lines(fragment: LexborNode) -> Iterator[ListingLine]:
     if spans := fragment.css("span.lineno"):
         numbers = [_line_number(span.text().strip()) for span in spans]
         markups = [_markup_after(span) for span in spans]
-        yield from map(Line, numbers, _texts_of(markups), markups)
+        yield from map(ListingLine, numbers, _texts_of(markups), markups)
         return
     # Up to Doxygen 1.8.0, a <pre> holds lines that start with their numbers.
     text = fragment.text().replace("\xa0", " ")
     lines = list(filter(None, map(_NUMBERED.fullmatch, text.split("\n"))))
     if text.strip() and not lines:
         raise ParseError("the listing has no line numbers")
-    yield from (Line(_line_number(found[1]), found[2] or "", "") for found in lines)
+    yield from (ListingLine(_line_number(found[1]), found[2] or "", "") for found in lines)
 
 
 def _markup_after(number: LexborNode) -> str:

@@ -11,7 +11,7 @@ from crawler.store import seals
 from crawler.store.bodies import Bodies, is_sound
 from crawler.store.database import Database
 from crawler.store.location import cache_folder
-from crawler.store.rows import COLUMNS, Derived, Entry, Manifest, Record, StoredGraph
+from crawler.store.rows import COLUMNS, Derived, Manifest, ManifestEntry, Record, StoredGraph
 from crawler.store.seals import Seal
 
 _SLOTS = ", ".join("?" * len(COLUMNS))
@@ -76,12 +76,12 @@ class Cache:
     def published_versions(self, site: str) -> list[str]:
         return [m.version for m in self.manifests() if m.site == site and m.state != "pending"]
 
-    def entries(self, manifest: Manifest) -> dict[str, Entry]:
+    def entries(self, manifest: Manifest) -> dict[str, ManifestEntry]:
         query = (
             "SELECT CAST(name AS TEXT), CAST(body AS INTEGER), CAST(etag AS TEXT), "
             "CAST(last_modified AS TEXT) FROM entry WHERE manifest = ?"
         )
-        return {row[0] or "": Entry(*row[1:]) for row in self.rows(query, manifest.id)}
+        return {row[0] or "": ManifestEntry(*row[1:]) for row in self.rows(query, manifest.id)}
 
     def has_sound_entries(self, manifest: Manifest) -> bool:
         """Whether the rows that name its resources are as they were written."""
@@ -123,7 +123,7 @@ class Cache:
                 else:
                     self._write_row(manifest)
 
-    def begin(self, draft: Manifest, entries: Mapping[str, Entry]) -> Manifest:
+    def begin(self, draft: Manifest, entries: Mapping[str, ManifestEntry]) -> Manifest:
         """Start a pending manifest or an excerpt anew, with the entries that still hold."""
         with self.database.transaction() as sql:
             self._delete(self._in_state(draft.site, draft.version, draft.state))
@@ -216,5 +216,5 @@ class Cache:
         return int(self.rows(query, manifest.id, manifest.id)[0][0])
 
 
-def _entries_checksum(entries: Mapping[str, Entry]) -> int:
+def _entries_checksum(entries: Mapping[str, ManifestEntry]) -> int:
     return seals.checksum([(name, *entries[name]) for name in sorted(entries)])

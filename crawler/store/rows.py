@@ -66,7 +66,7 @@ class Manifest(NamedTuple):
 COLUMNS = Manifest._fields[:10]
 
 
-class Entry(NamedTuple):
+class ManifestEntry(NamedTuple):
     """One resource of a manifest."""
 
     body: int | None

@@ -20,7 +20,7 @@ _IN_MEMORY = 3
 """A release, the one before it, and a `latest` between them."""
 
 
-class Build(msgspec.Struct, frozen=True):
+class TrackedBuild(msgspec.Struct, frozen=True):
     """All that is known of one version."""
 
     graph: Graph
@@ -29,7 +29,7 @@ class Build(msgspec.Struct, frozen=True):
     """Its public headers without comments. Only a version that moves needs them kept."""
 
 
-class Builds:
+class TrackedBuilds:
     """Each version has a key that depends on what it holds, and on nothing else.
 
     `known` maps the cache's digests to keys, so that only a version fetched anew is read for it.
@@ -69,14 +69,14 @@ class Builds:
         texts = (self._header_texts(old), self._header_texts(new)) if has_code else None
         return comparison.under(None, texts)
 
-    def _read(self, version: str) -> Build:
+    def _read(self, version: str) -> TrackedBuild:
         graph, names = self._site.graph(version), self._site.names(version)
         self._public_paths[version] = public_paths(graph)
         graph, names = made_public(graph, names, linked=self._linked)
         if is_numbered(version) or names is None:
-            return Build(graph, names)
+            return TrackedBuild(graph, names)
         public, texts = public_headers(graph), self._read_texts(version)
-        return Build(
+        return TrackedBuild(
             graph, names, {p: without_comments(texts[p]) for p in sorted(public & {*texts})}
         )
 

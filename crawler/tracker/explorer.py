@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 from crawler.model.versions import is_numbered
 from crawler.render.explorer.page import assemble
 from crawler.render.explorer.parts import changes_part, compared_pairs, version_part
-from crawler.tracker.builds import Builds, key_of
+from crawler.tracker.builds import TrackedBuilds, key_of
 from crawler.tracker.folder import LibraryStore
 from crawler.tracker.html.addresses import INDEX, changes_page
 
@@ -14,7 +14,7 @@ from crawler.tracker.html.addresses import INDEX, changes_page
 class Explorer:
     """Parts are kept between runs, so a new release costs only its own."""
 
-    def __init__(self, builds: Builds, store: LibraryStore, title: str) -> None:
+    def __init__(self, builds: TrackedBuilds, store: LibraryStore, title: str) -> None:
         self._builds = builds
         self._store = store
         self._title = title

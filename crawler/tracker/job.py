@@ -12,7 +12,7 @@ from crawler.snapshots.cached import CachedSite, cached_sites, open_cached_site
 from crawler.store.folder_lock import publishing_lock
 from crawler.store.location import cache_folder
 from crawler.tracker import sites
-from crawler.tracker.builds import Builds
+from crawler.tracker.builds import TrackedBuilds
 from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import pages
 from crawler.tracker.html.addresses import FEED, INDEX, served_at
@@ -152,7 +152,7 @@ class _Publication:
         if site.site not in cached_sites(self._cache_dir):
             return None if site.journal.status else Checked(library, "uncrawled", None, None)
         library.project_name = _project_name(cached) or library.project_name
-        builds = Builds(cached, library.keys, linked=site.public_url is not None)
+        builds = TrackedBuilds(cached, library.keys, linked=site.public_url is not None)
         library.keys = builds.by_digest
         LibraryUpdate(self._folder, library, builds, self._now).run()
         return sites.last_check(library, cached, site.journal)

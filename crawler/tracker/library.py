@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from crawler.analysis.compare.diff import Diff, diff
 from crawler.model.versions import is_numbered, version_order
-from crawler.tracker.builds import Build, Builds, key_of
+from crawler.tracker.builds import TrackedBuild, TrackedBuilds, key_of
 from crawler.tracker.explorer import Explorer
 from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import addresses, pages
@@ -24,7 +24,7 @@ class LibraryUpdate:
     """One run's work on one library. It changes `library` as it goes."""
 
     def __init__(
-        self, folder: PublishedFolder, library: LibraryRecord, builds: Builds, now: float
+        self, folder: PublishedFolder, library: LibraryRecord, builds: TrackedBuilds, now: float
     ) -> None:
         self._folder = folder
         self._library = library
@@ -91,7 +91,7 @@ class LibraryUpdate:
     def _move(self, old: VersionRecord, new: VersionRecord) -> NameMove | None:
         found = None
         with suppress(msgspec.DecodeError):
-            before = msgspec.json.decode(self._store.read(old.key) or b"", type=Build)
+            before = msgspec.json.decode(self._store.read(old.key) or b"", type=TrackedBuild)
             found = _compared(before, self._builds.get(new.name))
         differs = found.has_changes if found else old.figures.files != new.figures.files
         if not differs and old.project_number == new.project_number:
@@ -168,7 +168,7 @@ class LibraryUpdate:
         self._folder.write(f"{self._library.folder}/{page}", text)
 
 
-def _compared(old: Build, new: Build) -> Diff:
+def _compared(old: TrackedBuild, new: TrackedBuild) -> Diff:
     texts = None if old.texts is None or new.texts is None else (old.texts, new.texts)
     return diff(old.graph, new.graph, names=(old.names, new.names), texts=texts)
 

@@ -43,7 +43,7 @@ class ExternalsSurvey(msgspec.Struct, frozen=True):
     doubts: tuple[Doubt, ...]
 
 
-class Library(msgspec.Struct, frozen=True):
+class ExternalLibrary(msgspec.Struct, frozen=True):
     """The external headers of one kind that share a `library_of`."""
 
     name: str
@@ -138,13 +138,13 @@ def _rows(
     return sorted(rows, key=lambda row: (-len(row.includers), row.name))
 
 
-def libraries(rows: Iterable[ExternalHeader]) -> list[Library]:
+def libraries(rows: Iterable[ExternalHeader]) -> list[ExternalLibrary]:
     """The standard library, other people's by their includers, then the library's own."""
     groups: defaultdict[tuple[str, ExternalKind], list[ExternalHeader]] = defaultdict(list)
     for row in rows:
         groups[row.library, "foreign" if row.third_party else row.kind].append(row)
     found = (
-        Library(
+        ExternalLibrary(
             name, kind, tuple(r.name for r in rows), len({f for r in rows for f in r.includers})
         )
         for (name, kind), rows in groups.items()

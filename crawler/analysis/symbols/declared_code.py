@@ -11,7 +11,7 @@ _TYPES = ("class", "struct", "union", "enum")
 _AFTER_A_DECLARED_NAME = ("(", ";", "=", "{", "[", ",", ":", "final", "")
 
 
-class Excerpt(NamedTuple):
+class DeclaredCode(NamedTuple):
     """Some declarations of one file."""
 
     text: str
@@ -25,10 +25,10 @@ class Member(NamedTuple):
     name: str
     file: str
     line: int
-    excerpt: Excerpt
+    excerpt: DeclaredCode
 
 
-def declarations_at(text: str, name: str, numbers: Iterable[int]) -> Excerpt | None:
+def declarations_at(text: str, name: str, numbers: Iterable[int]) -> DeclaredCode | None:
     """The declarations of `name` that the reader found at these lines of a file."""
     lines, wanted = code_lines(text), set(numbers)
     word = "operator" if unqualified(name).startswith("operator") else unqualified(name)
@@ -91,12 +91,12 @@ def _declares(tokens: Sequence[str], word: str) -> bool:
     return False
 
 
-def _excerpt(lines: Sequence[CodeLine], starts: Iterable[int]) -> Excerpt:
+def _excerpt(lines: Sequence[CodeLine], starts: Iterable[int]) -> DeclaredCode:
     shown: dict[int, str] = {}
     for start in starts:
         for n, text in _with_body(lines, start):
             shown.setdefault(n, text)
-    return Excerpt("\n".join(shown.values()), tuple(lines[n].tokens for n in shown))
+    return DeclaredCode("\n".join(shown.values()), tuple(lines[n].tokens for n in shown))
 
 
 def _with_body(lines: Sequence[CodeLine], start: int) -> Iterator[tuple[int, str]]:

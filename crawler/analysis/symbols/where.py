@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.graph.doubts import Doubt
-from crawler.analysis.symbols.declared_code import Excerpt, declarations_at, members
+from crawler.analysis.symbols.declared_code import DeclaredCode, declarations_at, members
 from crawler.analysis.symbols.name_doubt import NameDoubt, unparsed_doubt
 from crawler.analysis.symbols.provides import Place, Providers
 from crawler.errors import UsageError
@@ -67,7 +67,7 @@ def where(versions: Iterable[Version], name: str) -> Where:
     rows: list[WhereRow] = []
     absences = []
     known: set[str] = set()
-    last_seen: dict[tuple[str, str, bool], Excerpt | None] = {}
+    last_seen: dict[tuple[str, str, bool], DeclaredCode | None] = {}
     for graph, names, *texts in versions:
         version, providers = graph.versions[0].name, Providers(graph, names)
         found = list(_rows(providers, wanted, texts[0] if texts else {}))
@@ -92,7 +92,7 @@ def where(versions: Iterable[Version], name: str) -> Where:
 
 def _rows(
     providers: Providers, wanted: str, texts: Mapping[str, str]
-) -> Iterator[tuple[WhereRow, Excerpt | None]]:
+) -> Iterator[tuple[WhereRow, DeclaredCode | None]]:
     version, places = providers.graph.versions[0].name, list(_matches(providers, wanted))
     seen: set[tuple[str, int]] = set()
     for path, d in _best(list(places)):
@@ -107,7 +107,9 @@ def _rows(
 
 
 def _with_changed_code(
-    row: WhereRow, excerpt: Excerpt | None, before: Mapping[tuple[str, str, bool], Excerpt | None]
+    row: WhereRow,
+    excerpt: DeclaredCode | None,
+    before: Mapping[tuple[str, str, bool], DeclaredCode | None],
 ) -> WhereRow:
     was = before.get((row.name, row.file, row.forward))
     if excerpt is None or (was and was.tokens == excerpt.tokens):

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from crawler.cpp.lexer import blanked, words_of
 from crawler.cpp.macros import Macro
-from crawler.cpp.references.outline import Outline
+from crawler.cpp.references.outline import BraceOutline
 from crawler.cpp.references.roles import Mention, mentions
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.cpp.tokens import looks_like_macro
@@ -138,7 +138,7 @@ class Callees:
         """The names in a macro's body, read as statements. The body starts at `BODY_START`."""
         body = _QUOTED_OR_PASTED.sub(_placeholder, macro.body)
         code = f"{_HEAD}{body};}}"
-        found = mentions(code, Outline(code), words, self._deeper(parameters_of(macro)))
+        found = mentions(code, BraceOutline(code), words, self._deeper(parameters_of(macro)))
         bare = _BARE_WORD.match(code, BODY_START)
         at = bare.start(1) if bare and not self.is_constant(bare[1]) else None
         return [

@@ -8,7 +8,7 @@ Needs = Literal["nothing", "declaration", "perhaps", "definition"]
 """What must be visible. `struct tag *p` needs nothing, since it declares the tag by itself."""
 
 
-class Requirement(NamedTuple):
+class TypeRequirement(NamedTuple):
     """What a use needs where it stands, and the name through which it may need more later."""
 
     needs: Needs
@@ -20,15 +20,15 @@ class Requirement(NamedTuple):
     """Where that name goes out of scope, if it is local."""
 
 
-DEFINITION = Requirement("definition")
+DEFINITION = TypeRequirement("definition")
 
 
-def requirement_of(name: Step, tree: Tree) -> Requirement:
+def requirement_of(name: Step, tree: Tree) -> TypeRequirement:
     """`name` is the whole of a name that may be that of a class."""
     is_tag = name.parent.type in TAGS and name.field == "name"
     step = name.parent if is_tag else name
     declares_tag = is_tag and not name.node.child_count and step.type != "enum_specifier"
-    least = Requirement("nothing" if declares_tag else "declaration")
+    least = TypeRequirement("nothing" if declares_tag else "declaration")
     owner, outer = step.parent, step.parent.parent
     end = owner.scope.extent.stop if owner.scope.is_local else None
     if owner.type == "using_declaration":
@@ -37,7 +37,7 @@ def requirement_of(name: Step, tree: Tree) -> Requirement:
         return least
     if step.field != "type":
         is_argument = step.field == "default_type" or owner.type == "template_argument_list"
-        return least if is_tag else Requirement("perhaps") if is_argument else DEFINITION
+        return least if is_tag else TypeRequirement("perhaps") if is_argument else DEFINITION
     has_body = bool(owner.child("body"))
     if "parameter" in owner.type or outer.type == "trailing_return_type":
         function = outer.parent.holder.parent if outer.parent.holder.field else outer.parent
@@ -64,7 +64,7 @@ def requirement_of(name: Step, tree: Tree) -> Requirement:
     is_static_member = "static" in storage and owner.scope.is_class and not has_body
     is_array_parameter = "array" in kinds and "parameter" in owner.type
     if is_static_member or is_array_parameter or outer.type == "template_argument_list":
-        return Requirement("perhaps")
+        return TypeRequirement("perhaps")
     return DEFINITION
 
 

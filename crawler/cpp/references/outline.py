@@ -48,7 +48,7 @@ class Braces(NamedTuple):
         return -1 if self.is_namespace else self.start
 
 
-class Excerpt(NamedTuple):
+class CodeExcerpt(NamedTuple):
     """One declaration at namespace scope. Its inner statements that do not matter are blanked."""
 
     start: int
@@ -57,7 +57,7 @@ class Excerpt(NamedTuple):
     is_namespace_head: bool
 
 
-class Outline:
+class BraceOutline:
     """Reads code whose comments and directives are blanked, and whose literals are emptied."""
 
     def __init__(self, code: str, conditionals: Sequence[Piece] = ()) -> None:
@@ -107,7 +107,7 @@ class Outline:
             parts["::".join(self.braces_at(start + 1).namespace)].append(self.code[start:end])
         return {namespace: " ".join(texts) for namespace, texts in parts.items()}
 
-    def excerpts(self, positions: Sequence[int]) -> Iterator[Excerpt]:
+    def excerpts(self, positions: Sequence[int]) -> Iterator[CodeExcerpt]:
         """The declarations that hold one of `positions`, which are sorted."""
         pending = [-1]
         for opening in pending:
@@ -117,10 +117,10 @@ class Outline:
                     continue
                 if inner and inner[-1] in self._namespaces:
                     pending.append(inner[-1])
-                    yield Excerpt(start, self.code[start : inner[-1]], namespace, True)
+                    yield CodeExcerpt(start, self.code[start : inner[-1]], namespace, True)
                 else:
                     text = self._pruned(start, end, inner, positions)
-                    yield Excerpt(start, text, namespace, False)
+                    yield CodeExcerpt(start, text, namespace, False)
 
     def _pruned(self, start: int, end: int, inner: list[int], positions: Sequence[int]) -> str:
         blanks = []

@@ -9,8 +9,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from crawler.cpp.references.completeness import DEFINITION, Requirement, requirement_of
-from crawler.cpp.references.outline import Excerpt, Outline
+from crawler.cpp.references.completeness import DEFINITION, TypeRequirement, requirement_of
+from crawler.cpp.references.outline import BraceOutline, CodeExcerpt
 from crawler.cpp.references.tree import TAGS, Scope, Step, Tree
 from crawler.cpp.tokens import KEYWORDS, looks_like_macro
 
@@ -72,7 +72,7 @@ class Mention(NamedTuple):
     """Where it hides, or may hide, other meanings of the name. Empty at namespace scope."""
     is_type: bool = False
     """It declares a type, or is looked up among types alone, as in `struct a` and `a::b`."""
-    requirement: Requirement = Requirement("perhaps")
+    requirement: TypeRequirement = TypeRequirement("perhaps")
     is_call: bool = False
     argument_of: str | None = None
 
@@ -86,7 +86,12 @@ class _Calls(NamedTuple):
 
 
 def mentions(
-    code: str, outline: Outline, words: Set[str] | None, callees: "Callees", *, bare: bool = False
+    code: str,
+    outline: BraceOutline,
+    words: Set[str] | None,
+    callees: "Callees",
+    *,
+    bare: bool = False,
 ) -> Iterator[Mention]:
     """The names that hold one of `words`, or all. With `bare`, only those without a `::`."""
     names: dict[int, tuple[str, bool]] = {}
@@ -125,7 +130,7 @@ def mentions(
 class _Reader(Tree):
     """Gives each name in one excerpt its role."""
 
-    def __init__(self, excerpt: Excerpt, outline: Outline, callees: "Callees") -> None:
+    def __init__(self, excerpt: CodeExcerpt, outline: BraceOutline, callees: "Callees") -> None:
         super().__init__(excerpt._replace(text=callees.undecorated(excerpt.text)), outline)
         self._callees, self.original = callees, excerpt.text
         self._calls = {self.root: _Calls()}

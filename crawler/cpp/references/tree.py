@@ -7,7 +7,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from crawler.cpp.references.outline import MAX_DEPTH, Excerpt, Outline
+from crawler.cpp.references.outline import MAX_DEPTH, BraceOutline, CodeExcerpt
 from crawler.cpp.syntax import parser
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Step:
 class Tree:
     """Only the branches that lead to a wanted name are visited. Positions are the excerpt's."""
 
-    def __init__(self, excerpt: Excerpt, outline: Outline) -> None:
+    def __init__(self, excerpt: CodeExcerpt, outline: BraceOutline) -> None:
         self.offset, self._closing = excerpt.start, outline.closing
         # A wanted name in what is blanked here has no node, and so stays unexplained.
         self.text = _UNKNOWN_TO_THE_GRAMMAR.sub(_blank_group, excerpt.text)

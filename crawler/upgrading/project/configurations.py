@@ -23,7 +23,7 @@ class Found(NamedTuple):
     copy_of: str | None = None
 
 
-class Reading(NamedTuple):
+class ConfiguredCode(NamedTuple):
     """One file as some commands compile it."""
 
     includes: tuple[Found, ...]
@@ -33,7 +33,7 @@ class Reading(NamedTuple):
     is_own: bool
     has_command: bool = False
 
-    def joined(self, other: "Reading") -> "Reading":
+    def joined(self, other: "ConfiguredCode") -> "ConfiguredCode":
         return self._replace(
             defines=self.defines & other.defines,
             is_own=self.is_own or other.is_own,
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
         )
 
 
-Configuration = dict[Path, Reading]
+Configuration = dict[Path, ConfiguredCode]
 
 
 def merged(

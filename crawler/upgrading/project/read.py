@@ -11,7 +11,13 @@ from crawler.cpp.directives import Form, IncludeDirective
 from crawler.cpp.lexer import pieces
 from crawler.errors import UsageError
 from crawler.upgrading.project.compile_commands import CompileCommand
-from crawler.upgrading.project.configurations import Configuration, Defines, Found, Reading, merged
+from crawler.upgrading.project.configurations import (
+    Configuration,
+    ConfiguredCode,
+    Defines,
+    Found,
+    merged,
+)
 from crawler.upgrading.project.find import SOURCE_SUFFIXES, Selection
 from crawler.upgrading.project.flags import Flags
 from crawler.upgrading.project.search import IncludeSearch
@@ -157,7 +163,7 @@ class _Reader:
                 for each in self._sources.scanned(path)[1].includes
             )
             unknown = flags.unknown if flags else None
-            into[path] = Reading(includes, defines, unknown, self._is_checked(path, flags))
+            into[path] = ConfiguredCode(includes, defines, unknown, self._is_checked(path, flags))
             queue += (each.path for each in includes if each.path)
 
     def _found(self, directive: IncludeDirective, path: Path | None) -> Found:

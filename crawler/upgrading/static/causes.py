@@ -9,7 +9,7 @@ from crawler.upgrading.static.problem import Cause, Problem
 from crawler.upgrading.static.visible_symbols import VisibleSymbols
 
 
-class Causes:
+class LossCauses:
     """Explains each loss once, however many uses suffer it."""
 
     def __init__(self, versions: Versions) -> None:

@@ -10,7 +10,7 @@ from crawler.cpp.standard_names import standard_headers_of
 from crawler.cpp.uses import Use
 from crawler.model.names import UNNAMED, unqualified
 from crawler.upgrading.library.versions import Header, Versions
-from crawler.upgrading.static.causes import Causes
+from crawler.upgrading.static.causes import LossCauses
 from crawler.upgrading.static.fixes import Fixes
 from crawler.upgrading.static.inclusion import Visible
 from crawler.upgrading.static.problem import Cause, Problem
@@ -61,7 +61,7 @@ class LostNames:
         self._user = user
         self._fixes = fixes
         self._macros = macros
-        self._causes = Causes(versions)
+        self._causes = LossCauses(versions)
 
     def judge(self, file: int, site: UseSite, visible: Visible) -> Problem | None:
         """`file` is the one to mend."""
