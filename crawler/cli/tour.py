@@ -89,6 +89,8 @@ class Tour:
             ("rdeps", "status.h", "--transitive"),
             ("top", "--unit", "lines"),
             ("diff", *VERSIONS),
+            ("headers", VERSIONS[-1], "--output", str(self._app.with_name("demo-headers"))),
+            *[("supports", str(self._tool), "--offline")] * self._tool.exists(),
             ("upgrade", *VERSIONS, str(self._app), "--fix"),
         ):
             yield f"  crawl {shlex.join([*words, *flags])}"
