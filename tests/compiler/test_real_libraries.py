@@ -62,7 +62,7 @@ def case(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_every_broken_file_breaks_and_no_sound_one(crawl, case, compiler):
+def test_every_broken_file_is_found_and_no_sound_one_breaks(crawl, case, compiler):
     home, headers, programs, broken = case
     old, new = headers
     app = write_files(Path("app").absolute(), {f"{n}.cpp": f"{t}\n" for n, t in programs.items()})
@@ -81,5 +81,9 @@ def test_every_broken_file_breaks_and_no_sound_one(crawl, case, compiler):
     where = "--base-url", home / "site", "--cache-dir", home / "cache"
     result = crawl("upgrade", old, new, app, "--compile", "--json", *where).json
     breaks = [each for each in result["findings"] if each["verdict"] == "breaks"]
-    assert sorted(Path(each["file"]).stem for each in breaks) == sorted(broken), result
+    assert {Path(each["file"]).stem for each in breaks} <= broken, result
+    # Line 1 is the include, where a doubt about the headers themselves stands.
+    assert {Path(each["file"]).stem for each in result["findings"] if each["line"] > 1} >= broken
+    # libxml2's new headers need macros from its new xmlversion.h, so there nothing is certain.
+    assert len(breaks) == (len(broken) if programs is FMT else 0)
     assert any("stood in" in note for note in result["notes"])
