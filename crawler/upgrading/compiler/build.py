@@ -12,7 +12,7 @@ from pathlib import Path
 from crawler.errors import UsageError
 from crawler.text import counted, some_of
 from crawler.upgrading.compiler import arguments
-from crawler.upgrading.compiler.source import Include, Source
+from crawler.upgrading.compiler.source import NamedHeader, Source
 from crawler.upgrading.compiler.toolchain import (
     IncludePath,
     Toolchain,
@@ -104,7 +104,7 @@ class Build:
                 "or use --exclude."
             )
 
-    def find(self, include: Include, includer: Path, unit: TranslationUnit) -> Path | None:
+    def find(self, include: NamedHeader, includer: Path, unit: TranslationUnit) -> Path | None:
         near = self._beside(includer, include.spelled) if include.is_quoted else None
         return near or unit.include_path.find(include.spelled, include.is_quoted)
 

@@ -22,7 +22,7 @@ from crawler.upgrading.compiler.build import Build, TranslationUnit
 from crawler.upgrading.compiler.confine import stays_inside
 from crawler.upgrading.compiler.library import Library
 from crawler.upgrading.compiler.release import beside
-from crawler.upgrading.compiler.source import HAS_INCLUDE, Include, Source
+from crawler.upgrading.compiler.source import HAS_INCLUDE, NamedHeader, Source
 from crawler.upgrading.compiler.toolchain import file_under
 
 FORCED = "forced.h"
@@ -75,7 +75,7 @@ class Overlay:
 
         forced = [self._force(spelled) for spelled in unit.forced]
         for file in also:
-            self._include(Include(unit.include_path.spelling_of(file), False), file)
+            self._include(NamedHeader(unit.include_path.spelling_of(file), False), file)
         while self._to_read or self._to_follow:
             if self._to_follow:
                 self._follow(*self._to_follow.pop())
@@ -100,7 +100,7 @@ class Overlay:
 
     def _force(self, spelled: str) -> Path | str:
         found = self._build.find_forced(spelled, self.unit)
-        self._include(Include(spelled, is_quoted=True), found)
+        self._include(NamedHeader(spelled, is_quoted=True), found)
         return found or spelled
 
     def _forcing(self, header: Path | str) -> str:
@@ -128,7 +128,7 @@ class Overlay:
         for include in self._release.includes(source) if self._release else source.includes:
             self._include(include, self._build.find(include, file, self.unit), is_own)
 
-    def _include(self, include: Include, found: Path | None, is_own: bool = True) -> None:
+    def _include(self, include: NamedHeader, found: Path | None, is_own: bool = True) -> None:
         """An include in a file on disk."""
         name = self._release and self._library.name_of(include.spelled, found)
         if not name:

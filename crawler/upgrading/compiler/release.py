@@ -7,7 +7,7 @@ from functools import cached_property
 from crawler.model.languages import is_c_family
 from crawler.model.listed_paths import ListedPaths
 from crawler.upgrading.compiler.confine import confined, header_macros, place_of
-from crawler.upgrading.compiler.source import Include, Source
+from crawler.upgrading.compiler.source import NamedHeader, Source
 from crawler.upgrading.library.fetch import FetchedRelease
 from crawler.upgrading.library.release import is_example
 
@@ -51,12 +51,12 @@ class RebuiltRelease:
         """Whether the release leaves `#include MACRO` to the user, or to a plain path."""
         return self._header_macros.get(macro, []) is not None
 
-    def includes(self, source: Source) -> Iterator[Include]:
+    def includes(self, source: Source) -> Iterator[NamedHeader]:
         """With the release's own definitions for the macro in `#include CONFIG`."""
         yield from source.includes
         for macro in source.computed:
             for literal in self._header_macros.get(macro) or ():
-                yield Include(literal[1:-1], is_quoted=literal[0] == '"')
+                yield NamedHeader(literal[1:-1], is_quoted=literal[0] == '"')
 
     @cached_property
     def _header_macros(self) -> dict[str, list[str] | None]:

@@ -31,7 +31,7 @@ def declares_name(line: CodeLine, name: str) -> bool:
     return not is_in_body and name in _DECLARED.findall(_PARAMETERS.sub("(", line.text))
 
 
-class Include(NamedTuple):
+class NamedHeader(NamedTuple):
     """A header that a text names, under whichever `#if`."""
 
     spelled: str
@@ -82,14 +82,18 @@ class Source:
         return scan_directives(self.text)
 
     @cached_property
-    def includes(self) -> list[Include]:
+    def includes(self) -> list[NamedHeader]:
         named = [
-            Include(each.spelled.replace("\\", "/"), each.form is Form.QUOTES, bool(each.condition))
+            NamedHeader(
+                each.spelled.replace("\\", "/"), each.form is Form.QUOTES, bool(each.condition)
+            )
             for each in self.directives.includes
             if each.form in (Form.QUOTES, Form.BRACKETS)
         ]
         probed = HAS_INCLUDE.findall(self.text) if "__has_include" in self.text else []
-        return named + [Include(one or other, bool(one), is_probe=True) for one, other in probed]
+        return named + [
+            NamedHeader(one or other, bool(one), is_probe=True) for one, other in probed
+        ]
 
     @cached_property
     def computed(self) -> list[str]:
