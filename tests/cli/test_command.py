@@ -76,6 +76,7 @@ def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
     suggested = [shlex.split(line)[1:] for line in lines if line.startswith("  crawl ")]
     assert len(suggested) >= 6 and all(crawl.ok(*words).out for words in suggested)
     assert sum(": breaks: " in line for line in lines if "demo-app" in line) == 2
+    assert sum("Since 2.0" in line for line in lines) == 2
     assert ": breaks: " in crawl.ok("demo").out  # It undoes the suggested --fix.
     tracker = Path(lines[-2].removeprefix("Release tracker: ")).parent
     assert [path.parent.name for path in tracker.glob("*/index.html")] == ["tidepool"]
