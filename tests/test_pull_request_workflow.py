@@ -84,9 +84,8 @@ def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
     lines = (repository / "include/tidepool/options.h").read_text().splitlines()
     place = f"file=include/tidepool/options.h,line={lines.index('#include <optional>') + 1}"
     assert f"::error {place},title=no optional::" in check.stdout
-    assert (
-        "store.h,title=users keep compiling::No longer provides tidepool::ReadAll" in check.stdout
-    )
+    (lost,) = (line for line in check.stdout.splitlines() if "::No longer provides " in line)
+    assert "store.h,title=users keep compiling::" in lost and "tidepool::ReadAll" in lost
     assert "csv.h,title=users keep compiling::Moved to include/tidepool/io/csv.h" in check.stdout
     assert "stand alone" not in check.stdout
     summary = (tmp_path / "summary.md").read_text()
