@@ -1,6 +1,9 @@
 import ast
 import inspect
+import re
 import typing
+from collections import Counter
+from pathlib import Path
 
 import crawler
 from tests.support.surface import types_in
@@ -19,3 +22,9 @@ def test_every_function_returns_a_type_that_can_be_named():
     returned = set().union(*(types_in(typing.get_type_hints(f)["return"]) for f in functions))
     assert len(returned) > 12
     assert [kind.__name__ for kind in returned if kind.__name__ not in crawler.__all__] == []
+
+
+def test_each_type_name_has_one_meaning():
+    sources = (path.read_text("utf-8") for path in Path(crawler.__file__).parent.rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w*)", text))
+    assert len(names) > 100 and [name for name, count in names.items() if count > 1] == []
