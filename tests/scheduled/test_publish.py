@@ -135,8 +135,8 @@ def test_a_new_release_is_compared_alone_and_linked_from_the_one_before(crawl, c
     publish("public")
     deploy(server, {"1.0": OLD, "2.0": NEW, "3.0": OLD, "4.0": NEWER})
     crawl.ok("--base-url", server.url, "--version", "all")
-    diff = builds.Builds.diff
-    monkeypatch.setattr(builds.Builds, "diff", lambda *a: compared.append(a[1:]) or diff(*a))
+    diff = builds.TrackedBuilds.diff
+    monkeypatch.setattr(builds.TrackedBuilds, "diff", lambda *a: compared.append(a[1:]) or diff(*a))
     written = [name.rpartition("/")[2] for name in publish("public").written]
     assert compared == [("3.0", "4.0")]
     assert written[:3] == ["changes-3.0.html", "changes-4.0.html", "explorer.html"]
