@@ -10,6 +10,7 @@ from tests.support.doxygen import write_files
 from tests.support.needs import shared
 
 
+@pytest.mark.slow
 def test_published_samples_claim_no_more_than_is_true(crawl, real_site):
     graph = crawl.ok("parse", *sorted(shared("samples").rglob("*.map")), "--json").json
     expected = json.loads((real_site("armnn") / "expected/24.02.json").read_text())

@@ -44,6 +44,7 @@ def test_on_the_sample_library(tmp_path):
     assert_all_compile(dict(verdicts(sources, tmp_path, flags, SOURCE_BROWSER="YES")), 5)
 
 
+@pytest.mark.slow
 def test_on_libxml2(tmp_path):
     sources = library("libxml2", "2.13.9") / "libxml2"
     settings = {"EXTRACT_ALL": "NO", "INCLUDE_PATH": "."}

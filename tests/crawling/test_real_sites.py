@@ -105,6 +105,7 @@ def test_armnn_24_02(crawl, serve, real_site, monkeypatch):
     assert [f["path"] for f in everything["files"] if "notes" in f] == expected["self_includes"]
 
 
+@pytest.mark.slow
 def test_armnn_answers(crawl, real_site, tmp_path):
     crawl.graph(real_site("armnn") / "site", "--version", "23.11", version="24.02")
 

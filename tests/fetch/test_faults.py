@@ -115,6 +115,7 @@ def test_retry_after_pauses_every_worker(crawl, site, clean, form):
     assert len(during_pause) <= 6 < len(site.log) - site.log.index(refused) - 30
 
 
+@pytest.mark.slow
 def test_a_rate_limiter_is_met_by_slowing_down(crawl, site, clean):
     def limit(request):
         recent = [seen for seen in site.log if seen.time > request.seen.time - 0.2]
@@ -168,6 +169,7 @@ def test_a_failing_robots_txt_forbids_everything(crawl, site):
 
 
 @pytest.mark.parametrize("how", ["refuses", "hangs", "errs", "errs except for the list"])
+@pytest.mark.slow
 def test_a_host_that_goes_down_is_given_up_and_the_last_good_graph_stays(crawl, serve, how):
     includes = {f"f{n}.cpp": ["a.h"] for n in range(400)} | {"a.h": []}
     server = serve(model.write_site(includes, prefix="2.0/"))

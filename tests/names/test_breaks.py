@@ -111,6 +111,7 @@ def test_names(was, now, expected):
     assert [(b.name, b.kind, b.verdict, b.public) for b in found] == [expected] * bool(expected)
 
 
+@pytest.mark.slow
 def test_fmt_against_the_compiler():
     """Each name that chrono.h surely provides is there, and is lost just when g++ says so."""
     header, folders = "fmt/chrono.h", [library("fmt", v) for v in ("10.2.1", "11.0.2")]

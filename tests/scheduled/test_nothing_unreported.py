@@ -14,6 +14,8 @@ from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
 from tests.support.releases import NEW, NEWER, OLD, deploy, entry, metrics, releases, states
 
+pytestmark = pytest.mark.slow
+
 RULE = '[[rule]]\nname = "x"\nkind = "forbidden"\nfrom = ["**/net.h"]\nto = ["**/zip.h"]\n'
 LAST_SUCCESS = "doxycrawl_last_success_timestamp_seconds"
 

@@ -15,6 +15,7 @@ def output(name):
     return json.loads(Path("job/out/lib", name).read_text())
 
 
+@pytest.mark.slow
 def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
     index = {"index.html": site_files()["index.html"]}
     server = serve(index | release_as("1.0", "1.0") | release_as("latest", "1.0"))
@@ -44,6 +45,7 @@ def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
     crawl.ok("deps", "store.h", "--version", "1.0", "--cache-dir", "job/store")
 
 
+@pytest.mark.slow
 def test_a_failing_site_stops_no_other_and_keeps_its_last_success(sync, site, serve):
     other = serve(site_files())
     sites = (entry(other, ["1.0", "2.0"], name="down"), entry(site, ["2.0", "9.9"], pages="all"))

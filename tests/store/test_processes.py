@@ -13,6 +13,8 @@ from tests.support import model
 from tests.support import server as faults
 from tests.support.commands import finish, start
 
+pytestmark = pytest.mark.slow
+
 resource = pytest.importorskip("resource", reason="needs POSIX signals and resource limits")
 
 

@@ -10,6 +10,8 @@ import pytest
 from tests.support.judge import document
 from tests.support.needs import library, program
 
+pytestmark = pytest.mark.slow
+
 VERSIONS = {"fmt": ("10.2.1", "11.0.2"), "libxml2": ("2.9.14", "2.12.7")}
 SOURCES = {"fmt": "src/*.cpp", "libxml2": "export/*.c"}
 

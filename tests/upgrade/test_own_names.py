@@ -13,6 +13,8 @@ from tests.support.doxygen import write_files
 from tests.support.judge import document
 from tests.support.needs import program
 
+pytestmark = pytest.mark.slow
+
 _NAMES = """#define LIB_LIMIT 5
 #define LIB_DECLARE(name) int name
 #define rewind_all lib_rewind_all

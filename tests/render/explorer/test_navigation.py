@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 import crawler
 from tests.support.answers import graph_of
 
+pytestmark = pytest.mark.slow
+
 CROWD = {f"d{n % 12}/s{n}.cpp": ["a.h"] for n in range(480)}
 LAYERS = {f"src/layer{n:02}/f.h": [f"src/layer{n + 1:02}/f.h", "base/b.h"] for n in range(45)}
 

@@ -279,6 +279,7 @@ def doubtful_versions(show):
     return dict(enumerate(named))
 
 
+@pytest.mark.slow
 def test_counts_lists_and_doubts_equal_those_of_deps_and_rdeps(doubtful_versions, page):
     rng, kinds = random.Random(1), set()
     for version, graph in doubtful_versions.items():
@@ -298,6 +299,7 @@ def test_counts_lists_and_doubts_equal_those_of_deps_and_rdeps(doubtful_versions
     assert len(kinds) == 5
 
 
+@pytest.mark.slow
 def test_chains_and_doubts_equal_those_of_why(doubtful_versions, page):
     words = {"found": "A shortest chain", "no_path": "No path:", "cannot_tell": "Cannot tell:"}
     rng, verdicts = random.Random(2), set()
