@@ -244,3 +244,16 @@ def test_code_with_no_listed_header_is_not_passed(library, crawl):
 def test_a_note_is_not_said_to_fail_a_build(library, crawl):
     Path("main.cpp").write_text("#include <geo/loud.h>\n")
     assert "fails no build" in crawl("upgrade", 1, 2, "main.cpp", *library.flags).out
+
+
+def test_a_header_that_became_public_is_not_said_to_work_with_the_old_version(crawl, tmp_path):
+    kept, text = {"geo/point.h": POINT}, "namespace geo { struct Disk {}; }"
+    old, new = kept | {"../src/geo/disk.h": text}, kept | {"geo/disk.h": text}
+    library = TwoReleases.of(tmp_path, old, new)
+    Path("main.cpp").write_text("#include <disk.h>\ngeo::Disk disk;\n")
+    (finding,) = crawl("upgrade", 1, 2, "main.cpp", "--json", *library.flags).json["findings"]
+    assert finding["fix"] == {
+        "include": "geo/disk.h",
+        "replaces": "disk.h",
+        "works_with_old": False,
+    }

@@ -124,7 +124,9 @@ class Versions:
 
     def _header(self, spelled: str) -> Header:
         old, new = self.old.paths_of(spelled), self.new.paths_of(spelled)
-        if new and not (len(old) == len(new) == 1 and self._sank(spelled, old[0], new[0])):
+        if new and not (
+            len(old) == len(new) == 1 and self._changed_folder(spelled, old[0], new[0])
+        ):
             old = old or tuple(move.old for move in self.moves.values() if move.new in new)
             return Header(spelled, Fate.KEPT, old, new)
         if old:
@@ -141,8 +143,11 @@ class Versions:
         is_own = self.old.may_have_unlisted(spelled) or self.new.may_have_unlisted(spelled)
         return Header(spelled, Fate.UNLISTED if is_own else Fate.FOREIGN)
 
-    def _sank(self, spelled: str, old: str, new: str) -> bool:
-        """Whether a public header went into a subfolder, where its spelling no longer finds it."""
-        root = old.removesuffix(spelled)
-        is_deeper = old != new and new.startswith(root) and old in self.old.providers.public
-        return is_deeper and self.new.spell(new) != spelled
+    def _changed_folder(self, spelled: str, old: str, new: str) -> bool:
+        """Whether a header went to a folder in which its spelling is not known to find it.
+
+        A public one whose whole root changed is taken to be installed where it was.
+        """
+        is_deeper = new.startswith(old.removesuffix(spelled))
+        is_elsewhere = old != new and (is_deeper or old not in self.old.providers.public)
+        return is_elsewhere and self.new.spell(new) != spelled

@@ -53,9 +53,11 @@ class Fixes:
         return sorted(offered, key=rank)
 
     def _is_in_old(self, path: str) -> bool:
+        """A private namesake does not count, since its folder may be on no include path."""
         old, spelled = self._versions.old, self._versions.new.spell(path)
         return path in old.spellings.paths or any(
-            old.spell(found) == spelled for found in old.paths_of(spelled)
+            old.spell(found) == spelled and found in old.providers.public
+            for found in old.paths_of(spelled)
         )
 
     def _examples(self, includes: Sequence[Included]) -> list[Example]:
