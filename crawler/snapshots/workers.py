@@ -4,6 +4,7 @@ The workers are plain child processes. `multiprocessing` would either run the ca
 or fork a process that may have threads.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -71,6 +72,7 @@ class Workers(ExitStack):
 
 def _serve() -> None:
     """Ends with an error when a pipe closes, however the parent ended."""
+    gc.set_threshold(200_000)  # As in the command. The work makes many objects and few cycles.
     while True:
         work, share = pickle.load(sys.stdin.buffer)
         sys.stdout.buffer.write(pickle.dumps(work(share)))
