@@ -111,9 +111,10 @@ class Judge:
             result.is_whole = False
             return result
         if not (overlay.may_reach_more or overlay.unread):
+            digest_of = self._runner.digest_of
             is_unchanged = not overlay.reaches_library or (
                 skip_unchanged
-                and overlay.digest == (await self._overlay(unit, controls[0], {})).digest
+                and digest_of(overlay) == digest_of(await self._overlay(unit, controls[0], {}))
             )
             if is_unchanged and edits.keys().isdisjoint(overlay.on_disk):
                 result.assumed = set(overlay.stand_ins.values())

@@ -12,8 +12,7 @@ Includes are followed under every `#if`, so this holds all that the compiler rea
 """
 
 import posixpath
-from collections.abc import Collection, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping
 from hashlib import sha256
 from pathlib import Path
 
@@ -88,11 +87,10 @@ class Overlay:
     def reaches_library(self) -> bool:
         return any(place.startswith(("listed/", "unlisted/")) for place in self.files)
 
-    @cached_property
-    def digest(self) -> str:
+    def digest(self, code_digest: Callable[[Source], str]) -> str:
         """Equal for releases in which the unit reaches the same code."""
         own = sorted(
-            (place, source.digest if place.startswith("project/") else source.code_digest)
+            (place, source.digest if place.startswith("project/") else code_digest(source))
             for place, source in self.files.items()
         )
         others = sorted((str(file), source.digest) for file, source in self.on_disk.items())

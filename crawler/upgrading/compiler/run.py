@@ -45,13 +45,26 @@ class Runner:
 
     def __init__(self, store: Compilations) -> None:
         self._store = store
+        self._code_digests: dict[str, str] = {}
         self._started = time.time()
         self._digest = cache(lambda file: Source.read(Path(file)).digest)
+
+    def digest_of(self, overlay: Overlay) -> str:
+        return overlay.digest(self._code_digest)
+
+    def _code_digest(self, source: Source) -> str:
+        """It is stored too, since to work it out would take most of a repeat's time."""
+        if source.digest not in self._code_digests:
+            key = sha256(ascii((VERSION, "code", source.digest)).encode()).hexdigest()
+            if not (digest := self._store.read(key).decode()):
+                self._store.write(key, (digest := source.code_digest).encode())
+            self._code_digests[source.digest] = digest
+        return self._code_digests[source.digest]
 
     async def run(self, overlay: Overlay, more_flags: Sequence[str] = ()) -> Compilation:
         unit = overlay.unit
         command = unit.toolchain.identity, unit.folder, unit.file, unit.flags, more_flags
-        key = sha256(ascii((VERSION, command, overlay.digest)).encode()).hexdigest()
+        key = sha256(ascii((VERSION, command, self.digest_of(overlay))).encode()).hexdigest()
         with suppress(msgspec.DecodeError):
             stored = msgspec.msgpack.decode(self._store.read(key), type=Compilation)
             if stored.others_digest == self._others_digest(overlay, stored.read):
