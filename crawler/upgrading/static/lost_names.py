@@ -85,7 +85,7 @@ class LostNames:
             needs_declaration=not is_declared,
             needs_definition=use.needs in ("definition", "perhaps"),
             other_meanings=others,
-            in_c=self._user.may_be_c(site.file),
+            in_c=self._includes.nodes.may_be_c(site.file),
             outside_headers=self._includes.outside(visible),
             macros=self._macros,
         )

@@ -34,13 +34,11 @@ class UserNames:
         self, inclusion: Inclusion, codes: Sequence[Code], words: Sequence[Set[str]], old: Release
     ) -> None:
         self._inclusion, self._codes, self._old = inclusion, codes, old
-        files, of_file = inclusion.nodes.files, inclusion.nodes.of_file
-        sources = [file.path for file in files if file.is_source]
-        self._has_c = not sources or any(path.endswith(".c") for path in sources)
+        of_file, may_be_c = inclusion.nodes.of_file, inclusion.nodes.may_be_c
         macros = [macro for code in codes for macro in code.own_macros]
         self._callees = Callees([code.text for code in codes], macros, old.macros, old.functions)
         self._usages = [
-            code.usage(words[number], self._callees, may_be_c=self.may_be_c(number))
+            code.usage(words[number], self._callees, may_be_c=may_be_c(number))
             for number, code in enumerate(codes)
         ]
         self.uses = [usage.uses for usage in self._usages]
@@ -79,7 +77,8 @@ class UserNames:
             wanted += naming.pop(name, ())
         expansions: dict[str, list[tuple[int, Use]]] = {name: [] for name in wanted}
         for number, code in enumerate(self._codes):
-            usage = code.usage(expansions.keys(), self._callees, may_be_c=self.may_be_c(number))
+            may_be_c = self._inclusion.nodes.may_be_c(number)
+            usage = code.usage(expansions.keys(), self._callees, may_be_c=may_be_c)
             for use in usage.uses:
                 expansions.get(use.name, []).append((number, use))
         return expansions
@@ -187,11 +186,6 @@ class UserNames:
             for candidate in candidates
             for name in list(prefixes(candidate))[: len(rest) + 1]
         )
-
-    def may_be_c(self, file: int) -> bool:
-        """A header may be compiled as C if a source is, or if no source tells."""
-        own = self._inclusion.nodes.files[file]
-        return own.path.endswith(".c") if own.is_source else self._has_c
 
     def forward_declares(self, candidates: Sequence[str], visible: Visible) -> bool:
         return any(self._forward.get(name, 0) & visible.maybe for name in candidates)

@@ -62,7 +62,7 @@ class Includes:
     """Sorts the includes that name none of the user's files: the library's, and the others."""
 
     def __init__(self, versions: Versions, nodes: Nodes) -> None:
-        self._nodes = nodes
+        self.nodes = nodes
         self.headers: list[Header] = list(map(versions.header, nodes.spellings))
         outside = (Fate.PLATFORM, Fate.FOREIGN)
         self._library = bit_set(n for n, h in enumerate(self.headers) if h.fate not in outside)
@@ -82,11 +82,11 @@ class Includes:
         return self._symbols(visible.only(self._library))
 
     def outside(self, visible: Visible) -> tuple[str, ...]:
-        return tuple(self._nodes.spellings_in(visible.maybe & ~self._library))
+        return tuple(self.nodes.spellings_in(visible.maybe & ~self._library))
 
     def not_found(self, visible: Visible) -> list[str]:
         """The headers that are neither on disk nor on the site, and may include the library."""
-        spellings = self._nodes.spellings_in(visible.maybe & self._not_found)
+        spellings = self.nodes.spellings_in(visible.maybe & self._not_found)
         return [s for s in spellings if owner_of(s) not in self.symbols(visible).dependencies]
 
     def may_be_the_users(self, spelled: str) -> bool:
