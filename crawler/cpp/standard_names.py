@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crawler.cpp.standard_c import C_MACRO_OR_STD, C_MACROS, C_NAMES, ONLY_C_HEADER
 from crawler.cpp.standard_cpp import CPP_NAMES, IMPLIED
+from crawler.model.names import unqualified
 
 
 def _rows() -> Iterator[tuple[str, str]]:
@@ -43,6 +44,7 @@ def _table() -> dict[str, tuple[str, ...]]:
 
 STANDARD_NAMES = _table()
 """Each name with the headers that declare it, the usual one first."""
+STANDARD_WORDS = frozenset(map(unqualified, STANDARD_NAMES))
 
 
 def standard_headers_of(name: str) -> tuple[str, ...]:

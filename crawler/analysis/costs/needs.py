@@ -8,11 +8,9 @@ from typing import NamedTuple
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.analysis.graph.walks import bit_set
 from crawler.analysis.symbols.provides import Place, Providers
-from crawler.cpp.standard_names import STANDARD_NAMES, standard_headers_of
+from crawler.cpp.standard_names import STANDARD_WORDS, standard_headers_of
 from crawler.model.names import UNNAMED, Declaration, unqualified
 from crawler.model.paths import is_source_file
-
-_STANDARD_WORDS = frozenset(map(unqualified, STANDARD_NAMES))
 
 
 class Need(NamedTuple):
@@ -94,7 +92,7 @@ class Needs:
             return [(name,) for name in own]
         if declaration.kind != "operator":
             return [(unqualified(declaration.name),)]
-        standard = tuple(name for name in declaration.operands if name in _STANDARD_WORDS)
+        standard = tuple(name for name in declaration.operands if name in STANDARD_WORDS)
         return [standard] if standard else []
 
     @cached_property

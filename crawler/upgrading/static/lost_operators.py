@@ -11,14 +11,12 @@ from typing import NamedTuple
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.symbols.provides import Provided
 from crawler.cpp.lexer import without_comments_and_literals, without_directives
-from crawler.cpp.standard_names import STANDARD_NAMES
+from crawler.cpp.standard_names import STANDARD_WORDS
 from crawler.model.names import unqualified
 from crawler.upgrading.library.versions import Versions
 from crawler.upgrading.static.fixes import Fixes
 from crawler.upgrading.static.problem import Cause, Problem
 from crawler.upgrading.static.visible_symbols import VisibleSymbols
-
-_STANDARD_WORDS = frozenset(map(unqualified, STANDARD_NAMES))
 
 
 class _Dropped(NamedTuple):
@@ -82,7 +80,7 @@ class LostOperators:
             )
             literal_suffix = frozenset(name.partition('""')[2].split())
             signs = literal_suffix or operands & (
-                new_types if operands & old_types else _STANDARD_WORDS
+                new_types if operands & old_types else STANDARD_WORDS
             )
             if signature not in new and now_in and signs:
                 dropped.append(_Dropped(name, sorted(signs), was_in, now_in))
