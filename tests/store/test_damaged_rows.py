@@ -7,6 +7,8 @@ import pytest
 from crawler.store.database import sqlite_uri
 from tests.support.rows import execute
 
+pytestmark = pytest.mark.slow
+
 MAP = "WHERE name = 'store_8cpp__incl.map'"
 DAMAGE = [
     *(f"UPDATE manifest SET {column} = x'ff'" for column in ("site", "version", "checked_at")),

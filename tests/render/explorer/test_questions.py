@@ -18,6 +18,8 @@ from tests.support.answers import graph_of, random_includes
 from tests.support.browser import read_views
 from tests.support.model import write_site
 
+pytestmark = pytest.mark.slow
+
 LISTS = {
     "reached-by": (crawler.rdeps, True),
     "includers": (crawler.rdeps, False),
@@ -164,7 +166,6 @@ def test_each_count_and_its_plus_is_the_commands_where_externals_are_partly_unre
     assert {figure[-1] == "+" for figure in shown} == {True, False}
 
 
-@pytest.mark.slow
 def test_the_same_on_a_published_site(reported, real_site, page, crawl):
     report = reported(real_site("llzk") / "site")
     paths = Index(crawler.load(cache_dir=report.cache)).paths
@@ -279,7 +280,6 @@ def doubtful_versions(show):
     return dict(enumerate(named))
 
 
-@pytest.mark.slow
 def test_counts_lists_and_doubts_equal_those_of_deps_and_rdeps(doubtful_versions, page):
     rng, kinds = random.Random(1), set()
     for version, graph in doubtful_versions.items():
@@ -299,7 +299,6 @@ def test_counts_lists_and_doubts_equal_those_of_deps_and_rdeps(doubtful_versions
     assert len(kinds) == 5
 
 
-@pytest.mark.slow
 def test_chains_and_doubts_equal_those_of_why(doubtful_versions, page):
     words = {"found": "A shortest chain", "no_path": "No path:", "cannot_tell": "Cannot tell:"}
     rng, verdicts = random.Random(2), set()
