@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 import crawler
+from crawler.demo import app_files
 from crawler.store.cache import Cache
 from tests.support import tracker
+from tests.support.doxygen import write_files
 from tests.support.rows import execute
 from tests.support.server import status
 from tests.support.stored import unpack_stored
 
-RELEASES = ["0.1", "0.2"]
+RELEASES = ["0.1", "0.2", "0.3"]
 
 
 def includes(graph):
@@ -34,7 +36,8 @@ def test_a_graph_keeps_every_field(release):
     stored = Path("out/tidepool/2.0.json").read_text()
     was, now = json.loads(stored), json.loads(crawler.Graph.from_json(stored).to_json())
     for key in ("versions", "files", "includes", "reaches", "externals"):
-        assert all(a.items() <= b.items() for a, b in zip(was[key], now[key], strict=True))
+        pairs = zip(was[key] or (), now[key] or (), strict=True)
+        assert all(a.items() <= b.items() for a, b in pairs)
     assert len(was["includes"]) > 40
 
 
@@ -42,7 +45,7 @@ def test_a_graph_keeps_every_field(release):
 def test_a_baseline_accepts_all_that_it_did(crawl, release):
     unpack_stored(release)
     accepted = json.loads(Path("baseline.json").read_text())["accepted"]
-    assert any(each.get("undetermined") for each in accepted) == (release == "0.2")
+    assert any(each.get("undetermined") for each in accepted) == (release != "0.1")
     check = "check", "--rules", "rules.toml", "out/tidepool/2.0.json", "--json"
     assert crawl(*check).code == 4
     result = crawl(*check, "--baseline", "baseline.json").json
@@ -65,8 +68,23 @@ def test_the_seals_of_0_2_hold_and_its_graphs_and_names_are_made_anew(crawl):
     assert "its list of resources" in crawl("cache", "verify", "--json").out
 
 
-def test_the_journal_of_0_2_knows_the_last_success_through_an_outage(crawl, same_site):
-    unpack_stored("0.2")
+def test_the_excerpts_of_0_3_answer_an_offline_check(crawl):
+    unpack_stored("0.3")
+    crawl.ok("cache", "verify")
+    states = {v["name"]: v["state"] for v in crawl.ok("cache", "list", "--json").json["versions"]}
+    assert states["old"] == states["new"] == "excerpt" and states["2.0"] == "complete"
+    write_files(Path("app"), app_files())
+    checked = crawl("upgrade", "old", "new", "app", "--offline", "--json")
+    assert checked.code == 4
+    assert {each["kind"] for each in checked.json["findings"]} == {
+        "header_moved",
+        "name_not_included",
+    }
+
+
+@pytest.mark.parametrize("release", ["0.2", "0.3"])
+def test_a_journal_knows_the_last_success_through_an_outage(crawl, same_site, release):
+    unpack_stored(release)
     (journal,) = Path("cache/journals").iterdir()
     noted = json.loads(journal.read_text())["versions"]
     same_site.on("", status(401))
@@ -82,6 +100,7 @@ def test_the_journal_of_0_2_knows_the_last_success_through_an_outage(crawl, same
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_job_goes_on_with_the_same_includes(crawl, same_site, release):
     unpack_stored(release)
+    same_site.deploy = 1 if release == "0.3" else 0  # The validators that it last saw.
     graph = Path("out/tidepool/2.0.json")
     before = includes(json.loads(graph.read_text()))
     (site,) = crawl("sync", "--json").json["sites"]
@@ -90,8 +109,9 @@ def test_the_job_goes_on_with_the_same_includes(crawl, same_site, release):
     assert release == "0.1" or not same_site.asked(r"\.map$", 200)
 
 
-def test_the_tracker_of_0_2_keeps_its_entries_and_its_move(crawl):
-    unpack_stored("0.2")
+@pytest.mark.parametrize("release", ["0.2", "0.3"])
+def test_a_tracker_keeps_its_entries_and_its_move(crawl, release):
+    unpack_stored(release)
     before = set(tracker.ids("public").values())
     (move,) = Path("public/tidepool").glob("move-*.html")
     assert crawl.ok("publish", "--config", "doxycrawl.toml", "--json").json["written"]

@@ -1,7 +1,11 @@
 """The folder of a `sync` job over the demo's site, as a released doxycrawl left it.
 
-Each holds `doxycrawl.toml`, `rules.toml`, `baseline.json` and `out`. That of 0.2 also has its
-`cache`, and a tracker in `public` where `latest` has moved once, from 1.0 to 2.0.
+Each holds `doxycrawl.toml`, `rules.toml`, `baseline.json` and `out`. Those of 0.2 and 0.3 also have
+their `cache`, and a tracker in `public` where `latest` has moved once, from 1.0 to 2.0.
+
+Release 0.2 crawled with `--listings all`. Release 0.3 made plain crawls, which read no listing of
+this site. It also checked the demo's application from `old` (1.0) to `new` (2.0), so its cache has
+an excerpt of each.
 """
 
 import os
@@ -20,7 +24,7 @@ def unpack_stored(release):
     with tarfile.open(_FIXTURES / f"stored-by-{release}.tar.xz") as tar:
         write_files(Path(), {m.name: tar.extractfile(m).read() for m in tar if m.isfile()})
     url = tomllib.loads(Path("doxycrawl.toml").read_text())["site"][0]["base_url"]
-    # Release 0.2 names a journal after its site and the job's output folder, which has moved.
+    # A journal is named after its site and the job's output folder, which has moved.
     name = sha256(os.fsencode(f"{url}\n{Path('out/tidepool').absolute()}")).hexdigest()[:32]
     for journal in list(Path("cache/journals").glob("*.json")):
         journal.rename(journal.with_stem(name))
