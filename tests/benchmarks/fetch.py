@@ -23,9 +23,7 @@ def peer_cases(scratch, urls, concurrency):
         out,
         has_all,
     )
-    for transport in ("httpcore", "aiohttp"):
-        command = [*PEER, "httpx_download", listed, concurrency, transport]
-        yield Case(f"bare httpx, over {transport}", command)
+    yield Case("bare httpx", [*PEER, "httpx_download", listed, concurrency])
     if shutil.which("aria2c"):
         flags = ["-q", "--http-accept-gzip", "--file-allocation=none", "-j", concurrency]
         yield Case("aria2c", ["aria2c", *flags, "-d", out, "-i", listed], out, has_all)

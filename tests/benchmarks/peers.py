@@ -31,7 +31,7 @@ def scrapy_download(url_list, concurrency, cache):
     assert received == [200] * len(urls)
 
 
-def httpx_download(url_list, concurrency, transport):
+def httpx_download(url_list, concurrency):
     """The least that httpx can do: raw bodies from a transport, with no client around it."""
     import asyncio
     import ssl
@@ -39,16 +39,11 @@ def httpx_download(url_list, concurrency, transport):
     sys.modules["httpx._main"] = None  # As the crawl does.
     import httpx
 
-    if transport == "aiohttp":
-        from httpx_aiohttp import AiohttpTransport as Transport
-    else:
-        from httpx import AsyncHTTPTransport as Transport
-
     urls = iter(Path(url_list).read_text().split())
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
     async def work():
-        async with Transport(context) as connection:
+        async with httpx.AsyncHTTPTransport(context) as connection:
             for url in urls:
                 response = await connection.handle_async_request(httpx.Request("GET", url))
                 assert response.status_code == 200 and [x async for x in response.aiter_raw()]

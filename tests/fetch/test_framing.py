@@ -1,6 +1,7 @@
 """Each way that HTTP/1.1 may frame an answer, whole and cut, direct and through a proxy."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -8,6 +9,7 @@ from crawler.fetch.http.client import Client
 from crawler.fetch.outcomes import Fault
 from crawler.model.options import Options
 from tests.support import model
+from tests.support import server as faults
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nwh\r\n3;x=y\r\nole\r\n"
@@ -26,6 +28,7 @@ BROKEN = {
     "cut between chunks": CHUNKED,
     "cut in the headers": OK + b"Content-Le",
     "cut in the body": SIZED[:-1],
+    "garbled after a chunk": CHUNKED + b"HTTP/1.1 502 Bad Gateway\r\n\r\n",
     "nothing": b"",
     "not HTTP": b"SSH-2.0-OpenSSH\r\n",
     "endless headers": OK + b"X: y\r\n" * 200_000,
@@ -66,8 +69,21 @@ def test_a_whole_answer(get_thrice, name):
 
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_answer(get_thrice, name):
-    replies, _ = get_thrice(BROKEN[name], True)
+    replies, connections = get_thrice(BROKEN[name], True)
     assert all(reply.fault is Fault.NETWORK for reply in replies)
+    assert connections == 3  # Only the caller repeats a request, so that it keeps the pace.
+
+
+def test_a_reset_is_not_the_end_of_a_body_without_a_length(crawl, site):
+    def cut_by_reset(request):
+        request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nUser-agent: *\n")
+        time.sleep(0.1)
+        faults.reset(request)
+
+    site.content["robots.txt"] = b"User-agent: *\nDisallow: /\n"
+    site.on("robots", cut_by_reset, times=1)
+    crawl.fetch(site).failed_with(1, "robots.txt forbids")
+    assert site.asked() == ["robots.txt"] * 2
 
 
 def test_a_304_has_no_body_whatever_its_length_says(get_thrice):

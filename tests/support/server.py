@@ -1,6 +1,7 @@
 """A real HTTP server on loopback that behaves like a static host, until told to misbehave."""
 
 import gzip
+import os
 import re
 import socket
 import struct
@@ -146,7 +147,7 @@ def redirect(location):
 def reset(request):
     request.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     request.close_connection = True
-    request.connection.close()
+    os.close(request.connection.detach())  # `close()` would wait for the handler's open files.
 
 
 def short_body(request):
