@@ -3,10 +3,11 @@
 import base64
 import os
 from dataclasses import dataclass, field
+from netrc import NetrcParseError, netrc
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from crawler.errors import UsageError
-from crawler.fetch.netrc import netrc_login
 
 
 @dataclass(frozen=True)
@@ -46,5 +47,45 @@ def for_url(url: str) -> Credentials | None:
         return None
     if parts.username:
         return Credentials.basic(unquote(parts.username), unquote(parts.password or ""))
-    login = netrc_login(parts.hostname or "")
+    try:
+        logins = _netrc_logins()
+    except _UnreadableNetrcError:  # Most sites need no login, so this stops no crawl.
+        return None
+    login = logins.get(parts.hostname or "")
     return Credentials.basic(*login) if login else None
+
+
+def netrc_problem() -> str | None:
+    """Why the user's netrc file gives no credentials for any host, if it is at fault."""
+    try:
+        _netrc_logins()
+    except _UnreadableNetrcError as error:
+        return str(error)
+    return None
+
+
+class _UnreadableNetrcError(Exception):
+    """The netrc file exists, and cannot be read. The message never quotes its text."""
+
+
+def _netrc_logins() -> dict[str, tuple[str, str]]:
+    """The user name and password for each host. A `default` entry would go to every site."""
+    named = os.environ.get("NETRC")
+    names = [named] if named else ["~/.netrc", "~/_netrc"]
+    # Unlike `Path.expanduser`, this does not raise where there is no home folder.
+    paths = [Path(os.path.expanduser(name)) for name in names]  # noqa: PTH111
+    path = next((path for path in paths if os.access(path, os.F_OK)), None)
+    if path is None:
+        return {}
+    try:
+        hosts = netrc(path).hosts
+    except NetrcParseError as error:
+        cause = f"Python cannot parse it near line {error.lineno}"
+    except UnicodeError:
+        cause = "it is not UTF-8"
+    except OSError as error:
+        cause = error.strerror or "it cannot be read"
+    else:
+        hosts.pop("default", None)
+        return {host.lower(): (user, password or "") for host, (user, _, password) in hosts.items()}
+    raise _UnreadableNetrcError(f"{path} gave no credentials: {cause}")

@@ -2,42 +2,36 @@
 
 import pytest
 
+from crawler import Credentials
 from crawler.fetch.http.proxies import proxy_for
-from crawler.fetch.netrc import netrc_login
 from tests.support import server as faults
 
-OTHERS = """machine one.invalid login a password b
-
-# For work. Don't use machine docs.invalid here.
-machine mail.invalid login a password b port 587 protocol smtp
-macdef upload
-machine docs.invalid login macro password macro
-
-"""
+UNPARSABLE = {
+    "an unknown word": b"machine 127.0.0.1 login me password two secret",
+    "a port": b"machine mail.invalid login a password secret port 587",
+    "Latin-1": b"machine 127.0.0.1 login caf\xe9 password secret",
+    "UTF-16": "machine 127.0.0.1 login me password secret".encode("utf-16"),
+}
 
 
-@pytest.mark.parametrize(
-    ("text", "login"),
-    [
-        (OTHERS, None),
-        (OTHERS + "machine docs.invalid port 80 login me password #1", ("me", "#1")),
-        ('machine DOCS.invalid\n  login "a b"\n  password "q\\"r"\n', ("a b", 'q"r')),
-        (r"machine docs.invalid login CORP\me password machine", (r"CORP\me", "machine")),
-        ("machine docs.invalid password token\ndefault login any password x", ("", "token")),
-        ("machine docs.invalid login 1 password 1 machine docs.invalid login 2", ("1", "1")),
-        ('machine one.invalid login "unclosed\nmachine', None),
-    ],
-)
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
-def test_a_netrc_is_read_as_curl_reads_it(tmp_path, text, login, encoding, newline):
-    (tmp_path / "netrc").write_text(text, encoding, newline=newline)
-    assert netrc_login("docs.invalid") == login
-
-
-def test_a_netrc_about_other_hosts_stops_no_crawl(crawl, site, tmp_path):
-    (tmp_path / "netrc").write_bytes(OTHERS.encode() + b"# caf\xe9\n")
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_netrc_gives_the_login_of_the_site_s_own_host(crawl, site, tmp_path, newline):
+    text = 'machine one.invalid login a password b\nmachine 127.0.0.1\n login me\n password "x y"\n'
+    (tmp_path / "netrc").write_text(text, newline=newline)
     crawl.graph(site)
+    sent = {seen.headers["Authorization"] for seen in site.log}
+    assert sent == {Credentials.basic("me", "x y").authorization}
+
+
+@pytest.mark.parametrize("name", UNPARSABLE)
+def test_an_unparsable_netrc_stops_no_crawl_and_a_401_names_it(crawl, site, tmp_path, name):
+    (tmp_path / "netrc").write_bytes(UNPARSABLE[name])
+    assert "netrc" not in crawl.ok("--base-url", site.url, "--version", "1.0").err
     assert not any("Authorization" in seen.headers for seen in site.log)
+    site.on("", faults.status(401))
+    ran = crawl.fetch(site)
+    ran.failed_with(1, "needs a login", f"{tmp_path / 'netrc'} gave no credentials")
+    assert "secret" not in ran.err
 
 
 @pytest.mark.parametrize(

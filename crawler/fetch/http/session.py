@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from crawler.errors import HostError
 from crawler.fetch import scope
-from crawler.fetch.credentials import Credentials
+from crawler.fetch.credentials import Credentials, netrc_problem
 from crawler.fetch.http.circuit_breaker import CircuitBreaker
 from crawler.fetch.http.client import PROXY_LOGIN, Client, Reply
 from crawler.fetch.http.proxies import proxy_for
@@ -60,7 +60,11 @@ class Session:
         self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
     ) -> Outcome[T]:
         outcome = await self._follow(name, parse, validators, timeout)
-        return self._naming_proxy(outcome) if isinstance(outcome, Failed) else outcome
+        if not isinstance(outcome, Failed):
+            return outcome
+        if outcome.needs_login and not self._credentials and (problem := netrc_problem()):
+            outcome = replace(outcome, cause=f"{outcome.cause}; {problem}")
+        return self._naming_proxy(outcome)
 
     def _naming_proxy(self, failure: Failed) -> Failed:
         """A proxy's own refusals and error pages look like the site's."""
