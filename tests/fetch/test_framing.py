@@ -1,6 +1,7 @@
 """Each way that HTTP/1.1 may frame an answer, whole and cut, direct and through a proxy."""
 
 import asyncio
+import gzip
 import time
 
 import pytest
@@ -14,7 +15,21 @@ from tests.support import server as faults
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nwh\r\n3;x=y\r\nole\r\n"
 SIZED = OK + b"Content-Length: 5\r\n\r\nwhole"
+PACKED = gzip.compress(b"whole")
+
+
+def encoded(body, *encodings):
+    headers = b"".join(b"Content-Encoding: %s\r\n" % each for each in encodings)
+    return OK + headers + b"Content-Length: %d\r\n\r\n" % len(body) + body
+
+
 WHOLE = {
+    "a blank encoding": (encoded(b"whole", b""), False),
+    "an upload's encoding": (encoded(b"whole", b"aws-chunked"), False),
+    "a blank encoding, then gzip": (encoded(PACKED, b"", b"gzip"), False),
+    "gzip among other words": (encoded(PACKED, b"GZIP,aws-chunked", b"UTF-8"), False),
+    "packed twice": (encoded(gzip.compress(PACKED), b"gzip", b"gzip"), False),
+    "two members": (encoded(gzip.compress(b"wh") + gzip.compress(b"ole"), b"gzip"), False),
     "chunked": (CHUNKED + b"0\r\nTrailer: x\r\n\r\n", False),
     "until close": (b"HTTP/1.0 200 OK\r\n\r\nwhole", True),
     "closed without a word": (SIZED, True),
@@ -25,6 +40,9 @@ WHOLE = {
     "early hints": (b"HTTP/1.1 103 Early Hints\r\nContent-Encoding: br\r\n\r\n" + SIZED, False),
 }
 BROKEN = {
+    "a cut gzip stream": encoded(PACKED[:-4], b"gzip"),
+    "a cut gzip stream in a whole one": encoded(gzip.compress(PACKED[:-4]), b"gzip, gzip"),
+    "another compression": encoded(b"whole", b"", b"br"),
     "cut between chunks": CHUNKED,
     "cut in the headers": OK + b"Content-Le",
     "cut in the body": SIZED[:-1],

@@ -87,7 +87,7 @@ class Client:
     async def _read(self, response: httpx.Response) -> Reply:
         response.headers.encoding = _HEADER_ENCODING
         headers = dict(response.headers.items())
-        encoding = headers.get("content-encoding", "").strip().lower()
+        encoding = headers.get("content-encoding", "")
         body, chunks = b"", response.aiter_raw()
         try:
             if response.is_informational:
