@@ -9,7 +9,14 @@ from typing import NamedTuple
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces
+from crawler.doxygen.markup import (
+    NOTHING_YET,
+    Document,
+    Ending,
+    attribute,
+    pieces,
+    with_mail_addresses,
+)
 from crawler.errors import ParseError
 
 _MAX_LINES = 5_000_000
@@ -88,7 +95,7 @@ class Lines(NamedTuple):
 def read_lines(body: bytes) -> Lines:
     # Doxygen writes a control character as an entity for its picture, but a real picture as it is.
     body = _CONTROL_PICTURE.sub(lambda found: bytes([int(found[1], 16)]), body)
-    return _read_plain(body) or read_any_spelling(body)
+    return _read_plain(with_mail_addresses(body)) or read_any_spelling(body)
 
 
 def _read_plain(body: bytes) -> Lines | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
@@ -21,6 +22,10 @@ _FINGERPRINT_SIZE = 2000
 _NESTING_TAG = re.compile(rb"<(?!(?:area|br|hr|img|p|li|t[dhr]|d[dt])\b)[a-z][^<>]*(?<!/)>", re.I)
 _END_TAG = re.compile(rb"</([a-z0-9]{1,20})\s*>")
 _CHARSET_TAG = re.compile(rb"<meta[^<>]*charset[^<>]*>", re.I)
+_HIDDEN_ADDRESS = re.compile(
+    rb"""<(?:a|span)\s[^<>]*?\bdata-cfemail=["']?((?:[0-9a-f]{2})++)[^<>]*+>[^<>]*+</(?:a|span)>""",
+    re.I,
+)
 _UNSEEN = ("script", "style", "meta", "link", "-comment")
 
 
@@ -54,7 +59,7 @@ class Document:
         ):
             raise ParseError("its markup is nested too deeply")
         try:
-            self.tree = LexborHTMLParser(body, encoding=True)
+            self.tree = LexborHTMLParser(with_mail_addresses(body), encoding=True)
         except (SelectolaxError, ValueError) as error:
             raise ParseError("it is not readable as HTML") from error
         self.utf8: bytes = self.tree.raw_html
@@ -112,6 +117,20 @@ class Document:
         if b"<html" in self.lowered or b"<body" in self.lowered:
             return "an HTML page"
         return "something else" if self.utf8.strip() else "an empty body"
+
+
+def with_mail_addresses(body: bytes) -> bytes:
+    """Restore the text that Cloudflare has hidden because it looks like a mail address.
+
+    It leaves a tag whose `data-cfemail` is in hex: a key byte, then each byte XOR that key.
+    """
+
+    def restored(found: re.Match[bytes]) -> bytes:
+        key, *masked = bytes.fromhex(found[1].decode())
+        address = bytes(byte ^ key for byte in masked)
+        return escape(address.decode("latin-1")).encode("latin-1")
+
+    return _HIDDEN_ADDRESS.sub(restored, body) if b"data-cfemail" in body else body
 
 
 def fingerprint_of(body: bytes) -> str:

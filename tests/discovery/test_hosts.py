@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import crawler
 from crawler.model.site import Site
 from tests.support import model
 from tests.support import server as faults
@@ -193,3 +194,23 @@ def test_another_front_end_is_named_at_once(crawl, serve, name):
             ran.failed_with(1, f"made with {name}")
             assert "later" not in ran.err
         assert len(server.asked(r"^(1\.0/)?files\.html")) <= 6 and not server.asked(r"^24\.02")
+
+
+@pytest.mark.parametrize("tag", ["a", "span"])
+@pytest.mark.parametrize("quote", ['"', ""])
+def test_text_that_a_cdn_hides_as_a_mail_address_comes_back(crawl, serve, tag, quote):
+    keys = iter(range(1, 256))
+
+    def hidden(address):
+        key = next(keys)
+        code = bytes([key, *(byte ^ key for byte in address[0])]).hex()
+        attributes = f'class="__cf_email__" data-cfemail={quote}{code}{quote}'
+        return f"<{tag} {attributes}>[email&#160;protected]</{tag}>".encode()
+
+    texts = {"a.h": '#include "icon@2x.hpp"\n#define NODE "queue@node.example.org"\n'}
+    files = model.listings_site(texts | {"icon@2x.hpp": "int icon;\n"})
+    files = {name: re.sub(rb"\w+@[\w.]+\.(org|hpp)", hidden, body) for name, body in files.items()}
+    if not quote:  # As a minifier leaves it.
+        files["a_8h_source.html"] = files["a_8h_source.html"].replace(b'"lineno"', b"lineno")
+    assert edges(crawl.graph(serve(files), version=None)) == {("a.h", "icon@2x.hpp")}
+    assert crawler.load_texts()["a.h"] == texts["a.h"]
