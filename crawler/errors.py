@@ -39,6 +39,14 @@ class StaleGraphWarning(UserWarning):
     """The cached graph that was read may no longer be the site's."""
 
 
+def unencodable_name(error: UnicodeEncodeError) -> str:
+    """The message for a file name that the system's locale cannot spell."""
+    return (
+        f"Cannot use the name {error.object}, since this system's locale spells file names in "
+        f"{error.encoding}. Set LC_ALL=C.UTF-8 or PYTHONUTF8=1."
+    )
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, naming the nearest known word if one is near."""
     from difflib import get_close_matches

@@ -12,7 +12,7 @@ import click
 
 from crawler.cli.console import Exit, say_error
 from crawler.cli.root import root
-from crawler.errors import CrawlError, UsageError, suggestion
+from crawler.errors import CrawlError, UsageError, suggestion, unencodable_name
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return Exit.INTERRUPTED
     except MemoryError:
         say_error("Out of memory. Lower --concurrency or --max-body-mb, or allow more memory.")
+        return Exit.FAILED
+    except UnicodeEncodeError as error:
+        say_error(unencodable_name(error))
         return Exit.FAILED
     except OSError as error:
         # Python would try the same write again on its way out.

@@ -10,7 +10,7 @@ from pathlib import Path
 from crawler.crawling.online import crawl_version
 from crawler.discovery.open_site import OpenSite, open_site
 from crawler.discovery.versions import Discovery
-from crawler.errors import CrawlError, HostError
+from crawler.errors import CrawlError, HostError, unencodable_name
 from crawler.model.graph import Graph
 from crawler.model.versions import selected, version_order
 from crawler.scheduled import presence
@@ -48,6 +48,8 @@ async def sync_site(job: SiteJob) -> SiteStatus:
             return await _SiteSync(job, cache).run()
     except CrawlError as error:
         reason = str(error)
+    except UnicodeEncodeError as error:
+        reason = unencodable_name(error)
     except MemoryError:
         reason = _NO_MEMORY
     return failed_status(job, reason)  # Out here, the exception no longer holds on to the memory.

@@ -3,13 +3,14 @@
 import gc
 import io
 import json
+import os
 import sys
 
 import pytest
 
 from crawler.cli import main
 from tests.support import model
-from tests.support.commands import every_command
+from tests.support.commands import every_command, finish, start
 from tests.support.doxygen import write_files
 
 OLD = {"größe.h": '#include "東京.h"\n', "東京.h": '#include "größe.h"\nstruct Town {};\n'}
@@ -77,3 +78,15 @@ def test_every_help_is_plain_ascii(run):
     for name in every_command():
         code, written = run(f"{name} --help")
         assert code == 0 and written.isascii() and rb"\u" not in written, name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a system whose locale spells file names")
+@pytest.mark.parametrize(("name", "version"), [("zoë", "1"), ("lib", "é")])
+def test_a_name_that_the_locale_cannot_spell_is_explained(serve, tmp_path, name, version):
+    server = serve(model.write_site({"a.h": ["map"]}, prefix=f"{version}/"))
+    table = f'[[site]]\nname = "{name}"\nbase_url = "{server.url}"\nversions = ["{version}"]\n'
+    write_files(tmp_path, {"sync.toml": table})
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    ran = finish(start("sync", "--config", "sync.toml", env=ascii_only))
+    assert ran.code == 1 and "Traceback" not in ran.err
+    assert "spells file names in ascii. Set LC_ALL=C.UTF-8" in ran.err
