@@ -1,11 +1,9 @@
-"""Which pages, SVGs and listings must be read before the maps' answer can be called exact."""
+"""Which pages and SVGs must be read before the maps' answer can be called exact."""
 
 from collections.abc import Iterator
 
-from crawler.aggregate.from_page import is_partition
 from crawler.aggregate.resolver import IncludeResolver
 from crawler.doxygen.maps import MapDialect
-from crawler.model.languages import language_with_hidden_imports
 from crawler.model.paths import is_source_file
 
 _SPOT_CHECK_ATTEMPTS = 3
@@ -31,22 +29,6 @@ def left_unchecked(resolver: IncludeResolver) -> set[int]:
         if not any(map(evidence.page, group)):
             unchecked.update(group)
     return unchecked
-
-
-def listings_to_read(resolver: IncludeResolver) -> set[int]:
-    """Those of the files that maps and pages leave unsettled, and of the modules they import."""
-    evidence, paths = resolver.evidence, resolver.paths
-    by_file = {
-        file: resolver.without_listing(file)
-        for file, path in enumerate(paths)
-        if not language_with_hidden_imports(path)
-    }
-    wanted = {file for file, verdict in by_file.items() if verdict.status != "known"}
-    pages = filter(None, map(evidence.page, evidence.pages))
-    has_partitions = any(is_partition(line) for page in pages for line in page.lines)
-    if has_partitions and not resolver.module_units:  # Then any source file may be one.
-        return wanted | {file for file in by_file if is_source_file(paths[file])}
-    return wanted
 
 
 def svgs_to_read(resolver: IncludeResolver) -> Iterator[tuple[tuple[int, bool], str]]:

@@ -1,5 +1,6 @@
 """A file's includes by its listing, which overrules the maps and adds to its page."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from crawler.aggregate.file_includes import FileIncludes
@@ -56,17 +57,34 @@ class ListingReader:
         """The maps say which branches Doxygen took, and which of several namesakes it found."""
         drawn = self._before.proven
         unexplained = drawn.difference(*(r.files for _, r in resolved if r.is_certain))
-        for include, resolution in resolved:
-            shown = unexplained.intersection(resolution.files)
-            if len(shown) == 1 and not is_platform_header(include.spelled):
-                resolution = Resolution(tuple(shown), is_certain=True)
-            is_taken = resolution.is_certain and resolution.files[0] in drawn
-            self._add(include, resolution, is_taken=is_taken)
-        unexplained = unexplained.difference(*(resolution.files for _, resolution in resolved))
+        by_name: defaultdict[str, list[int]] = defaultdict(list)
         for target in sorted(unexplained):
-            if any(include.form is Form.MACRO for include, _ in resolved):
-                self._verdict.possible.add(target)
-            self._note(f"a map has it include {self._paths[target]}, but its listing does not")
+            by_name[_base_name(self._paths[target])].append(target)
+        macros = [include for include, _ in resolved if include.form is Form.MACRO]
+        for include, resolution in resolved:
+            namesakes = by_name[_base_name(include.spelled)]
+            unexplained.difference_update(namesakes, resolution.files)
+            if include.form is not Form.MACRO:
+                found = self._as_drawn(include, resolution, namesakes)
+                self._add(include, found, is_taken=found.is_certain and found.files[0] in drawn)
+        if macros:  # What else the map draws is what Doxygen took the macros for.
+            self._verdict.proven |= unexplained
+            for include in macros if len(macros) > len(unexplained) else ():
+                self._add(include, Resolution())
+        else:
+            for path in (self._paths[target] for target in sorted(unexplained)):
+                self._note(f"a map has it include {path}, but its listing does not")
+
+    def _as_drawn(
+        self, include: IncludeDirective, resolution: Resolution, namesakes: list[int]
+    ) -> Resolution:
+        """`namesakes` are the files of that name which a map draws and no spelling proves."""
+        shown = [each for each in namesakes if each in resolution.files] or namesakes
+        if len(shown) != 1 or resolution.is_certain:
+            return resolution
+        if is_platform_header(include.spelled) and self._before.status != "known":
+            return resolution  # A reverse map draws `<time.h>` to any file of that name.
+        return self._checked(include, Resolution((shown[0],), is_certain=True))
 
     def _read_beside_page(
         self, resolved: list[tuple[IncludeDirective, Resolution]], on_page: dict[str, Resolution]
@@ -115,9 +133,8 @@ class ListingReader:
             return linked
         if self._resolver.is_on_include_path(self._paths[target], spelled):
             return linked
-        self._note(
-            f"its page links <{spelled}> to {self._paths[target]}, but it may be the system's"
-        )
+        path = self._paths[target]
+        self._note(f"Doxygen links <{spelled}> to {path}, but it may be the system's")
         self._verdict.doubt(Reason.LISTING_DIFFERS)
         return linked._replace(is_certain=False)
 
@@ -143,6 +160,10 @@ class ListingReader:
 
     def _note(self, note: str) -> None:
         self._verdict.notes.append(note)
+
+
+def _base_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _is_never_on_pages(include: IncludeDirective) -> bool:

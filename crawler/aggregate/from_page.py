@@ -9,7 +9,7 @@ from crawler.model.external_kinds import Spelling
 from crawler.model.reasons import Reason
 
 
-def is_partition(line: IncludeLine) -> bool:
+def _is_partition(line: IncludeLine) -> bool:
     """Doxygen links the import of a partition to its module's primary interface."""
     return line.is_import and not line.is_quoted and ":" in line.spelled
 
@@ -22,7 +22,7 @@ def verdict_by_page(
     verdict.on_page = {}
     for line in page.lines:
         linked = evidence.file_of[line.target]
-        if is_partition(line):
+        if _is_partition(line):
             # Having linked all partitions to one file, Doxygen lists only one of them.
             verdict.doubt(Reason.MODULES)
             resolution = resolver.resolve(file, line.spelled, Form.MODULE)

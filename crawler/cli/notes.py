@@ -49,28 +49,25 @@ def say_title(text: str) -> None:
         say_folded(text, "")
 
 
-def reading_externals(site: "CachedSite", version: str, *others: str) -> str:
+def reading_externals(site: "CachedSite", *versions: str) -> str:
     """The command that reads the external includes of some versions. Empty if none can."""
-    versions = [each for each in (version, *others) if not _has_read(site, each, "all")]
-    # Where all pages were read and some are still unknown, the pages list no includes.
-    pages_did_not_do = any(depth.pages == "all" for each in versions for depth in site.depths(each))
-    flag = "--listings" if pages_did_not_do else "--pages"
-    return crawling(site, versions, flag, "all") if versions else ""
+    unread = [
+        version
+        for version in versions
+        if not (site.has_all_listings(version) and "all" in (d.pages for d in site.depths(version)))
+    ]
+    return _crawling(site, unread, "--pages", "all")
 
 
-def reading_headers(site: "CachedSite", versions: Iterable[str]) -> str:
-    """The command that reads the headers' listings. Empty if the site has no more to give."""
-    unread = [each for each in versions if not _has_read(site, each, "headers", "all")]
-    return crawling(site, unread, "--listings", "headers") if unread else ""
+def reading_listings(site: "CachedSite", *versions: str) -> str:
+    """The command that adds the listings that some versions lack. Empty if the site has none."""
+    return _crawling(site, [each for each in versions if not site.has_all_listings(each)])
 
 
-def _has_read(site: "CachedSite", version: str, *listings: str) -> bool:
-    is_complete = site.manifest(version).state == "complete"
-    return is_complete and any(depth.listings in listings for depth in site.depths(version))
-
-
-def crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
-    """One command that crawls all of `versions`."""
+def _crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
+    """One command that crawls all of `versions`. Empty if there are none."""
+    if not versions:
+        return ""
     first, *others = dict.fromkeys(versions)
     return site.command(first, *(word for each in others for word in ("--version", each)), *flags)
 

@@ -7,7 +7,7 @@ import click
 
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
-from crawler.cli.notes import reading_externals
+from crawler.cli.notes import reading_externals, reading_listings
 
 if TYPE_CHECKING:
     from crawler.snapshots.snapshot import Snapshot
@@ -42,6 +42,4 @@ def deeper_crawls(common: Common, side: "Snapshot") -> DeeperCrawls:
         return DeeperCrawls()
     version = side.label
     with common.cached_site([version]) as site:
-        has_all = side.graph.complete and any(d.listings == "all" for d in site.depths(version))
-        listings = "" if has_all else site.command(version, "--listings", "all")
-        return DeeperCrawls(reading_externals(site, version), listings)
+        return DeeperCrawls(reading_externals(site, version), reading_listings(site, version))

@@ -43,7 +43,7 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
     if len(result.versions) > 1:
         yield from ("", f"Together: {counts_line(summary)}")
     yield ""
-    yield from unsettled_lines(summary["unsettled"])
+    yield from unsettled_lines(summary["unsettled"], summary["without_listing"])
     if summary["most_included"]:
         yield from ("", "Most included directly:")
         yield from (f"  {row['includers']:>5,}  {row['file']}" for row in summary["most_included"])
@@ -84,12 +84,22 @@ def counts_line(counts: dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
-def unsettled_lines(groups: list[dict[str, Any]]) -> Iterator[str]:
-    yield "Unsettled:" if groups else "Nothing is unsettled: every file's includes are known."
+def unsettled_lines(groups: list[dict[str, Any]], without_listing: int) -> Iterator[str]:
+    if groups:
+        yield "Unsettled:"
+    elif without_listing:
+        yield "Nothing is unsettled in the configuration that the site documents."
+    else:
+        yield "Nothing is unsettled: every file's includes are known."
     for group in groups:
         files = group["files"]
         yield f"  {counted(len(files), 'file')}, {group['reason']}"
         yield f"    {some_of(files, len(files) if verbosity() > 0 else 3)}"
+    if without_listing:
+        yield (
+            f"No listing was read for {counted(without_listing, 'file')}, so an include there "
+            "under an #if that Doxygen did not take is not shown."
+        )
 
 
 def say_failures(version: str, failures: Sequence[Failure]) -> None:

@@ -33,6 +33,7 @@ class CrawlAttempt:
         self._published, pending = cache.published_and_pending(site.site.url, version)
         self._had = stored_depths(cache, self._published) if self._published else []
         self._depths = self._choose_depths()
+        self._reads_listings = self._depths[0].listings != "none"
         self._built: dict[Depth, VersionResult | NoIncludeDataError] = {}
 
         latest = pending or self._published
@@ -60,18 +61,19 @@ class CrawlAttempt:
         return [asked]
 
     def _may_reuse(self, manifest: Manifest) -> bool:
-        adds_to_finished = manifest.has_ended and self._depths[0] not in self._had
+        adds_listings = self._reads_listings and not manifest.reads_listings
+        reads_more = adds_listings or self._depths[0] not in self._had
         return (
-            not (self._site.site.is_local or adds_to_finished)
+            not (self._site.site.is_local or (manifest.has_ended and reads_more))
             and freshness.still_holds(manifest, self._found, self._site.options, time.time())
             and self._cache.has_sound_entries(manifest)
             and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
         )
 
     def _may_adopt(self, excerpt: Manifest) -> bool:
-        """A crawl that needs few listings revalidates them, and so keeps none that it ignores."""
+        """A crawl without listings would keep entries that it never reads."""
         return (
-            self._depths[0].reads_headers
+            self._reads_listings
             and not self._site.site.is_local
             and freshness.still_holds(excerpt, self._found, self._site.options, time.time())
             and self._cache.has_sound_entries(excerpt)
@@ -97,6 +99,7 @@ class CrawlAttempt:
             generator=found.file_list.generator,
             is_provisional=saw_change or is_recent,
             saw_change=saw_change,
+            reads_listings=self._reads_listings,
         )
 
     async def run(self, on_progress: Progress | None) -> None:
@@ -106,9 +109,7 @@ class CrawlAttempt:
         for depth in self._depths:
             options = depth.applied_to(self._site.options)
             try:
-                self._built[depth] = await build_graph(
-                    resources.manifest, file_list, resources, options, on_progress
-                )
+                self._built[depth] = await build_graph(file_list, resources, options, on_progress)
             except NoIncludeDataError as error:
                 self._built[depth] = error
             finally:
@@ -149,14 +150,14 @@ class CrawlAttempt:
         derived = {depth.key: result.as_stored() for depth, result in results.items()}
         self._cache.end(manifest, derived | self._unchanged_names(manifest))
         if manifest.state != "pending":
-            self._drop_excerpt_if_superseded(manifest, Depth.covering(results))
+            self._drop_excerpt_if_superseded(manifest)
             self._announce_what_was_dropped(Depth.covering(results), built)
         is_provisional = manifest.is_provisional and not self._site.site.is_local
         return replace(results[asked], checked_at=manifest.checked_at, provisional=is_provisional)
 
-    def _drop_excerpt_if_superseded(self, manifest: Manifest, depth: Depth) -> None:
+    def _drop_excerpt_if_superseded(self, manifest: Manifest) -> None:
         if self._excerpt and (
-            (depth.reads_headers and manifest.state == "complete")
+            (manifest.reads_listings and manifest.state == "complete")
             or self.saw_new_content
             or not freshness.is_same_deploy(self._excerpt, self._found)
         ):
@@ -186,13 +187,9 @@ class CrawlAttempt:
         return {NAMES_KEY: names} if was == now else {}
 
     def _announce_what_was_dropped(self, kept: Depth, built: VersionResult) -> None:
-        had = Depth.covering([kept, *self._had])
-        loses_listings = had.listings != kept.listings and had.listings != "auto"
-        loses_externals = had.pages == "all" != kept.pages and built.graph.externals is None
-        if loses_listings or loses_externals:
-            what = "lengths and names" if loses_listings else "external headers"
-            flags = " ".join(had.flags)
-            log.info("To have %s again, crawl %s with %s.", what, built.name, flags)
+        had_all_pages = any(depth.pages == "all" for depth in self._had)
+        if had_all_pages and kept.pages != "all" and built.graph.externals is None:
+            log.info("To have external headers again, crawl %s with --pages all.", built.name)
 
 
 def _with_notes(result: VersionResult, notes: list[str]) -> VersionResult:

@@ -17,7 +17,6 @@ from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.options import Options
 from crawler.model.reasons import Reason
 from crawler.model.site import Site
-from crawler.store.rows import Manifest
 from crawler.text import counted
 
 NOJEKYLL = (
@@ -31,13 +30,13 @@ class NoIncludeDataError(Exception):
 
 
 async def build_graph(
-    manifest: Manifest,
     file_list: FileList,
     resources: Resources,
     options: Options,
     on_progress: Progress | None,
 ) -> VersionResult:
     """Read what the options ask for and assemble it. Raises `NoIncludeDataError`."""
+    manifest = resources.manifest
     name, site = manifest.version, Site(manifest.site)
     report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
     survey = Survey(file_list, resources, Pool(options.concurrency, report), options)

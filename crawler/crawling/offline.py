@@ -11,7 +11,7 @@ from crawler.doxygen.list_parts import read_file_list
 from crawler.errors import NotCachedError, ParseError
 from crawler.model.options import Options
 from crawler.store.cache import Cache
-from crawler.store.derived import stored_depths
+from crawler.store.derived import has_all_listings
 from crawler.store.rows import Manifest
 from crawler.text import counted
 from crawler.workspace.catalog import Catalog
@@ -23,7 +23,7 @@ async def replay(
     """Run the crawl against the cache. Its errors name no next step; the caller adds one."""
     if not cache.has_sound_entries(manifest):
         raise NotCachedError(f"The cache's list of the resources of {manifest.version} is damaged.")
-    resources = Resources(cache, cache.entries(manifest))
+    resources = Resources(cache, manifest)
     try:
         file_list = read_file_list(manifest.list_entry, resources.read, options.max_files)
     except ParseError as error:
@@ -31,7 +31,7 @@ async def replay(
             f"Cannot read {manifest.file_list} from the cache: {error}."
         ) from error
     try:
-        result = await build_graph(manifest, file_list, resources, options, on_progress)
+        result = await build_graph(file_list, resources, options, on_progress)
     except NoIncludeDataError as error:
         message = f"The cache has no include data of {manifest.version}. {error}"
         raise NotCachedError(message) from error
@@ -43,15 +43,16 @@ async def rebuild(
 ) -> VersionResult:
     """`crawl --offline`: the result says what the cache lacks, and how to fetch it."""
     advice = f"To fetch the rest, run: {catalog.command(manifest.version, *options.depth.flags)}"
-    depths = stored_depths(cache, manifest)
-    if options.listings is None and depths and all(d.listings == "none" for d in depths):
-        options = replace(options, listings="none")  # Its crawl asked for none, so none is lacking.
     try:
         result = await replay(cache, manifest, options, progress)
     except NotCachedError as error:
         raise NotCachedError(f"{error} {advice}") from error
     details = result.details
     held = f"{counted(details.maps, 'map')} and {counted(details.pages, 'page')}"
-    shortfall = None if result.graph.complete else f"The cache holds {held} of it. {advice}"
+    shortfall = None
+    if not result.graph.complete:
+        shortfall = f"The cache holds {held} of it. {advice}"
+    elif options.listing_mode != "none" and not has_all_listings(cache, manifest):
+        shortfall = f"It was cached without all of the site's listings. {advice}"
     notes = (*details.notes, *filter(None, [catalog.warning(manifest), shortfall]))
     return replace(result, details=msgspec.structs.replace(details, notes=notes))

@@ -17,7 +17,7 @@ from crawler.fetch.outcomes import Expect
 from crawler.model.options import Depth, Options
 from crawler.model.versions import ROOT_VERSION
 from crawler.store.cache import Cache
-from crawler.store.derived import read_derived, stored_depths
+from crawler.store.derived import has_all_listings, read_derived, stored_depths
 from crawler.store.locks import VersionLock
 from crawler.store.rows import Derived, Manifest
 
@@ -68,7 +68,9 @@ async def _unchanged(
     ):
         return None
     depths = stored_depths(cache, manifest)
-    if not (depths and depths[-1].may_cover(options.depth)):
+    if not (depths and depths[-1].covers(options.depth)):
+        return None
+    if options.listing_mode != "none" and not has_all_listings(cache, manifest):
         return None
     # Questions use the deepest graph, so the others must be this release's too.
     wanted = dict.fromkeys([*depths, options.depth])

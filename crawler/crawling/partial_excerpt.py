@@ -85,7 +85,7 @@ class Excerpt:
             if manifest is None or not cache.has_sound_entries(manifest):
                 self.build = None
                 return
-            resources = Resources(cache, cache.entries(manifest))
+            resources = Resources(cache, manifest)
             if self.build is None or self.build.manifest != manifest:
                 try:
                     limit = self._site.options.max_files

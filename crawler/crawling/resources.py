@@ -31,10 +31,19 @@ _FLUSH_BYTES = 2_000_000
 class Resources:
     """Answers from a manifest's entries alone."""
 
-    def __init__(self, cache: Cache, entries: Mapping[str, ManifestEntry]) -> None:
+    def __init__(
+        self, cache: Cache, manifest: Manifest, entries: Mapping[str, ManifestEntry] | None = None
+    ) -> None:
+        """`entries` are those to answer from. The default is all that the manifest has."""
+        self.manifest = manifest
+        """With its flags as they stand."""
         self.failures: dict[str, Failed] = {}
         self._cache = cache
-        self._entries = entries
+        self._entries = cache.entries(manifest) if entries is None else entries
+
+    def holds(self, name: str) -> bool:
+        """Whether the cache knows the resource's body, or that the site has none."""
+        return name in self._entries
 
     def read(self, name: str) -> bytes | None:
         entry = self._entries.get(name)
@@ -74,9 +83,7 @@ class LiveResources(Resources):
         current: Mapping[str, ManifestEntry],
         older: Mapping[str, ManifestEntry],
     ) -> None:
-        super().__init__(cache, current)
-        self.manifest = manifest
-        """With its flags as they stand."""
+        super().__init__(cache, manifest, current)
         self.saw_new_content = False
         self._fetcher = fetcher
         self._older = older

@@ -1,7 +1,7 @@
 """What a crawl reports."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,7 @@ class VersionResult:
             **msgspec.to_builtins(self.graph.versions[0]),
             **counts_of(self.graph),
             **msgspec.to_builtins(self.details),
+            "without_listing": _count_without_listing([self]),
             "up_to_date": self.up_to_date,
             "checked_at": self.checked_at,
             "provisional": self.provisional,
@@ -84,12 +85,17 @@ class CrawlResult:
             "versions": [version.summary() for version in self.versions],
             **counts_of(self.graph),
             "unsettled": unsettled_of(self.graph),
+            "without_listing": _count_without_listing(self.versions),
             "most_included": [{"file": path, "includers": n} for path, n in most_included],
             "requests": self.requests,
             "bytes": self.bytes,
             "seconds": round(self.seconds, 3),
             "cache_dir": str(self.cache_dir),
         }
+
+
+def _count_without_listing(versions: Iterable[VersionResult]) -> int:
+    return len({f.path for version in versions for f in version.graph.files if f.lacks_listing})
 
 
 def unsettled_of(graph: Graph) -> list[dict[str, Any]]:

@@ -2,14 +2,13 @@
 
 from crawler.fetch.pool import Job, Pool
 
-_SAMPLE_SIZE = 16
-
 
 class SampleProbe:
     """Which jobs run depends on the answers alone, never on timing, so offline runs match."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, sample_size: int) -> None:
         self.is_open = False
+        self._sample_size = sample_size
         self._pool = pool
         self._started: set[str] = set()
         self._waiting: dict[str, Job] = {}
@@ -28,7 +27,7 @@ class SampleProbe:
         """Start an even spread of the promising jobs offered since the last sample."""
         names = sorted(self._promising - self._started)
         self._promising.clear()
-        count = min(len(names), _SAMPLE_SIZE)
+        count = min(len(names), self._sample_size)
         for position in range(count):
             self._start(names[position * len(names) // count])
 

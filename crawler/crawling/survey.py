@@ -3,12 +3,7 @@
 from functools import partial
 
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
-from crawler.aggregate.fetch_plan import (
-    left_unchecked,
-    listings_to_read,
-    pages_to_read,
-    svgs_to_read,
-)
+from crawler.aggregate.fetch_plan import left_unchecked, pages_to_read, svgs_to_read
 from crawler.aggregate.resolver import IncludeResolver
 from crawler.aggregate.solver import solve
 from crawler.crawling.resources import Resources
@@ -26,10 +21,12 @@ from crawler.model.options import Options
 from crawler.model.paths import is_source_file
 
 _DIRECTIONS = (False, True)
+_MAPS_TO_SAMPLE = 16
+_LISTINGS_TO_SAMPLE = 10
 
 
 class Survey:
-    """Reads one build: first its maps, then whatever they leave in doubt."""
+    """Reads one build: its maps and listings, and then the pages that the maps leave in doubt."""
 
     def __init__(
         self, file_list: FileList, resources: Resources, pool: Pool, options: Options
@@ -42,15 +39,16 @@ class Survey:
         self._resources = resources
         self._pool = pool
         self._options = options
-        self._derived_probes = (SampleProbe(pool), SampleProbe(pool))
-        self._named_probe = SampleProbe(pool)
+        self._derived_probes = [SampleProbe(pool, _MAPS_TO_SAMPLE) for _ in _DIRECTIONS]
+        self._named_probe = SampleProbe(pool, _MAPS_TO_SAMPLE)
+        self._listing_probes = [SampleProbe(pool, _LISTINGS_TO_SAMPLE) for _ in range(2)]
+        """For headers and for sources, since many sites have listings of their headers only."""
         self._derived = [
             [file.page and derived_map_name(file.page, reverse=reverse) for file in self._files]
             for reverse in _DIRECTIONS
         ]
         self._seen_included: set[int | None] = {None, UNLISTED}
         self._pages_asked: set[int] = set()
-        self._listings_asked: set[int] = set()
         self._svgs: dict[tuple[int, bool], ResolvedMap | None] = {}
         self._inline: dict[tuple[int, bool], ResolvedMap] = {}
 
@@ -61,25 +59,20 @@ class Survey:
             # Sources are seldom included; their reverse maps are asked for when they are.
             if not is_source_file(listed.name):
                 self._offer_derived(file, reverse=True)
-            if self._options.pages == "all":
+            pages = self._options.pages
+            if pages == "all" or (pages == "auto" and self.wants_everything_of(file)):
                 self._ask_for_page(file)
-            if self.wants_everything_of(file):
-                self._ask_for_listing(file)
-                if self._options.pages != "none":
-                    self._ask_for_page(file)
+            if listed.source and self._options.listing_mode != "none":
+                self._offer_listing(file, listed.source)
 
         resolver = await self._read_maps_and_pages()
         solution = resolver.solution
         if self._options.pages != "none":
             solution = solution.leaving_unchecked(left_unchecked(resolver))
-        if self._options.listing_mode in ("auto", "headers"):
-            for file in sorted(listings_to_read(IncludeResolver(self.evidence, solution))):
-                self._ask_for_listing(file)
-            await self._pool.drain()
         return IncludeResolver(self.evidence, solution)
 
     def wants_everything_of(self, file: int) -> bool:
-        """Whether the options ask for a file's listing and page, even if maps settle it."""
+        """Whether the options insist on a file's listing and page, so that a 404 is a failure."""
         mode, name = self._options.listing_mode, self._files[file].name
         return mode == "all" or (
             mode == "headers" and is_c_family(name) and not is_source_file(name)
@@ -99,7 +92,7 @@ class Survey:
                 return resolver
 
     async def _drain(self) -> None:
-        probes = (*self._derived_probes, self._named_probe)
+        probes = (*self._derived_probes, self._named_probe, *self._listing_probes)
         while True:
             for probe in probes:
                 probe.sample()
@@ -193,12 +186,17 @@ class Survey:
                 job = partial(self._read_map, file, reverse, figure.map_name, self._named_probe)
                 self._named_probe.offer(figure.map_name, job)
 
-    def _ask_for_listing(self, file: int) -> None:
-        if (name := self._files[file].source) and file not in self._listings_asked:
-            self._listings_asked.add(file)
-            self._pool.submit(partial(self._read_listing, file, name))
+    def _offer_listing(self, file: int, name: str) -> None:
+        probe = self._listing_probes[is_source_file(self._files[file].name)]
+        job = partial(self._read_listing, file, name, probe)
+        if self.wants_everything_of(file):
+            self._pool.submit(job)
+        elif self._resources.manifest.reads_listings:
+            probe.offer(name, job)
+        elif self._resources.holds(name):  # A crawl that asked for few listings lacks no other.
+            self._pool.submit(job)
 
-    async def _read_listing(self, file: int, name: str) -> None:
+    async def _read_listing(self, file: int, name: str, probe: SampleProbe) -> None:
         ending = self.evidence.file_list.ending
         parse = partial(
             parse_listing,
@@ -207,7 +205,10 @@ class Survey:
             ending=ending,
             links=self._links,
         )
-        self.evidence.listings[file] = await self._resources.get(name, parse, Expect.LIKELY)
+        expect = Expect.LIKELY if self.wants_everything_of(file) else Expect.OPTIONAL
+        listing = self.evidence.listings[file] = await self._resources.get(name, parse, expect)
+        if not isinstance(listing, Missing):
+            probe.open()
 
     async def _read_svg(self, file: int, reverse: bool, name: str) -> None:
         self._svgs[file, reverse] = None

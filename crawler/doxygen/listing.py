@@ -45,11 +45,12 @@ def parse_listing(
         raise page.head.is_not(f"the listing of {file_name}")
     if not (page.ending.closed or page.ending == ending):
         raise CutShortError("the listing is cut short")
+    if not is_c_family(file_name):  # An `#include` in a README is an example.
+        return _without_includes(lines)
     try:
-        text = _source(body, page.head, lines) if is_c_family(file_name) else _as_shown(lines)
+        text = _source(body, page.head, lines)
     except UnclearListingError as error:
-        shown = _as_shown(lines)
-        return Listing(shown.count("\n"), (), {}, None, crc32(shown.encode()), str(error))
+        return _without_includes(lines, doubt=str(error))
     directives = scan_directives(printable(text))
     targets = {
         include.spelled: target
@@ -59,6 +60,11 @@ def parse_listing(
     }
     checksum = crc32(text.encode())
     return Listing(text.count("\n"), directives.includes, targets, directives.module, checksum)
+
+
+def _without_includes(lines: list[ListingLine], doubt: str | None = None) -> Listing:
+    shown = _as_shown(lines)
+    return Listing(shown.count("\n"), (), {}, None, crc32(shown.encode()), doubt)
 
 
 def listing_text(body: bytes) -> str:

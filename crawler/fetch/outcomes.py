@@ -50,6 +50,8 @@ class Expect(Enum):
     PRESENT = auto()
     LIKELY = auto()
     """The site's usual answer for a missing file counts as an absence, even if it is no 404."""
+    OPTIONAL = auto()
+    """As `LIKELY`. That robots.txt forbids the resource counts as an absence too."""
     GUESS = auto()
     """A body of the wrong kind is not retried."""
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from crawler.errors import ParseError
 from crawler.model.external_kinds import ExternalKind as ExternalKind
 from crawler.model.external_kinds import ExternalKinds, Spelling
-from crawler.model.languages import language_with_hidden_imports
+from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.listed_paths import ListedPaths
 from crawler.model.reasons import BOUNDED, Reason, reason_of_released
 
@@ -52,6 +52,11 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.status == "unknown" or (
             self.status == "partial" and self.reason_code not in (None, *BOUNDED)
         )
+
+    @property
+    def lacks_listing(self) -> bool:
+        """Whether it is C or C++, and only the `#if` branches that Doxygen took are known of it."""
+        return self.lines is None and is_c_family(self.path)
 
     def may_include(self, path: str) -> bool:
         """Whether `path` may be such an include. A Python file imports only Python files."""

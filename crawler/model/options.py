@@ -33,21 +33,15 @@ class Depth(NamedTuple):
     def rank(self) -> tuple[int, int]:
         return PAGE_MODES.index(self.pages), LISTING_MODES.index(self.listings)
 
-    @property
-    def reads_headers(self) -> bool:
-        """Whether it reads the listing of every header."""
-        return self.listings in ("headers", "all")
-
     @staticmethod
     def covering(depths: Iterable["Depth"]) -> "Depth":
         """The shallowest depth that reads all that these do."""
         pages, listings = zip(*(depth.rank for depth in depths), strict=True)
         return Options(pages=PAGE_MODES[max(pages)], listings=LISTING_MODES[max(listings)]).depth
 
-    def may_cover(self, other: "Depth") -> bool:
-        """Whether it may have read all that `other` needs; `auto` often needs no listing."""
-        pages, listings = self.rank
-        return other.rank[0] <= pages and other.rank[1] <= max(listings, 1)
+    def covers(self, other: "Depth") -> bool:
+        """Whether it reads all that `other` does."""
+        return all(ours >= theirs for ours, theirs in zip(self.rank, other.rank, strict=True))
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.rules.check import CheckResult
 from crawler.analysis.rules.outcome import SharedCause, Undetermined, Violation
 from crawler.model.findings import Finding, Fix
+from crawler.render.cost_notes import how_to_get_listings
 from crawler.render.doubts import doubt_notes
 from crawler.render.findings import FindingsReport
 from crawler.render.findings.report import advice
@@ -18,7 +19,6 @@ from crawler.text import counted, some_of
 _LONGEST_CHAIN = 12
 _NAMES_SHOWN = 8
 _STALE_SHOWN = 10
-_NO_LISTINGS = "That takes a site with listings, crawled with --listings all."
 _HIDDEN = "violations may be hidden"
 
 
@@ -98,7 +98,7 @@ def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: 
         named = some_of(files, len(files) if full else 3)
         notes.append(
             f"{_HIDDEN}: no listing was read for {counted(len(files), 'file')} "
-            f"({named}). {f'Run: {commands[1]}' if commands[1] else _NO_LISTINGS}"
+            f"({named}). {how_to_get_listings(commands[1])}"
         )
     names = [_cause(each) for each in result.undetermined if each.kind == "name"]
     rest = f" ({len(names) - 1:,} more like it; -v lists them)" if names[1:] and not full else ""

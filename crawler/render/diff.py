@@ -148,6 +148,6 @@ def _not_compared(changes: Diff) -> Iterator[str]:
     if changes.externals_added is None:
         yield "External headers were not compared: crawl both versions with --pages all."
     if not changes.breaks.names_compared:
-        yield "Names are compared only where both listings were read (--listings headers)."
+        yield "Names are compared only where both listings were read."
     if changes.code is None:
         yield "Members and signatures were not compared."

@@ -19,7 +19,7 @@ from crawler.model.site import Site
 from crawler.model.versions import version_name, version_names
 from crawler.release import VERSION
 from crawler.store.cache import Cache
-from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
+from crawler.store.derived import NAMES_KEY, has_all_listings, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
 from crawler.workspace.catalog import Catalog, find_site
 
@@ -128,6 +128,10 @@ class CachedSite:
     def depths(self, version: str) -> list[Depth]:
         """How deep it was crawled, the deepest last."""
         return stored_depths(self._cache, self.manifest(version))
+
+    def has_all_listings(self, version: str) -> bool:
+        """Whether another crawl of `version` would find no further listing."""
+        return has_all_listings(self._cache, self.manifest(version))
 
     def digest(self, version: str) -> str:
         """Changes whenever the version's graph or names may have. No graph is read for it."""

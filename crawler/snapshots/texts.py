@@ -19,7 +19,7 @@ def cached_texts(
     cache: Cache, manifest: Manifest, wanted: Callable[[str], bool] = bool
 ) -> dict[str, str]:
     """Each C or C++ file's text by its path. A file whose listing is not at hand is left out."""
-    resources = Resources(cache, cache.entries(manifest))
+    resources = Resources(cache, manifest)
 
     def read(name: str) -> bytes | None:
         found = resources.lookup(name, bytes)

@@ -21,3 +21,10 @@ def read_derived(cache: Cache, manifest: Manifest, key: str) -> Derived | None:
         return None
     content = cache.bodies.read(stored.body)
     return None if content is None else Derived(content, stored.details)
+
+
+def has_all_listings(cache: Cache, manifest: Manifest) -> bool:
+    """Whether another crawl of the same site would find no further listing."""
+    depths = stored_depths(cache, manifest)
+    has_asked = manifest.reads_listings or any(depth.listings == "all" for depth in depths)
+    return has_asked and manifest.state == "complete"

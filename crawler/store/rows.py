@@ -32,6 +32,9 @@ class Manifest(NamedTuple):
     """Whether the site differed from the published manifest before this one."""
     has_ended: bool = False
     """Its crawl asked for all that it needed, rather than being stopped."""
+    reads_listings: bool = False
+    """Its crawl asks for the listings that the file list links to. Up to release 0.3, a plain crawl
+    asked only for those of unsettled files."""
 
     @property
     def is_published(self) -> bool:

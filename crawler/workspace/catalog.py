@@ -140,14 +140,12 @@ class Catalog:
             holds = f" Cached sites: {some_of(sites, 10)}." if sites else none
         manifests = self._cache.manifests(with_excerpts=True)
         excerpts = [m.version for m in manifests if (m.site, m.state) == (self.site.url, "excerpt")]
-        flags = []
         if excerpts and version in (None, *excerpts):
-            flags = ["--listings", "headers"]  # Such a crawl takes the excerpt over.
             version = version or max(excerpts, key=version_order)
             holds = f" Of {version} it holds only the headers that a check of your code has read."
         return NotCachedError(
             f"{what} of {self.site.address} is ready in the cache at {self._cache.folder}.{holds} "
-            f"To fetch it, run: {self.command(version, *flags)}"
+            f"To fetch it, run: {self.command(version)}"
         )
 
 

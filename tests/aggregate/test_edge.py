@@ -49,22 +49,23 @@ def test_a_site_of_listings_alone_gives_the_graph(crawl, serve, document, settin
 
 def test_each_mode_reads_what_it_says(crawl, site):
     def read(*flags):
-        graph = crawl.graph(site, *flags)
+        site.log.clear()
+        graph = crawl.graph(site, *flags, "--cache-dir", "-".join(["cache", *flags]))
         assert edges(graph) == set(map(tuple, DEMO["2.0"]["includes"]))
-        return graph, {file["path"] for file in graph["files"] if "lines" in file}
+        measured = {file["path"] for file in graph["files"] if "lines" in file}
+        return graph, measured, set(site.asked(r"_8(h|cpp)\.html"))
 
-    graph, measured = read()
+    graph, measured, pages = read("--listings", "none")
     assert not measured and graph["conditional"] is None and not site.asked("_source")
-    _, measured = read("--listings", "headers")
-    assert measured == {path for path in DEMO["2.0"]["files"] if path.endswith(".h")}
-    graph, measured = read("--listings", "all")
-    assert measured == set(DEMO["2.0"]["files"])
+    graph, measured, plain_pages = read()
+    assert measured == set(DEMO["2.0"]["files"]) and plain_pages == pages
     assert graph["versions"][0]["project_name"] == "Tidepool"
     assert [e["name"] for e in graph["externals"] if e["kind"] != "standard"] == ["zigzag.tcc"]
+    assert pages < read("--listings", "headers")[2] < read("--listings", "all")[2]
 
 
 def test_versions_merge_with_their_lines_conditions_and_kinds(crawl, site):
-    graph = crawl.graph(site, "--listings", "all", "--version", "1.0")
+    graph = crawl.graph(site, "--version", "1.0")
     assert graph["conditional"] == [
         {
             "from": "src/storage/page.cpp",

@@ -72,9 +72,9 @@ def test_top_and_cycles(ask):
 
 
 def test_externals(crawl, site):
-    crawl.graph(site, "--version", "1.0")
+    crawl.graph(site, "--version", "1.0", "--listings", "none")
     crawl("externals").failed_with(1, "crawl --version 2.0", "--pages all")
-    crawl.graph(site, "--version", "1.0", "--pages", "all")
+    crawl.graph(site, "--version", "1.0")
     assert crawl.ok("externals", "--new-since", "1.0").out == "standard\t1\toptional\n"
     assert crawl.ok("externals", "--under", "tools/").out == "standard\t1\tiostream\n"
     changes = crawl.ok("diff", "1.0", "2.0", "--json").json
@@ -99,7 +99,9 @@ def test_diff(ask):
     assert codes == [4, 0]
     assert ask("diff", "1.0", "2.0", "--under", "tools", "--exit-code").code == 0
     ask.ok("export", "--version", "1.0", "--output", "old.json")
-    assert ask.ok("diff", "old.json", "2.0", "--json").json == changes
+    of_json = ask.ok("diff", "old.json", "2.0", "--json").json
+    needing_names = {key: changes[key] for key in ("breaks", "causes", "successors")}
+    assert of_json | needing_names == changes and not of_json["breaks"]["names_compared"]
     Path("old.json").write_text(Path("old.json").read_text().replace('"path":"tools', '"path":"x'))
     ask("diff", "old.json", "2.0").failed_with(2, "tools/dump.cpp is not among its files")
 

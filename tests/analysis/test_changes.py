@@ -170,7 +170,7 @@ def test_the_commands_over_many_releases(releases, crawl):
     assert "`include/tidepool/io/csv.h` (since `2.0`)" in markdown
     with open_cached_site((), None, None) as site:
         assert as_markdown(cached_diff(site, "1.0", "2.1")) == markdown
-    assert "--listings headers" in crawl.ok("diff", "1.0", "2.1").err
+    assert crawl.ok("diff", "1.0", "2.1", "--json").json["breaks"]["names_compared"]
 
 
 def test_unread_externals_name_the_command_that_reads_them(releases, crawl):

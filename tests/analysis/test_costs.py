@@ -95,8 +95,8 @@ def test_externals_by_the_sources_that_reach_them():
 @pytest.mark.parametrize(
     ("options", "phrase"),
     [
-        ({"unit": "lines"}, "--listings all"),
-        ({"unused": True}, "--listings all"),
+        ({"unit": "lines"}, "Only listings"),
+        ({"unused": True}, "Only listings"),
         ({"by": "externals"}, "--pages all"),
         ({"unit": "bytes"}, "files or lines"),
         ({"exclude": ["tests/**"]}, "Did you mean test/**?"),

@@ -9,6 +9,7 @@ from sarif_pydantic import Sarif
 from crawler.demo import site_files
 from tests.support.answers import graph_of
 from tests.support.doxygen import write_files
+from tests.support.server import status
 
 PRIVATE = '[[rule]]\nname = "private"\nkind = "forbidden"\nfrom = ["include/**"]\nto = ["src/**"]\n'
 KEEPS = '[[rule]]\nname = "keeps"\nkind = "keeps-providing"\nfrom = ["include/**"]\n'
@@ -66,15 +67,17 @@ def test_top_has_one_note_for_all_that_the_site_leaves_open(crawl):
 
 def test_what_was_not_read_is_said_with_the_command_that_reads_it(crawl, site):
     crawl.graph(site, "--pages", "none")
-    crawl("top", "--unit", "lines").failed_with(1, "crawl --version 2.0", "--listings all")
+    crawl("top", "--unit", "lines").failed_with(1, "Run: crawl --version 2.0")
     crawl("top", "--by", "externals").failed_with(1, "crawl --version 2.0", "--pages all")
-    assert "--listings all" in crawl.ok("cut", "writer.h", "page.h").err
+    assert "Run: crawl --version 2.0" in crawl.ok("cut", "writer.h", "page.h").err
     ran = check(crawl, PRIVATE.replace("src/**", "<regex>"))
     assert ran.code == 3 and "crawl --version 2.0" in ran.err and "--pages all" in ran.err
-    crawl.graph(site, "--listings", "headers")
+    site.on("cpp_source", status(404))
+    crawl.graph(site)
     ran = crawl.ok("top", "--unit", "lines", "--by", "files")
     assert "every header, but not every source" in ran.err and "\t?\t" in ran.out
-    assert "no listing was read" in crawl.ok("cut", "writer.h", "page.h").err
+    ran = crawl.ok("cut", "writer.h", "page.h")
+    assert "no listing was read" in ran.err and "SOURCE_BROWSER" in ran.err
 
 
 def test_keeps_providing_with_a_baseline(ask):

@@ -35,7 +35,9 @@ def test_every_build_is_exact(crawl, serve, real_site, name, version):
     assert_exact(online.json, expected)
     assert online.json["reaches"] == []
     assert "publishes no maps" not in online.err
-    assert len(server.asked(status=404)) < 50 + len(expected["files"]) * (name == "llzk")
+    listings = len(server.asked("[-_]source", 404))  # The copies link to listings, and have none.
+    assert listings <= 20
+    assert len(server.asked(status=404)) - listings < 50 + len(expected["files"]) * (name == "llzk")
     assert crawl.fetch(server, "--offline", version=version).out == online.out
 
     maps_alone = crawl.fetch(server, "--pages", "none", version=version)
@@ -68,7 +70,7 @@ def test_armnns_other_builds_are_exact(crawl, real_site, version):
 def test_a_large_build_without_maps_costs_few_404s(crawl, serve, real_site):
     server = serve(real_site("armnn") / "site")
     assert_exact(crawl.graph(server, version="22.02"), answer(real_site("armnn"), "22.02"))
-    assert len(server.asked(status=404)) < 50
+    assert len(server.asked(status=404)) < 60
 
 
 def test_maps_that_contradict_each_other_prove_nothing_false(crawl, real_site):
@@ -85,7 +87,7 @@ def test_armnn_24_02(crawl, serve, real_site, monkeypatch):
     assert_exact(online.json, expected)
     assert (len(online.json["files"]), len(online.json["includes"])) == (1142, 4075)
     assert len(set(server.asked(r"_incl\.map$", 200))) == 1744
-    assert len(server.log) == 1827
+    assert len(server.log) == 1847
 
     server.log.clear()
     assert crawl.fetch(server, version="24.02").out == online.out

@@ -47,12 +47,12 @@ def test_a_name_is_absent_only_where_nothing_can_hide_it():
 
 
 def test_the_command(crawl, site):
-    crawl.graph(site, version="1.0")
+    crawl.graph(site, "--listings", "none", version="1.0")
     unread = crawl.ok("where", "ToCsv")
-    assert unread.out.startswith("Cannot tell") and "--listings headers" in unread.err
+    assert unread.out.startswith("Cannot tell") and "crawl --version 1.0" in unread.err
 
     for version in ("1.0", "2.0"):
-        crawl.graph(site, "--listings", "headers", version=version)
+        crawl.graph(site, version=version)
     rows = crawl.ok("where", "ToCsv", "--json").json["rows"]
     assert [(row["version"], row["name"], row["kind"], row["file"]) for row in rows] == [
         ("1.0", "tidepool::ToCsv", "function", "include/tidepool/csv.h"),

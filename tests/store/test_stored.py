@@ -68,6 +68,17 @@ def test_the_seals_of_0_2_hold_and_its_graphs_and_names_are_made_anew(crawl):
     assert "its list of resources" in crawl("cache", "verify", "--json").out
 
 
+def test_a_plain_crawl_of_0_3_answers_offline_and_the_next_adds_listings(crawl, same_site):
+    url = unpack_stored("0.3")
+    stored = json.loads(Path("out/tidepool/2.0.json").read_text())
+    for asked in (crawl.ok("export", "--version", "2.0"), crawl.fetch(url, "--offline")):
+        assert asked.code == 0 and asked.json == stored
+    same_site.deploy = 1  # The validators that it last saw.
+    assert crawl.graph(url)["conditional"] and not same_site.asked(r"\.map$", 200)
+    same_site.log.clear()
+    assert crawl.graph(url)["conditional"] and len(same_site.log) == 2
+
+
 def test_the_excerpts_of_0_3_answer_an_offline_check(crawl):
     unpack_stored("0.3")
     crawl.ok("cache", "verify")
@@ -107,6 +118,7 @@ def test_the_job_goes_on_with_the_same_includes(crawl, same_site, release):
     assert {version["status"] for version in site["versions"]} <= {"unchanged", "changed"}
     assert includes(json.loads(graph.read_text())) == before
     assert release == "0.1" or not same_site.asked(r"\.map$", 200)
+    assert release == "0.1" or len(list(Path("public/tidepool").glob("move-*.html"))) == 1
 
 
 @pytest.mark.parametrize("release", ["0.2", "0.3"])

@@ -11,8 +11,8 @@ from crawler.store.rows import Manifest
 
 
 class InMemory(Resources):
-    def __init__(self, files):
-        self.failures, self.files = {}, files
+    def __init__(self, manifest, files):
+        self.manifest, self.failures, self.files = manifest, {}, files
 
     def lookup(self, name, parse):
         return checked(name, self.files[name], parse) if name in self.files else Absent()
@@ -21,9 +21,10 @@ class InMemory(Resources):
 def graph_of_site(files, version=".", **options):
     """None if the site has no include data."""
     manifest = Manifest(0, "http://127.0.0.1/", version, "pending", "files.html", "", 0, 0, "", "")
+    resources = InMemory(manifest._replace(reads_listings=True), files)
     file_list = parse_file_list(files["files.html"])
     settings = Options(concurrency=2, **options)
     try:
-        return asyncio.run(build_graph(manifest, file_list, InMemory(files), settings, None)).graph
+        return asyncio.run(build_graph(file_list, resources, settings, None)).graph
     except NoIncludeDataError:
         return None

@@ -75,7 +75,7 @@ def test_a_shallow_cache_is_deepened_unless_offline(crawl, reef):
         crawl(site, "--version", version, "--pages", "all", "--listings", "none")
     shallow = crawl("upgrade", "1.0", "2.0", "app.cpp", "--offline", "--json")
     assert [f["kind"] for f in shallow.json["findings"]] == ["header_moved"]
-    assert not shallow.json["complete"] and "--listings headers" in shallow.err
+    assert not shallow.json["complete"] and "run: crawl --version 1.0" in shallow.err
     deep = crawl("upgrade", "1.0", "2.0", "app.cpp", "--json").json
     assert deep["complete"] and len(deep["findings"]) == 2
 

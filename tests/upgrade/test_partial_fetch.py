@@ -179,13 +179,13 @@ def test_a_crawl_that_finds_a_new_deploy_drops_the_excerpt(upgrade, site, crawl)
 
 def test_the_scheduled_check_fetches_no_more_and_leaves_the_next_run_its_shortcut(crawl, site):
     Path("app.cpp").write_text("#include <lib/core.h>\nint n = lib::join();\n")
-    for version in ("1.0", "2.0"):  # With maps, a plain crawl needs no listing.
+    for version in ("1.0", "2.0"):
         paths = [f"include/lib/{name}" for name in (OLD if version == "1.0" else NEW)]
         site.content |= model.write_site({path: ["map"] for path in paths}, prefix=f"{version}/")
         site.content[f"{version}/files.html"] = model.file_list(sorted(paths), listings=True)
     Path("doxycrawl.toml").write_text(
         f'[[site]]\nname = "lib"\nbase_url = "{site.url}"\nversions = ["1.0", "2.0"]\n'
-        'uses = "1.0"\nsources = ["app.cpp"]\n'
+        'listings = "none"\nuses = "1.0"\nsources = ["app.cpp"]\n'
     )
     crawl.ok("sync")
     assert "lib::join" in Path("out/lib/2.0.upgrade.md").read_text()
@@ -221,8 +221,11 @@ def test_upkeep_knows_excerpts(upgrade, site, crawl):
         rows = crawl.ok("cache", "prune", *flags, "--json").json["removed"]
         return [(row["name"], row["state"]) for row in rows]
 
+    paths = [f"include/lib/{name}" for name in OLD]
+    site.content |= model.write_site({path: ["map"] for path in paths}, prefix="1.0/")
+    site.content["1.0/files.html"] = model.file_list(paths, listings=True)
     upgrade("")
-    crawl.graph(site, version="1.0")
+    crawl.graph(site, "--listings", "none", version="1.0")
     crawl.ok("cache", "verify")
     execute(
         "UPDATE body SET zstd = x'00' WHERE id IN (SELECT body FROM entry WHERE name LIKE '%base%')"

@@ -33,10 +33,6 @@ _Row = TypeVar("_Row")
 class ListingsNotReadError(NotCachedError):
     """The answer needs listings, and none was read."""
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"{cause} Crawl with --listings all.")
-        self.cause = cause
-
 
 class HeaderCost(msgspec.Struct, frozen=True, tag="header", tag_field="kind"):
     """How often a header is compiled."""

@@ -57,6 +57,9 @@ class Why(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     doubts: tuple[Doubt, ...] = ()
     """All that could hide a chain, nearest to `source` first."""
     exact: bool = True
+    without_listing: tuple[str, ...] = ()
+    """Where no chain is proven: the files that `source` may reach, and of which only the `#if`
+    branches that Doxygen took are known."""
 
 
 class TreeNode(msgspec.Struct, frozen=True):
@@ -162,7 +165,10 @@ def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
     gaps = [gap for gap in index.gaps_towards([end], transitive=True) if gap.source in distance]
     doubts = tuple(gap.doubt for gap in sorted(gaps, key=lambda gap: distance[gap.source]))
     answer: Literal["cannot_tell", "no_path"] = "cannot_tell" if any_sighted(doubts) else "no_path"
-    return Why(*ends, answer, (), unsettled_files(doubts), guarded, doubts, exact=not doubts)
+    files = (graph.files[node] for node in sorted(distance) if not index.is_external(node))
+    without_listing = tuple(file.path for file in files if file.lacks_listing)
+    exact = not (doubts or without_listing)
+    return Why(*ends, answer, (), unsettled_files(doubts), guarded, doubts, exact, without_listing)
 
 
 def _with_conditional(index: Index) -> Edges:

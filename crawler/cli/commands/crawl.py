@@ -45,13 +45,13 @@ class _MainCommand(Command):
 @click.option(
     "--pages",
     type=click.Choice(PAGE_MODES),
-    help="File pages to read: by default, where the maps leave doubt. all names external headers.",
+    help="File pages to read: by default, where the maps leave doubt.",
 )
 @click.option(
     "--listings",
     type=click.Choice(LISTING_MODES),
-    help="Source listings to read: by default, of files that are still unsettled. They give "
-    "lengths, line numbers, conditional includes and names.",
+    help="Source listings to read: by default, all that the site has. none is quicker, and misses "
+    "the includes under an #if that Doxygen did not take.",
 )
 @network_options
 @click.version_option(VERSION, "-V", message="doxycrawl %(version)s", help="The tool's version.")

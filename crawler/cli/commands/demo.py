@@ -33,8 +33,7 @@ def command(common: Common, output: str | None) -> int:
         cache.delete([manifest for manifest in cache.manifests() if is_demo_site(manifest.site)])
         is_alone = not cache.manifests()
     with serve_demo_site() as url:
-        options = crawler.Options(listings="all")  # So that every question has an answer.
-        result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder, options=options))
+        result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder))
     ReleaseList(cache.folder, url).write(VERSIONS)  # Once the server is gone, nobody can ask it.
     code = present(result, output, json=common.json, offline=False)
 

@@ -11,7 +11,7 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_json, verbosity
-from crawler.cli.notes import reading_externals, reading_headers, say_folded, say_note
+from crawler.cli.notes import reading_externals, reading_listings, say_folded, say_note
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -100,7 +100,8 @@ def _say_what_was_not_read(
         what = "names" if changes.code is None else "names and code"
         say_note(
             f"without both listings of a file, its {what} are not compared, and an #if taken "
-            "otherwise looks like a change." + advice(reading_headers(site, unread) if site else "")
+            "otherwise looks like a change."
+            + advice(reading_listings(site, *unread) if site else "")
         )
     elif changes.code is None:
         say_note("members and signatures are not compared; --code shows the code that changed.")

@@ -44,7 +44,8 @@ def command(common: Common, file: str, versions: tuple[str, ...]) -> int:
     sighted = (doubt for doubt in newest.doubts if doubt.kind in ("ambiguous", "conditional"))
     say_doubts(sighted, f"{newest.version} may have more")
     if unread:
-        say_note(f"the external includes of {some_of(unread)} were not read. Run: {reading}")
+        advice = f" Run: {reading}" if reading else ""
+        say_note(f"the external includes of {some_of(unread)} were not read.{advice}")
     return Exit.OK
 
 

@@ -26,6 +26,6 @@ def command(common: Common, maps: tuple[str, ...], output: str | None) -> int:
         )
     say_aside(
         f"{counts_line(counts_of(graph))}; {len(graph.reaches):,} pairs are only known to reach.",
-        *unsettled_lines(unsettled_of(graph)),
+        *unsettled_lines(unsettled_of(graph), without_listing=len(graph.files)),
     )
     return Exit.OK

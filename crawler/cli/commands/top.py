@@ -83,7 +83,7 @@ def command(
                 net=net,
             )
     except ListingsNotReadError as error:
-        raise NotCachedError(f"{error.cause} {how_to_get_listings(deeper.listings)}") from error
+        raise NotCachedError(f"{error} {how_to_get_listings(deeper.listings)}") from error
 
     if common.json:
         rows = [row for table in tables for row in getattr(costs, table)]

@@ -9,7 +9,7 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.console import Exit, on_terminal, say, say_aside, say_json, say_table
 from crawler.cli.flags import version_option
-from crawler.cli.notes import reading_headers
+from crawler.cli.notes import reading_listings
 from crawler.text import some_of
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _notes(found: "Where", site: "CachedSite", *, code: bool) -> list[str]:
         elif found.rows:
             notes.append(f"note: no header of {versions} declares it.")
         is_unread = last.answer == "cannot_tell" and (not last.doubt or last.doubt.kind == "unread")
-        if is_unread and (read := reading_headers(site, [last.version])):
+        if is_unread and (read := reading_listings(site, last.version)):
             notes[-1] += f" If the site has listings, this reads them: {read}"
     if code and found.rows:
         notes.append("note: code is shown where it first appears and where it changes.")

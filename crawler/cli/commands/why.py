@@ -49,8 +49,9 @@ def _say_answer(answer: "Why") -> None:
         say_folded(f"Only if {', and '.join(each.conditions)}:")
         _say_chain(each.chain)
     if answer.answer == "no_path":
-        where = "" if answer.exact else " through the includes that were read"
-        say_folded(f"No path: {answer.source} does not reach {answer.target}{where}.")
+        scope = " in the configuration that the site documents" if answer.without_listing else ""
+        where = " through the includes that were read" if answer.doubts else ""
+        say_folded(f"No path{scope}: {answer.source} does not reach {answer.target}{where}.")
     elif answer.answer == "cannot_tell" and not answer.conditional_chains:
         say_folded(f"Cannot tell: no proven chain leads from {answer.source} to {answer.target}.")
 

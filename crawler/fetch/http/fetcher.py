@@ -31,6 +31,8 @@ from crawler.model.site import Site
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
+_FORBIDDEN_LISTINGS = "The site's robots.txt forbids listings, which count as absent."
+
 
 class HttpFetcher:
     """A site on the web."""
@@ -86,6 +88,7 @@ class HttpBuildFetcher:
         parse: Callable[[bytes], object],
     ) -> None:
         self.met_denials = False
+        self._met_robots = False
         self._session = session
         self._options = options
         probe = partial(session.attempt, file_list, parse, NO_VALIDATORS)
@@ -96,7 +99,7 @@ class HttpBuildFetcher:
 
     @property
     def notes(self) -> list[str]:
-        return self._soft_404s.notes
+        return self._soft_404s.notes + ([_FORBIDDEN_LISTINGS] if self._met_robots else [])
 
     async def get(
         self,
@@ -112,9 +115,11 @@ class HttpBuildFetcher:
             self._soft_404s.note(question, outcome)
             if isinstance(outcome, Failed):
                 self.met_denials |= outcome.fault is Fault.DENIED
-                if expect is Expect.LIKELY and await self._soft_404s.means_absent(
-                    question, outcome
-                ):
+                if expect is Expect.OPTIONAL and outcome.fault is Fault.ROBOTS:
+                    self._met_robots = True
+                    return Absent()
+                may_be_absent = expect in (Expect.LIKELY, Expect.OPTIONAL)
+                if may_be_absent and await self._soft_404s.means_absent(question, outcome):
                     return Absent()
             return outcome
 

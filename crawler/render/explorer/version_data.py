@@ -70,6 +70,7 @@ def _files(index: Index) -> dict[str, Any]:
         "urlPrefix": url_prefix,
         "urls": [url.removeprefix(url_prefix) for url in urls],
         "lengths": [file.lines for file in files],
+        "withoutListing": [number for number, file in enumerate(files) if file.lacks_listing],
         "reasons": {file: files[file].reason for file in sorted(index.unsettled)},
         "notes": {number: file.notes for number, file in enumerate(files) if file.notes},
         "namesakes": sorted(index.namesakes),

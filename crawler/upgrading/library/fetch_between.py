@@ -46,7 +46,7 @@ class Between:
             if version in self._excerpts:
                 yield source.release.side
             else:
-                cached, has_names = source.cached, any(d.reads_headers for d in source.depths)
+                cached, has_names = source.cached, source.has_asked_for_headers
                 yield cached.graph(version), cached.names(version) if has_names else None
 
     async def read(self, spellings: Iterable[str]) -> bool:
@@ -57,7 +57,7 @@ class Between:
         await self._site.note_releases()
         for version in self._inside(self._numbers):
             source = self._source_of(version)
-            if any(depth.reads_headers for depth in source.depths):
+            if source.has_asked_for_headers:
                 continue
             await source.read(spellings=spellings, may_fetch=False)
             if source.build and not source.build.lacking:

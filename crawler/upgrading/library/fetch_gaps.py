@@ -46,10 +46,10 @@ def _not_at_hand(
 
 def _not_on_site(source: ReleaseSource, release: Release, unread: Sequence[str]) -> str:
     version = release.version
-    if not (source.build or any(depth.reads_headers for depth in source.depths)):
+    if not (source.build or source.has_asked_for_headers):
         return (
             f"Names were not checked: the cache lacks the source listings of {version}. Leave out "
-            f"--offline, or run: {source.cached.command(version, '--listings', 'headers')}"
+            f"--offline, or run: {source.cached.command(version)}"
         )
     if release.names is None:
         return (

@@ -98,6 +98,14 @@ class ReleaseSource:
         except NotCachedError:
             return []
 
+    @property
+    def has_asked_for_headers(self) -> bool:
+        """Whether the cache has a crawl of it that asked for the listing of every header."""
+        listings = {depth.listings for depth in self.depths}
+        if listings & {"headers", "all"}:
+            return True
+        return bool(listings) and self.cached.manifest(self.version).reads_listings
+
     async def read(
         self,
         *,
@@ -121,7 +129,7 @@ class ReleaseSource:
         )
         self._release = None
         if self._site.offline:
-            self.is_crawled = not self.build or any(depth.reads_headers for depth in self.depths)
+            self.is_crawled = not self.build or self.has_asked_for_headers
 
     async def read_whole(self) -> None:
         if not (self.is_crawled or self._site.offline):
@@ -157,8 +165,7 @@ class ReleaseSource:
         self.cached = CachedSite(cache, Catalog(cache, self._site.site), (), log.info)
 
     def _has_every_header(self) -> bool:
-        has_listings = any(depth.reads_headers for depth in self.depths)
-        return has_listings and self.cached.manifest(self.version).state == "complete"
+        return self.has_asked_for_headers and self.cached.manifest(self.version).state == "complete"
 
     def _from_crawl(self) -> FetchedRelease:
         cached, version = self.cached, self.version

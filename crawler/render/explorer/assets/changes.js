@@ -62,7 +62,7 @@ function changesUnder(pair, typed) {
 }
 
 const NOT_COMPARED = {
-  names: () => ["Names are compared only where both versions' listings were read: crawl with ", code("--listings headers"), "."],
+  names: () => ["Names are compared only where both versions' listings were read."],
   "external headers": () => ["External headers were not compared: crawl both versions with ", code("--pages all"), "."],
 };
 
@@ -79,7 +79,7 @@ function nextSteps({ from, to, site }, folder) {
 
 function notCompared({ from, to, site }, folder) {
   if (from === to) return hint("Pick two different versions.");
-  const crawl = isOnTheWeb(site) && shellLine("crawl", site, "--version", from, "--version", to, "--listings", "headers", "--pages", "all");
+  const crawl = isOnTheWeb(site) && shellLine("crawl", site, "--version", from, "--version", to);
   const reverse = hasChanges(to, from) && h("a", { href: href({ view: "changes", from: to, to: from, under: folder || null }) }, `the changes from ${to} to ${from}`);
   return h(
     "section.card.uncompared",

@@ -28,13 +28,12 @@ function cutView(model, route) {
 }
 
 function cutDoubts(model, { mustAdd, opaque, unmeasured, unchecked, gaps }) {
-  const readListings = ["Crawl with ", code("--listings all"), "."];
   const some = (nodes) => someOf(nodes, (node) => plainLink(model, node), 2);
   const lines = [
-    !mustAdd && ["Lines, names and the includes to add need the source listings, and none was read. ", readListings],
+    !mustAdd && "Lines, names and the includes to add need the source listings, and none was read.",
     mustAdd && opaque.length > 0 && ["More may have to be added: not all names are known of ", some(opaque), "."],
     mustAdd && unmeasured.length > 0 && ["No lines are counted for ", some(unmeasured), ", of unknown length."],
-    unchecked.length > 0 && ["No listing was read of ", some(unchecked), ", which may also have to add an include. ", readListings],
+    unchecked.length > 0 && ["No listing was read of ", some(unchecked), ", which may also have to add an include."],
   ].filter(Boolean);
   const open = gaps.length > 0 && fold("details", `The saving may be off: includes are left open in ${counted(gaps.length, "place")}`, () => doubtLines(model, model.gapsAt(gaps)));
   return (lines.length > 0 || open) && h("div.doubts", null, lines.map((line) => h("div", null, line)), open);

@@ -49,7 +49,7 @@ function nameItem(model, { name }) {
 function namesCaveat(model, query) {
   const name = typedName(query);
   if (!name) return false;
-  if (!model.names) return notice("Names were not searched, as no listing of this version was read. Crawl with ", code("--listings headers"), ".");
+  if (!model.names) return notice("Names were not searched, as no listing of this version was read.");
   const owner = name.slice(0, Math.max(0, name.lastIndexOf("::")));
   const isMember = findNames(model, owner).some((hit) => hit.rank === 0 && placesOf(model, hit.name)[0].kind !== "namespace");
   return hint(

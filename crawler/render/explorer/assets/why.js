@@ -37,8 +37,10 @@ function whyAnswer(model, file, name) {
   const { answer, chain, gaps } = why(model, file, target);
   const end = plainLink(model, target);
   if (answer === "found") return [h("p", null, h("b", null, "A shortest chain"), " to ", end, ":"), chainList(model, chain)];
+  const passed = reachable([file], model.hintedEdges);
+  const scope = model.withoutListing.some((node) => passed.has(node)) ? " in the configuration that the site documents" : "";
   const verdict = {
-    no_path: [h("b", null, "No path:"), " ", plainLink(model, file), " does not reach ", end, "."],
+    no_path: [h("b", null, `No path${scope}:`), " ", plainLink(model, file), " does not reach ", end, "."],
     unread: [h("b", null, "Not known:"), " no chain leads to ", end, " through the includes that were read."],
     cannot_tell: [h("b", null, "Cannot tell:"), " no chain of proven includes leads to ", end, ". ", PROVEN],
     conditional: [h("b", null, "Only under a condition"), " does a known chain lead to ", end, ":"],
