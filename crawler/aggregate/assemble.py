@@ -112,6 +112,8 @@ def _notes(resolver: IncludeResolver, file: int, verdict: FileIncludes) -> Itera
         yield INCLUDES_ITSELF
     yield from verdict.notes
     evidence = resolver.evidence
+    if (listing := evidence.listing(file)) and listing.doubt:
+        yield listing.doubt
     for kind, has_failed in (
         ("map", evidence.forward.get(file) is Missing.FAILED),
         ("reverse map", evidence.reverse.get(file) is Missing.FAILED),

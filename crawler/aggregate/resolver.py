@@ -46,12 +46,11 @@ class IncludeResolver:
             if not (verdict.proven or verdict.externals):
                 return FileIncludes("unknown", Reason.OTHER_LANGUAGE)
         elif listing := self.evidence.listing(file):
-            if listing.doubt:
-                # A page shows only the branches that Doxygen took, so it cannot settle the file.
-                status: Status = "partial" if verdict.status == "known" else verdict.status
-                notes = [*verdict.notes, listing.doubt]
-                return replace(verdict, status=status, reason=Reason.LISTING_UNCLEAR, notes=notes)
-            return ListingReader(file, verdict, self.paths, self.resolver).verdict(listing)
+            if listing.shows_includes:
+                return ListingReader(file, verdict, self.paths, self.resolver).verdict(listing)
+            # A page shows only the branches that Doxygen took, so it cannot settle the file.
+            status: Status = "partial" if verdict.status == "known" else verdict.status
+            return replace(verdict, status=status, reason=Reason.LISTING_UNCLEAR)
         return verdict
 
     def without_listing(self, file: int) -> FileIncludes:

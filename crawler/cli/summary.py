@@ -1,7 +1,7 @@
 """A crawl's summary, for a person."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
@@ -44,6 +44,7 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
         yield from ("", f"Together: {counts_line(summary)}")
     yield ""
     yield from unsettled_lines(summary["unsettled"], summary["without_listing"])
+    yield from _unclear_lines(result.graph.unclear_listings)
     if summary["most_included"]:
         yield from ("", "Most included directly:")
         yield from (f"  {row['includers']:>5,}  {row['file']}" for row in summary["most_included"])
@@ -100,6 +101,15 @@ def unsettled_lines(groups: list[dict[str, Any]], without_listing: int) -> Itera
             f"No listing was read for {counted(without_listing, 'file')}, so an include there "
             "under an #if that Doxygen did not take is not shown."
         )
+
+
+def _unclear_lines(notes: Mapping[str, str]) -> Iterator[str]:
+    if notes:
+        yield f"The code of {counted(len(notes), 'file')} cannot be told for sure:"
+    shown = list(notes)[: None if verbosity() > 0 else 3]
+    yield from (f"  {path}: {notes[path]}" for path in shown)
+    if rest := len(notes) - len(shown):
+        yield f"  and {rest:,} more; -v lists them"
 
 
 def say_failures(version: str, failures: Sequence[Failure]) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crawler.errors import ParseError
+from crawler.model.reasons import UNCLEAR_LISTING
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,4 +33,5 @@ class UnclearListingError(ParseError):
     """A sound listing, from which the file's code cannot be told for sure."""
 
     def __init__(self, line: int, cause: str) -> None:
-        super().__init__(f"its listing is unclear at line {line}: {cause}")
+        super().__init__(f"{UNCLEAR_LISTING} at line {line}: {cause}")
+        self.line = line

@@ -1,7 +1,7 @@
 """A file's listing, `*_source.html`: its text, line by line."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from zlib import crc32
 
 from crawler.cpp.directives import IncludeDirective, scan_directives
@@ -16,6 +16,10 @@ from crawler.doxygen.markup import Document, Ending
 from crawler.model.languages import is_c_family
 from crawler.text import printable
 
+_MAY_INCLUDE = re.compile(r"""#\s*(?:include|import)|\b(?:import|module)\s*[\s<":][^=(]*;""")
+_CONDITIONAL = re.compile(r"\s*#\s*(?:if|el|endif)")
+_EXPANDED_TAB = re.compile(r"'  ++'")
+"""Doxygen turns a tab into spaces, and no character constant is written with two of them."""
 _BLANKS = re.compile("[\x01-\x08\x0b-\x1f\u2401-\u241f\xa0]")
 """Control characters, their pictures, and the no-break space."""
 
@@ -25,14 +29,16 @@ class Listing:
     """What the graph needs of a listing. The text is not kept: a site's is tens of megabytes."""
 
     lines: int
-    includes: tuple[IncludeDirective, ...]
-    links: dict[str, str]
-    """The page that Doxygen links a spelling to."""
-    module: str | None
     checksum: int
     """Of the text, so that listings are equal only if their texts are."""
+    includes: tuple[IncludeDirective, ...] = ()
+    links: dict[str, str] = field(default_factory=dict)
+    """The page that Doxygen links a spelling to."""
+    module: str | None = None
     doubt: str | None = None
-    """Why the file's code cannot be told from it. Then it gives no includes."""
+    """Where and why the file's code cannot be told from it."""
+    shows_includes: bool = True
+    """False if an include may be at stake too. Then `includes` is empty."""
 
 
 def parse_listing(
@@ -45,12 +51,15 @@ def parse_listing(
         raise page.head.is_not(f"the listing of {file_name}")
     if not (page.ending.closed or page.ending == ending):
         raise CutShortError("the listing is cut short")
-    if not is_c_family(file_name):  # An `#include` in a README is an example.
-        return _without_includes(lines)
+    text, doubt = "", None  # An `#include` in a README or a script is no include.
     try:
-        text = _source(body, page.head, lines)
+        text = _source(body, page.head, lines) if is_c_family(file_name) else ""
     except UnclearListingError as error:
-        return _without_includes(lines, doubt=str(error))
+        doubt, before = str(error), _text_with_includes(body, page.head, lines, error.line)
+        if before is None:
+            shown = _length_and_checksum(_as_shown(lines))
+            return Listing(*shown, doubt=doubt, shows_includes=False)
+        text = before
     directives = scan_directives(printable(text))
     targets = {
         include.spelled: target
@@ -58,13 +67,31 @@ def parse_listing(
         if (href := page.hrefs.get(include.spelled))
         and (target := links.resolve(href, listing, is_own=True))
     }
-    checksum = crc32(text.encode())
-    return Listing(text.count("\n"), directives.includes, targets, directives.module, checksum)
+    whole = text if text and not doubt else _as_shown(lines)
+    return Listing(
+        *_length_and_checksum(whole), directives.includes, targets, directives.module, doubt
+    )
 
 
-def _without_includes(lines: list[ListingLine], doubt: str | None = None) -> Listing:
-    shown = _as_shown(lines)
-    return Listing(shown.count("\n"), (), {}, None, crc32(shown.encode()), doubt)
+def _length_and_checksum(text: str) -> tuple[int, int]:
+    return text.count("\n"), crc32(text.encode())
+
+
+def _text_with_includes(
+    body: bytes, head: Document, lines: list[ListingLine], unclear: int
+) -> str | None:
+    """The text above the `unclear` line. None if an include may stand there or further down.
+
+    The `#if`s and `#endif`s below are kept, so that an include guard is still seen as one.
+    """
+    below = [line.text for line in lines if line.number >= unclear]
+    if any(map(_MAY_INCLUDE.search, below)):
+        return None
+    try:
+        above = _source(body, head, [line for line in lines if line.number < unclear])
+    except UnclearListingError:
+        return None
+    return above + "".join(f"{text}\n" for text in below if _CONDITIONAL.match(text))
 
 
 def listing_text(body: bytes) -> str:
@@ -84,7 +111,7 @@ def _source(body: bytes, head: Document, lines: list[ListingLine]) -> str:
         text = _as_shown(with_continuations(lines))
     else:
         text = with_dropped_lines(lines, generator_of(head))
-    return _printable_outside_literals(text)
+    return _with_tabs(_printable_outside_literals(text))
 
 
 def _as_shown(lines: list[ListingLine]) -> str:
@@ -93,6 +120,14 @@ def _as_shown(lines: list[ListingLine]) -> str:
         texts += [""] * (line.number - len(texts) - 1)
         texts.append(line.text)
     return "\n".join([*texts, ""])
+
+
+def _with_tabs(text: str) -> str:
+    if not _EXPANDED_TAB.search(text):
+        return text
+    return COMMENT_OR_LITERAL.sub(
+        lambda found: "'\t'" if _EXPANDED_TAB.fullmatch(found[0]) else found[0], text
+    )
 
 
 def _printable_outside_literals(text: str) -> str:

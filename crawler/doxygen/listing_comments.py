@@ -27,6 +27,8 @@ _FILE_START = re.compile(
     rf"{_LINE_COMMENTS}#\s*(?:pragma\s+once\b|ifndef\s+(\w++){_LINE_COMMENTS}#\s*define\s+\1\b)"
 )
 _STRAY_COMMENT_END = re.compile(r"\*/(?![*/])")
+_BLANK_LINES_IN_A_MACRO = re.compile(r"(?<=\\\n)(?: *+\n)++(?= *+\\\n)")
+"""Doxygen 1.12 shows the first line of a dropped comment, empty and without its backslash."""
 _OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+', re.DOTALL)
 
 
@@ -54,7 +56,8 @@ def with_dropped_lines(shown: list[ListingLine], generator: str | None) -> str:
         # The lines of a comment inside a macro must not end the macro.
         filler = "\\" if parts[-1].endswith("\\") else ""
         texts[position] = "\n".join(parts + [filler] * (gap.size + 1 - len(parts)))
-    return "\n" * (lines[0].number - 1) + "\n".join([*texts, ""])
+    text = "\n" * (lines[0].number - 1) + "\n".join([*texts, ""])
+    return _BLANK_LINES_IN_A_MACRO.sub(lambda found: found[0].replace("\n", "\\\n"), text)
 
 
 def _lines_and_gaps(
@@ -101,7 +104,8 @@ class _LexedLines:
         self._comments_with_gaps = 0
         self._code = self._without_comments()
         if (stray := self._code.find("*/")) >= 0 and len(before_gaps) > 1:
-            raise self._unclear(stray, "the start of a comment was dropped")
+            gap = max(self._gaps_between(0, stray), default=0)
+            raise self._unclear(gap + 1, "the start of a comment was dropped")
 
     def source_lines(self, position: int, gap: _Gap) -> list[str]:
         """Those that the line before a gap is made of."""

@@ -14,7 +14,8 @@ from crawler.doxygen.listing_markup import ListingLine, Run
 
 FIRST_TO_HIDE_COMMENTS = (1, 13)
 """Earlier Doxygens skip a comment's text. Later ones colour it, and then hide what they wrote."""
-_FIRST_WITHOUT_EMPTY_SPANS = (1, 9, 8)
+_FIRST_TO_END_THE_LINE = (1, 9, 8)
+"""From here to 1.12, a line ends before a dropped comment, so that nothing is joined to it."""
 _LONGEST_LOOK_BACK = 500
 _DIRECTIVE = re.compile(
     r"#\s*+(include(?:_next)?|import|(?:el)?if(?:n?def)?|else|endif|define|undef|pragma|error"
@@ -34,17 +35,18 @@ _MACRO_HEAD = re.compile(r"\s*+\w++(?:\(([^()]*+)\))?")
 _WORD = re.compile(r"\w+")
 _TYPE_AND_NAME = re.compile(r"\b(?!public|private|protected|const\b)\w++ (?:[*&]++ )?(?!const\b)\w")
 _STATEMENT_END = re.compile(r'(?:[;{}]|\btemplate\s*<.*>|[\w)"]\s*,)$')
-_PROSE_THEN_CODE = re.compile(
-    r'\w\W*\s#\s*(?:include\s*[<"]|define\s|endif\b|else\b)'
-    r"|^\W*\s(?!(?:namespace|class|struct|enum|typedef|using|extern|static|inline|virtual|const"
-    r"|void|int|bool|template|return)\b)\S++(?:\s++\S++){2}.*+(?<=[;,{}])(?<![@\\].)",
-    re.DOTALL,
-)
-"""A comment that starts as prose and ends as code. One that is all code was written so."""
+_SENTENCE_THEN_CODE = re.compile(r"\w\w\. +(?:#\w|[^.]*[;}]$)")
+_LIST_END = re.compile(r"\s*+}")
 
 
 def split_by_markup(line: ListingLine) -> list[str]:
-    """From Doxygen 1.13, the span of a `//` comment or a directive ends where its line did."""
+    """The source lines in a line, as far as its markup parts them.
+
+    From Doxygen 1.9.8, the code after a dropped comment may stand behind the line's end tag.
+    From 1.13, the span of a `//` comment or a directive ends where its line did.
+    """
+    if parts := line.split_at_end_tag():
+        return parts
     if "//" not in line.text and '</span><span class="preprocessor">' not in line.markup:
         return [line.text]
     runs = [run for run in line.runs() if run.text]
@@ -72,8 +74,10 @@ def is_joined_by_markup(
     if version >= FIRST_TO_HIDE_COMMENTS and ("//" in line.text or "preprocessor" in line.markup):
         styles = [run.style for run in line.runs() if run.text.strip()]
         return False if styles == ["preprocessor"] or styles[-1:] == ["comment"] else None
+    if _FIRST_TO_END_THE_LINE <= version < FIRST_TO_HIDE_COMMENTS:
+        return None if line.split_at_end_tag() else False
     ends_in_comment = line.markup.rpartition('<span class="')[2].startswith("comment")
-    if not (below and ends_in_comment and () < version < _FIRST_WITHOUT_EMPTY_SPANS):
+    if not (below and ends_in_comment and () < version < _FIRST_TO_END_THE_LINE):
         return None
     # A comment that runs right up to the dropped lines is closed after them, by an empty span.
     first = next(iter(below.runs()), None)
@@ -95,9 +99,8 @@ class LineBeforeGap(NamedTuple):
     def cuts(self, comment: str) -> list[int]:
         """The offsets at which its source lines meet. `comment` is the one that runs to its end."""
         code, start, end = self.code, self.start, self.end
-        is_joined = self.is_joined if comment.startswith("//") else None
-        if is_joined or (is_joined is None and _PROSE_THEN_CODE.search(comment[-300:].rstrip())):
-            raise self._unclear()
+        if comment and self._may_hide_code(comment):
+            raise self._unclear("comment")
         cuts = {found.end() for found in _BACKSLASH.finditer(code, start, end)}
         # Deep inside a long macro, each gap would have the whole of it read again.
         earliest = 0 if code[end] == "\n" else max(start - _LONGEST_LOOK_BACK, 0)
@@ -108,10 +111,25 @@ class LineBeforeGap(NamedTuple):
             position = self._end_of(directive)
             rest = code[position:end].strip()
             if _WORD.fullmatch(rest):  # An enumerator, or the label of an old `#endif GUARD`.
-                raise self._unclear()
+                raise self._unclear("directive")
             if rest:
                 cuts.add(position)
         return sorted(cut for cut in cuts if cut > start)
+
+    def _may_hide_code(self, comment: str) -> bool:
+        """Whether code may be joined to the comment that ends the line.
+
+        Comments often show code, so without a sign in the markup that takes a full stop before it.
+        Even with such a sign, what is joined may be only a remark.
+        """
+        ending = comment[-_LONGEST_LOOK_BACK:].rstrip()
+        if comment.startswith("//") and not self.is_joined:
+            return self.is_joined is None and bool(_SENTENCE_THEN_CODE.search(ending))
+        if _STATEMENT_END.search(ending) or _DIRECTIVE.search(ending):
+            return True
+        # The last item of a list, such as an enumerator, has no sign after it.
+        before = self.code[max(self.end - _LONGEST_LOOK_BACK, 0) : self.end].rstrip()
+        return before.endswith((",", "{")) and bool(_LIST_END.match(self.code, self.end))
 
     def _end_of(self, directive: re.Match[str]) -> int:
         code, keyword, start, end = self.code, directive[1], directive.end(), self.end
@@ -128,11 +146,12 @@ class LineBeforeGap(NamedTuple):
             end = next((offset for offset in starts if code[offset - 1] != "#"), end)
         may_be_joined = end < self.end or self.is_joined is not False
         if may_be_joined and _may_end_in_code(code[start:end].rstrip(), parameters, code):
-            raise self._unclear()
+            raise self._unclear("directive")
         return end
 
-    def _unclear(self) -> UnclearListingError:
-        return UnclearListingError(self.number, "code from a dropped line may be joined to it")
+    def _unclear(self, ending: str) -> UnclearListingError:
+        cause = f"code from a dropped line may be joined to its {ending}"
+        return UnclearListingError(self.number, cause)
 
 
 def _end_of_expression(code: str, start: int, end: int) -> int:

@@ -30,6 +30,7 @@ _PLAIN_NUMBER = re.compile(
     r'<div class="line">(?:<a [^>]*+></a>)?<span class="lineno">'
     r"(?:<a [^>]*+>)? *+(\d{1,9})(?:</a>)?</span>(?:&#160;)?"
 )
+_DIV_TAG = re.compile(r"</?div\b")
 _PLAIN_TAG = re.compile(r"<[^>]*+>?")
 _PLAIN_LINK = re.compile(
     r'<span class="preprocessor">[^<>]*+<a class="code" href="([^"<>]*)"[^<>]*>([^<>]*)</a>'
@@ -74,6 +75,12 @@ class ListingLine(msgspec.Struct, frozen=True, gc=False):
         """The text, with a space wherever a tag stands between two words."""
         return _texts_of([_TAG_BETWEEN_WORDS.sub(" <", self.markup)])[0]
 
+    def split_at_end_tag(self) -> list[str]:
+        """The text before and behind the line's `</div>`. Empty if nothing stands behind it."""
+        own, _, behind = self.markup.partition("</div>")
+        parts = _texts_of([own, behind]) if behind.strip() else []
+        return parts if parts and parts[1].strip() else []
+
     def runs(self) -> list[Run]:
         parts = _SPAN.split(self.markup)
         styled = zip(["", *parts[1::2]], _texts_of(parts[::2]), strict=True)
@@ -108,7 +115,9 @@ def _read_plain(body: bytes) -> Lines | None:
     numbers, markups = list(map(int, parts[::2])), parts[1::2]
     if not markups or len(markups) != page.count('"lineno"') or "</html>" not in markups[-1]:
         return None
-    markups[-1] = markups[-1].partition("</div>")[0]
+    # Tooltips and the footer follow the last line, and any code behind its end tag.
+    own, end_tag, rest = markups[-1].partition("</div>")
+    markups[-1] = own + end_tag + _DIV_TAG.split(rest, 1)[0]
     code = "\0".join(markups)
     if (
         "<!" in code
@@ -183,4 +192,18 @@ def _markup_after(number: LexborNode) -> str:
     while node and not (markup := node.html or "").startswith('<span class="lineno"'):
         parts.append(markup)
         node = node.next
+    if number.parent and attribute(number.parent, "class") == "line" and not node:
+        parts += "</div>", *_markup_behind(number.parent)
     return _HTML_COMMENT.sub("", "".join(parts)).removeprefix("&nbsp;")
+
+
+def _markup_behind(line: LexborNode) -> Iterator[str]:
+    """What stands between a line and the next. A folded block may end in between."""
+    node = line
+    while True:
+        while node.next and node.next.tag != "div":
+            node = node.next
+            yield node.html or ""
+        if node.next or not (node.parent and attribute(node.parent, "class") == "foldopen"):
+            return
+        node = node.parent

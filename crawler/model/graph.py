@@ -10,7 +10,7 @@ from crawler.model.external_kinds import ExternalKind as ExternalKind
 from crawler.model.external_kinds import ExternalKinds, Spelling
 from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.listed_paths import ListedPaths
-from crawler.model.reasons import BOUNDED, Reason, reason_of_released
+from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason, reason_of_released
 
 if TYPE_CHECKING:
     import networkx
@@ -142,6 +142,16 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def proven_includes(self) -> list[Include]:
         return [include for include in self.includes if include.certainty == "proven"]
+
+    @property
+    def unclear_listings(self) -> dict[str, str]:
+        """By path, a note with the line and the cause for each file whose code cannot be told."""
+        return {
+            file.path: note
+            for file in self.files
+            for note in file.notes
+            if note.startswith(UNCLEAR_LISTING)
+        }
 
     def to_json(self) -> bytes:
         """The graph as JSON, one record a line, so that line-based diffs read well."""

@@ -51,6 +51,9 @@ _WORDS = {
     Reason.OTHER: "the graph does not say why",
 }
 
+UNCLEAR_LISTING = "its listing is unclear"
+"""How the note starts that gives the line and the cause."""
+
 BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
 """A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
 

@@ -160,7 +160,8 @@ class _Layout:
 
     def gaps(self) -> Iterator[str]:
         if unread := sorted(self._unread):
-            yield f"The site gave no text for {counted(len(unread), 'header')}: {some_of(unread)}."
+            named = some_of([self._release.explained(path) for path in unread])
+            yield f"The site gave no text for {counted(len(unread), 'header')}: {named}."
         if paths := self._release.refused_paths:
             yield f"Left out what would not lie below the folder: {some_of(paths)}."
         if refused := [path for path, source in self.files.items() if _is_refused(source)]:

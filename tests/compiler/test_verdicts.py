@@ -135,7 +135,7 @@ def test_a_listing_that_cannot_be_had_is_no_pass_and_no_removal(crawl, oar, serv
     oar.project({"a.cpp": program("member")})
     flags = "--compile", "--json", "--base-url", serve(pages).url, "--retries", 0
     ran = crawl("upgrade", "1.0", "2.0", "app", *flags)
-    assert ran.code == 3 and "member.h in 2.0, but its text could not be had" in ran.out
+    assert ran.code == 3 and "member.h of 2.0" in ran.out
 
 
 def test_an_include_by_a_macro_gets_the_new_header(oar, found):

@@ -1,6 +1,7 @@
 """Listings that are not the source, each from real Doxygen."""
 
 import re
+import shutil
 
 import pytest
 
@@ -11,7 +12,9 @@ from crawler.store.cache import Cache
 from tests.doxygen.test_round_trip import tokens
 from tests.support import model
 from tests.support.doxygen import run_doxygen, write_files
+from tests.support.needs import program
 
+ROW = "/" * 40 + "\n"
 BANNER = "/*//////////\n  Copyright\n//////////*/\n"
 RECOVERED = {
     "banner": BANNER + '#pragma once\n#include "secret.h"\n/// Why.\nstruct A {}; /* Plain. */\n',
@@ -22,12 +25,19 @@ RECOVERED = {
     "namespaces": "#define BEGIN namespace a {\n/// Why.\n#define END }\n",
     "touching": "unsigned/** Why. */int a;\ntemplate <class Pointer> struct B {};\n",
     "controls": '\f#include <a>\nconst char* a = "\x1b\\\\(\u241b";\n',
+    "example": f"{ROW}// LIB_OLD void example();\n{ROW}{ROW}#define LIB_OLD\n",
+    "option": f'// #define UNITS {{ "m", "s" }}\n{ROW}',
+    "prose": "// For each, in turn,\n/// Why.\n/// At length.\nint a;\n",
+    "remark": "enum E {\n  A,\n  /** Why. */ // FIXME clarify this\n  B\n};\n",
+    "tab": "char tab = '\t', space = ' ';\n",
     "secret": "int s;\n",
 }
 UNCLEAR = {
     "twice": (BANNER + '#include "secret.h"\n/// Why.\nint a;\n', "line 2: a comment may end"),
     "define": ("#define A 1\n/** Why. */ int a;\nint b;\n", "line 1: code from a dropped"),
-    "comment": ("// Plain.\n/** Why. */ LAST\nint b;\n", "line 1: code from a dropped"),
+    "comment": ("// Plain\n/** Why. */ int a;\nint b;\n", "line 1: code from a dropped"),
+    "item": ("enum E { A, // Plain\n/** Why. */ B\n};\n", "line 1: code from a dropped"),
+    "last": ('// Plain.\n/** Why. */ #include "secret.h"\n', "line 1: code from a dropped"),
     "raw": ('auto a = R"(\n/// Data.\n)";\n', "line 1: lines were dropped inside a raw"),
 }
 PLAIN = {"HAVE_DOT": "NO", "GENERATE_XML": "NO", "EXTRACT_ALL": "NO"}
@@ -58,8 +68,10 @@ def test_what_cannot_be_told_is_not_guessed(html, name):
 
 def test_no_answer_rests_on_an_unclear_listing(html, crawl, tmp_path):
     graph = crawl.graph(html, version=None)
-    unclear = {f["path"]: f for f in graph["files"] if f.get("reason_code") == "listing_unclear"}
+    unclear = {f["path"]: f for f in graph["files"] if "notes" in f}
     assert set(unclear) == {f"{name}.h" for name in UNCLEAR}
+    unsettled = {f["path"] for f in graph["files"] if f.get("reason_code") == "listing_unclear"}
+    assert unsettled == {"twice.h", "last.h"}  # In the others, no include is at stake.
     assert unclear["twice.h"]["status"] == "unknown" and "line 2" in unclear["twice.h"]["notes"][0]
     assert [(i["from"], i["to"], i["line"]) for i in graph["includes"]] == [
         ("banner.h", "secret.h", 5)
@@ -73,12 +85,56 @@ def test_no_answer_rests_on_an_unclear_listing(html, crawl, tmp_path):
         assert crawl("check", "--rules", "rules.toml", "--base-url", html).code == code
 
 
-def test_a_page_does_not_settle_a_file_whose_listing_is_unclear(tmp_path, crawl):
-    files = {"a.h": '#include "b.h"\n' + UNCLEAR["raw"][0], "b.h": "int b;\n"}
-    html = run_doxygen(write_files(tmp_path / "in", files), tmp_path / "out", HAVE_DOT="NO")
-    graph = crawl.graph(html, "--listings", "all", version=None)
-    assert [file["status"] for file in graph["files"]] == ["partial", "known"]
-    assert [(i["to"], i["certainty"]) for i in graph["includes"]] == [("b.h", "proven")]
+@pytest.mark.parametrize(("below", "status"), [("", "known"), ('#include "b.h"\n', "partial")])
+def test_an_unclear_line_unsettles_only_the_includes_from_there_on(tmp_path, crawl, below, status):
+    text = f'#ifndef A_H\n#define A_H\n#include "b.h"\n{UNCLEAR["raw"][0]}{below}#endif\n'
+    source = write_files(tmp_path / "in", {"a.h": text, "b.h": "int b;\n"})
+    graph = crawl.graph(run_doxygen(source, tmp_path / "out", HAVE_DOT="NO"), version=None)
+    assert [file["status"] for file in graph["files"]] == [status, "known"]
+    (include,) = graph["includes"]
+    assert (include["to"], include["certainty"]) == ("b.h", "proven")
+
+
+def test_each_command_gives_the_line_and_the_cause(html, crawl, tmp_path):
+    program("g++")
+    for version in ("1", "2"):
+        shutil.copytree(html, tmp_path / "site" / version)
+    write_files(tmp_path, {"app/main.cpp": "#include <raw.h>\n"})
+    cause = "its listing is unclear at line 1: lines were dropped inside a raw string"
+    for command in ("--version 1 -v", "upgrade 1 2 app", "headers 1 --output out"):
+        ran = crawl(*command.split(), "--base-url", "site")
+        assert "its listing is unclear at line 1: " in ran.out + ran.err, command
+    assert cause in crawl("upgrade", "1", "2", "app", "--compile").out
+
+
+def line(number, markup):
+    return f'<div class="line"><span class="lineno">{number:5}</span>{markup}</div>\n'
+
+
+COMMENT = '<span class="comment">// Not used. int old();</span>'
+OF_OTHER_VERSIONS = {
+    # The second line is shown under the number of the first, which was dropped.
+    "1.8.14": (line(1, '<span class="comment">//</span>') + line(3, "int a;"), "\n\nint a;\n"),
+    # Code after a dropped comment stands between the lines.
+    "1.9.8": (
+        line(1, COMMENT) + " int a;" + line(3, COMMENT) + line(6, COMMENT) + " int b;",
+        "\nint a;\n\n\n\n\nint b;\n",
+    ),
+    # A dropped comment in a macro leaves a line without its backslash.
+    "1.12.0": (
+        line(1, "#define A \\") + line(2, " ") + line(4, " \\") + line(5, "int a;"),
+        "#define A \\\n\\\n\\\n\\\nint a;\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("is_minified", [False, True])
+@pytest.mark.parametrize("version", OF_OTHER_VERSIONS)
+def test_the_markup_of_other_versions(version, is_minified):
+    markup, text = OF_OTHER_VERSIONS[version]
+    body = model.listing("a.h", [], markup).replace(b"1.9.4", version.encode())
+    body = body.replace(b'"lineno"', b"lineno") if is_minified else body
+    assert tokens(listing_text(body)) == tokens(text)
 
 
 def test_clang_assisted_listings_get_their_backslashes_back(tmp_path):

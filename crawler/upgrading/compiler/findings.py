@@ -68,7 +68,7 @@ class ErrorReporter:
         """What a run without errors would still leave open."""
         source = attempt.overlay.unit.file
         for path in attempt.unread.values():
-            why = f"the site lists {path} in {version}, but its text could not be had"
+            why = f"the site gave no text for {attempt.overlay.explained(path)} of {version}"
             yield self.finding(source, None, "cannot_tell", why, path)
         for file in leaked:
             why = f"the installed {file} was read in place of the one of {version}"

@@ -220,6 +220,10 @@ class Overlay:
             self._put(at, forwarder(at, place))
         return place
 
+    def explained(self, path: str) -> str:
+        """An `unread` path, with the line and the cause if its listing is unclear."""
+        return self._release.explained(path) if self._release else path
+
     def _put_listed(self, path: str, name: str, found: Path | None) -> str:
         assert self._release
         place = f"listed/{path}"

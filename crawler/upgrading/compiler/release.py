@@ -36,6 +36,11 @@ class RebuiltRelease:
         """As the site gives it. None if the listing was not fetched, or could not be read."""
         return self.fetched.texts.get(self._listed[path])
 
+    def explained(self, path: str) -> str:
+        """A path without a text, with the line and the cause if its listing is unclear."""
+        note = self.fetched.graph.unclear_listings.get(self._listed[path])
+        return f"{path} ({note})" if note else path
+
     def source(self, path: str) -> Source | None:
         """The text that a compiler may be given, provided that each `"../x.h"` in it is there."""
         if path not in self._sources:

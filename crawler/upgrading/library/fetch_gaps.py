@@ -56,7 +56,9 @@ def _not_on_site(source: ReleaseSource, release: Release, unread: Sequence[str])
             f"Names were not checked, only headers: the site gives no source listings for "
             f"{version}. Doxygen writes them unless VERBATIM_HEADERS is off."
         )
+    unclear = source.release.graph.unclear_listings
+    named = [f"{path} ({unclear[path]})" if path in unclear else path for path in unread]
     return (
         f"The names in {counted(len(unread), 'header')} of {version} were not checked, "
-        f"since the site gave no listing that shows the code: {some_of(unread)}."
+        f"since the site gave no listing that shows the code: {some_of(named)}."
     )
