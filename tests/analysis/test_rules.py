@@ -1,6 +1,7 @@
 """Rules on graphs made by hand: external headers, budgets, baselines and what cannot be told."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -10,8 +11,9 @@ from crawler.analysis.rules.check import updated_baseline
 from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles
 from crawler.cpp.library import read_names
 from crawler.render.check import as_report, violation_lines
-from tests.support import named
+from tests.support import model, named
 from tests.support.answers import graph_of, random_includes
+from tests.support.doxygen import write_files
 
 LIBRARY = {"inc/lib/api.h": ["inc/lib/io.h"], "src/a.cpp": ["inc/lib/api.h"], "src/impl.h": []}
 LENGTHS = {"inc/lib/api.h": 10, "inc/lib/io.h": 200, "src/a.cpp": 5, "src/impl.h": 70}
@@ -239,3 +241,24 @@ def test_a_deleted_name_comes_before_the_echoes_of_a_dropped_include():
     report = as_report(result, "", 1)
     assert [(f.file, f.name) for f in report.findings] == [("core.h", "zapAll")]
     assert report.notes == ["api: 12 more violations; --all lists them."]
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ('kind = "no-cycles"', 0),
+        ('kind = "budget"\nfrom = "**"\nmax_files = 1\nmax_lines = 3', 0),
+        ('kind = "forbidden"\nfrom = "**"\nto = "<regex>"\ntransitive = true', 0),
+        ('kind = "forbidden"\nfrom = "tools/**"\nto = "lib/**"', 0),
+        ('kind = "layers"\nlayers = ["lib/**", "tools/**"]', 0),
+        ('kind = "forbidden"\nfrom = "tools/**"\nto = "lib/*.py"', 3),
+        ('kind = "no-cycles"\nwithin = "**/*.py"', 3),
+    ],
+)
+def test_a_file_in_another_language_blocks_only_a_rule_about_that_language(crawl, rule, code):
+    script = "import sys\n" * 9
+    texts = {"lib/a.h": '#include "b.h"\n', "lib/b.h": "int b;\n", "lib/gen.py": script}
+    texts |= {"tools/plot.py": script, "tools/use.md": "#include <regex>"}
+    write_files(Path("html"), model.listings_site(texts))
+    Path("rules.toml").write_text(f'[[rule]]\nname = "r"\n{rule}\n')
+    assert crawl("check", "./html", "--rules", "rules.toml").code == code

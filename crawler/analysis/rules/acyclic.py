@@ -14,7 +14,7 @@ from crawler.analysis.structure.cycles import cyclic_components
 def check_acyclic(subject: Subject, rule: NoCycles, baseline: Set[Accepted]) -> Outcome:
     index = subject.index
     selection = subject.select(rule.name, rule.within)
-    files = set(members_of(selection.nodes))
+    files = set(members_of(selection.nodes & ~subject.left_out_of(selection)))
     violations = [
         Violation(rule.name, index.chain(cycle), index.lines.get((cycle[0], cycle[1])))
         for cycle in _covering_cycles(_within(files, index.includes))

@@ -22,7 +22,8 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
     suspects = 0  # The same, for those that an include in doubt could push over it.
     unproven = 0  # The files that those are not proven to reach.
     measured = 0  # The files whose length a limit in lines depends on.
-    for file in members_of(subject.select(rule.name, rule.sources).nodes):
+    selection = subject.select(rule.name, rule.sources)
+    for file in members_of(selection.nodes & ~subject.left_out_of(selection)):
         path, proven, hinted = index.paths[file], subject.reach[file], subject.hinted_reach[file]
         for unit, limit in _limits(rule):
             least, most = (_size(subject, bits, unit) for bits in (proven, hinted))

@@ -52,18 +52,21 @@ def check_forbidden(subject: Subject, rule: Forbidden | Layers, baseline: Set[Ac
 
 def _bans(subject: Subject, rule: Forbidden | Layers) -> Iterator[_Ban]:
     if isinstance(rule, Forbidden):
-        sources = list(members_of(subject.select(rule.name, rule.sources).nodes))
-        yield sources, subject.select(rule.name, rule.targets, externals=True)
+        sources = subject.select(rule.name, rule.sources)
+        targets = subject.select(rule.name, rule.targets, externals=True)
+        yield list(members_of(sources.nodes & ~subject.left_out_of(sources, targets))), targets
         return
     index = subject.index
     higher, *lower = (subject.select(rule.name, layer, externals=True) for layer in rule.layers)
+    left_out = subject.left_out_of(higher, *lower)
     for layer in lower:
         if shared := layer.nodes & higher.nodes:
             raise UsageError(
                 f"Rule {rule.name!r} puts {index.nodes[next(members_of(shared))]} in two layers. "
                 "Take it out of one with a pattern that starts with !."
             )
-        yield [node for node in members_of(layer.nodes) if not index.is_external(node)], higher
+        nodes = members_of(layer.nodes & ~left_out)
+        yield [node for node in nodes if not index.is_external(node)], higher
         higher |= layer
 
 
@@ -118,19 +121,12 @@ def _gaps(
 ) -> Iterator[Gap]:
     """The gaps that could hide a violation. `settled` has each file's known ones."""
     index = subject.index
-
-    def is_open(gap: Gap) -> bool:
-        if gap.source not in index.unbounded or targets.has_externals:
-            return gap.is_open
-        file = index.graph.files[gap.source]
-        return any(file.may_include(index.nodes[node]) for node in members_of(targets.nodes))
-
     if not transitive:
         may_be_unlinked = targets.has_externals or targets.nodes & bit_set(index.namesakes)
         for gap in index.gaps:
             if gap.source in settled and (
                 bit_set(gap.targets) & targets.nodes & ~settled[gap.source]
-                or (gap.doubt.kind == "unsettled" and is_open(gap))
+                or (gap.doubt.kind == "unsettled" and gap.is_open)
                 or (gap.doubt.kind == "unread" and may_be_unlinked)
                 or subject.may_be_among(gap, targets)
             ):
@@ -146,7 +142,7 @@ def _gaps(
             ends |= maybe
     for gap in index.gaps:
         if passed >> gap.source & 1 and (
-            is_open(gap)
+            gap.is_open
             or gap.doubt.kind == "unread"
             or (suspects >> gap.source & 1 and subject.beyond(gap) & ends)
         ):

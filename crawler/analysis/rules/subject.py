@@ -7,11 +7,12 @@ from crawler.analysis.costs.sizes import Sizes
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.patterns import PathMatcher, matcher, normal_pattern
-from crawler.analysis.graph.walks import bit_set, closures
+from crawler.analysis.graph.walks import bit_set, closures, members_of
 from crawler.analysis.rules.kinds import Patterns
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.known_headers import STANDARD_HEADERS
+from crawler.model.languages import is_c_family
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,20 @@ class Subject:
                 f"Rule {rule!r}: {patterns!r} leaves no file. Start with what to keep."
             )
         return NodeSet(nodes, has_externals, (tuple(globs),))
+
+    def left_out_of(self, *selections: NodeSet) -> int:
+        """The files whose own includes are no concern of the rule that has these selections.
+
+        A rule that names any C or C++ file is about those. A Python script that its patterns
+        match too neither breaks it nor leaves it open.
+        """
+        files = self.index.paths
+        selected = {node for each in selections for node in members_of(each.nodes)}
+        others = {node for node in selected if node < len(files) and not is_c_family(files[node])}
+        if not any(node < len(files) for node in selected - others):
+            return 0
+        # Doxygen does show some imports, such as Java's.
+        return bit_set(node for node in others if not self.index.edges[node])
 
     def _matching_files(self, rule: str, typed: str, also: "Subject | None") -> int:
         pattern = normal_pattern(typed.removeprefix("!"))
