@@ -42,6 +42,7 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
         yield from _version_lines(version)
     if len(result.versions) > 1:
         yield from ("", f"Together: {counts_line(summary)}")
+    yield from result.notes
     yield ""
     yield from unsettled_lines(summary["unsettled"], summary["without_listing"])
     yield from _unclear_lines(result.graph.unclear_listings)

@@ -41,6 +41,7 @@ async def crawl(
     """
     started = monotonic()
     names = version_names(versions)
+    notes: tuple[str, ...] = ()
     options = options or Options()
     if offline and options.refresh:
         raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
@@ -57,16 +58,13 @@ async def crawl(
         else:
             names = names or [ROOT_VERSION]
             async with _open(base_url, names, options, credentials, cache) as opened:
-                results = [
-                    await crawl_version(opened, cache, version, on_progress)
-                    for version in await spelled_out(
-                        opened, cache.published_versions(opened.site.url), names
-                    )
-                ]
+                cached = cache.published_versions(opened.site.url)
+                names, notes = await spelled_out(opened, cached, names)
+                results = [await crawl_version(opened, cache, name, on_progress) for name in names]
                 traffic = opened.traffic
     results.sort(key=lambda r: version_order(r.name, r.graph.versions[0].project_number))
     graph = merge(result.graph for result in results)
-    return CrawlResult(graph, tuple(results), *traffic, monotonic() - started, cache.folder)
+    return CrawlResult(graph, tuple(results), *traffic, monotonic() - started, cache.folder, notes)
 
 
 def _open(
@@ -81,11 +79,13 @@ def _open(
     return open_site(site, versions, options, credentials, cache.published_versions)
 
 
-async def spelled_out(opened: OpenSite, cached: Sequence[str], asked: Sequence[str]) -> list[str]:
-    """`asked`, with the site's versions in place of `all` and `A..B`."""
+async def spelled_out(
+    opened: OpenSite, cached: Sequence[str], asked: Sequence[str]
+) -> tuple[list[str], tuple[str, ...]]:
+    """The versions that `asked` stands for, and notes on why `all` or `A..B` may miss some."""
     selectors = [typed for typed in asked if is_selector(typed) and typed not in cached]
     if not selectors:
-        return list(asked)
+        return list(asked), ()
     ends = [end for typed in selectors if typed != "all" for end in typed.split("..") if end]
     discovery = await opened.discover([*cached, *ends])
     if discovery.failures:
@@ -101,7 +101,7 @@ async def spelled_out(opened: OpenSite, cached: Sequence[str], asked: Sequence[s
         if not chosen:
             raise SiteError(f"No version lies in {typed}. Versions found: {some_of([*found], 30)}.")
         names += chosen
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(names)), discovery.notes
 
 
 async def find_versions(

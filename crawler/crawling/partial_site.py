@@ -54,6 +54,8 @@ class LazySite:
         self.offline = offline
         self.options = options
         self.on_progress = on_progress
+        self.notes: tuple[str, ...] = ()
+        """Why `all` or a range may have missed some of the site's versions."""
         self.turn = asyncio.Lock()
         """Held while fetching, so that several versions share one bound on requests."""
         self._stack = stack
@@ -130,7 +132,7 @@ class LazySite:
         from crawler.crawling.crawl import spelled_out
 
         opened = await self.opened()
-        names = await spelled_out(opened, self._cached(opened.site.url), asked)
+        names, self.notes = await spelled_out(opened, self._cached(opened.site.url), asked)
         if "all" in asked:
             self._release_list.write(names)
         return names

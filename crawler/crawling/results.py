@@ -74,6 +74,8 @@ class CrawlResult:
     bytes: int
     seconds: float
     cache_dir: Path
+    notes: tuple[str, ...] = ()
+    """Why `all` or a range may have missed some of the site's versions."""
 
     def summary(self) -> dict[str, Any]:
         """What `crawl --json` prints."""
@@ -91,6 +93,7 @@ class CrawlResult:
             "bytes": self.bytes,
             "seconds": round(self.seconds, 3),
             "cache_dir": str(self.cache_dir),
+            "notes": list(self.notes),
         }
 
 

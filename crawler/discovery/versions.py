@@ -23,6 +23,7 @@ from crawler.model.versions import ROOT_VERSION, USUAL_VERSION_NAMES, version_or
 MONTHLY_PATTERN = "{yy}.{mm}"
 _FIRST_YEAR = 2018
 _MAX_CANDIDATES = 2000
+_INCOMPLETE = "The list of versions may be incomplete"
 _HINT_SECONDS = 15
 """How long to look for other versions, only to name them in an error."""
 
@@ -139,7 +140,7 @@ class _Discoverer:
     @property
     def host_doubts(self) -> list[str]:
         doubt = self._candidates.doubt
-        return [f"The list of versions may be incomplete: {doubt}."] if doubt else []
+        return [f"{_INCOMPLETE}: {doubt}."] if doubt else []
 
     @property
     def closest_miss(self) -> tuple[str, NoBuild]:
@@ -149,13 +150,13 @@ class _Discoverer:
     def _doubts(self) -> list[str]:
         doubts = self.host_doubts
         if len(self._tried) >= _MAX_CANDIDATES:
-            doubts.append(f"The list may be incomplete: only {_MAX_CANDIDATES:,} names were tried.")
+            doubts.append(f"{_INCOMPLETE}: only {_MAX_CANDIDATES:,} names were tried.")
         found = {name.removesuffix("/html") for name in self._found}
         listed = {name.removesuffix("/html") for name in self._named - {self._candidates.default}}
         if not (doubts or found & listed or self._locator.site.is_local):
             doubts.append(
-                "The list may be incomplete: the site has none of its own, so names were guessed. "
-                "Add guesses with --pattern; any version can be crawled by its name."
+                f"{_INCOMPLETE}: the site has none of its own, so names were guessed. "
+                "`crawl versions --pattern` tries more, and any version can be crawled by its name."
             )
         return doubts
 

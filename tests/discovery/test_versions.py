@@ -143,3 +143,14 @@ def test_a_site_with_a_list_of_its_own_is_not_doubted(crawl, site):
 def test_natural_order():
     ordered = ["develop", "0.9", "v0.10", "1.0-rc2", "1.0-rc10", "1.0", "1.0.1", "24.02", "latest"]
     assert sorted(set(ordered), key=version_order) == ordered
+
+
+@pytest.mark.parametrize("asked", ["all", "22.01.."])
+def test_a_crawl_of_guessed_versions_says_that_it_may_have_missed_some(crawl, serve, asked):
+    includes = {"a.h": ["b.h"], "b.h": []}
+    files = model.write_site(includes, prefix="22.05/")
+    server = serve(files | model.write_site(includes, prefix="22.05.01/"))
+    words = "--base-url", server.url, "--version", asked
+    assert "The list of versions may be incomplete" in crawl.ok(*words).out
+    assert "names were guessed" in crawl.ok(*words, "--json").json["notes"][0]
+    assert crawl.ok(*words[:3], "22.05", "--json").json["notes"] == []

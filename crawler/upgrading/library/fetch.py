@@ -44,9 +44,9 @@ class ReleaseFetcher:
 
     @property
     def warnings(self) -> list[str]:
-        """About the age of what was read."""
+        """About the age of what was read, and the versions that may have been missed."""
         found = (warning for source in self._sources.values() for warning in source.warnings)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*self._site.notes, *found]))
 
     async def versions(self, asked: Sequence[str]) -> list[str]:
         """`asked`, oldest first, with the site's releases in place of `all` and `A..B`."""
