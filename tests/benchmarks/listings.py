@@ -1,4 +1,4 @@
-"""`--listings all` on a generated site of Arm NN 22.02's size, and the solver on huge maps."""
+"""A generated site like Arm NN 22.02, without maps, and the solver on huge maps."""
 
 import random
 import string
@@ -7,59 +7,13 @@ from html import escape
 from tests.benchmarks.cases import crawl_case, question
 from tests.benchmarks.fetch import peer_cases
 from tests.benchmarks.measure import compare, serving
-from tests.benchmarks.sites import library
+from tests.benchmarks.sites import Prose, library
 from tests.support import model
 
-_LINES_A_FILE = 200
-_TOOLTIPS_A_FILE = 38
-_MEMBERS_A_PAGE = 45
 
 
 def true_includes(includes):
     return set(model.answer(includes)["includes"])
-
-
-class Prose:
-    """Markup about as dense, and as hard to compress, as that of Arm NN's listings and pages."""
-
-    def __init__(self):
-        self.rng = random.Random(0)
-        self.words = [
-            "".join(self.rng.choices(string.ascii_letters, k=self.rng.randrange(5, 16)))
-            for _ in range(20_000)
-        ]
-
-    def links(self, count):
-        return [
-            f'<a class="code" href="class{word}.html#a{self.rng.getrandbits(128):032x}">{word}</a>'
-            for word in self.rng.sample(self.words, count)
-        ]
-
-    def listing(self, path, targets):
-        links, words = self.links(_TOOLTIPS_A_FILE), self.rng.sample(self.words, 60)
-        pick = self.rng.choice
-        lines = [f'<span class="preprocessor">#include &lt;{escape(t)}&gt;</span>' for t in targets]
-        while len(lines) < _LINES_A_FILE:
-            lines += [
-                f'<span class="comment">// {" ".join(self.rng.sample(words, 4))}</span>',
-                f'<span class="keyword">const</span> {pick(links)}&amp; {pick(words)}() {{',
-                f'  <span class="keywordflow">return</span> {pick(links)}({pick(words)});',
-                f"  {pick(words)} = {pick(links)}; }}",
-                "&#160;",
-            ]
-        tooltips = "".join(
-            f'<div class="ttc" id="a{pick(words)}"><div class="ttname">{link}</div>'
-            f'<div class="ttdeci">{" ".join(self.rng.sample(words, 5))}</div>'
-            f'<div class="ttdef"><b>Definition:</b> {pick(links)}</div></div>\n'
-            for link in links
-        )
-        return model.listing(path, lines, tooltips)
-
-    def members(self):
-        links = self.links(20)
-        row = '<tr class="memitem"><td class="memItemLeft">{}</td><td>{} ({}, {}, {})</td></tr>\n'
-        rows = (row.format(*self.rng.sample(links, 5)) for _ in range(_MEMBERS_A_PAGE))
-        return f"<table>{''.join(rows)}</table></body>".encode()
 
 
 def write_listings_site(folder):
@@ -81,10 +35,7 @@ def all_listings(scratch, runs):
     with serving(folder.parent) as bases:
         urls = [f"{bases[40]}1/{path.name}" for path in sorted(folder.iterdir())]
         curl = next(peer_cases(scratch, urls, 16))
-        flags = ("--listings", "all")
-        ours = crawl_case(
-            "crawl --listings all", bases[40], "1", cache, true_includes(includes), *flags
-        )
+        ours = crawl_case("crawl", bases[40], "1", cache, true_includes(includes))
         compare(f"{len(urls):,} pages and listings, 40 ms, 16 in flight", [curl, ours], runs)
     compare("From that cache", [question(cache, "deps", "core59.h")], runs, against={})
     fetched, stored = (

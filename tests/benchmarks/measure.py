@@ -1,18 +1,42 @@
 """Times whole processes, taking turns so that the machine's moods hit all alike."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 CRAWL = [os.environ.get("CRAWL") or str(Path(sys.executable).with_name("crawl"))]
 PEER = [sys.executable, "-m", "tests.benchmarks.peers"]
+
+
+class WorkerMemory(threading.Thread):
+    """Watches the peak memory of a process's children, which its own figure does not add up."""
+
+    def __init__(self, pid):
+        super().__init__(daemon=True)
+        self._pid, self._peak, self._stopped = pid, 0, threading.Event()
+        self.start()
+
+    def run(self):
+        while not self._stopped.wait(0.2):
+            with suppress(OSError, TypeError):  # A process has just ended.
+                children = Path(f"/proc/{self._pid}/task/{self._pid}/children").read_text().split()
+                statuses = (Path(f"/proc/{child}/status").read_text() for child in children)
+                peaks = (int(re.search(r"VmHWM:\s*(\d+)", text)[1]) for text in statuses)
+                self._peak = max(self._peak, sum(peaks))
+
+    def stop(self):
+        """The most that they held together, in kilobytes."""
+        self._stopped.set()
+        return self._peak
 
 
 @dataclass
@@ -33,12 +57,14 @@ class Case:
         with subprocess.Popen(
             [*map(str, self.command)], stdout=subprocess.PIPE, text=True
         ) as child:
+            workers = WorkerMemory(child.pid)
             output = child.stdout.read()
             _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         assert os.waitstatus_to_exitcode(status) == self.exit_code, f"{self.label} failed"
         self.check(output)
-        self.runs.append((seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        megabytes = (usage.ru_maxrss + workers.stop()) / 1024
+        self.runs.append((seconds, usage.ru_utime + usage.ru_stime, megabytes))
 
     def median(self, column=0):
         return statistics.median(run[column] for run in self.runs)

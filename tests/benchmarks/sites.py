@@ -1,10 +1,15 @@
 """Generated libraries, with maps about as long as Arm NN's."""
 
 import random
+import string
+from html import escape
 
 from tests.support import model
 
 _MODULE_FILES = 190
+_LINES_A_FILE = 200
+_TOOLTIPS_A_FILE = 38
+_MEMBERS_A_PAGE = 45
 _STANDARD = [f"std{n}" for n in range(30)]
 
 
@@ -55,3 +60,46 @@ def generated_site(name):
         max_nodes = 50 if name == "extreme" else 500
         files |= model.write_site(includes, max_nodes=max_nodes, prefix=f"{version}/")
     return files
+
+
+class Prose:
+    """Markup about as dense, and as hard to compress, as that of Arm NN's listings and pages."""
+
+    def __init__(self):
+        self.rng = random.Random(0)
+        self.words = [
+            "".join(self.rng.choices(string.ascii_letters, k=self.rng.randrange(5, 16)))
+            for _ in range(20_000)
+        ]
+
+    def links(self, count):
+        return [
+            f'<a class="code" href="class{word}.html#a{self.rng.getrandbits(128):032x}">{word}</a>'
+            for word in self.rng.sample(self.words, count)
+        ]
+
+    def listing(self, path, targets):
+        links, words = self.links(_TOOLTIPS_A_FILE), self.rng.sample(self.words, 60)
+        pick = self.rng.choice
+        lines = [f'<span class="preprocessor">#include &lt;{escape(t)}&gt;</span>' for t in targets]
+        while len(lines) < _LINES_A_FILE:
+            lines += [
+                f'<span class="comment">// {" ".join(self.rng.sample(words, 4))}</span>',
+                f'<span class="keyword">const</span> {pick(links)}&amp; {pick(words)}() {{',
+                f'  <span class="keywordflow">return</span> {pick(links)}({pick(words)});',
+                f"  {pick(words)} = {pick(links)}; }}",
+                "&#160;",
+            ]
+        tooltips = "".join(
+            f'<div class="ttc" id="a{pick(words)}"><div class="ttname">{link}</div>'
+            f'<div class="ttdeci">{" ".join(self.rng.sample(words, 5))}</div>'
+            f'<div class="ttdef"><b>Definition:</b> {pick(links)}</div></div>\n'
+            for link in links
+        )
+        return model.listing(path, lines, tooltips)
+
+    def members(self):
+        links = self.links(20)
+        row = '<tr class="memitem"><td class="memItemLeft">{}</td><td>{} ({}, {}, {})</td></tr>\n'
+        rows = (row.format(*self.rng.sample(links, 5)) for _ in range(_MEMBERS_A_PAGE))
+        return f"<table>{''.join(rows)}</table></body>".encode()
