@@ -51,7 +51,7 @@ class Session:
         self._client = client
         self._options = options
         self._credentials = credentials
-        self._throttle = Throttle(options.rate)
+        self._throttle = Throttle(options.rate, options.concurrency)
         self.proxy = proxy_for(site.url)
         self._robots: dict[str, Robots] = {}
         self._reading_robots = asyncio.Lock()
@@ -100,6 +100,7 @@ class Session:
         if self._credentials and scope.may_see_credentials(self._site.url, url):
             headers["Authorization"] = self._credentials.authorization
         await self._throttle.wait_for_turn()
+        started = monotonic()
         reply = await self._client.get(url, headers, timeout)
         if isinstance(reply, Failed):
             return reply
@@ -118,7 +119,7 @@ class Session:
             return Failed(Fault.BUSY, f"HTTP {reply.status}")
         if is_passing_fault(reply.status):
             return Failed(Fault.SERVER, f"HTTP {reply.status}")
-        self._throttle.note_answer()
+        self._throttle.note_answer(monotonic() - started)
         return reply
 
     def _pause(self, asked: float | None) -> None:

@@ -10,19 +10,30 @@ from crawler.fetch.dates import http_date
 
 log = logging.getLogger(__name__)
 
+_SPREAD = 0.6
+"""Requests that start together are answered together, and then each waits while the others are
+read. So their starts are spread over this part of a round trip, which still lets all be in flight.
+"""
+
 
 class Throttle:
-    def __init__(self, rate: float | None) -> None:
+    def __init__(self, rate: float | None, concurrency: int) -> None:
         self.interval = 1 / rate if rate else 0.0
         self.refusals_in_a_row = 0
         """Pauses since the server last answered. Refusals that arrive together count as one."""
         self._caution = 0.0
         """A gap between requests that a refusal widens and each answer narrows."""
+        self._concurrency = concurrency
+        self._spacing: float | None = None
+        """A gap that spreads the requests in flight over the time of the quickest answer."""
         self._last_start = float("-inf")
         self._paused_until = self._stalled_since = 0.0
         self._queue = asyncio.Lock()
 
-    def note_answer(self) -> None:
+    def note_answer(self, seconds: float) -> None:
+        """Take in an answer that came `seconds` after its request."""
+        spacing = _SPREAD * seconds / self._concurrency
+        self._spacing = spacing if self._spacing is None else min(spacing, self._spacing)
         if not self.is_paused:
             self.refusals_in_a_row = 0
             self._caution = self._caution * 0.9 if self._caution > 0.001 else 0.0
@@ -59,7 +70,8 @@ class Throttle:
 
     def _next_start(self) -> float:
         caution = 0.0 if self.refusals_in_a_row > 1 else self._caution
-        return max(self._paused_until, self._last_start + max(self.interval, caution))
+        gap = max(self.interval, caution, self._spacing or 0.0)
+        return max(self._paused_until, self._last_start + gap)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
