@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from crawler.aggregate.assemble import assemble
 from crawler.aggregate.evidence import Missing, ResolvedMap
 from crawler.aggregate.resolver import IncludeResolver
+from crawler.crawling.parse_worker import MAX_WAITING, ParseWorker
 from crawler.crawling.resources import Resources
 from crawler.crawling.results import BuildStats, Progress, VersionResult
 from crawler.crawling.survey import Survey
@@ -39,8 +40,11 @@ async def build_graph(
     manifest = resources.manifest
     name, site = manifest.version, Site(manifest.site)
     report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
-    survey = Survey(file_list, resources, Pool(options.concurrency, report), options)
-    resolver = await survey.run()
+    # The session bounds the requests. A job that waits for its parser must not idle a connection.
+    pool = Pool(options.concurrency + MAX_WAITING, report)
+    async with ParseWorker() as worker:
+        survey = Survey(file_list, resources, pool, worker, options)
+        resolver = await survey.run()
     evidence = resolver.evidence
 
     causes = {resource: failure.cause for resource, failure in resources.failures.items()}

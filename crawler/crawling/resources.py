@@ -1,7 +1,7 @@
 """One build's resources: from the cache where that is current, else from the fetcher into it."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 
 from crawler.aggregate.evidence import Missing
@@ -14,6 +14,7 @@ from crawler.fetch.outcomes import (
     Failed,
     Fault,
     Fetched,
+    Parser,
     Unchanged,
     Validators,
     checked,
@@ -49,7 +50,7 @@ class Resources:
         entry = self._entries.get(name)
         return self._cache.bodies.read(entry.body) if entry and entry.body else None
 
-    def lookup(self, name: str, parse: Callable[[bytes], T]) -> Fetched[T] | Absent | Failed:
+    async def lookup(self, name: str, parse: Parser[T]) -> Fetched[T] | Absent | Failed:
         entry = self._entries.get(name)
         if entry is None:
             return Failed(Fault.NOT_CACHED, "it is not in the cache")
@@ -58,10 +59,10 @@ class Resources:
         body = self._cache.bodies.read(entry.body)
         if body is None:
             return Failed(Fault.NOT_CACHED, "its cached copy is damaged")
-        return checked(name, body, parse)
+        return await checked(name, body, parse)
 
-    async def get(self, name: str, parse: Callable[[bytes], T], expect: Expect) -> T | Missing:
-        return self._value_of(name, self.lookup(name, parse))
+    async def get(self, name: str, parse: Parser[T], expect: Expect) -> T | Missing:
+        return self._value_of(name, await self.lookup(name, parse))
 
     def _value_of(self, name: str, outcome: Fetched[T] | Absent | Failed) -> T | Missing:
         if isinstance(outcome, Fetched):
@@ -92,14 +93,14 @@ class LiveResources(Resources):
         self._timer: asyncio.TimerHandle | None = None
         self._write_error: CacheError | None = None
 
-    async def get(self, name: str, parse: Callable[[bytes], T], expect: Expect) -> T | Missing:
-        outcome = self.lookup(name, parse)
+    async def get(self, name: str, parse: Parser[T], expect: Expect) -> T | Missing:
+        outcome = await self.lookup(name, parse)
         if isinstance(outcome, Failed):
             outcome = await self._fetch(name, parse, expect)
         return self._value_of(name, outcome)
 
     async def _fetch(
-        self, name: str, parse: Callable[[bytes], T], expect: Expect
+        self, name: str, parse: Parser[T], expect: Expect
     ) -> Fetched[T] | Absent | Failed:
         entry, path = self._older.get(name), self.manifest.folder + name
         has_copy = entry and entry.body and self._cache.bodies.holds(entry.body)
@@ -110,10 +111,10 @@ class LiveResources(Resources):
         # Read only now, so that a request in flight holds one body at most.
         copy = self._cache.bodies.read(entry.body) if entry and entry.body else None
         if isinstance(answer, Unchanged):
-            answer = checked(name, copy or b"", parse, validators)
+            answer = await checked(name, copy or b"", parse, validators)
         if isinstance(answer, Failed):
             return answer
-        if entry and _has_changed(entry, copy, answer, parse):
+        if entry and await _has_changed(entry, copy, answer, parse):
             self.saw_new_content = True
             self.manifest = self.manifest._replace(saw_change=True, is_provisional=True)
         self.keep(
@@ -154,11 +155,11 @@ class LiveResources(Resources):
             self._write_error = error  # A timer has no caller; the next write raises it.
 
 
-def _has_changed(
+async def _has_changed(
     entry: ManifestEntry,
     copy: bytes | None,
     outcome: Fetched[T] | Absent,
-    parse: Callable[[bytes], T],
+    parse: Parser[T],
 ) -> bool:
     """By what is parsed, since some hosts put a new token into every page that they send."""
     if isinstance(outcome, Absent) or entry.body is None:
@@ -167,5 +168,5 @@ def _has_changed(
         return outcome.validators != entry[1:]
     if outcome.body == copy:
         return False
-    before = checked(outcome.name, copy, parse)
+    before = await checked(outcome.name, copy, parse)
     return not (isinstance(before, Fetched) and before.value == outcome.value)

@@ -1,11 +1,14 @@
 """Decides which maps, pages, SVGs and listings of a build to read, and reads them."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
 from crawler.aggregate.fetch_plan import left_unchecked, pages_to_read, svgs_to_read
 from crawler.aggregate.resolver import IncludeResolver
 from crawler.aggregate.solver import solve
+from crawler.crawling.parse_worker import ParseWorker
 from crawler.crawling.resources import Resources
 from crawler.crawling.sample_probe import SampleProbe
 from crawler.doxygen.filelist import FileList
@@ -14,11 +17,13 @@ from crawler.doxygen.maps import IncludeMap, parse_map
 from crawler.doxygen.page import FilePage, parse_page
 from crawler.doxygen.stems import derived_map_name
 from crawler.doxygen.svg import parse_svg
-from crawler.fetch.outcomes import Expect
+from crawler.fetch.outcomes import Expect, Parser
 from crawler.fetch.pool import Pool
 from crawler.model.languages import is_c_family
 from crawler.model.options import Options
 from crawler.model.paths import is_source_file
+
+T = TypeVar("T")
 
 _DIRECTIONS = (False, True)
 _MAPS_TO_SAMPLE = 16
@@ -29,7 +34,12 @@ class Survey:
     """Reads one build: its maps and listings, and then the pages that the maps leave in doubt."""
 
     def __init__(
-        self, file_list: FileList, resources: Resources, pool: Pool, options: Options
+        self,
+        file_list: FileList,
+        resources: Resources,
+        pool: Pool,
+        worker: ParseWorker,
+        options: Options,
     ) -> None:
         self.evidence = Evidence(file_list)
         self.maps: dict[str, ResolvedMap | Missing] = {}
@@ -38,6 +48,7 @@ class Survey:
         self._links = file_list.links
         self._resources = resources
         self._pool = pool
+        self._worker = worker
         self._options = options
         self._derived_probes = [SampleProbe(pool, _MAPS_TO_SAMPLE) for _ in _DIRECTIONS]
         self._named_probe = SampleProbe(pool, _MAPS_TO_SAMPLE)
@@ -173,7 +184,7 @@ class Survey:
             ending=ending,
             links=self._links,
         )
-        page = self.evidence.pages[file] = await self._resources.get(name, parse, Expect.PRESENT)
+        page = self.evidence.pages[file] = await self._get_by_worker(name, parse, Expect.PRESENT)
         if isinstance(page, Missing):
             return
         for included in self.evidence.linked_files(page):
@@ -206,9 +217,16 @@ class Survey:
             links=self._links,
         )
         expect = Expect.LIKELY if self.wants_everything_of(file) else Expect.OPTIONAL
-        listing = self.evidence.listings[file] = await self._resources.get(name, parse, expect)
+        listing = self.evidence.listings[file] = await self._get_by_worker(name, parse, expect)
         if not isinstance(listing, Missing):
             probe.open()
+
+    async def _get_by_worker(
+        self, name: str, parse: Callable[[bytes], T], expect: Expect
+    ) -> T | Missing:
+        """For pages and listings. A map is parsed sooner than it is sent to the worker."""
+        in_worker: Parser[T] = partial(self._worker.parse, parse)
+        return await self._resources.get(name, in_worker, expect)
 
     async def _read_svg(self, file: int, reverse: bool, name: str) -> None:
         self._svgs[file, reverse] = None

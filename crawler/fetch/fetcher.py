@@ -12,6 +12,7 @@ from crawler.fetch.outcomes import (
     Expect,
     Folders,
     Outcome,
+    Parser,
     Validators,
 )
 from crawler.model.options import Options
@@ -26,7 +27,7 @@ class Getter(Protocol):
     async def get(
         self,
         name: str,
-        parse: Callable[[bytes], T],
+        parse: Parser[T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]: ...

@@ -13,6 +13,7 @@ from crawler.fetch.outcomes import (
     Fault,
     Folders,
     Outcome,
+    Parser,
     Validators,
     checked,
 )
@@ -52,7 +53,7 @@ class FolderFetcher:
     async def get(
         self,
         name: str,
-        parse: Callable[[bytes], T],
+        parse: Parser[T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]:
@@ -62,7 +63,7 @@ class FolderFetcher:
                 return Absent()
             if path.stat().st_size > self._options.max_body_bytes:
                 return Failed.too_large(self._options.max_body_mb)
-            return checked(name, path.read_bytes(), parse)
+            return await checked(name, path.read_bytes(), parse)
         except OSError as error:
             return Failed(Fault.DENIED, error.strerror or "it cannot be read")
 

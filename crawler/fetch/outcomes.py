@@ -1,9 +1,10 @@
 """What can come of asking a source for one resource."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Generic, NamedTuple, TypeVar
+from inspect import isawaitable
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from crawler.doxygen.errors import Appearance, CutShortError, WrongDocumentError
 from crawler.errors import LimitError, ParseError
@@ -121,17 +122,21 @@ class Folders(NamedTuple):
 
 
 Outcome = Fetched[T] | Unchanged | Absent | Failed
+Parser = Callable[[bytes], Awaitable[T]] | Callable[[bytes], T]
+"""Makes a value of a body, or raises `ParseError`."""
 
 
-def checked(
+async def checked(
     name: str,
     body: bytes,
-    parse: Callable[[bytes], T],
+    parse: Parser[T],
     validators: Validators = NO_VALIDATORS,
     date: str | None = None,
 ) -> Fetched[T] | Failed:
     """A body counts as fetched only if it parses."""
     try:
-        return Fetched(name, body, parse(body), validators, date)
+        parsed = parse(body)
+        value = await parsed if isawaitable(parsed) else parsed
+        return Fetched(name, body, cast(T, value), validators, date)
     except ParseError as error:
         return Failed.unparsable(error)

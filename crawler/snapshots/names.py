@@ -10,11 +10,11 @@ import msgspec
 from crawler.cpp.library import LibraryReading, StoredFiles, read_library, read_names
 from crawler.model.names import Names
 from crawler.snapshots.texts import cached_texts
-from crawler.snapshots.workers import Workers
 from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, read_derived
 from crawler.store.rows import Derived, Manifest
 from crawler.text import counted
+from crawler.workers import Workers
 
 _READINGS_KEY = "readings"
 _LISTINGS_A_PROCESS = 100

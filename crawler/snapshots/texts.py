@@ -1,12 +1,12 @@
 """The text of a version's cached listings."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from crawler.crawling.resources import Resources
 from crawler.doxygen.list_parts import read_file_list
 from crawler.doxygen.listing import listing_text
 from crawler.errors import ParseError
-from crawler.fetch.outcomes import Fetched
 from crawler.model.languages import is_c_family
 from crawler.store.cache import Cache
 from crawler.store.rows import Manifest
@@ -20,18 +20,14 @@ def cached_texts(
 ) -> dict[str, str]:
     """Each C or C++ file's text by its path. A file whose listing is not at hand is left out."""
     resources = Resources(cache, manifest)
-
-    def read(name: str) -> bytes | None:
-        found = resources.lookup(name, bytes)
-        return found.value if isinstance(found, Fetched) else None
-
     try:
-        files = read_file_list(manifest.list_entry, read, _ANY_NUMBER_OF_FILES).files
+        files = read_file_list(manifest.list_entry, resources.read, _ANY_NUMBER_OF_FILES).files
     except ParseError:
         return {}
-    listings = (
-        (file.path, resources.lookup(file.source, listing_text))
-        for file in files
-        if file.source and is_c_family(file.name) and wanted(file.path)
-    )
-    return {path: found.value for path, found in listings if isinstance(found, Fetched)}
+    texts = {}
+    for file in files:
+        if file.source and is_c_family(file.name) and wanted(file.path):
+            with suppress(ParseError):
+                if body := resources.read(file.source):
+                    texts[file.path] = listing_text(body)
+    return texts

@@ -1,15 +1,10 @@
 """A generated site like Arm NN 22.02, without maps, and the solver on huge maps."""
 
-import random
-import string
-from html import escape
-
 from tests.benchmarks.cases import crawl_case, question
 from tests.benchmarks.fetch import peer_cases
 from tests.benchmarks.measure import compare, serving
 from tests.benchmarks.sites import Prose, library
 from tests.support import model
-
 
 
 def true_includes(includes):

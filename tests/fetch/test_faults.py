@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import threading
 import time
 from email.utils import formatdate
 from itertools import pairwise
@@ -226,3 +227,19 @@ def test_a_server_cannot_put_control_characters_on_the_terminal(crawl, serve):
     runs = [crawl.fetch(server, "-v"), crawl("top"), crawl("versions", "--base-url", server.url)]
     shown = "".join(ran.out + ran.err for ran in runs)
     assert "evil" in shown and not set(shown) & set("\x1b\x07\x9b")
+
+
+def test_no_more_requests_are_in_flight_than_asked_for(crawl, site):
+    lock, in_flight, counts = threading.Lock(), set(), []
+
+    def counted(request):
+        with lock:
+            in_flight.add(request.name)
+            counts.append(len(in_flight))
+        time.sleep(0.005)
+        in_flight.discard(request.name)
+        return NotImplemented
+
+    site.on("", counted)
+    crawl.graph(site, "--concurrency", 3)
+    assert max(counts) <= 3 and len(site.connections) <= 3

@@ -14,8 +14,8 @@ class InMemory(Resources):
     def __init__(self, manifest, files):
         self.manifest, self.failures, self.files = manifest, {}, files
 
-    def lookup(self, name, parse):
-        return checked(name, self.files[name], parse) if name in self.files else Absent()
+    async def lookup(self, name, parse):
+        return await checked(name, self.files[name], parse) if name in self.files else Absent()
 
 
 def graph_of_site(files, version=".", **options):

@@ -23,6 +23,7 @@ from crawler.fetch.outcomes import (
     Fault,
     Folders,
     Outcome,
+    Parser,
     Validators,
 )
 from crawler.model.options import Options
@@ -68,7 +69,7 @@ class HttpFetcher:
     async def get(
         self,
         name: str,
-        parse: Callable[[bytes], T],
+        parse: Parser[T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]:
@@ -104,7 +105,7 @@ class HttpBuildFetcher:
     async def get(
         self,
         name: str,
-        parse: Callable[[bytes], T],
+        parse: Parser[T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
     ) -> Outcome[T]:

@@ -1,7 +1,6 @@
 """One attempt at a resource, within the rules of its host: robots.txt, pace and scope."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
@@ -28,6 +27,7 @@ from crawler.fetch.outcomes import (
     Failed,
     Fault,
     Outcome,
+    Parser,
     Validators,
 )
 from crawler.model.options import Options
@@ -52,12 +52,13 @@ class Session:
         self._options = options
         self._credentials = credentials
         self._throttle = Throttle(options.rate, options.concurrency)
+        self._in_flight = asyncio.Semaphore(options.concurrency)
         self.proxy = proxy_for(site.url)
         self._robots: dict[str, Robots] = {}
         self._reading_robots = asyncio.Lock()
 
     async def attempt(
-        self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
+        self, name: str, parse: Parser[T], validators: Validators, timeout: float
     ) -> Outcome[T]:
         outcome = await self._follow(name, parse, validators, timeout)
         if not isinstance(outcome, Failed):
@@ -73,7 +74,7 @@ class Session:
         return replace(failure, cause=f"{failure.cause}, through {self.proxy}")
 
     async def _follow(
-        self, name: str, parse: Callable[[bytes], T], validators: Validators, timeout: float
+        self, name: str, parse: Parser[T], validators: Validators, timeout: float
     ) -> Outcome[T]:
         url = self._served_from.url_of(name)
         for _ in range(self._options.max_redirects + 1):
@@ -83,7 +84,7 @@ class Session:
             if isinstance(reply, Failed):
                 return reply
             if (location := redirect_of(reply)) is None:
-                return outcome_of(reply, name, parse, validators)
+                return await outcome_of(reply, name, parse, validators)
             target = scope.absolute(url, location)
             moved_to = scope.name_below(self._served_from.url, target) if target else None
             if target is None or moved_to is None:
@@ -99,9 +100,10 @@ class Session:
     async def _send(self, url: str, headers: dict[str, str], timeout: float) -> Reply | Failed:
         if self._credentials and scope.may_see_credentials(self._site.url, url):
             headers["Authorization"] = self._credentials.authorization
-        await self._throttle.wait_for_turn()
-        started = monotonic()
-        reply = await self._client.get(url, headers, timeout)
+        async with self._in_flight:
+            await self._throttle.wait_for_turn()
+            started = monotonic()
+            reply = await self._client.get(url, headers, timeout)
         if isinstance(reply, Failed):
             return reply
         if reply.status == PROXY_WANTS_LOGIN:

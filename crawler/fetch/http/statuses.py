@@ -1,11 +1,19 @@
 """What each status means for a GET (RFC 9110, section 15)."""
 
-from collections.abc import Callable
 from typing import TypeVar
 
 from crawler.doxygen.markup import fingerprint_of
 from crawler.fetch.http.client import Reply
-from crawler.fetch.outcomes import Absent, Failed, Fault, Outcome, Unchanged, Validators, checked
+from crawler.fetch.outcomes import (
+    Absent,
+    Failed,
+    Fault,
+    Outcome,
+    Parser,
+    Unchanged,
+    Validators,
+    checked,
+)
 
 T = TypeVar("T")
 
@@ -32,14 +40,12 @@ def is_passing_fault(status: int) -> bool:
     return status >= 500 or status in (408, 421, 425)
 
 
-def outcome_of(
-    reply: Reply, name: str, parse: Callable[[bytes], T], sent: Validators
-) -> Outcome[T]:
+async def outcome_of(reply: Reply, name: str, parse: Parser[T], sent: Validators) -> Outcome[T]:
     """Read an answer that is neither a redirect nor a passing fault."""
     status, headers = reply.status, reply.headers
     if has_whole_body(reply):
         validators = Validators(headers.get("etag"), headers.get("last-modified"))
-        return checked(name, reply.body, parse, validators, headers.get("date"))
+        return await checked(name, reply.body, parse, validators, headers.get("date"))
     if status == 304 and any(sent):
         return Unchanged()
     if status in (404, 410):

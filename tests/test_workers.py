@@ -1,18 +1,20 @@
-"""Reading names on several cores."""
+"""Reading names, and parsing a crawl's listings, on several cores."""
 
 import asyncio
 import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 
 import pytest
 
 import crawler
 from crawler.cpp.library import read_names
-from crawler.snapshots.workers import Workers
+from crawler.workers import Workers
 from tests.support import model
+from tests.support import server as faults
 from tests.support.doxygen import write_files
 
 pytestmark = pytest.mark.skipif(
@@ -66,7 +68,7 @@ def test_a_script_without_a_main_guard_runs_once_and_ctrl_c_ends_its_workers(tmp
     )
     (tmp_path / "script.py").write_text(
         "import work\n"
-        "from crawler.snapshots.workers import Workers\n"
+        "from crawler.workers import Workers\n"
         "try:\n"
         "    with Workers(2) as workers:\n"
         "        print(*workers.spread(work.ids, {'a': 2, 'b': 1}).values(), flush=True)\n"
@@ -94,3 +96,61 @@ def test_a_cached_version_is_read_whole_by_several_processes(tmp_path):
     site = write_files(tmp_path / "site", model.listings_site(texts))
     asyncio.run(crawler.crawl(base_url=site, cache_dir=tmp_path / "cache"))
     assert crawler.load_names(cache_dir=tmp_path / "cache") == read_names(texts)
+
+
+@pytest.fixture
+def large_site(serve):
+    """Enough text for a crawl to start its worker."""
+    filler = "int n;\n" * 250
+    texts = {f"h{n}.h": f'#include "h{n + 1}.h"\n{filler}' for n in range(120)}
+    return serve(model.listings_site(texts))
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The worker processes that crawls start."""
+    processes, start = [], asyncio.create_subprocess_exec
+
+    async def noting(*command, **options):
+        processes.append(await start(*command, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", noting)
+    return processes
+
+
+@pytest.mark.parametrize("trouble", ["none", "killed", "a wrong page"])
+def test_a_crawl_gives_the_same_graph_with_its_worker(
+    crawl, large_site, started, monkeypatch, trouble
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", "")
+        alone = crawl.fetch(large_site, "--cache-dir", "alone", version=None)
+    assert len(alone.json["includes"]) == 119 and not started
+    if trouble == "killed":
+        large_site.on("h9[0-9]_", faults.meanwhile(lambda: kill(started)))
+    elif trouble == "a wrong page":
+        large_site.on("h9[0-9]_", faults.status(200), times=1)
+    assert crawl.fetch(large_site, version=None).out == alone.out
+    assert crawl.fetch(large_site, "--offline", version=None).out == alone.out
+    assert started and None not in [process.returncode for process in started]
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGKILL)
+
+
+def test_a_crawl_that_is_cancelled_ends_its_worker(large_site, started):
+    async def cancelled_once_it_has_one():
+        task = asyncio.create_task(crawler.crawl(base_url=large_site.url))
+        while not (started or task.done()):
+            await asyncio.sleep(0.001)
+        task.cancel()
+        await asyncio.wait([task])
+        return task.cancelled()
+
+    large_site.on("h99_", faults.drip)
+    assert asyncio.run(cancelled_once_it_has_one())
+    assert [process.returncode for process in started] == [-signal.SIGKILL]

@@ -1,0 +1,83 @@
+"""Parses bodies in a second process, so that the event loop goes on making requests."""
+
+import asyncio
+import pickle
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self, TypeVar
+
+from crawler.workers import LENGTH_BYTES, usable_cores, worker_command
+
+T = TypeVar("T")
+
+_START_AFTER_BYTES = 1_000_000
+"""A small site is parsed sooner than a process starts."""
+MAX_WAITING = 8
+_MAX_BODY_BYTES = 1_000_000
+"""With `MAX_WAITING`, this bounds the memory of the bodies that wait for the worker."""
+
+
+class ParseWorker:
+    """One worker process, started on demand. What it cannot take or fails at is parsed here."""
+
+    def __init__(self) -> None:
+        self._bytes_seen = 0
+        self._running: asyncio.Task[None] | None = None
+        self._requests: asyncio.StreamWriter | None = None
+        """None unless the worker is up."""
+        self._waiting: deque[asyncio.Future[bytes]] = deque()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running])
+
+    async def parse(self, parser: Callable[[bytes], T], body: bytes) -> T:
+        """`parser(body)`. The parser and its result must be picklable."""
+        self._bytes_seen += len(body)
+        if not self._running and self._bytes_seen > _START_AFTER_BYTES and usable_cores() > 1:
+            self._running = asyncio.create_task(self._run_worker())
+        if not self._running or len(body) > _MAX_BODY_BYTES:
+            return parser(body)
+        if self._requests and len(self._waiting) < MAX_WAITING:
+            answer = asyncio.get_running_loop().create_future()
+            self._waiting.append(answer)
+            self._requests.write(pickle.dumps((parser, body)))
+            if pickled := await answer:
+                result: T = pickle.loads(pickled)
+                return result
+        result = parser(body)
+        # A rebuild from the cache waits for nothing else, and the worker's answers must be read.
+        await asyncio.sleep(0)
+        return result
+
+    async def _run_worker(self) -> None:
+        command, options = worker_command()
+        try:
+            worker = await asyncio.create_subprocess_exec(*command, **options)
+        except (OSError, NotImplementedError):  # Not every event loop can start a process.
+            return
+        assert worker.stdout
+        self._requests = worker.stdin
+        try:
+            with suppress(OSError, asyncio.IncompleteReadError):
+                while True:
+                    length = int.from_bytes(await worker.stdout.readexactly(LENGTH_BYTES))
+                    pickled = await worker.stdout.readexactly(length)
+                    _resolve(self._waiting.popleft(), pickled)
+        finally:
+            self._requests = None
+            while self._waiting:
+                _resolve(self._waiting.popleft(), b"")
+            with suppress(ProcessLookupError):
+                worker.kill()
+            await worker.communicate(b"")
+
+
+def _resolve(answer: asyncio.Future[bytes], pickled: bytes) -> None:
+    if not answer.cancelled():
+        answer.set_result(pickled)
