@@ -1,6 +1,5 @@
-"""Everything that a program can rely on, as lines of text: names, flags, JSON and TOML keys."""
+"""What a program can rely on, as (owner, item) pairs: names, flags, JSON keys and TOML keys."""
 
-import dataclasses
 import inspect
 import re
 import sqlite3
@@ -8,10 +7,11 @@ import typing
 from contextlib import closing
 from pathlib import Path
 
-import msgspec
-
 import crawler
+from crawler.demo import app_files
 from tests.support import server as faults
+from tests.support.doxygen import write_files
+from tests.support.needs import ROOT
 
 RULES = """
 [[rule]]
@@ -22,23 +22,31 @@ to = ["src/**"]
 """
 
 
-def api_lines():
-    types = set()
+_NO_MANUAL = ("architecture.md", "changelog.md", "performance.md")
+
+
+def documented(pairs):
+    """Those whose own word stands in code in the manual. Of `.rows.file`, that is `file`."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text("utf-8") for page in pages if page.name not in _NO_MANUAL)
+    code = " ".join(re.findall(r"```.*?```|`[^`]*`", text, re.DOTALL))
+    words = set(re.findall(r"[\w-]+", code))
+    return {pair for pair in pairs if re.split(r"[=@]", pair[1])[0].split(".")[-1] in words}
+
+
+def of_api():
     for name in crawler.__all__:
         value = getattr(crawler, name)
-        yield f"name {name}"
-        if inspect.isfunction(value):
-            yield from _signature_lines(name, value)
-            types |= types_in(typing.get_type_hints(value).get("return"))
-        else:
-            types.add(value)
-    done = set()
-    while types - done:
-        kind = min(types - done, key=lambda kind: kind.__name__)
-        done.add(kind)
-        yield from _class_lines(kind)
-        for hint in typing.get_type_hints(kind).values():
-            types |= types_in(hint)
+        yield "names", name
+        if inspect.isfunction(value) or name == "Options":
+            yield from _parameters(name, value)
+        if inspect.isclass(value) and issubclass(value, Exception):
+            yield from ((f"bases of {name}", base.__name__) for base in value.__mro__[1:-2])
+        elif inspect.isclass(value):
+            yield from ((f"members of {name}", path) for path in _member_paths(value, [value]))
+            for member in ("bearer", "basic", "from_json", "to_networkx"):
+                if hasattr(value, member):
+                    yield from _parameters(f"{name}.{member}", getattr(value, member))
 
 
 def types_in(hint):
@@ -47,51 +55,44 @@ def types_in(hint):
     return set().union(*map(types_in, typing.get_args(hint)))
 
 
-def _signature_lines(name, function):
-    if inspect.iscoroutinefunction(function):
-        yield f"async {name}"
-    required = []
+def _parameters(name, function):
+    """`limit=5` has a default, and `graph@0` may be given by its position."""
+    owner = f"parameters of {'async ' * inspect.iscoroutinefunction(function)}{name}"
     for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
-        yield f"parameter {name} {parameter.name} {place}"
-        if parameter.default is parameter.empty:
-            required.append(parameter.name)
-        elif isinstance(parameter.default, str | int | float | None):
-            yield f"default {name} {parameter.name}={parameter.default!r}"
-    yield f"requires {name} ({', '.join(required)})"
+        item = parameter.name
+        if parameter.kind is not parameter.KEYWORD_ONLY:
+            item += f"@{position}"
+        if isinstance(parameter.default, str | int | float | tuple | None):
+            item += f"={parameter.default!r}".replace(" ", "")
+        yield owner, item
 
 
-def _class_lines(kind):
-    # A type that was not exported had no name to rely on, but its members were in plain reach.
-    name = kind.__name__
-    if issubclass(kind, Exception):
-        yield from (f"error {name} is {base.__name__}" for base in kind.__mro__[1:-2])
-        return
-    if issubclass(kind, msgspec.Struct) or dataclasses.is_dataclass(kind):
-        yield from _signature_lines(name, kind)
-    yield from (f"json-field {name} {key}" for key in getattr(kind, "__struct_encode_fields__", ()))
-    for member in vars(kind):
+def _member_paths(kind, seen):
+    """A type that is not exported has no name to rely on, so its members are named by path."""
+    hints = typing.get_type_hints(kind)
+    for member in {*vars(kind), *hints}:
         if not member.startswith("_"):
-            yield f"member {name} {member}"
-            if inspect.isroutine(method := getattr(kind, member)):
-                yield from _signature_lines(f"{name}.{member}", method)
+            yield member
+            for inner in types_in(hints.get(member)) - set(seen):
+                if inner.__name__ not in crawler.__all__ and kind is not crawler.Names:
+                    yield from (f"{member}.{p}" for p in _member_paths(inner, [*seen, inner]))
 
 
-def command_lines(crawl, commands):
+def of_commands(crawl, commands):
     for command in commands:
         shown = crawl.ok(*command.split(), "--help").out
-        yield f"command {command or 'crawl'}"
         for line in re.findall(r"^  (-.*?)(?:  |$)", shown, re.M):
             for flag in re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", line):
-                yield f"flag {command or 'crawl'} {flag}"
+                yield f"flags of {command or 'crawl'}", flag
 
 
-def json_lines(crawl, site):
+def of_json(crawl, site):
     """Runs each command so that every list in its JSON holds something."""
 
     def keys(label, *words):
-        return (f"json {label} {path}" for path in _key_paths(crawl(*words, "--json").json))
+        return ((f"JSON of {label}", path) for path in _key_paths(crawl(*words, "--json").json))
 
+    write_files(Path("app"), app_files())
     Path("rules.toml").write_text(RULES)
     Path("baseline.json").write_text('{"format":1,"accepted":[{"rule":"x","from":"a","to":"b"}]}')
     table = f'name = "lib"\nbase_url = "{site.url}"\nversions = "all"\nrules = "rules.toml"'
@@ -108,6 +109,12 @@ def json_lines(crawl, site):
     for command in ("top", "cycles", "externals"):
         yield from keys(command, command)
     yield from keys("diff", "diff", "1.0", "2.0")
+    yield from keys("files", "files")
+    yield from keys("cut", "cut", "writer.cpp", "log.h")
+    yield from keys("where", "where", "ReadAll")
+    yield from keys("upgrade", "upgrade", "1.0", "2.0", "app", "--offline")
+    yield from keys("headers", "headers", "2.0", "--output", "headers", "--offline")
+    yield from keys("publish", "publish", "--output", "public")
     yield from keys("history", "history", "store.h")
     yield from keys("check", "check", "--rules", "rules.toml", "--baseline", "baseline.json")
     yield from keys("cache-list", "cache", "list")
@@ -136,7 +143,7 @@ def _key_paths(value, path=""):
             yield from _key_paths(item, f"{path}.{key}")
 
 
-def configuration_lines(crawl, site):
+def of_configuration(crawl, site):
     """An unknown key is answered with the valid ones."""
     crawl.graph(site)
     rule = '[[rule]]\nname = "r"\nkind = "{}"\nzzzz = 1'.format
@@ -147,7 +154,7 @@ def configuration_lines(crawl, site):
     ):
         Path("keys.toml").write_text(text)
         valid = re.search(r"Valid keys: (.*)\.", crawl(*command.split(), "keys.toml").err)[1]
-        yield from (f"key {table} {key}" for key in valid.split(", "))
+        yield from ((f"keys of {table}", key) for key in valid.split(", "))
 
 
 def _rule_kinds(crawl):
