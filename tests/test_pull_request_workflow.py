@@ -49,6 +49,22 @@ def test_actionlint_accepts_it():
     assert ran.returncode == 0, ran.stdout
 
 
+def test_it_installs_with_what_a_pull_request_from_a_fork_gets(tmp_path):
+    assert "vars." not in WORKFLOW.read_text() and "secrets." not in WORKFLOW.read_text()
+    workflow = yaml.safe_load(WORKFLOW.read_text())
+    (step,) = (s for s in workflow["jobs"]["includes"]["steps"] if s.get("name") == "Install")
+    (tmp_path / "vendored").mkdir()
+
+    def install(**settings):
+        script = 'sudo() { :; }\npip() { echo "$@"; }\n' + step["run"]
+        environment = os.environ | workflow["env"] | settings
+        command = [program("bash"), "-e", "-c", script]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    assert "DOXYCRAWL_SOURCE: Set it" in install().stderr
+    assert install(DOXYCRAWL_SOURCE="vendored").stdout == "install ./vendored\n"
+
+
 def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
     program("doxygen")
     workflow = yaml.safe_load(WORKFLOW.read_text())

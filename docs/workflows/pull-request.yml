@@ -6,6 +6,9 @@ permissions:
   contents: read
 
 env:
+  # Where pip finds doxycrawl: a git+https:// URL, or its folder here, such as ./tools/doxycrawl.
+  # It stands in this file, since a pull request from a fork gets no repository variables.
+  DOXYCRAWL_SOURCE: ""
   RULES: include-rules.toml
   # Written by `crawl check --update-baseline`. It is used if it exists.
   BASELINE: include-baseline.json
@@ -31,12 +34,12 @@ jobs:
           python-version: "3.12"
       - name: Install
         run: |
+          : "${DOXYCRAWL_SOURCE:?Set it at the top of this workflow.}"
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends doxygen
-          pip install "$SOURCE"
-        env:
-          # A git+https:// URL of doxycrawl, or its folder here, such as ./tools/doxycrawl.
-          SOURCE: ${{ vars.DOXYCRAWL_SOURCE }}
+          # Without ./, pip would take a folder's name for that of a package on PyPI.
+          if [ -d "./$DOXYCRAWL_SOURCE" ]; then DOXYCRAWL_SOURCE="./$DOXYCRAWL_SOURCE"; fi
+          pip install "$DOXYCRAWL_SOURCE"
 
       - name: Document the base and the pull request
         run: |
