@@ -11,13 +11,14 @@ class SampleProbe:
         self._sample_size = sample_size
         self._pool = pool
         self._started: set[str] = set()
-        self._waiting: dict[str, Job] = {}
+        self._waiting: dict[str, tuple[Job, int]] = {}
         self._promising: set[str] = set()
 
-    def offer(self, name: str, job: Job, *, promising: bool = True) -> None:
+    def offer(self, name: str, job: Job, turn: int, *, promising: bool = True) -> None:
+        """`turn` is the job's turn in the pool. Only a `promising` job may be in a sample."""
         if name in self._started:
             return
-        self._waiting[name] = job
+        self._waiting[name] = job, turn
         if self.is_open:
             self._start(name)
         elif promising:
@@ -38,4 +39,4 @@ class SampleProbe:
 
     def _start(self, name: str) -> None:
         self._started.add(name)
-        self._pool.submit(self._waiting.pop(name))
+        self._pool.submit(*self._waiting.pop(name))

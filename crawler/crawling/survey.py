@@ -31,7 +31,11 @@ _LISTINGS_TO_SAMPLE = 10
 
 
 class Survey:
-    """Reads one build: its maps and listings, and then the pages that the maps leave in doubt."""
+    """Reads one build: its maps and listings, and then the pages that the maps leave in doubt.
+
+    A file's number is the turn of its jobs in the pool. So maps and listings alternate, and the
+    worker has the whole crawl to parse the listings in.
+    """
 
     def __init__(
         self,
@@ -151,9 +155,8 @@ class Survey:
     def _offer_derived(self, file: int, *, reverse: bool, promising: bool = True) -> None:
         if name := self._derived[reverse][file]:
             probe = self._derived_probes[reverse]
-            probe.offer(
-                name, partial(self._read_map, file, reverse, name, probe), promising=promising
-            )
+            job = partial(self._read_map, file, reverse, name, probe)
+            probe.offer(name, job, file, promising=promising)
 
     async def _read_map(self, file: int, reverse: bool, name: str, probe: SampleProbe) -> None:
         parse = partial(parse_map, max_boxes=self._options.max_boxes, links=self._links)
@@ -173,7 +176,7 @@ class Survey:
     def _ask_for_page(self, file: int) -> None:
         if (name := self._files[file].page) and file not in self._pages_asked:
             self._pages_asked.add(file)
-            self._pool.submit(partial(self._read_page, file, name))
+            self._pool.submit(partial(self._read_page, file, name), file)
 
     async def _read_page(self, file: int, name: str) -> None:
         ending = self.evidence.file_list.ending
@@ -195,17 +198,17 @@ class Survey:
                 self._offer_derived(file, reverse=reverse)
             elif figure:
                 job = partial(self._read_map, file, reverse, figure.map_name, self._named_probe)
-                self._named_probe.offer(figure.map_name, job)
+                self._named_probe.offer(figure.map_name, job, file)
 
     def _offer_listing(self, file: int, name: str) -> None:
         probe = self._listing_probes[is_source_file(self._files[file].name)]
         job = partial(self._read_listing, file, name, probe)
         if self.wants_everything_of(file):
-            self._pool.submit(job)
+            self._pool.submit(job, file)
         elif self._resources.manifest.reads_listings:
-            probe.offer(name, job)
+            probe.offer(name, job, file)
         elif self._resources.holds(name):  # A crawl that asked for few listings lacks no other.
-            self._pool.submit(job)
+            self._pool.submit(job, file)
 
     async def _read_listing(self, file: int, name: str, probe: SampleProbe) -> None:
         ending = self.evidence.file_list.ending

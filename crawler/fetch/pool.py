@@ -10,12 +10,13 @@ class Pool:
     def __init__(self, size: int, on_progress: Callable[[int, int], None] | None = None) -> None:
         self._size = size
         self._on_progress = on_progress
-        self._queue: asyncio.Queue[Job] = asyncio.Queue()
+        self._queue: asyncio.PriorityQueue[tuple[int, int, Job]] = asyncio.PriorityQueue()
         self._done = self._submitted = 0
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Job, turn: int = 0) -> None:
+        """Jobs start by their `turn`, and within one turn in the order in which they came."""
         self._submitted += 1
-        self._queue.put_nowait(job)
+        self._queue.put_nowait((turn, self._submitted, job))
 
     @property
     def is_idle(self) -> bool:
@@ -39,7 +40,7 @@ class Pool:
 
     async def _work(self) -> None:
         while True:
-            job = await self._queue.get()
+            _, _, job = await self._queue.get()
             await job()
             self._done += 1
             self._queue.task_done()
