@@ -80,11 +80,27 @@ class ListingReader:
     ) -> Resolution:
         """`namesakes` are the files of that name which a map draws and no spelling proves."""
         shown = [each for each in namesakes if each in resolution.files] or namesakes
-        if len(shown) != 1 or resolution.is_certain:
+        if resolution.is_certain:
+            is_denied = self._map_denies(include, resolution.files[0])
+            return resolution._replace(is_certain=not is_denied)
+        if len(shown) != 1:
             return resolution
         if is_platform_header(include.spelled) and self._before.status != "known":
             return resolution  # A reverse map draws `<time.h>` to any file of that name.
         return self._checked(include, Resolution((shown[0],), is_certain=True))
+
+    def _map_denies(self, include: IncludeDirective, target: int) -> bool:
+        """Whether the file's own map lacks a `target` that Doxygen would have drawn.
+
+        Then it may have found another file of that name, such as a generated `config.h`.
+        """
+        before = self._before
+        if include.condition or _is_never_on_pages(include) or before.status == "unknown":
+            return False
+        if target in before.proven or target in before.possible:
+            return False
+        spelling = Spelling(include.spelled, include.form is Form.QUOTES)
+        return self._resolver.has_page(target) and not self._resolver.beside(self._file, spelling)
 
     def _read_beside_page(
         self, resolved: list[tuple[IncludeDirective, Resolution]], on_page: dict[str, Resolution]

@@ -47,7 +47,7 @@ class Resolver:
         below_dropped: set[tuple[_Mention, str, str]] = set()
         for mention in self._mentions():
             spelling = mention.spelling
-            if self._beside(mention.file, spelling):
+            if self.beside(mention.file, spelling):
                 continue
             fitting = self._spellings.fitting(spelling.text)
             if len(fitting) == 1 and _tells_of_a_root(spelling.text):
@@ -77,7 +77,7 @@ class Resolver:
             units = tuple(self._modules.get(spelled, ()))
             return Resolution(units, len(units) == 1)
         spelling = Spelling(spelled, form is Form.QUOTES)
-        if beside := self._beside(file, spelling):
+        if beside := self.beside(file, spelling):
             return Resolution((self._number[beside],), is_certain=True)
         # A header that names itself means another one of its name, further down the path.
         fitting = [path for path in self._spellings.fitting(spelled) if path != self._paths[file]]
@@ -117,7 +117,11 @@ class Resolver:
         name = self._evidence.file_list.project_name
         return ExternalKinds(self._spellings.paths, name, self._own, self._unresolved)
 
-    def _beside(self, file: int, spelling: Spelling) -> str | None:
+    def has_page(self, file: int) -> bool:
+        return self._evidence.file_list.files[file].page is not None
+
+    def beside(self, file: int, spelling: Spelling) -> str | None:
+        """The listed file that a name in quotes finds from its includer's folder."""
         if not spelling.is_quoted:
             return None
         return self._spellings.beside(spelling.text, self._paths[file])

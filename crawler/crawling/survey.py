@@ -57,7 +57,7 @@ class Survey:
         self._derived_probes = [SampleProbe(pool, _MAPS_TO_SAMPLE) for _ in _DIRECTIONS]
         self._named_probe = SampleProbe(pool, _MAPS_TO_SAMPLE)
         self._listing_probes = [SampleProbe(pool, _LISTINGS_TO_SAMPLE) for _ in range(2)]
-        """For headers and for sources, since many sites have listings of their headers only."""
+        """For headers and for other files, since by default Doxygen lists only headers."""
         self._derived = [
             [file.page and derived_map_name(file.page, reverse=reverse) for file in self._files]
             for reverse in _DIRECTIONS
@@ -88,10 +88,12 @@ class Survey:
 
     def wants_everything_of(self, file: int) -> bool:
         """Whether the options insist on a file's listing and page, so that a 404 is a failure."""
-        mode, name = self._options.listing_mode, self._files[file].name
-        return mode == "all" or (
-            mode == "headers" and is_c_family(name) and not is_source_file(name)
-        )
+        mode = self._options.listing_mode
+        return mode == "all" or (mode == "headers" and self._is_header(file))
+
+    def _is_header(self, file: int) -> bool:
+        name = self._files[file].name
+        return is_c_family(name) and not is_source_file(name)
 
     async def _read_maps_and_pages(self) -> IncludeResolver:
         solution = None
@@ -201,7 +203,7 @@ class Survey:
                 self._named_probe.offer(figure.map_name, job, file)
 
     def _offer_listing(self, file: int, name: str) -> None:
-        probe = self._listing_probes[is_source_file(self._files[file].name)]
+        probe = self._listing_probes[self._is_header(file)]
         job = partial(self._read_listing, file, name, probe)
         if self.wants_everything_of(file):
             self._pool.submit(job, file)

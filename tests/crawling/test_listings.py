@@ -117,3 +117,14 @@ def test_what_doxygen_resolved_is_read_alike_beside_a_map_and_beside_a_page(craw
         }
         assert edges(graph, "possible") == {("user.h", "lib/time.h")}
         assert [path for path, status in statuses(graph).items() if status != "known"] == ["user.h"]
+
+
+def test_a_spelling_does_not_prove_what_the_file_s_own_map_denies(crawl, document):
+    texts = {
+        "src/a.h": '#include "config.h"\n/** @cond */\n#include "near.h"\n/** @endcond */\n',
+        **dict.fromkeys(["src/near.h", "tests/config.h", "generated/config.h"], "int n;\n"),
+    }
+    html = document(texts, INPUT="src tests", INCLUDE_PATH="generated")
+    graph = crawl.graph(html, "--pages", "none", "--listings", "auto", version=None)
+    assert edges(graph) == {("src/a.h", "src/near.h")}
+    assert edges(graph, "possible") == {("src/a.h", "tests/config.h")}
