@@ -1,10 +1,13 @@
 """A plain crawl reads the listings, and says so where a site has none."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+import crawler
 from tests.support import model
 from tests.support.answers import edges, statuses
 from tests.support.doxygen import run_doxygen, write_files
@@ -128,3 +131,16 @@ def test_a_spelling_does_not_prove_what_the_file_s_own_map_denies(crawl, documen
     graph = crawl.graph(html, "--pages", "none", "--listings", "auto", version=None)
     assert edges(graph) == {("src/a.h", "src/near.h")}
     assert edges(graph, "possible") == {("src/a.h", "tests/config.h")}
+
+
+@pytest.mark.parametrize("pages", ["auto", "all"])
+def test_reading_the_listings_of_only_one_version_is_no_change(crawl, document, tmp_path, pages):
+    hidden = "/// @cond INTERNAL\n#include <map>\n/// @endcond\n"
+    texts = TOOL | {"api.h": f'{hidden}#include "base.h"\n', "next.h": '#include_next "base.h"\n'}
+    html = document(texts, SOURCE_BROWSER="YES")
+    for version, flags in (("1", ()), ("2", ("--listings", "none", "--pages", pages))):
+        shutil.copytree(html, tmp_path / "site" / version)
+        crawl.graph(tmp_path / "site", *flags, version=version)
+    for old, new in ("12", "21"):
+        assert not crawler.diff(crawler.load(old), crawler.load(new)).has_changes
+    assert not re.search(r"(?m)^  [-+]", crawl.ok("history", "api.h").out)

@@ -28,7 +28,10 @@ def graph_of(texts, version="1"):
     return Graph(
         site=None,
         versions=(Version(version, None, None, True),),
-        files=tuple(File(path, versions, None, "known") for path in sorted(texts)),
+        files=tuple(
+            File(path, versions, None, "known", lines=len(texts[path].splitlines()))
+            for path in sorted(texts)
+        ),
         includes=tuple(includes),
         reaches=(),
         externals=tuple(externals),

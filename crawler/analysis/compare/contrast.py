@@ -137,8 +137,8 @@ class Contrast:
         counterpart = other.node_number.get(target)
         if twin in other.unbounded or any(counterpart in gap.targets for gap in self._gaps[twin]):
             return True
-        if (file, node) in one.guarded and other.graph.files[twin].lines is None:
-            return True  # Only a listing shows a branch that was not taken.
+        if (file, node) in one.needing_listing and other.graph.files[twin].lines is None:
+            return True
         return twin in other.unread and (
             one.is_external(node)
             or target in self.hidden_files

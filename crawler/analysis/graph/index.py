@@ -12,7 +12,7 @@ from crawler.analysis.graph.typed_paths import bracketed, resolve_name, resolve_
 from crawler.analysis.graph.walks import Edges, closures, reachable, reversed_edges
 from crawler.errors import UsageError
 from crawler.model.external_kinds import ExternalKind
-from crawler.model.graph import Conditional, External, Graph
+from crawler.model.graph import Conditional, External, Graph, Include
 from crawler.model.known_headers import STANDARD_HEADERS
 from crawler.model.paths import is_source_file
 
@@ -126,11 +126,15 @@ class Index:
         }
 
     @cached_property
-    def guarded(self) -> set[tuple[int, int]]:
-        """The proven includes that stand under an `#if` which Doxygen took."""
-        pairs = [(i.source, i.target) for i in self.graph.includes if i.condition]
-        pairs += [(e.source, bracketed(e.name)) for e in self.graph.named_externals if e.condition]
-        return {(self.number[source], self.node_number[target]) for source, target in pairs}
+    def needing_listing(self) -> set[tuple[int, int]]:
+        """The proven includes that a version without listings may have and not show.
+
+        Maps and pages leave out a branch that Doxygen did not take, a `\\cond` section and an
+        `#include_next`. An external include does not say whether a page shows it too.
+        """
+        pairs = [(i.source, i.target) for i in self.graph.includes if _needs_listing(i)]
+        pairs += [(e.source, bracketed(e.name)) for e in self.graph.named_externals if e.line]
+        return {(self.number[a], self.node_number[b]) for a, b in pairs}
 
     @cached_property
     def namesakes(self) -> set[int]:
@@ -231,6 +235,10 @@ class Index:
             if gap.source not in self.unbounded
             or any(map(files[gap.source].may_include, one_of_each))
         ]
+
+
+def _needs_listing(include: Include) -> bool:
+    return bool(include.condition) or include.evidence == ("listing",)
 
 
 def external_kinds(graph: Graph) -> dict[str, ExternalKind]:
