@@ -35,7 +35,7 @@ _MACRO_HEAD = re.compile(r"\s*+\w++(?:\(([^()]*+)\))?")
 _WORD = re.compile(r"\w+")
 _TYPE_AND_NAME = re.compile(r"\b(?!public|private|protected|const\b)\w++ (?:[*&]++ )?(?!const\b)\w")
 _STATEMENT_END = re.compile(r'(?:[;{}]|\btemplate\s*<.*>|[\w)"]\s*,)$')
-_SENTENCE_THEN_CODE = re.compile(r"\w\w\. +(?:#\w|[^.]*[;}]$)")
+_SENTENCE_THEN_CODE = re.compile(rf"\w\w\. +(?:{_DIRECTIVE.pattern}|[^.]*[;}}]$)")
 _LIST_END = re.compile(r"\s*+}")
 
 

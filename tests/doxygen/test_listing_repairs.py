@@ -28,6 +28,7 @@ RECOVERED = {
     "example": f"{ROW}// LIB_OLD void example();\n{ROW}{ROW}#define LIB_OLD\n",
     "option": f'// #define UNITS {{ "m", "s" }}\n{ROW}',
     "prose": "// For each, in turn,\n/// Why.\n/// At length.\nint a;\n",
+    "number": "// A workaround. #1234\n/** Why,\n * at length. */\nint a;\n",
     "remark": "enum E {\n  A,\n  /** Why. */ // FIXME clarify this\n  B\n};\n",
     "tab": "char tab = '\t', space = ' ';\n",
     "secret": "int s;\n",
