@@ -45,10 +45,10 @@ class Outputs:
             self.path(version, "gone").unlink(missing_ok=True)
             before = Graph.from_json(path.read_bytes())
         good = before if before and before.complete and len(before.versions) == 1 else None
-        if graph == before and graph.complete:
-            self._mend_diff(version)
-        elif graph.complete:
+        if graph != before and graph.complete:
             self._announce(version, self._changed(good, graph) if good else self._new(version))
+        if good and graph.complete:
+            self._mend_diff(version)
         if graph != before and (graph.complete or not good):
             write_atomically(path, graph.to_json())
 

@@ -118,6 +118,7 @@ def test_the_job_goes_on_with_the_same_includes(crawl, same_site, release):
     assert {version["status"] for version in site["versions"]} <= {"unchanged", "changed"}
     assert includes(json.loads(graph.read_text())) == before
     assert release == "0.1" or not same_site.asked(r"\.map$", 200)
+    assert crawl("sync").out.count("its diff is now") == 0  # The first run has said it all.
     assert release == "0.1" or len(list(Path("public/tidepool").glob("move-*.html"))) == 1
 
 
