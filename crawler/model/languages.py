@@ -13,6 +13,7 @@ _IMPORTING = {
     "VHDL": ".vhd .vhdl",
 }
 _LANGUAGE_OF = {end: name for name, endings in _IMPORTING.items() for end in endings.split()}
+_INTERFACES = (".idl", ".odl", ".ddl", ".ice")
 _PROSE = (".md", ".markdown", ".dox", ".doc", ".txt", ".rst", ".cmake", ".sh", ".xml", ".json")
 
 
@@ -28,3 +29,8 @@ def language_with_hidden_imports(path: str) -> str | None:
 def is_c_family(path: str) -> bool:
     """Whether `#include` means in this file what it does in C. Headers have any ending, or none."""
     return not (language_with_hidden_imports(path) or path.lower().endswith(_PROSE))
+
+
+def is_c_or_cpp(path: str) -> bool:
+    """As `is_c_family`, but without the interface languages that only borrow C's preprocessor."""
+    return is_c_family(path) and not path.lower().endswith(_INTERFACES)

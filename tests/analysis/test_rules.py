@@ -259,6 +259,7 @@ def test_a_file_in_another_language_blocks_only_a_rule_about_that_language(crawl
     script = "import sys\n" * 9
     texts = {"lib/a.h": '#include "b.h"\n', "lib/b.h": "int b;\n", "lib/gen.py": script}
     texts |= {"tools/plot.py": script, "tools/use.md": "#include <regex>"}
+    texts["tools/remote.idl"] = 'import "base.idl";\n'
     write_files(Path("html"), model.listings_site(texts))
     Path("rules.toml").write_text(f'[[rule]]\nname = "r"\n{rule}\n')
     assert crawl("check", "./html", "--rules", "rules.toml").code == code

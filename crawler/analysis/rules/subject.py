@@ -12,7 +12,7 @@ from crawler.analysis.rules.kinds import Patterns
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.known_headers import STANDARD_HEADERS
-from crawler.model.languages import is_c_family
+from crawler.model.languages import is_c_or_cpp
 
 
 @dataclass(frozen=True)
@@ -107,13 +107,10 @@ class Subject:
         A rule that names any C or C++ file is about those. A Python script that its patterns
         match too neither breaks it nor leaves it open.
         """
-        files = self.index.paths
-        selected = {node for each in selections for node in members_of(each.nodes)}
-        others = {node for node in selected if node < len(files) and not is_c_family(files[node])}
-        if not any(node < len(files) for node in selected - others):
-            return 0
-        # Doxygen does show some imports, such as Java's.
-        return bit_set(node for node in others if not self.index.edges[node])
+        paths = self.index.paths
+        files = {n for each in selections for n in members_of(each.nodes) if n < len(paths)}
+        others = {file for file in files if not is_c_or_cpp(paths[file])}
+        return 0 if others == files else bit_set(others)
 
     def _matching_files(self, rule: str, typed: str, also: "Subject | None") -> int:
         pattern = normal_pattern(typed.removeprefix("!"))
