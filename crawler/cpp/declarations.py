@@ -43,11 +43,7 @@ class FileRead(NamedTuple):
     """Files that it includes within braces. Their declarations are among its own."""
 
 
-def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileRead, set[str] | None]:
-    """A file's names, and the words that it looked up as macros.
-
-    The words are None if it has an include within braces, or reads another file in place.
-    """
+def read_file(file: Preprocessed, library: Preprocessor) -> FileRead:
     reader = _StatementReader(file, library)
     declarations = [*map(_merged, reader.found.items()), *_macros(file)]
     types = [found for found in declarations if found.kind in ("class", "enum")]
@@ -77,9 +73,7 @@ def read_file(file: Preprocessed, library: Preprocessor) -> tuple[FileRead, set[
         has_only_hooks=bool(computed) and all(branch.is_off for branch in computed),
         is_unguarded=not file.is_read_once,
     )
-    cutter = reader.cutter
-    read = FileRead(names, reader.inline, set(file.includes.values()), cutter.fragments)
-    return read, None if cutter.has_dependent_include else cutter.macros.looked_up
+    return FileRead(names, reader.inline, set(file.includes.values()), reader.cutter.fragments)
 
 
 def _merged(item: tuple[Declaration, list[tuple[int, Branch]]]) -> Declaration:

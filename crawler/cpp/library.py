@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from crawler.cpp.declarations import FileRead, read_file
-from crawler.cpp.lexer import words_of
 from crawler.cpp.library_uses import LibraryUses
 from crawler.cpp.lookup import NAMESPACES, REDIRECTS, Lookup, outward
 from crawler.cpp.preprocess import Preprocessor
-from crawler.cpp.reuse import Inputs, changed_words, inputs_of
 from crawler.cpp.unread import any_member
 from crawler.model.names import Declaration, FileNames, Names
 from crawler.model.paths import is_source_file
@@ -37,67 +35,27 @@ def in_one_share(
     return work(list(sizes))
 
 
-StoredFiles = dict[str, tuple[Inputs, bytes]]
-"""Each file's `FileRead` with its inputs. It is kept encoded, which is quick to pass around."""
-
-
-class LibraryReading(NamedTuple):
-    """The names of a version, and what lets the reading of another version skip some files."""
-
-    names: Names
-    files: StoredFiles
-
-
 def read_names(texts: Mapping[str, str], spread: Spread = in_one_share) -> Names:
     """What each file declares and uses. `texts` holds each file's text by its path."""
-    return read_library(texts, spread, None).names
-
-
-def read_declarations(texts: Mapping[str, str]) -> Names:
-    """As `read_names`, but without the uses."""
-    return _joined(_read_files(texts, {}, sorted(texts)))
-
-
-def read_library(
-    texts: Mapping[str, str], spread: Spread, earlier: LibraryReading | None
-) -> LibraryReading:
-    """As `read_names`. The result is the same with any `earlier` reading, or none."""
-    old_names, old_files = earlier or (Names({}), {})
     sizes = {path: len(texts[path]) for path in sorted(texts)}
-    files = spread(partial(_read_files, texts, old_files), sizes)
-    names = _joined(files)
-    changed = changed_words(old_names, names) if earlier else None
-    uses = {
-        path: (old.uses, old.needs_definition)
-        for path, old in old_names.files.items()
-        if path in files
-        and changed is not None
-        and files[path][0].text == old_files[path][0].text
-        and old.declarations == names.files[path].declarations
-        and not (changed and changed & words_of(texts[path]))
-    }
-    if stale := {path: texts[path] for path in sizes if path not in uses}:
-        work = partial(_read_uses, msgspec.msgpack.encode(names), stale)
-        uses |= spread(work, {path: sizes[path] for path in stale})
+    names = _joined(spread(partial(_read_files, texts), sizes))
+    uses = spread(partial(_read_uses, msgspec.msgpack.encode(names), texts), sizes)
     with_uses = {
         path: replace(file, uses=uses[path][0], needs_definition=uses[path][1])
         for path, file in names.files.items()
     }
-    return LibraryReading(replace(names, files=with_uses), files)
+    return replace(names, files=with_uses)
 
 
-def _read_files(texts: Mapping[str, str], earlier: StoredFiles, paths: list[str]) -> StoredFiles:
-    library, files = Preprocessor(texts), StoredFiles()
-    for path in paths:
-        file, old = library.file(path), earlier.get(path)
-        if old and old[0] == inputs_of(file, library, old[0].looked_up):
-            files[path] = old
-            continue
-        read, looked_up = read_file(file, library)
-        inputs = inputs_of(file, library, " ".join(sorted(looked_up or ())))
-        inputs = inputs._replace(context=b"") if looked_up is None else inputs
-        files[path] = inputs, msgspec.msgpack.encode(read)
-    return files
+def read_declarations(texts: Mapping[str, str]) -> Names:
+    """As `read_names`, but without the uses."""
+    return _joined(_read_files(texts, sorted(texts)))
+
+
+def _read_files(texts: Mapping[str, str], paths: list[str]) -> dict[str, bytes]:
+    """Each file's `FileRead`, encoded, which is quick to pass between processes."""
+    library = Preprocessor(texts)
+    return {path: msgspec.msgpack.encode(read_file(library.file(path), library)) for path in paths}
 
 
 def _read_uses(
@@ -108,9 +66,9 @@ def _read_uses(
     return {path: (file.uses, file.needs_definition) for path, file in files.items()}
 
 
-def _joined(stored: StoredFiles) -> Names:
+def _joined(encoded: Mapping[str, bytes]) -> Names:
     """Join the files, and settle what needs all of them: inline namespaces, fragments, targets."""
-    read = {path: msgspec.msgpack.decode(stored[path][1], type=FileRead) for path in stored}
+    read = {path: msgspec.msgpack.decode(encoded[path], type=FileRead) for path in encoded}
     inline = {name for file in read.values() for name in file.inline_namespaces}
     inline |= {_without_inline(name, inline) for name in inline}
     files = {path: _flattened(file.names, inline) for path, file in read.items()}

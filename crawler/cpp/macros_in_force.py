@@ -26,7 +26,6 @@ class MacrosInForce:
     def __init__(self, file: Preprocessed, library: Preprocessor) -> None:
         self.own: set[str] = set()
         """Those that the file itself has defined so far, less its include guards."""
-        self.looked_up: set[str] = set()
         self._file, self._library = file, library
         self._definitions: dict[str, list[DefinedMacro]] = {}
         self._chosen: dict[str, Macro | None] = {}
@@ -42,7 +41,6 @@ class MacrosInForce:
 
     def has(self, name: str) -> bool:
         if name not in self._rivals:
-            self.looked_up.add(name)
             if name not in self._library.definers or not is_name(name):
                 return False
             found = self._library.inherited(name, self._file)

@@ -88,7 +88,6 @@ class StatementCutter:
         self.unread = UnreadText()
         self.fragments: set[str] = set()
         """The files that it includes within braces."""
-        self.has_dependent_include = False
         self._file, self._library, self._emit = file, library, emit
         self._structural = structural_macros([file], library.structural)
         self._at = _CutState(_Namespace("", None))
@@ -159,7 +158,6 @@ class StatementCutter:
         at = self._at
         is_within = bool(at.depth or at.namespace.name)
         is_template = included is not None and included.depends_on_includer(self.macros.own)
-        self.has_dependent_include |= is_within or is_template
         if included and included.is_read_once and included.bit & self._read_so_far:
             return
         if included and not is_within and not self._branch.is_off:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -22,9 +21,6 @@ from crawler.store.cache import Cache
 from crawler.store.derived import NAMES_KEY, has_all_listings, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest
 from crawler.workspace.catalog import Catalog, find_site
-
-if TYPE_CHECKING:
-    from crawler.cpp.library import LibraryReading
 
 
 def load(
@@ -101,8 +97,8 @@ class CachedSite:
         self._catalog = catalog
         self._asked = asked
         self._tell = tell
-        self._last_reading: LibraryReading | None = None
-        """What this object stores is not in its own snapshot of the cache."""
+        self._names_read: dict[int, Derived] = {}
+        """By manifest. What this object stores is not in its own snapshot of the cache."""
 
     @property
     def site(self) -> Site:
@@ -161,21 +157,18 @@ class CachedSite:
     def names(self, version: str) -> Names | None:
         """What its files declare and use: read from the listings once, then stored."""
         manifest = self.manifest(version)
-        if stored := read_derived(self._cache, manifest, NAMES_KEY):
+        stored = self._names_read.get(manifest.id) or read_derived(self._cache, manifest, NAMES_KEY)
+        if stored:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
-        from crawler.snapshots.names import as_stored, nearest_stored, read_version
+        from crawler.snapshots.names import read_version
 
         self._require_sound(manifest)
-        earlier = self._last_reading or nearest_stored(
-            self._cache, manifest, self._catalog.manifests
-        )
-        if not (reading := read_version(self._cache, manifest, earlier, self._tell)):
-            return None
-        self._last_reading = reading
-        self._keep(manifest, as_stored(reading))
-        return reading.names
+        if names := read_version(self._cache, manifest, self._tell):
+            stored = self._names_read[manifest.id] = Derived(msgspec.msgpack.encode(names))
+            self._keep(manifest, {NAMES_KEY: stored})
+        return names
 
     def texts(self, version: str, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
         """By path, the text of each `wanted` C or C++ file whose listing was read."""

@@ -1,22 +1,18 @@
 """Reads the names of a cached version from its listings, on all cores."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from zlib import crc32
 
-import msgspec
-
-from crawler.cpp.library import LibraryReading, StoredFiles, read_library, read_names
+from crawler.cpp.library import read_names
 from crawler.model.names import Names
 from crawler.snapshots.texts import cached_texts
 from crawler.store.cache import Cache
-from crawler.store.derived import NAMES_KEY, read_derived
-from crawler.store.rows import Derived, Manifest
+from crawler.store.rows import Manifest
 from crawler.text import counted
 from crawler.workers import Workers
 
-_READINGS_KEY = "readings"
 _LISTINGS_A_PROCESS = 100
 """With fewer, a process takes longer to start than to do its share."""
 _SLOW_TO_READ = 2_000_000
@@ -30,10 +26,8 @@ def names_of(texts: Mapping[str, str]) -> Names:
         return read_names(texts, workers.spread)
 
 
-def read_version(
-    cache: Cache, manifest: Manifest, earlier: LibraryReading | None, tell: Callable[[str], None]
-) -> LibraryReading | None:
-    """None if the version has no listing. `earlier` may be of any version, and only saves time."""
+def read_version(cache: Cache, manifest: Manifest, tell: Callable[[str], None]) -> Names | None:
+    """None if the version has no listing. `tell` hears of a long wait."""
     listings = sum("_source." in name for name in cache.entries(manifest))
     with Workers(listings // _LISTINGS_A_PROCESS) as workers:
         batches = dict.fromkeys(map(str, range(_BATCHES)), 1)
@@ -43,7 +37,7 @@ def read_version(
             texts = cached_texts(cache, manifest)
         if sum(map(len, texts.values())) > _SLOW_TO_READ:
             tell(f"Reading the names in {counted(len(texts), 'listing')}, which is done once.")
-        return read_library(texts, workers.spread, earlier) if texts else None
+        return read_names(texts, workers.spread) if texts else None
 
 
 def _texts(
@@ -56,23 +50,3 @@ def _texts(
             return {batches[0]: None}
         texts = cached_texts(cache, manifest, lambda p: crc32(p.encode()) % _BATCHES in numbers)
         return {batches[0]: texts}
-
-
-def as_stored(reading: LibraryReading) -> dict[str, Derived]:
-    parts = {NAMES_KEY: reading.names, _READINGS_KEY: reading.files}
-    return {key: Derived(msgspec.msgpack.encode(part)) for key, part in parts.items()}
-
-
-def nearest_stored(
-    cache: Cache, to: Manifest, ordered: Sequence[Manifest]
-) -> LibraryReading | None:
-    """The stored reading of the version nearest `to` one, among a site's versions in order."""
-    position = next((n for n, each in enumerate(ordered) if each.id == to.id), 0)
-    for _, manifest in sorted(enumerate(ordered), key=lambda pair: abs(pair[0] - position)):
-        files = read_derived(cache, manifest, _READINGS_KEY)
-        if files and (names := read_derived(cache, manifest, NAMES_KEY)):
-            decode = msgspec.msgpack.decode
-            return LibraryReading(
-                decode(names.content, type=Names), decode(files.content, type=StoredFiles)
-            )
-    return None

@@ -25,9 +25,9 @@ def layered(files, width, fewest, most):
     return includes | {f"s{n}.cpp": rng.sample(headers, 3) for n in range(files // 2)}
 
 
-def crawled(scratch, name, site, *flags):
+def crawled(scratch, name, site):
     cache = scratch / f"{name} cache"
-    question(cache, "--base-url", str(write_files(scratch / name, site)), *flags).run()
+    question(cache, "--base-url", str(write_files(scratch / name, site))).run()
     return cache
 
 
@@ -68,9 +68,7 @@ def sources_like_armnn():
 
 
 def in_lines(scratch, runs):
-    cache = crawled(
-        scratch, "names", model.listings_site(sources_like_armnn()), "--listings", "all"
-    )
+    cache = crawled(scratch, "names", model.listings_site(sources_like_armnn()))
     rows = []
     first = question(cache, "top", "--unit=lines", "--by=includes", "--json", label="first use")
     first.check = lambda output: rows.extend(json.loads(output)["rows"])

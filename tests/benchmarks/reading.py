@@ -1,4 +1,4 @@
-"""Reading a library's names: the first release, the next one, and ten times the text."""
+"""Reading a library's names: at Arm NN's size, and with ten times the text."""
 
 import time
 import tracemalloc
@@ -28,22 +28,12 @@ def megabytes(texts):
     return peak / 1e6
 
 
-def releases(scratch):
-    """A next release has a new function in every twentieth file."""
-    first = sources_like_armnn()
-    second = {
-        path: text + f"\nint added{n}();" * (n % 20 == 0)
-        for n, (path, text) in enumerate(first.items())
-    }
-    cache, cases = scratch / "cache", []
-    for version, texts in (("1", first), ("2", second)):
-        write_files(scratch / "site" / version, model.listings_site(texts))
-        crawl = ("--base-url", str(scratch / "site"), "--version", version, "--listings", "all")
-        question(cache, *crawl).run()
-        cases.append(
-            question(cache, "where", "C0_0", "--version", version, label=f"release {version}")
-        )
-    cases.append(question(cache, "where", "C0_0", "--version", "2", label="with its names stored"))
+def first_reading(scratch):
+    cache = scratch / "cache"
+    site = write_files(scratch / "site", model.listings_site(sources_like_armnn()))
+    question(cache, "--base-url", str(site)).run()
+    labels = "the first time", "with the names stored"
+    cases = [question(cache, "where", "C0_0", label=label) for label in labels]
     compare("1,611 files of 200 lines: crawl where", cases, 1)
 
 
@@ -59,5 +49,5 @@ def growth(runs):
 
 
 def run(scratch, runs):
-    releases(scratch)
+    first_reading(scratch)
     growth(runs)
