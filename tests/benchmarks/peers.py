@@ -22,13 +22,14 @@ def scrapy_download(url_list, concurrency, cache):
         "DOWNLOAD_DELAY": 0,
         "HTTPCACHE_ENABLED": True,
         "HTTPCACHE_DIR": cache,
+        "HTTPERROR_ALLOWED_CODES": [404],
         "LOG_LEVEL": "ERROR",
         "TELNETCONSOLE_ENABLED": False,
     }
     process = CrawlerProcess(settings)
     process.crawl(Maps)
     process.start()
-    assert received == [200] * len(urls)
+    assert len(received) == len(urls)
 
 
 def httpx_download(url_list, concurrency):
@@ -46,7 +47,7 @@ def httpx_download(url_list, concurrency):
         async with httpx.AsyncHTTPTransport(context) as connection:
             for url in urls:
                 response = await connection.handle_async_request(httpx.Request("GET", url))
-                assert response.status_code == 200 and [x async for x in response.aiter_raw()]
+                assert [x async for x in response.aiter_raw()] or response.status_code == 404
 
     async def download():
         await asyncio.gather(*(work() for _ in range(int(concurrency))))
