@@ -5,7 +5,7 @@ import pickle
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from crawler.workers import LENGTH_BYTES, usable_cores, worker_command
 
@@ -15,7 +15,7 @@ _START_AFTER_BYTES = 1_000_000
 """A small site is parsed sooner than a process starts."""
 MAX_WAITING = 8
 _MAX_BODY_BYTES = 1_000_000
-"""With `MAX_WAITING`, this bounds the memory of the bodies that wait for the worker."""
+"""A larger body is parsed at once, so that the bodies that wait take little memory."""
 
 
 class ParseWorker:
@@ -26,6 +26,7 @@ class ParseWorker:
         self._running: asyncio.Task[None] | None = None
         self._requests: asyncio.StreamWriter | None = None
         """None unless the worker is up."""
+        self._turn = asyncio.Lock()
         self._waiting: deque[asyncio.Future[bytes]] = deque()
 
     async def __aenter__(self) -> Self:
@@ -43,17 +44,17 @@ class ParseWorker:
             self._running = asyncio.create_task(self._run_worker())
         if not self._running or len(body) > _MAX_BODY_BYTES:
             return parser(body)
-        if self._requests and len(self._waiting) < MAX_WAITING:
+        async with self._turn:
+            if not self._requests or len(self._waiting) >= MAX_WAITING:
+                parsed_here = parser(body)
+                # Between two bodies, the loop must feed the worker and read its answers.
+                await asyncio.sleep(0)
+                return parsed_here
             answer = asyncio.get_running_loop().create_future()
             self._waiting.append(answer)
             self._requests.write(pickle.dumps((parser, body)))
-            if pickled := await answer:
-                result: T = pickle.loads(pickled)
-                return result
-        result = parser(body)
-        # A rebuild from the cache waits for nothing else, and the worker's answers must be read.
-        await asyncio.sleep(0)
-        return result
+        pickled = await answer
+        return cast(T, pickle.loads(pickled)) if pickled else parser(body)
 
     async def _run_worker(self) -> None:
         command, options = worker_command()

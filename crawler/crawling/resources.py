@@ -26,7 +26,8 @@ T = TypeVar("T")
 
 _FLUSH_SECONDS = 0.1
 """The most work that a killed process loses."""
-_FLUSH_BYTES = 2_000_000
+_FLUSH_BYTES = 250_000
+"""Storing more at once would keep the event loop from the answers that come in meanwhile."""
 
 
 class Resources:

@@ -18,7 +18,7 @@ PEER = [sys.executable, "-m", "tests.benchmarks.peers"]
 
 
 class WorkerMemory(threading.Thread):
-    """Watches the peak memory of a process's children, which its own figure does not add up."""
+    """Watches the peak memory of a command's workers, which its own figure does not add up."""
 
     def __init__(self, pid):
         super().__init__(daemon=True)
@@ -29,7 +29,9 @@ class WorkerMemory(threading.Thread):
         while not self._stopped.wait(0.2):
             with suppress(OSError, TypeError):  # A process has just ended.
                 children = Path(f"/proc/{self._pid}/task/{self._pid}/children").read_text().split()
-                statuses = (Path(f"/proc/{child}/status").read_text() for child in children)
+                folders = (Path(f"/proc/{child}") for child in children)
+                workers = (f for f in folders if b"crawler.workers" in (f / "cmdline").read_bytes())
+                statuses = ((folder / "status").read_text() for folder in workers)
                 peaks = (int(re.search(r"VmHWM:\s*(\d+)", text)[1]) for text in statuses)
                 self._peak = max(self._peak, sum(peaks))
 
