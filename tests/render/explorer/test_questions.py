@@ -27,6 +27,8 @@ LISTS = {
     "reaches": (crawler.deps, True),
 }
 
+NO_DOCUMENTED_PATH = "No path in the configuration that the site documents:"
+
 
 def figures(page):
     page.locator(".stat").first.wait_for()
@@ -83,7 +85,7 @@ def test_without_listings_a_cut_has_no_zero_for_what_is_not_known(show, page):
     show(graph, view="cut", to="b.h", **{"from": "a.h"})
     assert figures(page) == ["2", "2", "?", "?"]
     expect(page.locator(".headline")).to_contain_text("at most 2 file reads")
-    expect(page.locator(".doubts")).to_contain_text("--listings all")
+    expect(page.locator(".doubts")).to_contain_text("need the source listings")
 
 
 def test_search_open_a_file_list_what_it_reaches_and_ask_why_by_keyboard(demo, page, ask):
@@ -186,8 +188,8 @@ def test_what_is_typed_in_full_wins_over_a_longer_name_that_is_reached(show, pag
         file="a.h",
     )
     for typed, answer in (
-        ("<vector>", "No path: a.h does not reach <vector>."),
-        ("Ops.h", "No path: a.h does not reach Ops.h."),
+        ("<vector>", f"{NO_DOCUMENTED_PATH} a.h does not reach <vector>."),
+        ("Ops.h", f"{NO_DOCUMENTED_PATH} a.h does not reach Ops.h."),
         ("<map>", "is known to include <map>."),
         ("vector.h", "A shortest chain to <llvm/ADT/MapVector.h>"),
     ):
@@ -226,7 +228,7 @@ def test_without_listings_a_name_is_not_said_to_be_absent_and_a_source_has_no_pl
 
 
 def test_no_path_names_full_paths_and_offers_the_other_direction(show, page):
-    graph = graph_of({"x/a.h": ["y/b.h"], "y/b.h": ["z/a.h"], "c.h": []})
+    graph = graph_of({"x/a.h": ["y/b.h"], "y/b.h": ["z/a.h"], "c.h": []}, lines={"z/a.h": 1})
     show(graph, view="file", file="z/a.h", to="c.h")
     expect(page.locator("#answer")).to_have_text("No path: z/a.h does not reach c.h.")
     show(graph, view="file", file="z/a.h", to="x/a.h")
@@ -311,13 +313,14 @@ def test_chains_and_doubts_equal_those_of_why(doubtful_versions, page):
         for ends, (verdict, steps, doubts) in zip(asked, seen, strict=True):
             answer = crawler.why(graph, *ends)
             guarded = [each.chain for each in answer.conditional_chains]
-            is_unread = answer.answer == "no_path" and not answer.exact
-            plain = "Not known:" if is_unread else words[answer.answer]
+            plain = words[answer.answer]
+            if answer.answer == "no_path" and not answer.exact:
+                plain = "Not known:" if answer.doubts else NO_DOCUMENTED_PATH
             assert verdict == ["Only under a condition" if guarded else plain]
             assert len(steps) == len([*answer.chains, *guarded, ()][0])
             assert sorted(doubts) == sorted(map(describe, answer.doubts)), (version, ends)
             verdicts.update(verdict)
-    assert len(verdicts) == 5
+    assert len(verdicts) == 6
 
 
 def test_doubt_looks_different_and_crowds_are_folded(show, page):
