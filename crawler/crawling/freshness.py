@@ -1,7 +1,6 @@
 """How much of what is cached still holds. Pure decisions, apart from the storage."""
 
 from collections.abc import Iterable, Mapping
-from hashlib import sha256
 
 from crawler.discovery.found import FetchedFileList
 from crawler.fetch.dates import http_date
@@ -16,18 +15,13 @@ _DEPLOY_SECONDS = 3600
 
 def stamp_of(found: FetchedFileList) -> str:
     """What the file list says, and its validators."""
-    return _stamp(found.digest, found)
-
-
-def _stamp(digest: str, found: FetchedFileList) -> str:
     etag, modified = found.validators
-    return f"{digest} {etag or ''} {modified or ''}".strip()
+    return f"{found.digest} {etag or ''} {modified or ''}".strip()
 
 
 def is_same_deploy(manifest: Manifest, found: FetchedFileList) -> bool:
-    """As far as the file list tells. Release 0.1 hashed its bytes."""
-    by_bytes = _stamp(sha256(next(iter(found.parts.values())).body).hexdigest(), found)
-    return manifest.file_list == found.name and manifest.stamp in (stamp_of(found), by_bytes)
+    """As far as the file list tells."""
+    return manifest.file_list == found.name and manifest.stamp == stamp_of(found)
 
 
 def still_holds(manifest: Manifest, found: FetchedFileList, options: Options, now: float) -> bool:

@@ -10,7 +10,7 @@ from crawler.model.external_kinds import ExternalKind as ExternalKind
 from crawler.model.external_kinds import ExternalKinds, Spelling
 from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.listed_paths import ListedPaths
-from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason, reason_of_released
+from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason
 
 if TYPE_CHECKING:
     import networkx
@@ -181,9 +181,8 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
         named |= {each.target for each in graph.conditional or () if each.target is not None}
         if unlisted := named - {file.path for file in graph.files}:
             raise ParseError(f"not a doxycrawl graph: {min(unlisted)} is not among its files")
-        graph = replace(graph, files=tuple(map(_with_reason_code, graph.files)))
-        is_released = not msgspec.json.decode(content, type=_LaterKeys).externals_so_far
-        return _with_edge_of_knowledge(graph) if is_released else graph
+        has_later_keys = msgspec.json.decode(content, type=_LaterKeys).externals_so_far
+        return graph if has_later_keys else _migrate_from_0_1(graph)
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
         """Files as nodes and proven includes as edges; with `possible`, those edges too."""
@@ -204,10 +203,18 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Graph of {names}: {len(self.files)} files, {len(self.includes)} includes>"
 
 
-def _with_reason_code(file: File) -> File:
-    if file.status == "known" or file.reason_code:
-        return file
-    return replace(file, reason_code=reason_of_released(file.reason or "").value)
+# Release 0.1 wrote no codes. These are its sentences' first words, the gravest first.
+_REASONS_OF_0_1 = {
+    "source-only: ": Reason.SOURCE_ONLY,
+    "no page of its own: ": Reason.NO_OWN_PAGE,
+    "fetch failed: ": Reason.FETCH_FAILED,
+    "no graph: it includes nothing": Reason.NO_GRAPH,
+    "no graph and no include list: ": Reason.NO_GRAPH_NO_LIST,
+    "no graph: its own map": Reason.MAP_NOT_GIVEN,
+    "maps that show it contradict": Reason.DISPUTED,
+    "the maps allow includes": Reason.UNPROVEN,
+    "an unlinked include may": Reason.UNLINKED,
+}
 
 
 class _LaterKeys(msgspec.Struct):
@@ -216,7 +223,7 @@ class _LaterKeys(msgspec.Struct):
     externals_so_far: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
-def _with_edge_of_knowledge(graph: Graph) -> Graph:
+def _migrate_from_0_1(graph: Graph) -> Graph:
     """Work out what a graph of release 0.1 does not say: it has no quotes or brackets to go by."""
     paths = ListedPaths(file.path for file in graph.files)
     kinds = ExternalKinds(paths, None)
@@ -227,11 +234,16 @@ def _with_edge_of_knowledge(graph: Graph) -> Graph:
             return replace(external, kind="ambiguous", candidates=candidates)
         return replace(external, kind=kind)
 
+    def completed(file: File) -> File:
+        codes = (code for words, code in _REASONS_OF_0_1.items() if words in (file.reason or ""))
+        return replace(
+            file,
+            reason_code=None if file.status == "known" else next(codes, Reason.OTHER).value,
+            unread_externals=graph.externals is None or file.status == "unknown",
+        )
+
     return replace(
         graph,
-        files=tuple(
-            replace(file, unread_externals=graph.externals is None or file.status == "unknown")
-            for file in graph.files
-        ),
+        files=tuple(map(completed, graph.files)),
         externals=graph.externals and tuple(map(classified, graph.externals)),
     )

@@ -56,21 +56,3 @@ UNCLEAR_LISTING = "its listing is unclear"
 
 BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
 """A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
-
-# Release 0.1 wrote no codes. These are its sentences' first words, and must never change.
-_RELEASED = {
-    "source-only: ": Reason.SOURCE_ONLY,
-    "no page of its own: ": Reason.NO_OWN_PAGE,
-    "fetch failed: ": Reason.FETCH_FAILED,
-    "no graph: it includes nothing": Reason.NO_GRAPH,
-    "no graph and no include list: ": Reason.NO_GRAPH_NO_LIST,
-    "no graph: its own map": Reason.MAP_NOT_GIVEN,
-    "maps that show it contradict": Reason.DISPUTED,
-    "the maps allow includes": Reason.UNPROVEN,
-    "an unlinked include may": Reason.UNLINKED,
-}
-
-
-def reason_of_released(sentence: str) -> Reason:
-    """The code for a graph that has none. Of several versions' sentences, the gravest counts."""
-    return next((code for words, code in _RELEASED.items() if words in sentence), Reason.OTHER)

@@ -38,8 +38,7 @@ class Cache:
     def manifest_rows(self) -> list[tuple[tuple[Any, ...], Manifest | None]]:
         """Each row as it stands, and as it should."""
         rows = self.rows("SELECT * FROM manifest ORDER BY id")
-        stored = ((row, seals.manifest_of(row, self.seal(row[0]))) for row in rows)
-        return [(row, manifest and manifest.as_loaded()) for row, manifest in stored]
+        return [(row, seals.manifest_of(row, self.seal(row[0]))) for row in rows]
 
     def manifests(self, *, with_excerpts: bool = False) -> list[Manifest]:
         """An excerpt must never pass for a version, so only those who ask for it see it."""
@@ -175,16 +174,18 @@ class Cache:
         self.bodies.delete_unused()
 
     def note_success(self, manifest: Manifest, time: float) -> None:
+        manifest = manifest._replace(succeeded_at=time)
         with self.database.transaction():
-            self._write_row(manifest._replace(succeeded_at=time))
+            self._write_row(manifest)
+            if seal := self.seal(manifest.id):
+                self._write_seal(replace(seal, manifest=manifest))
 
     def _write_row(self, manifest: Manifest) -> None:
         statement = f"UPDATE manifest SET ({', '.join(COLUMNS)}) = ({_SLOTS}) WHERE id = ?"
         self.database.sql.execute(statement, (*manifest.row, manifest.id))
 
     def _write_seal(self, seal: Seal) -> None:
-        stored = replace(seal, manifest=seal.manifest.as_stored())
-        values = (seal.manifest.id, *seals.packed(stored))
+        values = (seal.manifest.id, *seals.packed(seal))
         self.database.sql.execute("REPLACE INTO seal VALUES (?, ?, ?)", values)
 
     def delete(self, manifests: Iterable[Manifest]) -> None:

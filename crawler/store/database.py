@@ -20,12 +20,6 @@ CREATE TABLE body (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     sha256 BLOB NOT NULL UNIQUE, crc32 INTEGER NOT NULL, zstd BLOB NOT NULL
 );
-CREATE TABLE manifest (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL, version TEXT NOT NULL,
-    state TEXT NOT NULL CHECK (state IN ('pending', 'partial', 'complete')),
-    file_list TEXT NOT NULL, stamp TEXT NOT NULL, checked_at REAL NOT NULL, succeeded_at REAL,
-    project_number TEXT, generator TEXT
-);
 CREATE TABLE entry (
     manifest INTEGER NOT NULL REFERENCES manifest ON DELETE CASCADE, name TEXT NOT NULL,
     body INTEGER, etag TEXT, last_modified TEXT, PRIMARY KEY (manifest, name)
@@ -36,11 +30,17 @@ CREATE TABLE graph (
     PRIMARY KEY (manifest, pages)
 ) WITHOUT ROWID
 """
-# Release 0.1 lacks this table and ignores it, so the format's number stays.
-_SEALS = """TABLE IF NOT EXISTS seal (
+_MANIFESTS = """
+CREATE TABLE {schema}.manifest (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL, version TEXT NOT NULL,
+    state TEXT NOT NULL, file_list TEXT NOT NULL, stamp TEXT NOT NULL, checked_at REAL NOT NULL,
+    succeeded_at REAL, project_number TEXT, generator TEXT
+);
+CREATE TABLE {schema}.seal (
     manifest INTEGER PRIMARY KEY REFERENCES manifest ON DELETE CASCADE,
     content BLOB NOT NULL, crc32 INTEGER NOT NULL
-)"""
+)
+"""
 
 
 class Database:
@@ -130,7 +130,12 @@ class Database:
                 sql.execute("PRAGMA page_size = 1024")  # Bodies are small; so is the slack then.
                 sql.execute("PRAGMA journal_mode = WAL")
                 _create_tables(sql)
-            sql.execute(f"CREATE {_SEALS}")
+            elif _format_of(sql) == 1:
+                self.sql = sql
+                with self.transaction():
+                    self._migrate("main")
+                    sql.execute(f"PRAGMA user_version = {location.FORMAT}")
+                location.write_marker(self.folder)
         sql.execute("PRAGMA synchronous = NORMAL")
         sql.execute("PRAGMA foreign_keys = ON")
         return sql
@@ -142,14 +147,20 @@ class Database:
             sql.execute("PRAGMA temp_store = MEMORY")
             sql.execute("BEGIN")
             if _format_of(sql):
-                if not sql.execute("PRAGMA table_info(seal)").fetchall():
-                    sql.execute(f"CREATE TEMP {_SEALS}")
+                if _format_of(sql) == 1:
+                    self.sql = sql
+                    self._migrate("temp")
                 return sql
             sql.close()
         empty = sqlite3.connect(":memory:", isolation_level=None)
         _create_tables(empty)
-        empty.execute(f"CREATE {_SEALS}")
         return empty
+
+    def _migrate(self, schema: str) -> None:
+        from crawler.store.bodies import Bodies
+        from crawler.store.migration import migrate_from_format_1
+
+        migrate_from_format_1(self.sql, schema, _MANIFESTS.format(schema=schema), Bodies(self).read)
 
     def _connect_to_read(self) -> sqlite3.Connection:
         path, log = self.folder / DATABASE, self.folder / f"{DATABASE}-wal"
@@ -171,4 +182,5 @@ def _format_of(sql: sqlite3.Connection) -> int:
 
 
 def _create_tables(sql: sqlite3.Connection) -> None:
-    sql.executescript(f"BEGIN; {_SCHEMA}; PRAGMA user_version = {location.FORMAT}; COMMIT")
+    tables = f"{_SCHEMA}; {_MANIFESTS.format(schema='main')}"
+    sql.executescript(f"BEGIN; {tables}; PRAGMA user_version = {location.FORMAT}; COMMIT")

@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.errors import CacheError
 from crawler.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "doxycrawl-cache.txt"
 
 
@@ -41,4 +41,8 @@ def check_format(folder: Path, number: int) -> None:
 def prepare_folder(folder: Path) -> None:
     (folder / "locks").mkdir(parents=True, exist_ok=True)
     if not (folder / MARKER).exists():
-        write_atomically(folder / MARKER, f"doxycrawl cache format {FORMAT}\n".encode())
+        write_marker(folder)
+
+
+def write_marker(folder: Path) -> None:
+    write_atomically(folder / MARKER, f"doxycrawl cache format {FORMAT}\n".encode())

@@ -2,14 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-_EXCERPT = "excerpt:"
-"""No version's name holds a colon."""
-
 
 class Manifest(NamedTuple):
     """A version has at most one published manifest, and one `pending` while it is crawled.
 
-    It may also have one `excerpt`: the few listings that a check of some code has read.
+    It may also have one `excerpt`: the headers' listings that checks of some code have read.
     """
 
     id: int
@@ -40,22 +37,9 @@ class Manifest(NamedTuple):
     def is_published(self) -> bool:
         return self.state in ("partial", "complete")
 
-    def as_stored(self) -> "Manifest":
-        """To 0.1 and 0.2, an excerpt must look like the unfinished crawl of some other version."""
-        if self.state != "excerpt":
-            return self
-        version, file_list = _EXCERPT + self.version, _EXCERPT + self.file_list
-        return self._replace(state="pending", version=version, file_list=file_list)
-
-    def as_loaded(self) -> "Manifest":
-        if not self.version.startswith(_EXCERPT):
-            return self
-        version, file_list = self.version[len(_EXCERPT) :], self.file_list[len(_EXCERPT) :]
-        return self._replace(state="excerpt", version=version, file_list=file_list)
-
     @property
     def row(self) -> tuple[object, ...]:
-        return self.as_stored()[: len(COLUMNS)]
+        return self[: len(COLUMNS)]
 
     @property
     def folder(self) -> str:

@@ -5,9 +5,7 @@ from zlib import crc32
 
 import msgspec
 
-from crawler.store.rows import COLUMNS, Manifest
-
-_LATEST_TIME = 1e11
+from crawler.store.rows import Manifest
 
 
 class Seal(msgspec.Struct, frozen=True):
@@ -41,10 +39,6 @@ def unpacked(content: bytes | None, crc: object) -> Seal | None:
 def manifest_of(row: Sequence[object], seal: Seal | None) -> Manifest | None:
     """What a row of `manifest` should say; None if that cannot be told."""
     if seal and seal.manifest.id == row[0]:
-        # Release 0.1 may share the cache, and notes a success in the row alone.
-        succeeded_at = row[COLUMNS.index("succeeded_at")]
-        if isinstance(succeeded_at, float) and 0 < succeeded_at < _LATEST_TIME:
-            return seal.manifest._replace(succeeded_at=succeeded_at)
         return seal.manifest
     try:
         return msgspec.convert(row, Manifest)

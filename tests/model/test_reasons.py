@@ -14,6 +14,8 @@ UNPROVEN = "the maps allow includes that they do not prove"
 def read_back(version="1", **fields):
     graph = json.loads(graph_of({"a.h": [], "b.h": []}, version).to_json())
     graph["files"][0] |= {"status": "partial", **fields}
+    if "reason_code" not in fields:  # As release 0.1 wrote it.
+        del graph["externals_so_far"]
     return crawler.Graph.from_json(json.dumps(graph))
 
 

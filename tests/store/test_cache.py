@@ -23,12 +23,12 @@ def cached(crawl):
 def test_a_newer_format_is_refused_untouched(crawl, site, where):
     crawl.graph(site)
     if where == "marker":
-        Path("cache", MARKER).write_text("doxycrawl cache format 2\n")
+        Path("cache", MARKER).write_text("doxycrawl cache format 3\n")
     else:
-        execute("PRAGMA user_version = 2")
+        execute("PRAGMA user_version = 3")
     before = snapshot("cache")
     for ran in (crawl.fetch(site), crawl("top"), crawl("cache", "prune")):
-        ran.failed_with(1, "format 2", "Upgrade")
+        ran.failed_with(1, "format 3", "Upgrade")
     assert snapshot("cache") == before
 
 

@@ -133,3 +133,25 @@ def test_a_tracker_keeps_its_entries_and_its_move(crawl, release):
     assert move.name in Path("public/tidepool/index.html").read_text()
     assert "added" in tracker.words(move)
     tracker.assert_links_resolve("public")
+
+
+@pytest.mark.parametrize("release", ["0.2", "0.3"])
+def test_a_reader_leaves_format_1_as_it_is_and_a_writer_migrates_it(release):
+    def contents(cache):
+        return {
+            manifest: (cache.entries(manifest), cache.graphs(manifest), cache.seal(manifest.id))
+            for manifest in cache.manifests(with_excerpts=True)
+        }
+
+    unpack_stored(release)
+    stored = execute("SELECT * FROM entry"), execute("SELECT count(*) FROM manifest")
+    with Cache() as cache:
+        read = contents(cache)
+    assert execute("PRAGMA user_version") == [(1,)]
+    with Cache(writable=True) as cache:
+        assert contents(cache) == read and not any(":" in each.version for each in read)
+    assert execute("PRAGMA user_version") == [(2,)]
+    assert (execute("SELECT * FROM entry"), [(len(read),)]) == stored
+    with Cache(writable=True) as cache:
+        cache.delete(read)
+    assert execute("SELECT count(*) FROM entry") == execute("SELECT count(*) FROM seal") == [(0,)]
