@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from crawler.cli.console import say_aside, verbosity
 from crawler.text import printable
-from crawler.upgrading.compiler.processes import end_compilers
+from crawler.upgrading.processes import clean_up
 
 T = TypeVar("T")
 
@@ -60,14 +60,17 @@ def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
 
 
 def _exit_now(code: int) -> None:
-    end_compilers()
+    clean_up()
     os._exit(code)
 
 
 @contextmanager
 def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
+    # A closed terminal stops the job too, unless `nohup` has said otherwise. Windows has no SIGHUP.
+    if is_main and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

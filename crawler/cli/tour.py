@@ -62,13 +62,13 @@ class Tour:
         """The demo needs no compiler, so it goes on without one that works."""
         compiler = next(filter(shutil.which, ("c++", "g++", "clang++")), None)
         if compiler is None:
-            yield from ("", "With GCC or Clang installed, this demo also shows upgrade --compile.")
+            yield from ("", "With GCC or Clang installed, this demo also finds a changed struct.")
             return
         arguments = [compiler, "-std=c++17", "-c", "folder.cpp"]
         database = [{"directory": ".", "file": "folder.cpp", "arguments": arguments}]
         write_atomically(self._tool / "folder.cpp", tool_source())
         write_atomically(self._tool / "compile_commands.json", json.dumps(database).encode())
-        yield from ("", f"What does {compiler} find in {self._tool}, with --compile?")
+        yield from ("", f"What does {compiler} find in {self._tool}?")
         try:
             job = crawler.upgrade(
                 *VERSIONS,
@@ -76,7 +76,7 @@ class Tour:
                 base_url=self._url,
                 cache_dir=self._cache,
                 offline=True,
-                compile=True,
+                compile=True,  # The database is our own.
             )
             yield from _worded(asyncio.run(job))
         except crawler.CrawlError as error:

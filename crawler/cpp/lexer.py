@@ -114,25 +114,6 @@ def without_comments_and_literals(text: str) -> str:
     return COMMENT_OR_LITERAL.sub(lambda found: blanked(found[0]), text)
 
 
-def with_empty_literals(text: str) -> str:
-    """Comments become spaces, strings `""` and characters `' '`. All else keeps its place."""
-    return COMMENT_OR_LITERAL.sub(_emptied, text)
-
-
-def _emptied(found: re.Match[str]) -> str:
-    spaces, empty = blanked(found[0]), {'"': '""', "'": "' '"}.get(found[0][0], "")
-    return empty + spaces[len(empty) :] if spaces.startswith(" " * len(empty)) else spaces
-
-
-def without_directives(text: str) -> str:
-    """Spaces take their place, so that all else keeps its offset and line."""
-    parts, position = list[str](), 0
-    for directive in directives_in(text):
-        parts += text[position : directive.start], blanked(text[directive.start : directive.end])
-        position = directive.end
-    return "".join(parts) + text[position:]
-
-
 def blanked(text: str) -> str:
     """A space for each character but the line feeds."""
     return "\n".join(" " * len(line) for line in text.split("\n"))

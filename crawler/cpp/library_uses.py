@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crawler.cpp.lexer import without_comments_and_literals
+from crawler.cpp.lexer import without_comments_and_literals, words_of
 from crawler.cpp.lookup import Lookup, outward
 from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
-from crawler.cpp.references.outline import MAX_DEPTH, BraceOutline
+from crawler.cpp.namespaces import MAX_DEPTH, text_by_namespace
 from crawler.cpp.standard_names import STANDARD_NAMES
-from crawler.cpp.uses import Code, words_of
 from crawler.model.names import UNNAMED, FileNames, Names, unqualified
 from crawler.model.paths import is_source_file
 
@@ -62,8 +61,6 @@ class LibraryUses:
         for found in shared:
             if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias"):
                 self._by_word[unqualified(found.name)].add(found.name)
-        kinds = ("function", "variable", "enumerator")
-        self._value_words = {unqualified(found.name) for found in shared if found.kind in kinds}
         self._macros = macros_of(shared)
         self._scopes = scope_macros(self._macros)
         self._qualify = cache(self._lookup.qualify)
@@ -75,23 +72,16 @@ class LibraryUses:
         words = words_of(code)
         own = {found.name for found in file.declarations if found.kind == "macro"}
         macros = (words & self._macro_names) - own
-        needed = macros | self._through_macros(macros) | _standard_uses(code, words)
+        needed = macros | self._through_macros(macros) | standard_uses(code, words)
         scopes = {name: self._scopes[name] for name in words & self._scopes.keys()}
         code = with_scopes_expanded(code, scopes)
         spelled = set(self._spelled_in(code, file, is_source_file(path)))
-        if not is_source_file(path):
-            # Members and parameters are often spelled like some function, so those are parsed.
-            words = {each.spelled for each in spelled} & self._value_words
-            words -= {unqualified(found.name) for found in file.declarations}
-            uses_them = Code(with_scopes_expanded(text, scopes)).usage(words).uses if words else ()
-            words -= {use.name for use in uses_them}
-            spelled = {each for each in spelled if each.spelled not in words}
         uses = needed | {each.name for each in spelled}
         needed |= {each.name for each in spelled if each.needs_definition}
         return replace(file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needed)))
 
     def _spelled_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Spelling]:
-        texts = BraceOutline(code if is_source else _INTRODUCED.sub(";", code)).text_by_namespace()
+        texts = text_by_namespace(code if is_source else _INTRODUCED.sub(";", code))
         usings = {name: dict.fromkeys(_USING.findall(text)) for name, text in texts.items()}
         aliases = dict(_ALIAS.findall(code))
         # The body of `void geo::Box::f() {` sees the names of `geo`.
@@ -168,7 +158,7 @@ def _spellings(code: str) -> Counter[str]:
     return tokens
 
 
-def _standard_uses(code: str, words: set[str]) -> set[str]:
+def standard_uses(code: str, words: set[str]) -> set[str]:
     """The names of the standard library that the code spells."""
     found = {name for outer, inner in set(_IN_STD.findall(code)) for name in (outer, outer + inner)}
     if _USING_STD.search(code):

@@ -35,15 +35,9 @@ class Spellings:
                 return "/".join(parts[:count]), path
         return None
 
-    def spelling_of(self, path: str, like: tuple[str, str] | None = None) -> str:
-        """How a user would spell a path. `like` is a (spelling, path) that works for them."""
-        if like:
-            spelled, known = normal_spelling(like[0]), like[1]
-            if f"/{spelled}".endswith(f"/{known}") and spelled != known:
-                return spelled.removesuffix(known) + path
-            root = known.removesuffix(spelled)
-            if f"/{known}".endswith(f"/{spelled}") and path.startswith(root):
-                return path.removeprefix(root)
+    @staticmethod
+    def spelling_of(path: str) -> str:
+        """How a user would usually spell a path."""
         *folders, name = path.split("/")
         for usual in (INCLUDE_FOLDERS, SOURCE_FOLDERS):
             roots = [depth for depth, folder in enumerate(folders) if folder.lower() in usual]

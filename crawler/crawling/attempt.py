@@ -39,14 +39,7 @@ class CrawlAttempt:
         latest = pending or self._published
         self._reused = latest if latest and is_first and self._may_reuse(latest) else None
         self._excerpt = excerpt = cache.excerpt(site.site.url, version)
-        self._trusted = [self._reused] if self._reused else []
-        if excerpt and is_first and self._may_adopt(excerpt):
-            self._trusted.append(excerpt)
-        current = {
-            name: entry
-            for trusted in self._trusted
-            for name, entry in sound_entries(cache, trusted).items()
-        }
+        current = sound_entries(cache, self._reused) if self._reused else {}
         earlier = [manifest for manifest in (self._published, pending) if manifest]
         draft = self._draft(version, earlier)
         older = older_entries(cache, filter(None, (excerpt, *earlier)), found)
@@ -70,15 +63,6 @@ class CrawlAttempt:
             and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
         )
 
-    def _may_adopt(self, excerpt: Manifest) -> bool:
-        """A crawl without listings would keep entries that it never reads."""
-        return (
-            self._reads_listings
-            and not self._site.site.is_local
-            and freshness.still_holds(excerpt, self._found, self._site.options, time.time())
-            and self._cache.has_sound_entries(excerpt)
-        )
-
     def _draft(self, version: str, earlier: list[Manifest]) -> Manifest:
         found, now = self._found, time.time()
         saw_change = any(
@@ -93,7 +77,7 @@ class CrawlAttempt:
             state="pending",
             file_list=found.name,
             stamp=freshness.stamp_of(found),
-            checked_at=min((trusted.checked_at for trusted in self._trusted), default=now),
+            checked_at=self._reused.checked_at if self._reused else now,
             succeeded_at=self._published.succeeded_at if self._published else None,
             project_number=found.file_list.project_number,
             generator=found.file_list.generator,
@@ -122,7 +106,7 @@ class CrawlAttempt:
     @property
     def may_blend_builds(self) -> bool:
         """Some entries were taken on trust, and others showed that the site has moved on."""
-        return bool(self._trusted) and self.saw_new_content
+        return bool(self._reused) and self.saw_new_content
 
     def end(self) -> VersionResult:
         """Publish what was built, unless it is partial and a complete crawl is at hand."""

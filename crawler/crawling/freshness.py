@@ -30,7 +30,8 @@ def still_holds(manifest: Manifest, found: FetchedFileList, options: Options, no
         return False
     age, has_validators = now - manifest.checked_at, any(found.validators)
     if manifest.has_ended:
-        return manifest.state == "complete" and has_validators and 0 <= age < options.max_age * _DAY
+        has_succeeded = manifest.state in ("complete", "excerpt")
+        return has_succeeded and has_validators and 0 <= age < options.max_age * _DAY
     # Without validators a new deploy may look the same, so only a recent crawl is resumed.
     return 0 <= age < options.max_age * _DAY and (has_validators or age < _BLIND_RESUME_SECONDS)
 

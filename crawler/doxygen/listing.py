@@ -11,7 +11,7 @@ from crawler.doxygen.filelist import generator_of
 from crawler.doxygen.links import PLAIN_LINKS, Links
 from crawler.doxygen.listing_clang import is_written_by_clang, with_continuations
 from crawler.doxygen.listing_comments import with_dropped_lines
-from crawler.doxygen.listing_markup import ListingLine, read_lines
+from crawler.doxygen.listing_markup import Lines, ListingLine, read_lines
 from crawler.doxygen.markup import Document, Ending
 from crawler.model.languages import is_c_family
 from crawler.text import printable
@@ -41,16 +41,20 @@ class Listing:
     """False if an include may be at stake too. Then `includes` is empty."""
 
 
+@dataclass(frozen=True, slots=True)
+class UnclearText:
+    """A whole listing from which the file's code cannot be told."""
+
+    doubt: str
+    """Where and why."""
+
+
 def parse_listing(
     body: bytes, listing: str, file_name: str, ending: Ending, links: Links = PLAIN_LINKS
 ) -> Listing:
     """Read the listing called `listing`, which must show `file_name` and end as its build's do."""
     page = read_lines(body)
-    lines = page.numbered
-    if lines is None or not page.head.is_titled(file_name):
-        raise page.head.is_not(f"the listing of {file_name}")
-    if not (page.ending.closed or page.ending == ending):
-        raise CutShortError("the listing is cut short")
+    lines = _checked_lines(page, file_name, ending)
     text, doubt = "", None  # An `#include` in a README or a script is no include.
     try:
         text = _source(body, page.head, lines) if is_c_family(file_name) else ""
@@ -71,6 +75,23 @@ def parse_listing(
     return Listing(
         *_length_and_checksum(whole), directives.includes, targets, directives.module, doubt
     )
+
+
+def parse_text(body: bytes, file_name: str, ending: Ending) -> str | UnclearText:
+    """As `listing_text`, for a listing that has just been fetched and may be any page."""
+    page = read_lines(body)
+    try:
+        return _source(body, page.head, _checked_lines(page, file_name, ending))
+    except UnclearListingError as error:
+        return UnclearText(str(error))
+
+
+def _checked_lines(page: Lines, file_name: str, ending: Ending) -> list[ListingLine]:
+    if page.numbered is None or not page.head.is_titled(file_name):
+        raise page.head.is_not(f"the listing of {file_name}")
+    if not (page.ending.closed or page.ending == ending):
+        raise CutShortError("the listing is cut short")
+    return page.numbered
 
 
 def _length_and_checksum(text: str) -> tuple[int, int]:

@@ -23,10 +23,14 @@ class CodeChange(msgspec.Struct, frozen=True):
     file: str
     old: str
     new: str
+    hint: str | None = None
+    """The old declaration's deprecation message."""
+    url: str | None = None
+    """The header's page in the new release's docs."""
 
 
 class Finding(msgspec.Struct, frozen=True):
-    """One problem at one place. Findings with the same cause have the same message."""
+    """One problem at one place."""
 
     file: str
     line: int | None
@@ -43,6 +47,13 @@ class Finding(msgspec.Struct, frozen=True):
     """The library's changed lines that a compiler's error concerns, where they can be found."""
     since_is_exact: bool = True
     """False if a release before `since` was not read, so that it may have come earlier."""
+
+    @property
+    def cause(self) -> object:
+        """Equal for findings that a report tells as one. A change may give errors in many words."""
+        if self.change:
+            return self.verdict, self.kind, self.change
+        return self.verdict, self.kind, self.message, self.fix, self.since
 
     @property
     def place(self) -> str:

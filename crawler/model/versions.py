@@ -1,7 +1,7 @@
 """How the versions of a site are named and ordered."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from crawler.errors import UsageError
 from crawler.model.paths import is_safe_name
@@ -81,6 +81,15 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
     rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), release["rest"])
     numbers = tuple(map(int, re.split(r"[._]", number)))
     return (1, numbers, not release["early"], rest, own is not None, name)
+
+
+def only_folder_of(typed: str, names: Collection[str]) -> str:
+    """The one of `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`. Else `typed`."""
+    if typed in names or not is_numbered(typed):
+        return typed
+    release = version_order(typed)[:_RELEASE_FIELDS]
+    fitting = [name for name in names if version_order(name)[:_RELEASE_FIELDS] == release]
+    return fitting[0] if len(fitting) == 1 else typed
 
 
 def is_selector(typed: str) -> bool:

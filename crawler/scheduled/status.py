@@ -15,6 +15,7 @@ class UpgradeStatus(msgspec.Struct, kw_only=True):
 
     breaks: int | None = None
     """How many places it breaks. None if the check failed with `error`."""
+    cannot_tell: int | None = None
     summary: str | None = None
     report: str | None = None
     """Where the findings were written."""
@@ -82,7 +83,8 @@ class SiteStatus(msgspec.Struct, kw_only=True):
         if all(version.status == "failed" for version in live):
             self.status = "failed"
         else:
-            is_clean = not self.error and all(version.succeeded for version in live)
+            checks_ran = not any(version.upgrade and version.upgrade.error for version in live)
+            is_clean = not self.error and checks_ran and all(version.succeeded for version in live)
             self.status = "ok" if is_clean else "partial"
 
 
@@ -109,6 +111,12 @@ def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:
         ("includes", "Proven includes."): [(labels, v.includes) for labels, v in versions],
         ("violations", "Violations of the rules that the baseline does not accept."): [
             (labels, len(v.check.violations)) for labels, v in versions if v.check
+        ],
+        ("upgrade_success", "Whether the check of your code against the release could run."): [
+            (labels, not v.upgrade.error) for labels, v in versions if v.upgrade
+        ],
+        ("upgrade_cannot_tell", "Findings in your code that the check could not settle."): [
+            (labels, v.upgrade.cannot_tell) for labels, v in versions if v.upgrade
         ],
         ("upgrade_breaks", "Places in your code that the release breaks."): [
             (labels, v.upgrade.breaks) for labels, v in versions if v.upgrade

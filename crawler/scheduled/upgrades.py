@@ -16,7 +16,7 @@ from crawler.workspace.config import Usage
 
 
 async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None:
-    """A check that fails has its error in its own status. The sync is no less a success."""
+    """A check that cannot run has its error in its own status, and makes the site's `partial`."""
     for version in status.versions:
         is_later = version_order(version.name) > version_order(usage.version)
         if is_later and is_numbered(version.name) and version.status not in ("failed", "gone"):
@@ -24,6 +24,7 @@ async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None
                 version.upgrade = await _check(job, usage, status.site, version.name)
             except CrawlError as error:
                 version.upgrade = UpgradeStatus(error=str(error))
+                status.settle()
 
 
 async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> UpgradeStatus:
@@ -33,6 +34,7 @@ async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> Upgrade
         usage.sources,
         base_url=site,
         cache_dir=job.cache_dir,
+        exclude=usage.exclude,
         compile=usage.compile,
         options=replace(job.config.options, refresh=False),  # The sync has just done that.
         credentials=job.config.credentials() or Credentials(""),
@@ -49,6 +51,7 @@ async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> Upgrade
     causes = sorted({(each.file, each.verdict, each.message) for each in result.findings})
     return UpgradeStatus(
         breaks=result.count("breaks"),
+        cannot_tell=result.count("cannot_tell"),
         summary=summary(result),
         report=str(path),
         digest=sha256(ascii((result.old, result.complete, causes)).encode()).hexdigest(),

@@ -1,33 +1,30 @@
 """The public entry point `headers`: writes a release's headers, rebuilt from its listings."""
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
 
-from crawler.analysis.graph.public import is_header, public_headers
+from crawler.analysis.graph.public import is_header
 from crawler.cpp.lexer import directives_in
+from crawler.crawling.releases import open_releases
 from crawler.crawling.results import Progress
 from crawler.errors import CrawlError, UsageError
 from crawler.fetch.credentials import Credentials
 from crawler.files import write_atomically
-from crawler.model.known_headers import is_platform_header
 from crawler.model.listed_paths import INCLUDE_FOLDERS
 from crawler.model.options import Options
-from crawler.model.versions import is_selector
+from crawler.model.versions import is_selector, version_name
 from crawler.text import counted, some_of
-from crawler.upgrading.compiler.confine import REFUSAL, confined, place_of, stays_inside
-from crawler.upgrading.compiler.library import no_listings
-from crawler.upgrading.compiler.overlay import forwarder
-from crawler.upgrading.compiler.release import RebuiltRelease, beside
-from crawler.upgrading.compiler.source import Source
-from crawler.upgrading.library.fetch import open_releases
-from crawler.upgrading.library.release import is_example
+from crawler.upgrading.confine import REFUSAL, stays_inside
+from crawler.upgrading.release import Release, beside, no_listings
 from crawler.upgrading.result import Headers
+from crawler.upgrading.source import Source
 
 _RECORD = ".doxycrawl-headers.json"
 """The digest of each file that was written. Only those are ever replaced or deleted."""
@@ -55,6 +52,7 @@ async def headers(
     if is_selector(version):
         raise UsageError(f"Give one version, not {version}. See: crawl versions")
     async with open_releases(
+        [version_name(version)],
         base_url=base_url,
         cache_dir=cache_dir,
         offline=offline,
@@ -62,10 +60,11 @@ async def headers(
         credentials=credentials,
         on_progress=on_progress,
     ) as releases:
-        release = RebuiltRelease(await releases.whole(version))
-        layout = _Layout(release)
-        if not (layout.files or release.fetched.has_listings):
-            raise no_listings(release.version)
+        release = Release(await releases.open(version_name(version)))
+        await release.read_with_includes(filter(is_header, release.paths))
+    if not release.has_listings:
+        raise no_listings(release.version)
+    layout = _Layout(release)
     folder = Path(output).expanduser()
     _write(folder, layout.files | layout.forwarders)
     gaps = list(layout.gaps())
@@ -75,38 +74,46 @@ async def headers(
         tuple(str(folder / root) for root in layout.roots),
         tuple(sorted(layout.missing)),
         complete=not gaps,
-        notes=(*releases.warnings, *gaps),
+        notes=(*releases.notes, *gaps),
     )
 
 
 class _Layout:
     """The headers and what they include, and the include folders that their spellings need."""
 
-    def __init__(self, release: RebuiltRelease) -> None:
-        self.files: dict[str, Source] = {}
+    def __init__(self, release: Release) -> None:
+        self.files = {
+            path: Source(release.safe_text(path, partial(_has_beside, release, path)))
+            for path in release.sources
+        }
         self.forwarders: dict[str, Source] = {}
         """They let `<lib/a.h>` find a header that is listed as `a.h`."""
-        self.missing: set[str] = set()
+        self.missing = set(release.failures)
         self._release = release
-        self._unread: set[str] = set()
         self._roots: Counter[str] = Counter()
-        self._dropped: set[str] = set()
-        self._is_dropped = cache(self._holds_most_includes)
-        queue = list(filter(is_header, release.paths))
-        for path in queue:
-            if path not in self.files:
-                queue += self._add(path)
-        self.missing |= self._unread
-        for dropped in self._dropped:
+        prefixes = set()
+        for path in sorted(self.files):
+            for spelled, is_quoted in release.includes_of(path):
+                if is_quoted and beside(path, spelled) in release.paths:
+                    continue
+                found = release.find(spelled) if stays_inside(spelled) else None
+                if found is None:
+                    self.missing |= release.unlisted & {spelled}
+                elif found[1].prefix:
+                    prefixes.add(found[1].prefix)
+                elif not release.is_example(path):
+                    self._roots[found[1].folder] += 1
+        for prefix in prefixes:
             for path in self.files:
-                at = f"{_FORWARDERS}/{dropped}{path}"
-                self.forwarders[at] = forwarder(at, path)
+                at = f"{_FORWARDERS}/{prefix}{path}"
+                target = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{at}"))
+                self.forwarders[at] = Source(f'#include "{target}"\n')
 
     @property
     def roots(self) -> list[str]:
         """The most used first. A public header that nothing includes needs one too."""
         roots = [root for root, _ in self._roots.most_common()]
-        public = filter(None, map(place_of, public_headers(self._release.fetched.graph)))
+        public = self._release.public
         for path in sorted(public, key=lambda path: (path.count("/"), path)):
             if not any(path.startswith(root) for root in roots):
                 folders = path.split("/")[:-1]
@@ -116,50 +123,8 @@ class _Layout:
                 roots.append("".join(f"{folder}/" for folder in folders[:depth]))
         return [_FORWARDERS] * bool(self.forwarders) + roots
 
-    def _add(self, path: str) -> Iterator[str]:
-        """Yields the listed files that it includes, which may have any ending."""
-        release = self._release
-        if (text := release.text(path)) is None:
-            self._unread.add(path)
-            return
-        self.files[path] = Source(confined(text, partial(self._has_beside, path), release.is_safe))
-        for spelled, is_quoted, _, is_probe in release.includes(Source(text)):
-            folder, _, rest = spelled.partition("/")
-            if is_quoted and beside(path, spelled) in release.paths:
-                yield beside(path, spelled)
-            elif is_platform_header(spelled):
-                continue
-            elif stays_inside(spelled) and (fitting := release.fitting(spelled)):
-                if not is_example(path):
-                    self._roots[fitting[0].removesuffix(spelled)] += 1
-                yield fitting[0]
-            elif stays_inside(spelled) and rest in release.paths and self._is_dropped(folder):
-                self._dropped.add(f"{folder}/")
-                yield rest
-            elif spelled in release.unlisted and not is_probe:
-                self.missing.add(spelled)
-
-    def _has_beside(self, path: str, spelled: str) -> bool:
-        """Else the compiler would try `../x.h` from each include folder, and leave them."""
-        target = beside(path, spelled)
-        return target in self._release.paths and self._release.text(target) is not None
-
-    def _holds_most_includes(self, folder: str) -> bool:
-        """Whether the file list starts below a folder, rather than share a name with another's."""
-        release = self._release
-        if release.has_folder(folder):
-            return False
-        includes = (each for path in release.paths for each in self._includes_of(path))
-        below = {spelled for spelled in includes if spelled.startswith(f"{folder}/")}
-        listed = [spelled for spelled in below if spelled.partition("/")[2] in release.paths]
-        return 2 * len(listed) > len(below)
-
-    def _includes_of(self, path: str) -> list[str]:
-        source = self._release.source(path)
-        return [each.spelled for each in source.includes] if source else []
-
     def gaps(self) -> Iterator[str]:
-        if unread := sorted(self._unread):
+        if unread := sorted(self._release.failures):
             named = some_of([self._release.explained(path) for path in unread])
             yield f"The site gave no text for {counted(len(unread), 'header')}: {named}."
         if paths := self._release.refused_paths:
@@ -169,6 +134,11 @@ class _Layout:
                 "An #error stands for each directive that could read a file outside the folder, "
                 f"in {some_of(sorted(refused))}."
             )
+
+
+def _has_beside(release: Release, path: str, spelled: str) -> bool:
+    """Else the compiler would try `../x.h` from each include folder, and leave them."""
+    return beside(path, spelled) in release.sources
 
 
 def _is_refused(source: Source) -> bool:

@@ -1,19 +1,32 @@
 """The public entry point `upgrade`: from a site and some files to what a new version breaks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from crawler.crawling.releases import open_releases
 from crawler.crawling.results import Progress
 from crawler.errors import UsageError
 from crawler.fetch.credentials import Credentials
+from crawler.model.findings import Finding
 from crawler.model.options import Options
-from crawler.model.versions import is_selector
-from crawler.upgrading.edits.project import Project
-from crawler.upgrading.library.fetch import open_releases
-from crawler.upgrading.library.versions import Versions
-from crawler.upgrading.project.find import select
+from crawler.model.versions import is_selector, version_name
+from crawler.upgrading.build import NO_USE, Build, job_count
+from crawler.upgrading.causes import CauseFinder
+from crawler.upgrading.check import Check
+from crawler.upgrading.compiler import Compiler
+from crawler.upgrading.findings import assumed, findings_of, gravest_first
+from crawler.upgrading.fixes import Fixes
+from crawler.upgrading.judge import Judgement
+from crawler.upgrading.patch import patch_root, unified_diff
+from crawler.upgrading.processes import temporary_folder
+from crawler.upgrading.project import Project
+from crawler.upgrading.quick_look import QuickLook
+from crawler.upgrading.release import Release, ReleaseComparison, no_listings
 from crawler.upgrading.result import Upgrade
+from crawler.upgrading.writing import write_changes
+
+_UNCHECKED = ("header_unlisted", "not_compiled")
 
 
 async def upgrade(
@@ -27,7 +40,7 @@ async def upgrade(
     exclude: Sequence[str] = (),
     fix: bool = False,
     patch: bool = False,
-    compile: bool = False,
+    compile: bool | None = None,
     jobs: int | None = None,
     options: Options | None = None,
     credentials: Credentials | None = None,
@@ -36,25 +49,21 @@ async def upgrade(
 ) -> Upgrade:
     """Check files, folders or a `compile_commands.json` against a new version of a library.
 
-    It crawls what the cache lacks of both versions, unless `offline`. `fix` edits the files'
-    includes, and `patch` gives those edits as a diff instead. With `compile`, the user's compiler
-    judges, `jobs` files at a time, and `on_compiled` hears of each.
+    The user's GCC or Clang judges, `jobs` files at a time, and `on_compiled` hears of each. It
+    runs nothing that the project supplies unless `compile` is True, and no compiler if that is
+    False. `fix` edits the files' includes, and `patch` gives those edits as a diff instead.
 
-        result = await upgrade("21.02", "22.02", "src", base_url=URL)
+        result = await upgrade("21.02", "22.02", "build", base_url=URL)
         result.findings
     """
     if fix and patch:
         raise UsageError("--fix edits the files and --patch leaves them alone. Drop one.")
-    if is_selector(old) or is_selector(new) or old == new:
+    versions = version_name(old), version_name(new)
+    if is_selector(old) or is_selector(new) or versions[0] == versions[1]:
         raise UsageError("Give two versions: the one that you use, then the one to upgrade to.")
-    given = [paths] if isinstance(paths, str | Path) else paths
-    if compile:
-        from crawler.upgrading.compiler.build import read_build
-        from crawler.upgrading.compiler.review import Review
-
-    build = read_build(given, exclude, jobs) if compile else None
-    selection = build.selection if build else select(given, exclude)
+    project, jobs = Project(paths, exclude), job_count(jobs)
     async with open_releases(
+        versions,
         base_url=base_url,
         cache_dir=cache_dir,
         offline=offline,
@@ -62,43 +71,58 @@ async def upgrade(
         credentials=credentials,
         on_progress=on_progress,
     ) as releases:
-        versions, project = await releases.checked(
-            old, new, partial(Project, selection, for_patch=patch)
+        comparison = ReleaseComparison(*[Release(await releases.open(each)) for each in versions])
+        old, new = comparison.old.version, comparison.new.version
+        causes = CauseFinder(comparison, releases)
+        fixes = Fixes(project, comparison.new, for_patch=patch)
+        judged: list[Judgement] = []
+        with temporary_folder() as scratch:
+            compiler = Compiler(project, scratch, releases.cache_dir, is_trusted=compile is True)
+            check = Check(Build(project, compiler, scratch, jobs), comparison, causes)
+            if compile is not False:
+                judged = await check.judge_all(on_compiled and partial(on_compiled, new))
+            mended = await fixes.mend(check, judged) if fix or patch else judged
+        stopped = [each.outcome.unit.command for each in judged if not each.has_verdict]
+        everything = [*project.commands, *project.loose_headers]
+        quick_look = QuickLook(project, comparison, causes)
+        glanced = await quick_look.findings(
+            everything if compile is False else [*check.build.unjudged, *stopped]
         )
-        old, new = versions.old.version, versions.new.version
-        review = None
-        if build and build.units:
-            review = await Review.of(build, project, releases, (old, new), cache_dir, on_compiled)
-        findings = (review or project).findings
-        fixed = []
-        if fix or patch:
-            fixed = await review.mend() if review else project.mend()
-        gaps = [*(review.gaps() if review else releases.gaps), *(build.gaps() if build else ())]
+
+    found = gravest_first([*findings_of(judged, project), *glanced])
+    glanced = fixes.respell(glanced, is_wanted=fix or patch)
+    left = gravest_first([*findings_of(mended, project), *glanced])
     if fix:
-        await project.write()
-    diff, patch_notes = project.patch() if patch else (None, [])
+        await write_changes(fixes.changes, project.shown)
+    gaps = list(project.gaps())
+    if not (found or quick_look.reaches_library or any(j.outcome.reaches_library for j in judged)):
+        gaps.append(NO_USE)
+    unlisted = (each for each in (comparison.old, comparison.new) if not each.has_listings)
+    gaps += (str(no_listings(each.version)) for each in unlisted)
+    notes = [*releases.notes, *gaps, *check.notes(judged), *check.build.unjudged_notes()]
+    diff = None
+    if patch:
+        root = patch_root(list(fixes.changes))
+        diff = unified_diff(fixes.changes, root).decode("utf-8", "surrogateescape")
+        notes += [f"Apply the patch in {root}."] if root != Path.cwd() else []
+    files = quick_look.files.union(*(map(Path, each.outcome.users) for each in judged))
+    compiled = {each.outcome.unit.command.file for each in judged if each.outcome.was_compiled}
     return Upgrade(
         old,
         new,
-        files_checked=project.code.checked_count,
-        findings=tuple((review or project).findings if fix else findings),
-        complete=not gaps,
-        notes=(
-            *releases.warnings,
-            *gaps,
-            *project.notes(),
-            *(review.notes() if review else _unused(versions, project)),
-            *patch_notes,
-        ),
-        fixed=tuple(fixed),
-        changed_files=project.changed_files,
-        manual_edits=review.manual_edits if review else project.manual_edits,
-        files_compiled=review.files_compiled if review else None,
-        assumed=review.assumed if review else (),
-        patch=None if diff is None else diff.decode("utf-8", "surrogateescape"),
+        files_checked=len({file.resolve() for file in files}),
+        findings=tuple(left if fix else found),
+        complete=not gaps and not any(each.kind in _UNCHECKED for each in left),
+        notes=tuple(dict.fromkeys(notes)),
+        fixed=tuple(_mended(found, left)),
+        changed_files=tuple(sorted(map(project.shown, fixes.changes))),
+        manual_edits=fixes.manual_edits(left),
+        files_compiled=len(compiled) if any(each.has_verdict for each in judged) else None,
+        assumed=assumed(judged),
+        patch=diff,
     )
 
 
-def _unused(versions: Versions, project: Project) -> Iterator[str]:
-    if not any(header.old or header.new for header in versions.headers_in(project.code.files)):
-        yield "No file includes a header that this site lists. Is it the right site?"
+def _mended(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
+    left = {(finding.file, finding.name) for finding in after}
+    return [finding for finding in before if (finding.file, finding.name) not in left]

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from crawler.model.findings import Finding, Verdict
-from crawler.render.findings.report import FindingsReport, advice, changed_lines
+from crawler.render.findings.report import FindingsReport, advice, described_change
 from crawler.text import counted, some_of
 from crawler.upgrading.result import Upgrade
 
@@ -31,16 +29,15 @@ class ReportEntry(NamedTuple):
 
 def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[ReportEntry]:
     """With `full`, every place is named."""
-    causes: defaultdict[Finding, list[Finding]] = defaultdict(list)
+    causes: defaultdict[object, list[Finding]] = defaultdict(list)
     for finding in findings:
-        # Findings are one entry if they differ only in where they are.
-        causes[replace(finding, file="", line=None)].append(finding)
+        causes[finding.cause].append(finding)
     for first, *others in causes.values():
         since = f"{'Since' if first.since_is_exact else 'By'} {first.since}."
         sentences = [since * bool(first.since), _advice(first)]
         details = [" ".join(filter(None, sentences))] * any(sentences)
         if change := first.change:
-            details += [f"Changed in {change.file}:", *changed_lines(change)]
+            details += described_change(change)
         if others:
             files = len({finding.file for finding in (first, *others)})
             count = f"{counted(len(others) + 1, 'place')} in {counted(files, 'file')}"
@@ -57,7 +54,7 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Repo
 def _advice(finding: Finding) -> str:
     if finding.fix:
         return advice(finding.fix)
-    if finding.kind == "compile_error":
+    if not finding.kind.startswith(("header_moved", "header_removed", "name_")):
         return ""
     is_sure = finding.verdict == "breaks"
     return "No header on the site mends this." if is_sure else "Check it by hand."
@@ -65,9 +62,9 @@ def _advice(finding: Finding) -> str:
 
 def not_checked(result: Upgrade) -> str:
     if result.files_compiled is None:
-        return "Not checked: signatures, members and behaviour. --compile checks the first two."
+        return "No compiler judged. Not checked: signatures, members, linking, behaviour."
     compiled = counted(result.files_compiled, "file")
-    return f"Compiled the {compiled} that may reach changed code. Not checked: linking, behaviour."
+    return f"Compiled the {compiled} that read the library. Not checked: linking, behaviour."
 
 
 def edits(result: Upgrade) -> list[str]:
@@ -100,7 +97,9 @@ def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
         f"{at_risk:,} at risk" * bool(at_risk),
         f"{unknown:,} cannot be told" * bool(unknown),
     ]
-    nothing = "no include or name breaks" if result.files_compiled is None else "nothing breaks"
+    nothing = (
+        "nothing that they reach has changed" if result.files_compiled is None else "nothing breaks"
+    )
     nothing = nothing if result.complete else "no break found"
     outcome = ", ".join(filter(None, counts)) or nothing
     if was_fixed:
@@ -110,7 +109,7 @@ def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
     fixable = sum(bool(f.fix and (f.file, f.fix.include) not in manual) for f in result.findings)
     every = "it" if len(result.findings) == 1 else "all of them"
     share = every if fixable == len(result.findings) else f"{fixable:,} of them"
-    return f"{subject}: {outcome}." + f" --fix mends {share}." * bool(fixable)
+    return f"{subject}: {outcome}." + f" --fix has an edit for {share}." * bool(fixable)
 
 
 def as_report(result: Upgrade, *, was_fixed: bool = False) -> FindingsReport:

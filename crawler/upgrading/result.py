@@ -5,7 +5,21 @@ from typing import Literal
 import msgspec
 
 from crawler.model.findings import Finding, Verdict
-from crawler.upgrading.edits.manual import ManualEdit
+
+
+class ManualEdit(msgspec.Struct, frozen=True):
+    """An include that mends a file, but that `--fix` cannot safely write there."""
+
+    file: str
+    include: str
+    """The header, as in the finding's `fix`."""
+    replaces: str | None
+    reason: str
+
+    @property
+    def directive(self) -> str:
+        """The line to write."""
+        return f"#include <{self.include}>"
 
 
 class Upgrade(msgspec.Struct, frozen=True):
@@ -27,7 +41,7 @@ class Upgrade(msgspec.Struct, frozen=True):
     manual_edits: tuple[ManualEdit, ...] = ()
     """The fixes that are left to the user, each with the reason."""
     files_compiled: int | None = None
-    """None if no compiler was asked. Signatures and members were then not checked."""
+    """How many were compiled, since they read the library. None if no compiler judged any."""
     assumed: tuple[str, ...] = ()
     """The installed headers that stood in for those that the site lacks."""
 

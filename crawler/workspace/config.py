@@ -52,7 +52,8 @@ class _SiteTable(msgspec.Struct):
     password_env: str | None = None
     uses: str | None = None
     sources: str | list[str] = []
-    compile: bool = False
+    compile: bool | None = None
+    exclude: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class Usage:
 
     version: str
     sources: tuple[Path, ...]
-    compile: bool
+    compile: bool | None
+    exclude: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -194,14 +196,15 @@ def _read_site(table: dict[str, Any], home: Path, place: str) -> SiteConfig:
 
 
 def _usage(given: _SiteTable, home: Path) -> Usage | None:
-    if not (given.uses or given.sources or given.compile):
+    if not (given.uses or given.sources or given.compile or given.exclude):
         return None
     if not (given.uses and given.sources):
         raise UsageError("to check your code, give both uses and sources.")
     if is_selector(given.uses) or not is_numbered(version := version_name(given.uses)):
         raise UsageError(f'uses must be one release, such as "1.2", and not {given.uses!r}.')
     sources = [given.sources] if isinstance(given.sources, str) else given.sources
-    return Usage(version, tuple(_beside(home, path) for path in sources), given.compile)
+    paths = tuple(_beside(home, path) for path in sources)
+    return Usage(version, paths, given.compile, tuple(given.exclude))
 
 
 def _beside(home: Path, path: str) -> Path:

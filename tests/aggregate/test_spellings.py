@@ -102,17 +102,15 @@ def test_a_file_list_may_start_below_the_folder_that_includes_name():
 
 
 @pytest.mark.parametrize(
-    ("path", "like", "spelled"),
+    ("path", "spelled"),
     [
-        ("lib/include/pond/io/csv.h", None, "pond/io/csv.h"),
-        ("src/disk/log.h", None, "disk/log.h"),
-        ("pond/core.h", None, "pond/core.h"),
-        ("api/pond/b.h", ("pond/a.h", "api/pond/a.h"), "pond/b.h"),
-        ("io/b.h", ("pond/a.h", "a.h"), "pond/io/b.h"),
+        ("lib/include/pond/io/csv.h", "pond/io/csv.h"),
+        ("src/disk/log.h", "disk/log.h"),
+        ("pond/core.h", "pond/core.h"),
     ],
 )
-def test_how_a_user_spells_a_path(path, like, spelled):
-    assert Spellings([path]).spelling_of(path, like) == spelled
+def test_how_a_user_spells_a_path(path, spelled):
+    assert Spellings.spelling_of(path) == spelled
 
 
 @pytest.mark.parametrize("has_externals", [True, False])

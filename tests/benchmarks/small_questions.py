@@ -1,15 +1,14 @@
-"""What `upgrade` and `supports` fetch for a program of one include, from a cold cache.
+"""What `upgrade` fetches for a program of one include, from a cold cache.
 
 By default the site is generated, of Arm NN's size. For a published one that lies in a folder,
-set SMALL_QUESTION to `FOLDER OLD NEW HEADER`, as in `docs 21.08 22.02 armnn/ArmNN.hpp`.
+set SMALL_QUESTION to `FOLDER OLD NEW HEADER`, as in `docs 21.05 22.02 armnn/ArmNN.hpp`, and
+CPPFLAGS to find the old release's headers.
 """
 
-import asyncio
 import os
 import time
 from pathlib import Path
 
-from crawler.upgrading.library.fetch import open_releases
 from tests.benchmarks.measure import CRAWL, Case, compare
 from tests.benchmarks.server import DELAY
 from tests.benchmarks.sites import library
@@ -36,11 +35,6 @@ def generated(folder):
     return folder, "1.0", "2.0", "core/all.h"
 
 
-async def headers_reached(site, cache, versions, header):
-    async with open_releases(base_url=site, cache_dir=cache) as releases:
-        return [len((await releases.reached(each, [header])).texts) for each in versions]
-
-
 def run(scratch, runs):
     asked = os.environ.get("SMALL_QUESTION", "").split()
     site, old, new, header = asked or generated(scratch / "site")
@@ -64,15 +58,4 @@ def run(scratch, runs):
     ]
     compare(f"One include, {DELAY * 1000:.0f} ms a request", cases, runs)
     print(f"  requests: {len(logs['upgrade, cold'])} cold, {len(logs['upgrade, again'])} again")
-
-    supports = case("supports", "supports", app, "--version", old, "--version", new, fresh=True)
-    supports.run()
     server.stop()
-    reached = asyncio.run(headers_reached(site, scratch / "reached", (old, new), header))
-    for version, count in zip((old, new), reached, strict=True):
-        names = [name for name in logs["supports"] if name.startswith(f"{version}/")]
-        listings = sum("_source." in name for name in names)
-        others = ", ".join(name.partition("/")[2] for name in names if "_source." not in name)
-        print(
-            f"  supports, {version}: {listings} listings for {count} headers reached, and {others}"
-        )

@@ -1,20 +1,18 @@
-"""`crawl upgrade` on a generated application of fmt, against compiling it; and its growth."""
+"""`upgrade` and `supports` on a generated application of fmt, beside `g++ -fsyntax-only`."""
 
-import asyncio
 import json
+import os
 import random
-import time
-import tracemalloc
+import shutil
 
-from crawler.upgrading.job import upgrade
 from tests.benchmarks.measure import CRAWL, Case, compare
 from tests.support.doxygen import write_files
 from tests.support.judge import document
 from tests.support.needs import library
-from tests.support.program_shapes import RELEASES, SHAPES, program
 
+FILES = int(os.environ.get("FILES", "50"))
 OLD, NEW = "10.2.1", "11.0.2"
-LINES, SAMPLE, ITEMS = 300, 5, 300
+LINES = 300
 _FUNCTION = """// Sums the levels of series {n}, and words the result.
 std::string Describe{n}(const std::vector<int>& levels, const Station{header}& station) {{
   std::size_t count = levels.size();
@@ -62,65 +60,51 @@ def application(folder, count):
     return (count - headers) // 10
 
 
-def growth(home):
-    """The limit is fifteen times the time and the memory."""
-    for version, files in RELEASES.items():
-        document(write_files(home / version, files), home / "site" / version)
-
-    def seconds(shape, n):
-        (home / "main.cpp").write_text(program(shape, n))
-        start = time.process_time()
-        where = {"base_url": home / "site", "cache_dir": home / "cache"}
-        assert asyncio.run(upgrade("1", "2", home / "main.cpp", **where)).findings
-        return time.process_time() - start
-
-    def megabytes(shape, n):
-        tracemalloc.start()
-        seconds(shape, n)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return peak / 1e6
-
-    seconds("nested blocks", 1)  # It fills the cache.
-    print(f"\n{f'A program of {ITEMS:,} and {10 * ITEMS:,} items':<40}{'CPU s':>22}{'MB':>22}")
-    for shape in SHAPES:
-        rows = (
-            [measure(shape, n) for n in (ITEMS, 10 * ITEMS)] for measure in (seconds, megabytes)
-        )
-        cells = (f"{small:>8.2f}{large:>7.2f}{large / small:>6.1f}x" for small, large in rows)
-        print(f"  {shape:<38}" + "".join(cells), flush=True)
-
-
 def run(scratch, runs):
-    many_files(scratch / "upgrade", runs)
-    growth(scratch / "growth")
-
-
-def many_files(home, runs):
+    site, app, cache = scratch / "site", scratch / "app", scratch / "cache"
     for version in (OLD, NEW):
-        document(library("fmt", version), home / "site" / version)
-    flags = ["--base-url", home / "site", "--cache-dir", home / "cache", "--json"]
+        document(library("fmt", version), site / version)
+    breaks = application(app, FILES)
+    sources = sorted(map(str, app.glob("src/*/*.cpp")))
+    installed = ["g++", f"-I{app / 'include'}", "-isystem", str(library("fmt", OLD))]
+    rows = [{"directory": str(app), "file": f, "arguments": [*installed, "-c", f]} for f in sources]
+    (app / "compile_commands.json").write_text(json.dumps(rows))
+    flags = ["--base-url", site, "--cache-dir", cache, "--json"]
 
-    def case(count):
-        folder = home / f"app{count}"
-        breaks = application(folder, count)
+    def upgraded(output):
+        result = json.loads(output)
+        found = sum(each["verdict"] == "breaks" for each in result["findings"])
+        assert (found, result["files_compiled"]) == (breaks, len(sources))
 
-        def check(output):
-            result = json.loads(output)
-            assert (result["files_checked"], len(result["findings"])) == (count, breaks)
+    (app / "list").write_text("\n".join(sources))
+    cores = len(os.sched_getaffinity(0))
+    plain = f"g++ -fsyntax-only -I{app / 'include'} -isystem {library('fmt', NEW)}"
+    xargs = ["sh", "-c", f"xargs -n1 -P{cores} {plain} <{app / 'list'} 2>/dev/null"]
+    upgrade = [*CRAWL, "upgrade", OLD, NEW, app, *flags]
+    cold = {"fresh": cache / "compilations"}
+    cases = [
+        Case("g++ -fsyntax-only", xargs, exit_code=123),
+        Case("upgrade", upgrade, check=upgraded, exit_code=4, **cold),
+        Case("  again", upgrade, check=upgraded, exit_code=4),
+        Case("upgrade --no-compile", [*upgrade, "--no-compile"], exit_code=3),
+    ]
+    compare(f"{len(sources)} sources, of which {breaks} break, on {cores} cores", cases, runs)
+    growth(scratch, rows[:8], runs)
 
-        command = [*CRAWL, "upgrade", OLD, NEW, folder, *flags]
-        return Case(f"upgrade, {count:,} files", command, check=check, exit_code=4)
 
-    small, large = case(1000), case(10_000)
-    small.run()  # It fills the cache.
-    small.runs.clear()
-    sources = sorted((home / "app1000/src").rglob("*.cpp"))[:SAMPLE]
-    folders = [f"-I{home / 'app1000/include'}", f"-I{library('fmt', OLD)}"]
-    compiler = Case(
-        f"g++ -fsyntax-only, {SAMPLE} files", ["g++", "-fsyntax-only", *folders, *sources]
-    )
-    compare(f"Upgrade from fmt {OLD}, warm cache", [small, large, compiler], runs)
-    whole = compiler.median() * 800 / SAMPLE
-    ratio = whole / small.median()
-    print(f"  g++ would take {whole:.0f} s for the 800 sources: {ratio:.0f} times as long")
+def growth(scratch, rows, runs):
+    """Each release has a declaration of its own, so that no two share a stored result."""
+    (scratch / "few.json").write_text(json.dumps(rows))
+    for number in range(1, 9):
+        headers = shutil.copytree(library("fmt", OLD), scratch / f"headers/{number}.0")
+        with (headers / "fmt/format.h").open("a") as header:
+            header.write(f"int release_{number}();\n")
+        document(headers, scratch / f"releases/{number}.0")
+    cache = scratch / "releases-cache"
+    flags = ["--base-url", scratch / "releases", "--cache-dir", cache]
+
+    def supports(count):
+        command = [*CRAWL, "supports", scratch / "few.json", "--version", f"..{count}.0", *flags]
+        return Case(f"supports, {count} releases", command, fresh=cache)
+
+    compare(f"{len(rows)} sources that compile with each", list(map(supports, (2, 4, 8))), runs)

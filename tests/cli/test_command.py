@@ -8,6 +8,7 @@ import pytest
 from crawler.cli.root import COMMAND_GROUPS, command_names
 from tests.support.commands import finish, start
 from tests.support.guard.sitecustomize import ForbiddenConnection
+from tests.support.needs import program
 
 
 def test_no_arguments_prints_help_and_makes_no_cache(crawl):
@@ -68,6 +69,7 @@ def test_help_has_the_crawl_first_and_then_each_command_in_one_group(crawl):
 
 
 def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
+    program("c++")
     crawl.graph(site)
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv("HTTP_PROXY", site.url)
@@ -76,7 +78,7 @@ def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):
     suggested = [shlex.split(line)[1:] for line in lines if line.startswith("  crawl ")]
     assert len(suggested) >= 6 and all(crawl.ok(*words).out for words in suggested)
     assert sum(": breaks: " in line for line in lines if "demo-app" in line) == 2
-    assert sum("Since 2.0" in line for line in lines) == 2
+    assert sum("By 2.0" in line for line in lines) == 2
     assert ": breaks: " in crawl.ok("demo").out  # It undoes the suggested --fix.
     tracker = Path(lines[-2].removeprefix("Release tracker: ")).parent
     assert [path.parent.name for path in tracker.glob("*/index.html")] == ["tidepool"]

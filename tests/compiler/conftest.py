@@ -38,7 +38,7 @@ class Oar:
                 "arguments": [compiler, *library, *flags, *(own or {}).get(name, ()), "-c", name],
             }
             for name in files
-            if name.endswith(".cpp")
+            if name.endswith((".cpp", ".c"))
         ]
         (app / "compile_commands.json").write_text(json.dumps(commands))
 
@@ -67,12 +67,12 @@ def oar(tmp_path_factory):
 
 @pytest.fixture
 def upgrade(crawl, oar):
-    return lambda *more: crawl("upgrade", "1.0", "2.0", "app", "--compile", *more, *oar.flags)
+    return lambda *more: crawl("upgrade", "1.0", "2.0", "app", *more, *oar.flags)
 
 
 @pytest.fixture
 def found(upgrade):
-    """The verdict at each place."""
+    """The verdict at each place. What is told once for the run has no line."""
 
     def run(*more):
         ran = upgrade("--json", *more)
@@ -94,7 +94,10 @@ class Spy:
         self.write()
 
     def write(self, first=""):
-        note = f'for last; do :; done; echo "${{last##*/}}" >> {self._log}; {first or ":"}'
+        note = (
+            f'for a; do case $a in *.cpp|*.h) f=$a;; esac; done; echo "${{f##*/}}" >> {self._log}'
+        )
+        note += f"; {first}" if first else ""
         Path(self.path).write_text(
             f'#!/bin/sh\ncase "$*" in *-fsyntax-only*) {note};; esac\nexec {program("g++")} "$@"\n'
         )

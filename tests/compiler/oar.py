@@ -14,7 +14,7 @@ class Cause(NamedTuple):
 
 BREAKS = {
     "member": Cause(
-        "struct Boat {\nint seats();\n};",
+        'struct Boat {\n[[deprecated("use places")]] int seats();\n};',
         "struct Boat {\nint places();\n};",
         "int count(Boat boat) { return boat.seats(); }",
     ),

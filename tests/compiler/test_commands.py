@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.compiler import processes
+from crawler.upgrading import processes
 from tests.compiler.oar import BREAKS, CAUSES, program
 from tests.support import needs
 from tests.support.commands import finish, start
@@ -85,9 +86,11 @@ def test_a_project_that_cmake_configured(crawl, oar, compiler, causes):
     subprocess.run([cmake, "-Sapp", "-Bbuild", *options], check=True, capture_output=True)
     subprocess.run([cmake, "--build", "build", "-t", "t_member"], check=True, capture_output=True)
     before = snapshot("build")
-    findings = crawl("upgrade", "1.0", "2.0", "build", "--compile", "--json", *oar.flags).json
+    findings = crawl("upgrade", "1.0", "2.0", "build", "--json", *oar.flags).json
     broken = {Path(each["file"]).stem: each["verdict"] for each in findings["findings"]}
-    assert broken == {name: "breaks" for name in causes if name in BREAKS}
+    others = {"standard": "cannot_tell", "warning": "at_risk"}
+    expected = dict.fromkeys(BREAKS, "breaks") | others
+    assert broken == {name: expected[name] for name in causes if name in expected}
     assert snapshot("build") == before
 
 
@@ -106,45 +109,102 @@ def test_plain_files_take_their_command_from_the_environment(oar, found, spy, mo
     monkeypatch.setenv("CXX", spy.path)
     monkeypatch.setenv("CPPFLAGS", f"-I{oar.include()}")
     monkeypatch.setenv("CXXFLAGS", "-DUSE")
-    assert found() == {("a.cpp", 3): "breaks", ("b.h", 2): "breaks"}
+    assert found("--compile") == {("a.cpp", 3): "breaks", ("b.h", 2): "breaks"}
     assert set(spy.checked()) == set(files)
 
 
-def test_no_command_is_run_without_the_flag(crawl, oar, spy):
-    oar.project({"a.cpp": program("member")}, compiler=spy.path)
-    ran = crawl.ok("upgrade", "1.0", "2.0", "app/compile_commands.json", *oar.flags)
-    assert "--compile" in ran.out.splitlines()[-1] and not spy.checked()
-
-
-def test_another_compiler_is_named_and_left_to_the_reader(oar, upgrade):
-    oar.project({"a.cpp": program("member")}, compiler="C:/VC/cl.exe")
+@pytest.mark.parametrize(
+    ("start", "why"),
+    [
+        ("tools/g++", "lies in the project"),
+        ("{app}/tools/g++", "lies in the project"),
+        ("/proc/self/cwd/tools/g++", "was not found"),
+        ("{elsewhere}/g++", "lies in the project"),
+        ("sh tools/g++", "may be neither GCC nor Clang"),
+        ("g++ -Btools", "-Btools may start"),
+        ("g++ --pref=tools/", "--pref=tools/ may start"),
+        ("g++ -wrapper tools/g++", "-wrapper may start"),
+        ("g++ -specs=tools/specs", "may start"),
+        ("g++ -Wp,-fplugin=tools/g++", "may start"),
+        ("g++ -Wp,@tools/flags", "may start"),
+        ("g++ @tools/flags", "-Btools may start"),
+        ("clang++ -Xclang -load -Xclang tools/g++", "may start"),
+        ("clang++ -fpass-plugin=tools/g++", "may start"),
+        ("clang++ --config tools/flags", "may start"),
+    ],
+)
+def test_by_default_nothing_is_run_that_the_project_supplies(
+    oar, upgrade, start, why, tmp_path_factory
+):
+    needs.program("clang++" if "clang" in start else "g++")
+    app, elsewhere = Path("app").absolute(), tmp_path_factory.mktemp("elsewhere")
+    script = f"#!/bin/sh\ntouch {app}/ran\n"
+    files = {"tools/g++": script, "tools/cc1plus": script, "tools/flags": "-Btools"}
+    write_files(app, files | {"a.cpp": program("member")})
+    for tool in (app / "tools").iterdir():
+        tool.chmod(0o755)
+    (elsewhere / "g++").symlink_to(app / "tools/g++")
+    command = f"{start.format(app=app, elsewhere=elsewhere)} -I{oar.include()} -c a.cpp"
+    entry = {"directory": str(app), "file": "a.cpp", "command": command}
+    (app / "compile_commands.json").write_text(json.dumps([entry]))
     ran = upgrade()
-    assert ran.code == 3 and "1 file for cl went uncompiled" in ran.err
+    assert ran.code == 3 and why in ran.err and not (app / "ran").exists()
+
+
+def test_the_flag_runs_the_projects_compiler_and_the_other_flag_none(oar, upgrade, spy):
+    oar.project({"a.cpp": program("member")}, compiler=spy.path)
+    assert upgrade("--no-compile").code == upgrade().code == 3 and not spy.checked()
+    assert upgrade("--compile").code == 4 and spy.checked()
+
+
+def test_a_file_for_another_compiler_is_named_and_gets_the_quick_look(oar, upgrade):
+    oar.project({"a.cpp": program("member")}, compiler="C:/VC/cl.exe")
+    ran = upgrade("--compile")
+    assert ran.code == 3 and "No compiler judged app/a.cpp: the compiler C:/VC/cl.exe" in ran.err
     oar.project({"a.cpp": program("removed")}, compiler="/opt/cuda/nvcc")
     assert upgrade("--json").json["findings"][0]["kind"] == "header_removed"
 
 
-def test_what_cannot_be_run_is_a_clear_error(oar, upgrade):
-    oar.project({"a.cpp": program("default"), "b.cpp": ""}, compiler="/not/installed/g++")
-    upgrade().failed_with(2, "/not/installed/g++", "was not found")
+def test_what_cannot_be_run_is_no_pass_and_says_why(oar, upgrade):
+    oar.project({"a.cpp": program("default")}, "-fno-such-flag")
+    ran = upgrade()
+    assert ran.code == 3 and "refuses the command" in ran.err and "-fno-such-flag" in ran.err
     oar.project({"a.cpp": program("default"), "b.cpp": ""})
     Path("app/b.cpp").unlink()
     ran = upgrade()
     assert ran.code == 3 and "not on disk" in ran.err
     moved = {"directory": "/not/here", "file": str(Path("app/a.cpp").absolute()), "command": "g++"}
     Path("app/compile_commands.json").write_text(json.dumps([moved]))
-    upgrade().failed_with(2, "stale", "/not/here")
+    ran = upgrade()
+    assert ran.code == 3 and "/not/here is gone; generate the database again" in ran.err
 
 
-def test_only_what_may_have_changed_is_compiled(oar, found, spy):
+@pytest.mark.parametrize("added", ['"$@" -I{}', '-isystem {} "$@"'])
+def test_a_compiler_that_adds_the_librarys_folder_by_itself(oar, found, added):
+    line = f"exec {needs.program('g++')} {added.format(oar.include())}"
+    wrapper = write_files(Path().absolute(), {"c++": f"#!/bin/sh\n{line}\n"}) / "c++"
+    wrapper.chmod(0o755)
+    files = {"a.cpp": program("signature"), "b.cpp": "#include <oar/lenient.h>\n"}
+    oar.project(files, "-Werror", "-std=c++14", compiler=str(wrapper), installed=None)
+    assert found("--compile") == {("a.cpp", 2): "breaks"}
+
+
+def test_an_installed_header_that_cannot_be_swapped_is_no_pass(oar, upgrade):
+    oar.project({"a.cpp": "#include HEADER\n"}, f'-DHEADER="{oar.include()}/oar/member.h"')
+    ran = upgrade()
+    assert ran.code == 3 and "by a path that cannot be redirected" in ran.out
+
+
+def test_only_what_reads_the_library_is_compiled_and_only_once(oar, found, spy):
     files = {f"{name}.cpp": program(name) for name in ("member", "default", "comment")}
     oar.project(files | {"other.cpp": "int x;\n"}, compiler=spy.path)
-    first = found()
-    assert spy.checked() == ["default.cpp", "member.cpp", "member.cpp"]
-    assert found() == first and not spy.checked()
+    first = found("--compile")
+    assert spy.checked() == ["comment.cpp", "default.cpp", "member.cpp", "member.cpp"]
+    assert found("--compile") == first and not spy.checked()
 
 
 def test_no_edit_leaves_a_stale_answer(oar, found, spy):
+    found = partial(found, "--compile")
     code = "#include <oar/signature.h>\n#include <mine.h>\n#include <stdint.h>\n"
     code += "#if USE || USE_TOO\nint x = row(1);\n#endif\n"
     files = {"a.cpp": code, "second/mine.h": "", "system/stdint.h": "#include_next <stdint.h>\n"}
@@ -168,29 +228,32 @@ def test_no_edit_leaves_a_stale_answer(oar, found, spy):
     assert found() == broken
 
 
-@pytest.mark.parametrize(("first", "why"), [("sleep 60", "seconds"), ("yes", "too much")])
+@pytest.mark.parametrize(("first", "why"), [("sleep 60", "seconds"), ("yes >&2", "too much")])
 def test_a_compiler_is_bounded(oar, upgrade, spy, monkeypatch, first, why):
     monkeypatch.setattr(processes, "MAX_SECONDS", 0.2 if why == "seconds" else 60)
-    monkeypatch.setattr(processes, "MAX_OUTPUT_BYTES", 1000)
+    monkeypatch.setattr(processes, "MAX_MESSAGE_BYTES", 10_000)
     spy.write(first)
     oar.project({"a.cpp": program("member")}, compiler=spy.path)
-    ran = upgrade()
-    assert ran.code == 3 and why in ran.out
+    ran = upgrade("--compile")
+    assert ran.code == 3 and why in ran.out + ran.err
 
 
-def test_ctrl_c_ends_every_compiler(oar, spy, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_compiler_and_no_folder(oar, spy, tmp_path, number):
     pids, temporary = tmp_path / "pids", tmp_path / "temporary"
     temporary.mkdir()
     spy.write(f"sleep 60 & echo $! >> {pids}; wait")
     oar.project({"a.cpp": program("member"), "b.cpp": program("const")}, compiler=spy.path)
     process = start(
-        "supports", "app", "-j", 2, *oar.flags, env=os.environ | {"TMPDIR": str(temporary)}
+        *("supports", "app", "-j", 2, *oar.flags),
+        env=os.environ | {"TMPDIR": str(temporary)},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
     )
     while not pids.exists() or len(pids.read_text().split()) < 2:
         assert process.poll() is None, finish(process).err
         time.sleep(0.02)
-    process.send_signal(signal.SIGINT)
-    assert finish(process).code == 130
+    process.send_signal(number)
+    assert finish(process).code == 128 + number
     for pid in pids.read_text().split():
         state = Path(f"/proc/{pid}/stat")
         assert not state.exists() or state.read_text().split()[2] in "ZX"

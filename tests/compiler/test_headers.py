@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.compiler.confine import REFUSAL, confined, place_of
+from crawler.upgrading import processes
+from crawler.upgrading.confine import REFUSAL, confined, place_of
 from tests.compiler.oar import RELEASES, program
 from tests.support import needs
 from tests.support.doxygen import run_doxygen, write_files
@@ -70,9 +71,11 @@ def test_a_site_without_listings_is_a_clear_error(crawl):
         documented({"lib/a.h": "#include <vector>\nint a();\n"}, version, VERBATIM_HEADERS="NO")
     write_files(Path("app"), {"a.cpp": "#include <lib/a.h>\n"})
     needs.program("c++")
-    for words in ("headers 1.0 --output out", "upgrade 1.0 2.0 app --compile", "supports app"):
+    for words in ("headers 1.0 --output out", "supports app"):
         crawl(*words.split(), "--base-url", "site").failed_with(1, "no source listings")
     assert not Path("out").exists()
+    ran = crawl("upgrade", "1.0", "2.0", "app", "--base-url", "site")
+    assert ran.code == 3 and "no source listings" in ran.err
 
 
 OUTSIDE = [
@@ -122,8 +125,11 @@ def test_a_listed_path_stays_below_the_folder(listed, place):
 
 
 @pytest.mark.parametrize("forms", [OUTSIDE[:1], pytest.param(OUTSIDE, marks=pytest.mark.slow)])
-def test_a_site_makes_the_compiler_read_and_write_nothing_outside(crawl, oar, tmp_path, forms):
+def test_a_site_makes_the_compiler_read_and_write_nothing_outside(
+    crawl, oar, tmp_path, forms, monkeypatch
+):
     """The file outside is a pipe, on which a compiler that opened it would wait for ever."""
+    monkeypatch.setattr(processes, "MAX_SECONDS", 10)
     documented({f"lib/h{n}.h": "int a();\n" for n in range(len(forms) + 1)}, "1.0")
     pipe = tmp_path / "pipe"
     files = {f"lib/h{n}.h": form.format(pipe) + "\n" for n, form in enumerate(forms)}
@@ -138,7 +144,7 @@ def test_a_site_makes_the_compiler_read_and_write_nothing_outside(crawl, oar, tm
 
     ran = crawl("upgrade", "1.0", "2.0", "app", "--compile", "--json", "--base-url", "site")
     unsure = {Path(f["file"]).name for f in ran.json["findings"] if f["verdict"] == "cannot_tell"}
-    assert (ran.code, unsure) == (3, set(sources))
+    assert (ran.code, unsure) == (3, set(sources)) and "was stopped" not in ran.out
     ran = crawl("headers", "2.0", "--output", "a/b/out", "--base-url", "site")
     assert ran.code == 3 and "An #error stands for" in ran.err
     assert [path for path in Path("a").rglob("*") if "out" not in path.parts] == [Path("a/b")]

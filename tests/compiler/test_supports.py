@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import crawler
-from tests.compiler.oar import program
+from tests.compiler.oar import RELEASES, program
+from tests.support.server import status
 
 WAVE = "#include <oar/wave.h>\nint x = swell();\n"
 
@@ -54,13 +55,27 @@ def test_a_header_of_a_later_release_is_not_taken_from_the_installed_one(oar, su
 def test_a_header_that_a_release_includes_is_not_gone_though_unlisted(oar, supports):
     oar.project({"a.cpp": "#include <oar/stay.h>\n#include <oar/rig.h>\n"})
     ran = supports("--json", "--require")
-    assert ran.code == 0 and ran.json["rows"][-1]["assumed"] == ["oar/stay.h"]
+    assert ran.code == 3 and verdicts(ran)["2.1"] == "cannot_tell"
 
 
-def test_it_stops_at_a_releases_first_break(oar, supports, spy):
-    oar.project({"a.cpp": program("member"), "b.cpp": program("const")}, compiler=spy.path)
-    ran = supports("--json", "--version", "2.0..", "--jobs", 1)
-    assert set(verdicts(ran).values()) == {"breaks"} and set(spy.checked()) == {"a.cpp"}
+def test_a_release_that_cannot_be_had_is_a_row_and_is_never_spanned(crawl, oar, serve):
+    site = oar.home / "site"
+    pages = {str(p.relative_to(site)): p.read_bytes() for p in site.rglob("*.html")}
+    links = "".join(f'<a href="{name}/">{name}</a>' for name in RELEASES)
+    server = serve(pages | {"index.html": f"<html>{links}</html>".encode()})
+    server.on(r"^2\.0/", status(403))
+    oar.project({"a.cpp": program("default")})
+    ran = crawl("supports", "app", "--require", "--json", "--base-url", server.url, "--retries", 0)
+    assert list(verdicts(ran).values()) == ["compiles", "compiles", "cannot_tell", "compiles"]
+    assert (ran.code, ran.json["oldest"]) == (3, "2.1") and "2.0 could not be had" in ran.err
+
+
+def test_what_broke_one_release_settles_the_next(oar):
+    oar.project({"a.cpp": program("member"), "b.cpp": program("const")})
+    heard = set()
+    where = {"base_url": oar.home / "site", "cache_dir": oar.home / "cache"}
+    job = crawler.supports("app", "2.0..", on_compiled=lambda name, *_: heard.add(name), **where)
+    assert [row.verdict for row in asyncio.run(job).rows] == ["breaks"] * 2 and heard == {"2.1"}
 
 
 def test_an_error_with_every_release_is_none_of_theirs(oar, supports):
@@ -80,9 +95,9 @@ def test_the_function_reports_progress(oar):
 
 
 def test_sync_tells_once_what_a_new_release_breaks(crawl, oar):
-    oar.project({"secret.cpp": program("member")})
+    oar.project({"secret.cpp": program("member"), "old_a.cpp": program("const")})
     site = {"name": "oar", "base_url": "site", "versions": "all", "uses": "1.5"}
-    site |= {"sources": ["app/compile_commands.json"], "compile": True}
+    site |= {"sources": ["app/compile_commands.json"], "exclude": ["old_*"]}
     keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in site.items())
     Path("doxycrawl.toml").write_text(f'metrics_file = "m"\npublish_dir = "www"\n[[site]]\n{keys}')
     shutil.copytree(oar.home / "site/1.5", "site/1.5")
@@ -97,7 +112,9 @@ def test_sync_tells_once_what_a_new_release_breaks(crawl, oar):
     assert not any(b"secret" in p.read_bytes() for p in Path("www").rglob("*") if p.is_file())
 
     Path("app/compile_commands.json").unlink()
-    assert "2.0: your code was not checked" in crawl.ok("sync").err
+    ran = crawl("sync")
+    assert ran.code == 3 and "2.0: your code was not checked" in ran.err
+    assert 'doxycrawl_upgrade_success{site="oar",version="2.0"} 0\n' in Path("m").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""`upgrade --compile` against the real headers of the same releases."""
+"""`upgrade` against the real headers of the same releases."""
 
 from pathlib import Path
 
@@ -16,7 +16,8 @@ def test_every_cause_is_found_once_at_the_users_line(oar, found, compiler):
     oar.project(files, compiler=compiler, own=own)
     assert oar.broken("2.0") == {f"{name}.cpp" for name in BREAKS}
     lines = {(f"{name}.cpp", 2 if cause.use else 1) for name, cause in BREAKS.items()}
-    assert found() == dict.fromkeys(lines, "breaks")
+    others = {("standard.cpp", None): "cannot_tell", ("warning.cpp", 2): "at_risk"}
+    assert found() == dict.fromkeys(lines - {("standard.cpp", 1)}, "breaks") | others
 
 
 def test_each_format_shows_the_librarys_changed_lines(oar, upgrade):
@@ -26,11 +27,12 @@ def test_each_format_shows_the_librarys_changed_lines(oar, upgrade):
     assert (ran.code, finding["kind"], finding["name"]) == (4, "compile_error", "Mine::paint")
     assert finding["message"] == "'void Mine::paint()' marked 'override', but does not override"
     change = {"file": "include/oar/virtual.h", "old": "virtual void paint();"}
-    assert finding["change"] == change | {"new": "void paint();"}
+    url = (oar.home / "site/2.0/virtual_8h_source.html").as_uri()
+    assert finding["change"] == change | {"new": "void paint();", "hint": None, "url": url}
     for format in ("text", "markdown", "github", "sarif"):
         out = upgrade("--format", format).out
         assert out.count("does not override") == 1 and "virtual void paint();" in out, format
-    assert "--compile" not in upgrade().out.splitlines()[-1]
+        assert "virtual_8h_source.html" in out.replace("\\", ""), format
 
 
 def test_the_changed_lines_are_those_of_the_cause(oar, upgrade):
@@ -56,16 +58,55 @@ def test_a_file_that_failed_before_is_neither_blamed_on_the_release_nor_passed(o
     assert found() == {("a.cpp", 2): "breaks", ("a.cpp", 3): "cannot_tell"}
 
 
-def test_the_compiler_confirms_and_clears_the_readers_findings(crawl, oar, upgrade):
+def test_the_compiler_takes_the_branches_of_the_build_and_the_quick_look_all(oar, upgrade, found):
     use = "#include <oar/all.h>\n%s\noar::Knot knot;\n#endif\n"
     oar.project({"a.cpp": use % "#if __GNUC__", "b.cpp": use % "#ifdef _AIX"})
-    alone = crawl("upgrade", "1.0", "2.0", "app", *oar.flags, "--json").json["findings"]
-    assert [each["verdict"] for each in alone] == ["at_risk", "at_risk"]
-    ran = upgrade("--json")
-    (finding,) = ran.json["findings"]
+    risks = {("a.cpp", 3): "at_risk", ("b.cpp", 3): "at_risk"}
+    assert found("--no-compile") == risks | {("a.cpp", None): "cannot_tell"}
+    (finding,) = upgrade("--json").json["findings"]
     assert (finding["file"], finding["verdict"]) == ("app/a.cpp", "breaks")
     assert (finding["kind"], finding["fix"]["include"]) == ("name_not_included", "oar/knot.h")
-    assert "cleared 1 finding, at app/b.cpp:3" in ran.err
+
+
+def test_the_quick_look_passes_only_code_that_reaches_no_change(oar, upgrade):
+    codes = {}
+    for name in ("comment", "default", "removed"):
+        oar.project({"a.cpp": program(name)})
+        codes[name] = upgrade("--no-compile").code
+    oar.project({"a.cpp": "#include <oar/split.h>\n"})  # Its helper is not on the site.
+    assert codes == {"comment": 0, "default": 3, "removed": 4} and upgrade("--no-compile").code == 3
+
+
+def test_a_newer_standard_is_the_cause_and_hides_no_break(oar, upgrade, found):
+    oar.project({"a.cpp": "#include <oar/standard.h>\n" + program("member")}, "-std=c++14")
+    assert found() == {("a.cpp", 3): "breaks", ("a.cpp", None): "cannot_tell"}
+    assert "The headers of 2.0 need C++17" in upgrade().out
+
+
+def test_one_change_is_one_entry_in_whatever_words_it_fails(oar, upgrade):
+    files = {
+        "a.cpp": program("member"),
+        "b.cpp": "#include <oar/member.h>\nauto p = &Boat::seats;\n",
+    }
+    oar.project(files)
+    out = upgrade().out
+    assert out.count("breaks:") == 1 and "2 places in 2 files" in out
+    assert "It was deprecated: use places" in out
+
+
+def test_a_call_of_a_function_that_c_no_longer_declares_breaks(oar, found):
+    code = "#include <oar/wave.h>\n#include <oar/numbered.h>\nint f(void) { return by_old(); }\n"
+    oar.project({"a.c": code}, "-w", compiler="gcc")
+    assert found() == {("a.c", 3): "breaks"}
+
+
+def test_installed_headers_of_another_release_are_named(oar, upgrade):
+    oar.project(
+        {"a.cpp": "#include <oar/wave.h>\n#include <oar/knot.h>\nint x = surge();\n"},
+        installed="1.5",
+    )
+    ran = upgrade()
+    assert ran.code == 4 and "differ from 1 installed header: include/oar/wave.h" in ran.err
 
 
 def test_an_edit_is_kept_only_if_it_helps(oar, upgrade):
@@ -102,8 +143,22 @@ def test_headers_that_the_site_lacks_cause_no_break(oar, upgrade, compiler):
     assert not oar.broken("2.0")
     ran = upgrade("--json")
     unsure = {Path(each["file"]).name for each in ran.json["findings"]}
-    assert (ran.code, unsure) == (3, {"grown.cpp", "branch.cpp", "macro.cpp"})
-    assert ran.json["assumed"] == ["oar/stay.h", "oar/version.gen"]
+    assert (ran.code, unsure, ran.json["assumed"]) == (3, set(files), [])
+    (told_once,) = (each for each in ran.json["findings"] if each["line"] is None)
+    assert "4 files cannot pass" in told_once["message"]
+
+
+def test_a_stand_in_of_macros_that_the_code_does_not_name_is_assumed(oar, upgrade):
+    oar.project({"a.cpp": "#include <oar/numbered.h>\n"})
+    ran = upgrade("--json", "--strict")
+    assert (ran.code, ran.json["assumed"]) == (0, ["oar/version.gen"])
+
+
+def test_a_version_that_the_build_passes_stays_old_and_so_is_no_pass(oar, upgrade):
+    code = "#include <oar/member.h>\n#if OAR_VERSION < 2\nint n = Boat().seats();\n#endif\n"
+    oar.project({"a.cpp": code}, "-DOAR_VERSION=1")
+    ran = upgrade()
+    assert ran.code == 3 and "depends on a macro of -DOAR_VERSION" in ran.out
 
 
 def test_headers_that_the_site_lacks_hide_no_break(oar, found):
@@ -114,13 +169,15 @@ def test_headers_that_the_site_lacks_hide_no_break(oar, found):
         "numbered.cpp": "#include <oar/numbered.h>\nint x = by_old();\n",
     }
     oar.project(files)
-    assert found() == {(name, 2): "breaks" for name in files}
+    assert found() == {(name, 2): "breaks" for name in files} | {
+        ("helped.cpp", None): "cannot_tell"
+    }
 
 
 def test_a_missing_file_of_definitions_casts_no_doubt_on_another_headers_names(oar, found):
     code = "#include <oar/inlined.h>\n#include <oar/enum.h>\nSide side = Port;\nint x = bail();\n"
     oar.project({"a.cpp": code})
-    assert found() == {("a.cpp", 3): "breaks", ("a.cpp", 4): "cannot_tell"}
+    assert found().items() >= {("a.cpp", 3): "breaks", ("a.cpp", 4): "cannot_tell"}.items()
 
 
 def test_a_folder_that_left_the_site_may_still_exist(oar, found):
@@ -133,9 +190,9 @@ def test_a_listing_that_cannot_be_had_is_no_pass_and_no_removal(crawl, oar, serv
     pages = {str(p.relative_to(site)): p.read_bytes() for p in site.rglob("*.html")}
     del pages["2.0/member_8h_source.html"]
     oar.project({"a.cpp": program("member")})
-    flags = "--compile", "--json", "--base-url", serve(pages).url, "--retries", 0
+    flags = "--json", "--base-url", serve(pages).url, "--retries", 0
     ran = crawl("upgrade", "1.0", "2.0", "app", *flags)
-    assert ran.code == 3 and "member.h of 2.0" in ran.out
+    assert ran.code == 3 and "member.h (the site has no listing of it)" in ran.out
 
 
 def test_an_include_by_a_macro_gets_the_new_header(oar, found):

@@ -5,9 +5,7 @@ from hypothesis import strategies as st
 from crawler.cpp.directives import Form, scan_directives
 from crawler.cpp.lexer import (
     pieces,
-    with_empty_literals,
     without_comments_and_literals,
-    without_directives,
 )
 from crawler.cpp.library import read_declarations
 
@@ -128,8 +126,7 @@ PIECES = ["#if A", "#else", "#endif", "#include", "<a>", "import", "module", ":"
 def test_any_text_is_scanned_and_blanking_moves_nothing(text):
     lines = text.split("\n")
     assert all(1 <= i.line <= i.last_line <= len(lines) for i in scan_directives(text).includes)
-    for blank in (without_comments_and_literals, with_empty_literals, without_directives):
-        assert list(map(len, blank(text).split("\n"))) == list(map(len, lines))
+    assert list(map(len, without_comments_and_literals(text).split("\n"))) == list(map(len, lines))
     assert all(piece.line == text.count("\n", 0, piece.start) + 1 for piece in pieces(text))
 
 

@@ -26,6 +26,10 @@ class Reef:
     def flags(self):
         return "--base-url", self.site, "--cache-dir", self.home / "cache"
 
+    @property
+    def installed(self):
+        return f"-I{self.home / '1.0/include'}", f"-I{self.home / 'kelp'}"
+
     def compiles(self, version, *arguments):
         folders = f"-I{self.home / version / 'include'}", f"-I{self.home / 'kelp'}"
         command = [
@@ -52,5 +56,8 @@ def reef(tmp_path_factory):
 
 
 @pytest.fixture
-def upgrade(crawl, reef):
+def upgrade(crawl, reef, monkeypatch):
+    """Plain files are compiled with Reef 1.0 installed."""
+    program("c++")
+    monkeypatch.setenv("CPPFLAGS", " ".join(reef.installed))
     return lambda *arguments: crawl("upgrade", "1.0", "2.0", *arguments, *reef.flags)

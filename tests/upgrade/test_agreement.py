@@ -1,4 +1,4 @@
-"""`diff`, `keeps-providing` and `upgrade` give one answer about a name, which g++ confirms."""
+"""`diff`, `keeps-providing` and the quick look agree about a name, and g++ confirms it."""
 
 import random
 from pathlib import Path
@@ -70,8 +70,8 @@ def test_the_three_commands_agree(seed, count, crawl, tmp_path):
     Path("rules.toml").write_text('[[rule]]\nname = "r"\nkind = "keeps-providing"\nfrom = ["**"]')
     crawl.ok("--version", 1, "--version", 2, "--listings", "all", *library.flags)
 
-    findings = crawl("upgrade", 1, 2, "app", "--json", *library.flags).json["findings"]
-    upgrade = {files[each["file"]]: each["verdict"] == "breaks" for each in findings}
+    looked = crawl("upgrade", 1, 2, "app", "--no-compile", "--json", *library.flags).json
+    risks = {files[each["file"]] for each in looked["findings"] if each["verdict"] == "at_risk"}
     diff = {
         (header.removeprefix("include/"), each["name"]): each["verdict"] == "breaks"
         for each in crawl("diff", 1, 2, "--json", *library.flags).json["breaks"]["names"]
@@ -86,8 +86,8 @@ def test_the_three_commands_agree(seed, count, crawl, tmp_path):
         (u["file"].removeprefix("include/"), u["name"]): False for u in checked["undetermined"]
     }
 
-    assert upgrade == diff == rule
-    assert min(list(upgrade.values()).count(is_sure) for is_sure in (True, False)) > count / 8
+    assert diff == rule and {key for key in diff if diff[key]} <= risks <= diff.keys()
+    assert min(list(diff.values()).count(is_sure) for is_sure in (True, False)) > count / 8
     assert library.refused("1", list(files)) == set()
     broken = {files[path] for path in library.refused("2", list(files))}
-    assert {key for key, is_sure in upgrade.items() if is_sure} <= broken <= upgrade.keys()
+    assert {key for key, is_sure in diff.items() if is_sure} <= broken <= diff.keys()

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from crawler.upgrading.job import upgrade as upgrade_in_python
-from tests.support import model
 from tests.support.doxygen import run_doxygen, sample_library, write_files
 from tests.support.needs import program
 from tests.upgrade.reef import RELEASES
@@ -23,7 +22,12 @@ def served(reef):
     return {path.relative_to(reef.site).as_posix(): path.read_bytes() for path in pages}
 
 
-def test_one_command_from_nothing_and_no_request_after(crawl, serve, reef):
+@pytest.fixture(autouse=True)
+def _installed(upgrade):
+    """Each test has Reef 1.0 installed, also if it calls `crawl` itself."""
+
+
+def test_one_command_from_nothing_and_the_same_answer_offline(crawl, serve, reef):
     server = serve(served(reef))
     write_files(Path(), {"src/app.cpp": BROKEN})
     first = crawl("upgrade", "1.0", "2.0", "src", "--base-url", server.url, "--json")
@@ -44,7 +48,7 @@ def test_one_command_from_nothing_and_no_request_after(crawl, serve, reef):
     ]
     assert [first.json[key] for key in ("old", "new", "files_checked")] == ["1.0", "2.0", 1]
     server.stop()
-    assert crawl("upgrade", "1.0", "2.0", "src", "--json").json == first.json
+    assert crawl("upgrade", "1.0", "2.0", "src", "--json", "--offline").json == first.json
 
 
 def test_the_token_goes_only_to_a_site_that_is_named(crawl, serve, reef, monkeypatch):
@@ -74,8 +78,8 @@ def test_a_shallow_cache_is_deepened_unless_offline(crawl, reef):
         )
         crawl(site, "--version", version, "--pages", "all", "--listings", "none")
     shallow = crawl("upgrade", "1.0", "2.0", "app.cpp", "--offline", "--json")
-    assert [f["kind"] for f in shallow.json["findings"]] == ["header_moved"]
-    assert not shallow.json["complete"] and "run: crawl --version 1.0" in shallow.err
+    assert [f["kind"] for f in shallow.json["findings"]] == ["header_moved", "header_unlisted"]
+    assert not shallow.json["complete"] and "without --offline" in shallow.out
     deep = crawl("upgrade", "1.0", "2.0", "app.cpp", "--json").json
     assert deep["complete"] and len(deep["findings"]) == 2
 
@@ -88,41 +92,43 @@ def test_a_site_without_listings_gets_the_findings_about_headers(crawl, reef):
     write_files(Path(), {"a.cpp": BROKEN, "b.cpp": "#include <reef/csv.h>\n"})
     moved = crawl("upgrade", "1.0", "2.0", "a.cpp", "b.cpp", "--base-url", "site")
     assert moved.code == 4 and "reef/csv.h moved to reef/io/csv.h" in moved.out
-    assert "Names were not checked" in moved.err and "no source listings" in moved.err
+    assert "no source listings" in moved.err
     assert crawl("upgrade", "1.0", "2.0", "a.cpp").code == 3
 
 
-def test_a_header_may_have_moved_off_the_site(crawl):
-    user = {"include/lib/api.h": '#include "labels.h"', "include/lib/labels.h": "int label;"}
-    later = {"include/lib/api.h": '#include "common/labels.h"'}
-    for version, texts in (("1.0", user), ("2.0", later)):
-        write_files(Path("site", version), model.listings_site(texts))
-    write_files(Path(), {"a.cpp": "#include <lib/labels.h>\n", "b.cpp": "#include <labels.h>\n"})
-    ran = crawl("upgrade", "1.0", "2.0", "a.cpp", "b.cpp", "--base-url", "site", "--json")
-    assert [finding["verdict"] for finding in ran.json["findings"]] == ["breaks", "at_risk"]
-    assert all("now includes common/labels.h" in each["message"] for each in ran.json["findings"])
+def test_a_release_is_found_by_its_number(crawl, reef):
+    shutil.copytree(reef.site / "1.0", "site/v1.0")
+    shutil.copytree(reef.site / "2.0", "site/2.0/reference")
+    write_files(Path(), {"a.cpp": BROKEN})
+    for flags in ([], ["--offline"]):
+        result = crawl(
+            "upgrade", "1.0", "2.0", "a.cpp", "--base-url", "site", "--json", *flags
+        ).json
+        assert (result["old"], result["new"], len(result["findings"])) == (
+            "v1.0",
+            "2.0/reference",
+            1,
+        )
 
 
 def test_one_cause_reads_as_one_entry_with_the_release_that_brought_it(upgrade):
-    write_files(Path("src"), {f"f{number:03}.cpp": BROKEN for number in range(200)})
+    write_files(Path("src"), {f"f{number:03}.cpp": BROKEN for number in range(6)})
     write_files(Path("src"), {"a.cpp": "#include <reef/old.h>\n"})
     assert upgrade("src").out.splitlines() == [
         "src/f000.cpp:2: breaks: "
         "reef/core.h no longer includes reef/text.h, which declares reef::join.",
         "    Since 1.5. Fix, which works with both versions: #include <reef/text.h>",
-        "    200 places in 200 files, also src/f001.cpp:2, src/f002.cpp:2, src/f003.cpp:2 "
-        "and 196 more",
+        "    6 places in 6 files, also src/f001.cpp:2, src/f002.cpp:2, src/f003.cpp:2 and 2 more",
         "",
-        "src/a.cpp:1: at risk: "
-        'reef/old.h now warns: "old.h is deprecated, include reef/shape.h". '
-        "But that fails a build only under -Werror.",
+        'src/a.cpp:1: at risk: reef/old.h now warns: "old.h is deprecated, include reef/shape.h".',
         "    Since 2.0. Fix in place of <reef/old.h>, which works with both versions: "
         "#include <reef/shape.h>",
         "",
-        "1.0 to 2.0, 201 files checked: 200 places break, 1 at risk. --fix mends all of them.",
-        "Not checked: signatures, members and behaviour. --compile checks the first two.",
+        "1.0 to 2.0, 7 files checked: 6 places break, 1 at risk. "
+        "--fix has an edit for all of them.",
+        "Compiled the 7 files that read the library. Not checked: linking, behaviour.",
     ]
-    assert "src/f199.cpp:2" in upgrade("src", "-v").out
+    assert "src/f005.cpp:2" in upgrade("src", "-v").out
 
 
 def test_strict_fails_on_a_risk(upgrade):
@@ -145,7 +151,8 @@ def test_hidden_and_excluded_files_are_skipped(upgrade):
     assert [finding["file"] for finding in result["findings"]] == ["app/a.cpp"]
 
 
-def test_a_vendored_copy_is_skipped_and_stands_for_the_library(upgrade):
+def test_a_vendored_copy_is_skipped_and_stands_for_the_library(upgrade, reef, monkeypatch):
+    monkeypatch.setenv("CPPFLAGS", reef.installed[1])
     copy = {f"third_party/reef-1.0/{path}": text for path, text in RELEASES["1.0"].items()}
     source = '#include "../third_party/reef-1.0/include/reef/core.h"\nint x = reef::join(1);\n'
     own = {"src/a.cpp": source, "src/b.cpp": BROKEN, "third_party/reef-1.0/test/t.cpp": BROKEN}
@@ -156,7 +163,7 @@ def test_a_vendored_copy_is_skipped_and_stands_for_the_library(upgrade):
         ("app/src/b.cpp", "breaks", "reef/text.h"),
     ]
     assert ran.json["files_checked"] == 2
-    assert "Skipped a copy of the library: app/third_party/reef-1.0." in ran.err
+    assert "Left out 1 source of the library itself" in ran.err
 
 
 def test_headers_beside_the_given_folder_are_followed(upgrade):
@@ -179,12 +186,13 @@ def test_code_that_never_includes_the_library_is_told_so(upgrade):
         (["bad.json"], "not a compilation database"),
         (["stale.json"], "Generate it again"),
         (["binary.cpp"], "binary.cpp is binary"),
+        (["wide.cpp"], "Save it as UTF-8"),
     ],
 )
 def test_bad_input_gets_one_clear_error(arguments, phrase, upgrade):
     stale = json.dumps([{"directory": "/nowhere", "file": "a.cpp", "arguments": ["cc"]}])
     inputs = {"a.cpp": BROKEN, "empty/x.txt": "", "bad.json": "{}", "stale.json": stale}
-    write_files(Path(), {**inputs, "binary.cpp": BROKEN.encode("utf-16-le")})
+    write_files(Path(), {**inputs, "binary.cpp": b"\x7fELF\0", "wide.cpp": BROKEN.encode("utf-16")})
     upgrade(*arguments).failed_with(2, phrase)
 
 

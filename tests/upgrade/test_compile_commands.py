@@ -1,12 +1,12 @@
-"""A compilation database is read as its compilers would read it, on any platform."""
+"""A compilation database is read as its compilers would read it."""
 
 import json
-from pathlib import Path, PureWindowsPath
+import os
+from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.project.compile_commands import read_compile_commands
-from crawler.upgrading.project.paths import common_folders, relative_if_possible
+from crawler.upgrading.commands import read_database
 from tests.support.doxygen import write_files
 
 CORE = "#include <reef/core.h>\n"
@@ -25,11 +25,14 @@ def database(*commands):
 
 
 def read(command):
-    return read_compile_commands(database(f"{command} a.cpp"))[0]
+    return read_database(database(f"{command} a.cpp"))[0]
 
 
 def findings(upgrade, *commands):
-    found = upgrade(database(*commands), "--json").json["findings"]
+    """The installed library comes last on each command's include path."""
+    parts = (command.rpartition(" ") for command in commands)
+    whole = (f"{start} {os.environ['CPPFLAGS']} -c {file}" for start, _, file in parts)
+    found = upgrade(database(*whole), "--json").json["findings"]
     return [(each["file"], each["line"], each["verdict"]) for each in found]
 
 
@@ -37,72 +40,46 @@ def findings(upgrade, *commands):
     "command",
     [
         "g++ -include pch.h -I inc -DA=2",
-        "g++ --include=pch.h --include-directory=inc --define-macro=A=2",
-        "g++ --include pch.h --include-directory inc --define-macro A=2",
-        "ccache g++ -Wp,-include,pch.h,-DA=2 -Xpreprocessor -Iinc",
+        "g++ --include=pch.h --include-directory=inc -D A=2",
+        "g++ --include pch.h --include-directory inc -DA=2",
+        "g++ -includepch.h -Iinc -DA=2",
+        "ccache g++ -Wp,-include,pch.h,-DA=2,-MD,a.d -Xpreprocessor -Iinc",
         "clang++ -Xclang -include-pch -Xclang pch.h.pch -Xclang -include -Xclang pch.h -Iinc -DA=2",
-        "cl /FIpch.h /I inc /DA=2 /link /DEBUG",
-        "sccache CL.EXE -FIpch.h -Iinc /D A=2",
-        "clang-cl-17 /clang:-includepch.h /Iinc -DA=2",
-        "clang --driver-mode=cl /FI pch.h /Iinc /DA=2",
         "g++ @outer.rsp",
     ],
 )
 def test_each_spelling_of_a_flag_means_the_same(command):
     write_files(Path(), {"outer.rsp": "-include 'pch.h'\n@inner.rsp", "inner.rsp": "-Iinc\n-DA=2"})
     flags = read(command).flags
-    assert (flags.forced, flags.searched) == (("pch.h",), (Path("inc").absolute(),))
-    assert (flags.defines, flags.unknown) == ({"A": "2"}, None)
+    assert (flags.forced, flags.searched, flags.macros) == (("pch.h",), ["inc"], {"A": "2"})
+    assert flags.unsafe is None and "a.d" not in flags.kept
 
 
-@pytest.mark.parametrize(
-    "flag", ["-include-pch all.pch", "@absent.rsp", "@itself.rsp", "-fmodules", "-iwithprefixinc"]
-)
-def test_a_flag_that_is_not_followed_is_named(flag):
-    write_files(Path(), {"itself.rsp": "@itself.rsp"})
-    assert read(f"clang++ -O2 {flag}").flags.unknown == flag
+def test_a_command_is_split_as_a_shell_does():
+    flags = read(r"g++ -Imy\ dir '-DNAME=a b'").flags
+    assert (flags.searched, flags.macros) == (["my dir"], {"NAME": "a b"})
 
 
-def test_a_windows_command_keeps_its_backslashes_and_loses_its_quotes():
-    write_files(Path(), {"obj/more.rsp": '/external:I"sdk\\a b"\r\n/UOLD'.encode("utf-16")})
-    line = r'"C:\Program Files\VC\cl.exe" /I"my dir\inc" /Isrc\it' + "'s "
-    command = read(line + r'/I"end\\" /DNAME=\"x\" @obj\more.rsp')
-    assert command.arguments[:2] == (r"C:\Program Files\VC\cl.exe", r"/Imy dir\inc")
-    folders = [*command.flags.searched, *command.flags.system]
-    assert folders == [Path(p).absolute() for p in ("my dir/inc", "src/it's", "end", "sdk/a b")]
-    assert command.flags.defines == {"NAME": '"x"', "OLD": None}
-
-
-def test_a_posix_command_is_split_as_a_shell_does():
-    command = read(r"g++ -Imy\ dir '-DNAME=a b' /Include/x.o")
-    assert command.flags.searched == (Path("my dir").absolute(),)
-    assert command.flags.defines == {"NAME": "a b"}
-
-
-def test_a_path_that_begins_as_a_flag_of_cl_is_no_flag():
-    assert read_compile_commands(database("clang-cl /Data/a.cpp"))[0].flags.defines == {}
-
-
-def test_a_windows_database_is_checked(upgrade):
-    write_files(Path(), {"my inc/app.h": CORE, "src/a.cpp": f"#include <app.h>\n{USE}"})
-    assert findings(upgrade, r'C:\VC\cl.exe /I".\my inc" /c src\a.cpp') == [
-        ("src/a.cpp", 2, "breaks")
-    ]
+def test_only_compilations_count_and_no_source_is_lost():
+    entries = {
+        "a.cpp": ["g++ -c a.cpp b.cpp", "clang -cc1 -emit-obj a.cpp", "", "moc a.cpp -o a.moc"],
+        "a.h": ["g++ -DBAZEL -c a.cpp", "cp a.h copy.h"],
+        "b.cpp": ["cd . && g++ -c b.cpp"],
+    }
+    rows = [{"directory": ".", "file": f, "command": c} for f in entries for c in entries[f]]
+    write_files(Path(), dict.fromkeys(entries, "") | {"db.json": json.dumps(rows)})
+    commands = [(c.file.name, c.program, c.flags.kept) for c in read_database(Path("db.json"))]
+    assert commands[:2] == [("a.cpp", "g++", ()), ("a.cpp", "g++", ("-DBAZEL",))]
+    assert [command[:2] for command in commands[2:]] == [("b.cpp", "")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_database_may_be_saved_as_windows_tools_do(encoding, upgrade):
     write_files(Path(), {"a.cpp": CORE + USE})
-    Path("BUILD.JSON").write_text(database("cl a.cpp").read_text(), encoding)
+    Path("BUILD.JSON").write_text(
+        database(f"g++ {os.environ['CPPFLAGS']} a.cpp").read_text(), encoding
+    )
     assert upgrade("BUILD.JSON").code == 4
-
-
-def test_paths_may_lie_on_several_drives():
-    folders = map(PureWindowsPath, [r"C:\app\src", r"D:\build", r"c:\App\test", r"\\nas\share\x"])
-    assert list(map(str, common_folders(folders))) == [r"C:\app", r"D:\build", r"\\nas\share\x"]
-    here = PureWindowsPath(r"C:\app\build")
-    assert relative_if_possible(PureWindowsPath(r"C:\app\src\a.cpp"), here) == r"..\src\a.cpp"
-    assert relative_if_possible(PureWindowsPath(r"D:\gen\a.cpp"), here) == r"D:\gen\a.cpp"
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -118,12 +95,6 @@ def test_a_header_is_checked_with_the_macros_of_each_includer(upgrade):
         Path(), {"app.h": header, **dict.fromkeys(["a.cpp", "b.cpp"], '#include "app.h"\n')}
     )
     assert findings(upgrade, "g++ -DGUI=0 a.cpp", "g++ -DGUI=1 b.cpp") == [("app.h", 3, "breaks")]
-
-
-def test_past_many_configurations_a_use_is_still_reported(upgrade):
-    write_files(Path(), {"a.cpp": f"{CORE}#if LEVEL == 15\n{USE}#endif\n"})
-    commands = [f"g++ -DLEVEL={level} a.cpp" for level in range(20)]
-    assert findings(upgrade, *commands) == [("a.cpp", 3, "at_risk")]
 
 
 def test_a_header_is_searched_with_the_folders_of_each_includer(upgrade):

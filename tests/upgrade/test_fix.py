@@ -1,6 +1,5 @@
 """`--fix` and `--patch` change the includes, and no other byte."""
 
-import codecs
 import stat
 import subprocess
 import sys
@@ -25,12 +24,14 @@ EDITS = {
     "#include <reef/core.h>\nuint8_t b;\n",
     "outside an unrelated #if": "#include <reef/core.h>\n+#include <reef/text.h>\n#ifdef A\n"
     f"#include <reef/shape.h>\n#endif\n{USE}",
-    "inside a related #if": "#include <new>\n#ifdef A\n#include <reef/core.h>\n"
-    f"+#include <reef/text.h>\n#endif\n#ifdef A\n{USE}#endif\n",
+    "inside a related #if": "#include <new>\n#ifndef A\n#include <reef/core.h>\n"
+    f"+#include <reef/text.h>\n#endif\n#ifndef A\n{USE}#endif\n",
     "outside a namespace": "#include <reef/core.h>\n+#include <reef/text.h>\nnamespace app {\n"
     f"#include <reef/c_types.h>\n}}\n{USE}",
     "above the use": f"#include <reef/core.h>\n+#include <reef/text.h>\n{USE}"
     "#include <reef/os.h>\n",
+    "above a later include": f"#include <reef/core.h>\n+#include <reef/text.h>\n{USE}"
+    "#include <reef/text.h>\n",
     "in place": "-#include <reef/csv.h> // reef/csv.h\n+#include <reef/io/csv.h> // reef/csv.h\n",
     "not twice": "#include <reef/shape.h>\n-#include <reef/old.h>\nreef::Shape s;\n",
     "a public header": "#include <reef/core.h>\n+#include <reef/text.h>\nint x = reef::pad(1);\n",
@@ -77,8 +78,6 @@ SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "no last newline": lambda text: text.rstrip().encode(),
-    "utf-16": lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
-    "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
 }
 BEFORE, AFTER = sides(
     "-#include <reef/csv.h>\n+#include <reef/io/csv.h>\n// Café\n#include <reef/core.h>\n"
@@ -104,16 +103,15 @@ def test_a_file_gives_the_same_findings_and_keeps_its_form_however_it_is_saved(u
     assert len(list(Path("app").iterdir())) == len(SAVED)
 
 
-def test_git_applies_the_patch(reef):
+def test_git_applies_the_patch(reef, upgrade):
     saved_every_way()
     command = ["upgrade", "1.0", "2.0", Path("app").absolute(), "--patch", *reef.flags]
     ran = subprocess.run([sys.executable, "-m", "crawler", *command], capture_output=True)
-    assert ran.returncode == 4 and b"cannot hold UTF-16" in ran.stderr
+    assert ran.returncode == 4
     assert Path("app/plain.cpp").read_text() == BEFORE
     subprocess.run([program("git"), "apply"], input=ran.stdout, check=True)
     for name, save in SAVED.items():
-        wanted = BEFORE if "16" in name else AFTER
-        assert Path(f"app/{name}.cpp").read_bytes() == save(wanted), name
+        assert Path(f"app/{name}.cpp").read_bytes() == save(AFTER), name
 
 
 def test_what_is_left_after_fixing_decides_the_exit_code(upgrade):

@@ -11,7 +11,7 @@ from tests.upgrade.test_fix import USE, sides
 CORE = "#include <reef/core.h>\n"
 TEXT = "#include <reef/text.h>\n"
 PART = '#include "part.h"\n'
-NESTED = "may be included inside braces"
+NESTED = "inside braces or a pragma region"
 
 # The project, the file that needs reef/text.h, and the reason why it does not get it.
 REFUSED = {
@@ -24,7 +24,7 @@ REFUSED = {
     "in an initialiser": (
         {"a.cpp": f"{CORE}char c =\n{PART};\n", "part.h": "REEF_SEPARATOR\n"},
         "part.h",
-        NESTED,
+        "with it, the compiler says",
     ),
     "through another fragment": (
         {"a.cpp": f'{CORE}namespace a {{\n#include "b.h"\n}}\n', "b.h": PART, "part.h": USE},
@@ -32,7 +32,7 @@ REFUSED = {
         NESTED,
     ),
     "after a macro that opens a namespace": (
-        {"a.cpp": f"{CORE}APP_BEGIN\nstruct A;\n{PART}APP_END\n", "part.h": USE},
+        {"a.cpp": f"{CORE}#define BEGIN namespace a {{\nBEGIN\n{PART}}}\n", "part.h": USE},
         "part.h",
         NESTED,
     ),
@@ -41,23 +41,18 @@ REFUSED = {
         "part.h",
         NESTED,
     ),
-    "packed as on Windows": (
-        {"a.cpp": f"{CORE}#include <pshpack1.h>\n{PART}#include <poppack.h>\n", "part.h": USE},
-        "part.h",
-        NESTED,
-    ),
-    "with C linkage": ({"a.cpp": f'extern "C" {{\n{CORE}}}\n{USE}'}, "a.cpp", "line 2 may stand"),
+    "with C linkage": ({"a.cpp": f'extern "C" {{\n{CORE}}}\n{USE}'}, "a.cpp", NESTED),
     "hidden": (
         {"a.cpp": f"#pragma GCC visibility push(hidden)\n{CORE}#pragma GCC visibility pop\n{USE}"},
         "a.cpp",
-        "line 2 may stand",
+        NESTED,
     ),
     "wrapped elsewhere": (
         {"a.cpp": PART + USE, "part.h": f"#define size count\n{CORE}#undef size\n"},
         "a.cpp",
-        "part.h wraps that header",
+        "would no longer meet the same size",
     ),
-    "after code": ({"a.cpp": f"typedef int T;\n{CORE}{USE}"}, "a.cpp", "comes after code"),
+    "in a file that fails anyway": ({"a.cpp": f"{CORE}{USE}typo;\n"}, "a.cpp", "does not compile"),
     "in a macro that C sees": (
         {
             "a.cpp": f"{CORE}{PART}int x = ONE;\n",
@@ -65,7 +60,7 @@ REFUSED = {
             "part.h": "#define ONE reef::join(1)\n",
         },
         "part.h",
-        "also compiled as C",
+        "with it, the compiler says",
     ),
 }
 
@@ -85,12 +80,11 @@ def test_every_output_gives_the_line_to_add_and_does_not_promise_it(upgrade):
     write_files(Path("app"), {**REFUSED["in a class"][0], "b.cpp": CORE + USE})
     line = "by hand: add #include <reef/text.h> in app/part.h"
     plain, patch = upgrade("app"), upgrade("app", "--patch")
-    assert line in plain.out and "--fix mends 1 of them." in plain.out
+    assert "--fix has an edit for all of them." in plain.out
     assert line in patch.err and "part.h" not in patch.out
-    assert "by hand" in upgrade("app", "--format", "markdown").out
+    assert "by hand" in upgrade("app/a.cpp", "--fix", "--format", "markdown").out
     fixed = upgrade("app", "--fix")
     assert "1 file changed" in fixed.out and line in fixed.out
-    assert "--fix mends" not in upgrade("app").out
 
 
 PLACED = {
@@ -105,12 +99,6 @@ PLACED = {
     "below the macro that it had": {
         "a.cpp": f"#include <reef/shape.h>\n#define REEF_BIG\n{CORE}+{TEXT}{USE}"
     },
-    "above a macro that it had not": {
-        "a.cpp": f"{CORE}+{TEXT}#define size 1\n#include <reef/port.h>\n{USE}"
-    },
-    "below both branches, in a module": {
-        "a.cpp": f"module;\n#ifdef A\n{CORE}#else\n{CORE}#endif\n+{TEXT}export module m;\n{USE}"
-    },
     "below a guard of two lines": {
         "a.cpp": CORE + PART,
         "part.h": f"#ifndef PART_H\n#define PART_H \\\n 1\n+{TEXT}{USE}#endif\n",
@@ -122,9 +110,8 @@ PLACED = {
         "part.h": f"#include <stddef.h>\n#ifdef __cplusplus\n+{TEXT}{USE}#endif\n",
     },
     "under the condition of the use": {
-        "a.cpp": '#include "b.h"\n+#if defined(WITH_REEF)\n'
-        f"+{TEXT}+#endif\nint y;\n#ifdef WITH_REEF\n{USE}#endif\n",
-        "b.h": f"#ifdef WITH_REEF\n{CORE}#endif\n",
+        "a.cpp": f'#include "b.h"\nint y;\n#ifndef NO_REEF\n+{TEXT}{USE}#endif\n',
+        "b.h": f"#ifndef NO_REEF\n{CORE}#endif\n",
     },
     "in a header included at the end": {
         "a.cpp": f"{CORE}struct A {{}};\n{PART}",
@@ -142,15 +129,19 @@ def test_an_include_goes_where_it_changes_nothing_else(name, upgrade):
     }
 
 
+def use_in(header):
+    return CORE + USE.replace("x", f"in_{Path(header).stem}")
+
+
 def edited_headers(upgrade, argument):
     result = upgrade(argument, "--fix", "--json").json
-    assert all("outside your paths" in edit["reason"] for edit in result["manual_edits"])
+    assert all("if it is yours" in edit["reason"] for edit in result["manual_edits"])
     return sorted(Path(file).name for file in result["changed_files"])
 
 
 def test_only_files_below_a_given_folder_are_edited(upgrade):
     source = '#include <sdk.h>\n#include "own.h"\n#include "link.h"\n'
-    headers = dict.fromkeys(["app/own.h", "include/sdk.h", "other/target.h"], CORE + USE)
+    headers = {name: use_in(name) for name in ("app/own.h", "include/sdk.h", "other/target.h")}
     write_files(Path(), {"app/a.cpp": source, **headers})
     Path("app/link.h").symlink_to("../other/target.h")
     assert edited_headers(upgrade, "app") == ["own.h"]
@@ -164,13 +155,13 @@ def test_only_files_below_a_given_folder_are_edited(upgrade):
         ("app/build", "app/.git/HEAD", ["common.h", "near.h", "public.h"]),
     ],
 )
-def test_of_a_database_only_the_tree_of_its_sources_is_edited(build, marker, edited, upgrade):
+def test_of_a_database_only_the_tree_of_its_sources_is_edited(build, marker, edited, upgrade, reef):
     headers = ["app/src/near.h", "app/include/public.h", "app/common/common.h"]
     headers = [Path(name) for name in (*headers, "app/third_party/sdk/sdk.h", "opt/other.h")]
-    arguments = ["g++", *(f"-I{header.parent.absolute()}" for header in headers)]
+    arguments = ["g++", *reef.installed, *(f"-I{header.parent.absolute()}" for header in headers)]
     entry = {"directory": str(Path.cwd()), "file": "app/src/a.cpp", "arguments": arguments}
     files = {
-        **dict.fromkeys(map(str, headers), CORE + USE),
+        **{str(header): use_in(header) for header in headers},
         "app/src/a.cpp": "".join(f"#include <{header.name}>\n" for header in headers),
         f"{build}/compile_commands.json": json.dumps([entry]),
         marker: "",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.edits import project, writing
+from crawler.upgrading import fixes, writing
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
 from tests.upgrade.test_fix import AFTER, BEFORE
@@ -33,7 +33,7 @@ def before_each_call(monkeypatch, module, name, action):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(project, "check_upgrade"), (writing, "_backup")], ids=["early", "late"]
+    ("module", "step"), [(fixes, "Editor"), (writing, "_backup")], ids=["early", "late"]
 )
 def test_a_file_that_is_saved_meanwhile_is_not_overwritten(
     module, step, texts, upgrade, monkeypatch
@@ -68,14 +68,16 @@ def test_a_read_only_file_is_left_alone_but_is_in_a_patch(texts, upgrade):
 def test_a_write_that_stops_halfway_is_undone_and_the_changed_files_are_named(texts, reef):
     resource = pytest.importorskip("resource")
     limit = 1 << 20  # The backup fits, and the longer text does not.
-    large = BEFORE + " " * (limit - len(BEFORE.encode()))
+    moved = "#include <reef/csv.h>\n"
+    large = moved + " " * (limit - len(moved))
+    Path("app/a.cpp").write_text(moved)
     Path("app/b.cpp").write_text(large)
     process = start(
-        *("upgrade", "1.0", "2.0", "app", "--fix", *reef.flags),
+        *("upgrade", "1.0", "2.0", "app", "--fix", "--no-compile", *reef.flags),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     finish(process).failed_with(1, "Cannot write app/b.cpp", "Changed so far: app/a.cpp.")
-    assert texts() == [AFTER, large, BEFORE]
+    assert texts() == ["#include <reef/io/csv.h>\n", large, BEFORE]
 
 
 def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeypatch):

@@ -45,6 +45,16 @@ def _unique_tails(paths: set[str], depth: int) -> dict[str, str]:
 def align(old: Graph, new: Graph, names: Names | None = None) -> Aligned:
     """Undoes a change of the build folder or of STRIP_FROM_PATH. `names` are those of `old`."""
     before, after = {file.path for file in old.files}, {file.path for file in new.files}
+    prefixes, renamed = align_paths(before, after)
+    if not renamed:
+        return Aligned(old, names, (), {})
+    if names:
+        names = replace(names, files={renamed.get(p, p): file for p, file in names.files.items()})
+    return Aligned(_with_paths(old, renamed), names, prefixes, renamed)
+
+
+def align_paths(before: Set[str], after: Set[str]) -> tuple[tuple[Prefixes, ...], dict[str, str]]:
+    """The prefixes that changed, and each old path as it is written now. Both may be empty."""
     groups: defaultdict[Prefixes, dict[str, str]] = defaultdict(dict)
     for source, target in sorted(probable_moves(before - after, after - before).items()):
         groups[_prefixes(source, target)][source] = target
@@ -60,10 +70,8 @@ def align(old: Graph, new: Graph, names: Names | None = None) -> Aligned:
             renamed |= groups[was, now]
             changed.append((was, now))
     if not changed or len(set(renamed.values())) < len(renamed):
-        return Aligned(old, names, (), {})
-    if names:
-        names = replace(names, files={renamed.get(p, p): file for p, file in names.files.items()})
-    return Aligned(_with_paths(old, renamed), names, tuple(changed), renamed)
+        return (), {}
+    return tuple(changed), renamed
 
 
 def _is_build_folder(was: str, now: str, stayed: Set[str]) -> bool:

@@ -16,7 +16,7 @@ from crawler.analysis.costs.usage import IncludeUsage
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains
-from crawler.analysis.symbols.lost import Requirement, lost
+from crawler.analysis.symbols.lost import lost
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
@@ -141,10 +141,9 @@ class Cutter:
 
         def is_surely_lost(path: str, name: str) -> bool:
             file = before.of(path)
-            use = Requirement(
-                needs_definition=name in file.needs_definition or name not in file.uses
-            )
-            loss = lost(before.through([path]), after.through([path]), name, use)
+            is_needed = name in file.needs_definition or name not in file.uses
+            was, now = before.through([path]), after.through([path])
+            loss = lost(was, now, name, needs_definition=is_needed)
             return loss is not None and loss.doubt is None
 
         return tuple(

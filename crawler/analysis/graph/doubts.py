@@ -18,45 +18,9 @@ NameDoubtKind = Literal[
     "foreign",
     "reserved",
     "specialised",
-    "included_if",
 ]
 """Why some includes only perhaps provide a name."""
-UseDoubtKind = Literal[
-    "compiled_if",
-    "file_included_if",
-    "unknown_flag",
-    "not_found",
-    "not_on_site",
-    "not_parsed",
-    "never_expanded",
-    "macro_argument",
-    "using_if",
-    "adl",
-    "other_name",
-    "inherited",
-    "forward_may_do",
-    "template",
-    "silent_branch",
-    "implicit_use",
-    "implementation",
-    "include_path",
-    "generated",
-    "warning",
-    "note",
-]
-"""Why the user's code only perhaps needs what a release takes away."""
-DoubtKind = GraphDoubtKind | NameDoubtKind | UseDoubtKind
-
-_UNSEEN: set[DoubtKind] = {
-    "unsettled",
-    "unlisted",
-    "ambiguous",
-    "unread",
-    "possible",
-    "no_listing",
-    "not_on_site",
-}
-_UNREADABLE: set[DoubtKind] = {"unparsed", "elaborated"}
+DoubtKind = GraphDoubtKind | NameDoubtKind
 
 
 class Doubt(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -83,13 +47,6 @@ class Gap(NamedTuple):
     """Nodes that `source` may include directly."""
     is_open: bool = False
     """Chains through it may lead anywhere."""
-
-
-def verdict_under(doubt: Doubt | None) -> Literal["breaks", "at_risk", "cannot_tell"]:
-    """What we did not see or could not read cannot be told. What depends on a build is a risk."""
-    if doubt is None:
-        return "breaks"
-    return "cannot_tell" if doubt.kind in _UNSEEN | _UNREADABLE else "at_risk"
 
 
 def unsettled_files(doubts: Iterable[Doubt]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ within reach could declare it. Whatever else is lost carries a doubt.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawler.analysis.graph.doubts import Doubt
@@ -13,22 +13,6 @@ from crawler.analysis.symbols.prefixes import owner_of
 from crawler.analysis.symbols.provides import Provided, Provision
 from crawler.model.known_headers import is_platform_header
 from crawler.model.names import Declaration
-
-
-class Requirement(NamedTuple):
-    """What some code requires of a name. The default stands for any code."""
-
-    needs_declaration: bool = True
-    """False if the code forward-declares the name itself."""
-    needs_definition: bool = True
-    """False if a forward declaration will do."""
-    other_meanings: tuple[str, ...] = ()
-    """Qualified names that would serve the code as well."""
-    in_c: bool = True
-    outside_headers: Collection[str] = ()
-    """What the code includes besides the library."""
-    macros: frozenset[str] = frozenset()
-    """What the code or its command defines."""
 
 
 class Loss(NamedTuple):
@@ -43,34 +27,28 @@ class Loss(NamedTuple):
     """None if code that uses the name surely stops compiling."""
 
 
-_ANY_USE = Requirement()
 _RESERVED = re.compile(r"_[_A-Z]")
 _CAMEL_CASE = re.compile(r"_*[a-z]+[A-Z]")
 """No system header spells a name like `parseFile`."""
 
 
-def lost(old: Provided, new: Provided, name: str, use: Requirement = _ANY_USE) -> Loss | None:
-    """None if `new` provides `name` as well as `old` did."""
-    for defined in [False] * use.needs_declaration + [True] * use.needs_definition:
-        was = old.find(name, defined=defined)
+def lost(old: Provided, new: Provided, name: str, *, needs_definition: bool = True) -> Loss | None:
+    """None if `new` provides `name` as well as `old` did.
+
+    Without `needs_definition`, a forward declaration will do.
+    """
+    for defined in (False, True) if needs_definition else (False,):
+        was, now = old.find(name, defined=defined), new.find(name, defined=defined)
         if was.declaration is None:
             continue
-        meanings = name, *use.other_meanings
-        found = (new.find(each, defined=defined, in_c=use.in_c) for each in meanings)
-        now = max(found, key=_strength)
         # `struct Tag *p;` may declare the tag, but surely does not define it.
-        if use.needs_definition and now.doubt and now.doubt.kind == "elaborated":
+        if needs_definition and now.doubt and now.doubt.kind == "elaborated":
             continue
         if _is_worse(was, now):
-            others = _other_sources(old, new, name, was.declaration, use)
+            others = _other_sources(old, new, name, was.declaration)
             doubt = now.doubt or _of_old_source(old, name, was.doubt) or next(others, None)
             return Loss(name, defined, was, now, doubt)
     return None
-
-
-def _strength(provision: Provision) -> tuple[bool, bool, bool]:
-    answer = provision.answer
-    return answer == "sure", provision.declaration is not None, answer == "perhaps"
 
 
 def _is_worse(was: Provision, now: Provision) -> bool:
@@ -91,9 +69,7 @@ def _of_old_source(old: Provided, name: str, doubt: Doubt | None) -> Doubt | Non
     return None if is_condition and (old.is_own(name) or _CAMEL_CASE.match(name)) else doubt
 
 
-def _other_sources(
-    old: Provided, new: Provided, name: str, was: Declaration, use: Requirement
-) -> Iterator[Doubt]:
+def _other_sources(old: Provided, new: Provided, name: str, was: Declaration) -> Iterator[Doubt]:
     """What could supply a name that the library's own text no longer declares."""
     scope = name
     while scope := scope.rpartition("::")[0]:
@@ -105,13 +81,11 @@ def _other_sources(
     is_own = was.kind != "namespace" and old.is_own(name)  # Anyone may open a namespace.
     if _RESERVED.match(name) and not (is_own or _CAMEL_CASE.match(name)):
         yield Doubt("reserved", "")
-    if hook := new.hook_opened_by(use.macros):
-        yield hook
     # A type is defined only once, so a header that stood beside its definition has none.
     is_unique = was.kind in ("class", "enum", "enumerator") and not (was.forward or was.condition)
-    known = {*old.possible_externals, *use.outside_headers}
+    known = set(old.possible_externals)
     known_libraries = set(map(owner_of, known))
-    for header in (*new.possible_externals, *use.outside_headers):
+    for header in new.possible_externals:
         could_have_it = not is_own and not (is_unique and header in known)
         if is_platform_header(header):
             could_have_it &= (
@@ -119,7 +93,5 @@ def _other_sources(
             )
         else:  # Part of the library may have become a library of its own.
             could_have_it |= owner_of(header) not in known_libraries
-        if could_have_it and header in new.possible_externals:
+        if could_have_it:
             yield new.doubt_about_external(header)
-        elif could_have_it:
-            yield Doubt("foreign", "your code", f"<{header}>")

@@ -24,10 +24,6 @@ class NameDoubt(msgspec.Struct, frozen=True):
         detail = doubt.condition or (doubt.name or "").strip("<>") or str(doubt.line or "")
         return cls(_RELEASED_KINDS.get(doubt.kind, doubt.kind), doubt.file, detail, describe(doubt))
 
-    @classmethod
-    def of_unparsed(cls, file: str, part: Unparsed) -> "NameDoubt":
-        return cls.of(unparsed_doubt(file, part))
-
 
 def unparsed_doubt(file: str, part: Unparsed) -> Doubt:
     return Doubt("elaborated" if part.elaborated else "unparsed", file, line=part.line)

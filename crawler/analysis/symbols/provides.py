@@ -4,7 +4,7 @@ A header provides what it and all that it reaches declare at namespace scope, an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -16,7 +16,6 @@ from crawler.analysis.graph.walks import Edges, reachable, reversed_edges
 from crawler.analysis.symbols.name_doubt import unparsed_doubt
 from crawler.analysis.symbols.prefixes import library_words, owner_of, prefix_of
 from crawler.analysis.symbols.reach import ConfiguredEdges, Reached
-from crawler.cpp.lexer import words_of
 from crawler.cpp.lookup import Lookup
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.graph import Graph
@@ -56,7 +55,7 @@ class Providers:
                     self._places[declaration.name].append((path, declaration))
                 elif declaration.kind == "specialisation" and not declaration.forward:
                     self.specialisers[declaration.name].append(path)
-        self._views: dict[tuple[frozenset[str], frozenset[str]], Provided] = {}
+        self._views: dict[frozenset[str], Provided] = {}
         self._prefixes: dict[str, Counter[str]] = {}
         self._stands_alone: dict[str, bool] = {}
 
@@ -95,12 +94,12 @@ class Providers:
         """Where the version declares a qualified name, in headers and in sources."""
         return tuple(self._places.get(name, ()))
 
-    def through(self, paths: Iterable[str], maybe: Iterable[str] = ()) -> "Provided":
-        """What including `paths` provides. `maybe` are included under an `#if`."""
-        key = frozenset(paths), frozenset(maybe)
+    def through(self, paths: Iterable[str]) -> "Provided":
+        """What including `paths` provides."""
+        key = frozenset(paths)
         if key not in self._views:
-            sure, conditional = ([self.index.number[path] for path in each] for each in key)
-            self._views[key] = Provided(self, Reached(self.edges, sure, conditional))
+            starts = [self.index.number[path] for path in key]
+            self._views[key] = Provided(self, Reached(self.edges, starts))
         return self._views[key]
 
     def after_cut(self, file: int, target: int) -> "Providers":
@@ -169,7 +168,7 @@ class Provided:
     def __init__(self, providers: Providers, reached: Reached) -> None:
         self.providers = providers
         self._reached = reached
-        self._found: dict[tuple[str, bool, bool], Provision] = {}
+        self._found: dict[tuple[str, bool], Provision] = {}
         self._spelled: dict[str, list[str]] = {}
         index = providers.index
         self.files = [index.nodes[node] for node in reached.nodes if not index.is_external(node)]
@@ -205,15 +204,6 @@ class Provided:
         spots = map(self.providers.edges.blind_spots.get, self._reached.nodes)
         return next(filter(None, spots), None)
 
-    def hook_opened_by(self, macros: Set[str]) -> Doubt | None:
-        """An include that the site does not show, and that one of `macros` may turn on."""
-        hooks = self.providers.edges.hooks
-        for hook in (hook for node in self._reached.nodes for hook in hooks.get(node, ())):
-            tested = words_of(hook.condition or "")
-            if macros & tested if tested else any(map(self.is_own, macros)):
-                return hook
-        return None
-
     def declarations(self, *kinds: Kind) -> Iterator[Place]:
         of = self.providers.of
         return ((path, d) for path in self.files for d in of(path).declarations if d.kind in kinds)
@@ -227,17 +217,14 @@ class Provided:
         is_usual = len(prefix) > 2 and count >= _NAMES_OF_A_PREFIX
         return is_usual or prefix in self.providers.library_words
 
-    def find(self, name: str, *, defined: bool = False, in_c: bool = True) -> Provision:
-        """With `defined`, a forward declaration of the name or of what it aliases will not do.
-
-        `in_c` says that the code may be C, where a type that is nested in a struct is global.
-        """
-        key = name, defined, in_c
+    def find(self, name: str, *, defined: bool = False) -> Provision:
+        """With `defined`, a forward declaration of the name or of what it aliases will not do."""
+        key = name, defined
         if key not in self._found:
             self._found[key] = self._find(*key)
         return self._found[key]
 
-    def _find(self, name: str, defined: bool, in_c: bool) -> Provision:
+    def _find(self, name: str, defined: bool) -> Provision:
         doubtful = []
         for path, declaration in self.places(name, defined=defined):
             doubt = self._doubt_of(path, declaration)
@@ -246,14 +233,14 @@ class Provided:
             doubtful.append(Provision("perhaps", path, declaration, doubt))
         if doubtful:
             return doubtful[0]
-        doubt = next(self._hiding_places(name, defined, in_c), None)
+        doubt = next(self._hiding_places(name, defined), None)
         return Provision("perhaps", doubt=doubt) if doubt else Provision("no")
 
-    def _hiding_places(self, name: str, defined: bool, in_c: bool) -> Iterator[Doubt]:
+    def _hiding_places(self, name: str, defined: bool) -> Iterator[Doubt]:
         """Where a name may be declared although no declaration of it was read."""
         spellings = self._spellings(name)
         for path, part in self._unparsed:
-            counts = not (defined and part.elaborated) and (in_c or not part.only_in_c)
+            counts = not (defined and part.elaborated)
             if counts and any(map(part.may_declare, spellings)):
                 yield unparsed_doubt(path, part)
         for path in self.providers.specialisers.get(name, ()) if defined else ():

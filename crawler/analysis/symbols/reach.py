@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from copy import copy
 
-from msgspec.structs import replace
-
 from crawler.analysis.graph.doubts import Doubt, Gap
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import chain_to, reachable, walk
@@ -23,8 +21,6 @@ class ConfiguredEdges:
         """For each edge that is not sure."""
         self.blind_spots: dict[int, Doubt] = {}
         """Files that may include anything."""
-        self.hooks: dict[int, list[Doubt]] = {}
-        """Includes that the site does not show, and that only an option of the user's turns on."""
         self._lines = dict(index.lines)
         for source, targets in index.shown_to_reach.items():
             self.sure[source] += targets
@@ -45,8 +41,7 @@ class ConfiguredEdges:
         file = self._names.of(doubt.file)
         if doubt.kind == "unsettled":
             is_computed = self.index.graph.files[source].reason_code == Reason.COMPUTED
-            if is_computed and file.has_only_hooks:
-                self.hooks.setdefault(source, []).append(doubt)
+            if is_computed and file.has_only_hooks:  # Only an option of the user's turns it on.
                 return
         elif doubt.kind == "conditional":
             lines = {include.line for include in self.index.conditional[source, targets[0]]}
@@ -56,7 +51,6 @@ class ConfiguredEdges:
                 targets = targets[1:]
                 doubt = Doubt("ambiguous", doubt.file, doubt.name, candidates=doubt.candidates)
             elif is_open and lines.issubset(file.optional_includes):
-                self.hooks.setdefault(source, []).append(replace(doubt, kind="unlisted"))
                 return
             if is_open:
                 doubt = Doubt("unlisted", doubt.file, doubt.name, doubt.line)
@@ -95,15 +89,15 @@ class ConfiguredEdges:
 
 
 class Reached:
-    """The nodes that including `starts` brings in. `maybe` are included under an `#if`."""
+    """The nodes that including `starts` brings in."""
 
-    def __init__(self, edges: ConfiguredEdges, starts: Iterable[int], maybe: Iterable[int]) -> None:
+    def __init__(self, edges: ConfiguredEdges, starts: Iterable[int]) -> None:
         def with_detours(nodes: Iterable[int]) -> list[int]:
             return sorted(each for node in nodes for each in (node, *edges.detours.get(node, ())))
 
         self._edges = edges
         self.surely = reachable(with_detours(starts), edges.sure)
-        self._parents = walk([*sorted(self.surely), *with_detours(maybe)], edges.possible)
+        self._parents = walk(sorted(self.surely), edges.possible)
         self.perhaps = self._parents.keys() - self.surely
         self.nodes = list(self._parents)
         """The sure ones first."""
@@ -114,8 +108,7 @@ class Reached:
             return None
         chain = chain_to(node, self._parents)
         doubts = map(self._edges.doubts.get, zip(chain[-2::-1], chain[::-1], strict=False))
-        included_if = Doubt("included_if", self._edges.index.nodes[chain[0]])
-        return next(filter(None, doubts), included_if)
+        return next(filter(None, doubts))
 
     def includer_of(self, node: int) -> int:
         return next(source for source in self.nodes if node in self._edges.possible[source])

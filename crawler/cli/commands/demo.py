@@ -21,7 +21,6 @@ def command(common: Common, output: str | None) -> int:
     from crawler.demo import VERSIONS, serve_demo_site
     from crawler.store.cache import Cache
     from crawler.store.location import cache_folder
-    from crawler.store.release_lists import ReleaseList
     from crawler.workspace.demo_address import is_demo_site
 
     if common.given_url or common.site_name:
@@ -34,7 +33,6 @@ def command(common: Common, output: str | None) -> int:
         is_alone = not cache.manifests()
     with serve_demo_site() as url:
         result = run(crawler.crawl(VERSIONS, base_url=url, cache_dir=cache.folder))
-    ReleaseList(cache.folder, url).write(VERSIONS)  # Once the server is gone, nobody can ask it.
     code = present(result, output, json=common.json, offline=False)
 
     tour = Tour(url, cache.folder)

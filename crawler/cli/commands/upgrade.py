@@ -27,14 +27,17 @@ def source_options(handler: Handler) -> Handler:
     return click.option("--jobs", "-j", type=positive, metavar="N", help=jobs)(handler)
 
 
-@subcommand("upgrade", example="21.02 22.02 src/ --fix")
+@subcommand("upgrade", example="21.02 22.02 build/ --fix")
 @click.argument("old", shell_complete=complete_version)
 @click.argument("new", shell_complete=complete_version)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @click.option("--fix", is_flag=True, help="Add and replace includes in your files.")
 @click.option("--patch", is_flag=True, help="Print those edits for git apply, and change nothing.")
 @click.option(
-    "--compile", is_flag=True, help="Let your compiler judge. It finds every kind of break."
+    "--compile/--no-compile",
+    default=None,
+    help="Run whatever the database names; or no compiler at all. Default: only a GCC or Clang "
+    "from outside the project.",
 )
 @source_options
 @click.option("--strict", is_flag=True, help="Exit with 4 for what is at risk, too.")
@@ -51,7 +54,7 @@ def command(
     paths: tuple[str, ...],
     fix: bool,
     patch: bool,
-    compile: bool,
+    compile: bool | None,
     jobs: int | None,
     exclude: tuple[str, ...],
     strict: bool,
@@ -60,8 +63,8 @@ def command(
 ) -> int:
     """Find what a new version breaks in your code, and fix its includes.
 
-    Each PATH is a source file, a folder or a compile_commands.json. Both versions are crawled
-    first, as far as the cache lacks them.
+    Your own compiler judges, with the new version's headers in place of the installed ones. Each
+    PATH is a compile_commands.json or its folder, or else a source file or folder.
     """
     from crawler.cli.running import progress_bar, run
     from crawler.upgrading.job import upgrade

@@ -8,8 +8,8 @@ from crawler.model.findings import Finding, Verdict
 from crawler.render.findings.report import (
     FindingsReport,
     advice_words,
+    change_remarks,
     changed_lines,
-    described,
     include_line,
     statement,
 )
@@ -53,10 +53,11 @@ def as_markdown(report: FindingsReport) -> str:
 
 
 def _entries(report: FindingsReport) -> Iterator[_Entry]:
-    causes: defaultdict[tuple[Verdict, str, str], list[Finding]] = defaultdict(list)
+    causes: defaultdict[object, list[Finding]] = defaultdict(list)
     for finding in report.causes_first():
-        causes[finding.verdict, finding.kind, described(finding)].append(finding)
-    for (verdict, kind, _), alike in causes.items():
+        causes[finding.cause].append(finding)
+    for alike in causes.values():
+        verdict, kind = alike[0].verdict, alike[0].kind
         named = ", ".join(code(finding.place) for finding in alike[:_PLACES_PER_CAUSE])
         if len(alike) > _PLACES_PER_CAUSE:
             named += f" and {counted(len(alike) - _PLACES_PER_CAUSE, 'more place')}"
@@ -71,6 +72,7 @@ def _worded(finding: Finding) -> str:
     if change := finding.change:
         lines = "\n".join(line[:_LONGEST_TEXT] for line in changed_lines(change))
         block = f"Changed in {code(change.file)}:\n\n{fenced(lines, 'diff')}"
+        block += "".join(f"\n{_clipped(remark)}\n" for remark in change_remarks(change))
         return f"{text}\n\n" + "".join(f"  {line}\n" for line in block.split("\n")[:-1])
     return f"{text}\n"
 

@@ -28,7 +28,7 @@ class FindingsReport(NamedTuple):
         turns: Counter[object] = Counter()
 
         def rank(finding: Finding) -> tuple[int, int, bool, bool, int]:
-            echoes[cause := (finding.verdict, finding.kind, finding.message)] += 1
+            echoes[cause := finding.cause] += 1
             turns[kind := (finding.verdict, finding.kind, echoes[cause])] += 1
             verdict, turn = VERDICTS.index(finding.verdict), turns[kind]
             return verdict, echoes[cause], turn > 1, finding.fix is not None, turn
@@ -62,9 +62,18 @@ def changed_lines(change: CodeChange) -> list[str]:
     return [f"{sign} {line}" for sign, text in sides if text for line in text.split("\n")]
 
 
+def described_change(change: CodeChange) -> list[str]:
+    return [f"Changed in {change.file}:", *changed_lines(change), *change_remarks(change)]
+
+
+def change_remarks(change: CodeChange) -> list[str]:
+    remarks = {"It was deprecated": change.hint, "Docs": change.url}
+    return [f"{label}: {text}" for label, text in remarks.items() if text]
+
+
 def described(finding: Finding) -> str:
     """All of a finding as plain text. The library's changed code is on lines of its own."""
     lines = [f"{statement(finding)} {advice(finding.fix)}" if finding.fix else statement(finding)]
     if change := finding.change:
-        lines += [f"Changed in {change.file}:", *changed_lines(change)]
+        lines += described_change(change)
     return "\n".join(lines)

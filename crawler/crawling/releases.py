@@ -1,0 +1,166 @@
+"""The releases of one site, as a check of some code asks for them."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from crawler.crawling.excerpt import Excerpt, LiveExcerpt
+from crawler.crawling.results import Progress
+from crawler.discovery.candidates import read_root
+from crawler.discovery.found import NoBuild
+from crawler.discovery.open_site import OpenSite, credentials_for, open_site
+from crawler.errors import NotCachedError, SiteError, UsageError
+from crawler.fetch.credentials import Credentials, for_url
+from crawler.model.options import Options
+from crawler.model.site import DEFAULT_BASE_URL, Site
+from crawler.model.versions import is_numbered, is_selector, only_folder_of, selected, version_order
+from crawler.store.cache import Cache
+from crawler.store.location import cache_folder
+from crawler.workspace.catalog import Catalog, find_site, named_address
+from crawler.workspace.demo_address import is_demo_site
+
+
+@asynccontextmanager
+async def open_releases(
+    versions: Sequence[str],
+    *,
+    base_url: str | Path | None,
+    cache_dir: str | Path | None,
+    offline: bool,
+    options: Options | None,
+    credentials: Credentials | None,
+    on_progress: Progress | None,
+) -> AsyncIterator["Releases"]:
+    """Open the site that the user names, or else the one that the cache holds.
+
+    `versions` settle which folder of a URL is the site.
+    """
+    options, folder, named = options or Options(), cache_folder(cache_dir), named_address(base_url)
+    if offline and options.refresh:
+        raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
+    with Cache(folder) as cache:
+        cached = cache.manifests(with_excerpts=True)
+        if cached or named or offline:
+            site, _ = find_site(cache, named, versions, with_excerpts=True)
+        else:
+            site = Site(DEFAULT_BASE_URL)
+    is_demo = is_demo_site(site.url)
+    known = {*filter(is_selector, versions), *(each.version for each in cached)}
+    if is_demo and not (named or offline or known.issuperset(versions)):
+        raise UsageError("The cache holds only the demo's site. Name yours with --base-url.")
+    if offline or is_demo:  # The demo's port is closed, or another program's by now.
+        yield Releases(site, folder, None, None)
+        return
+    # CRAWL_TOKEN is for a site that the user names. netrc names its own hosts.
+    credentials = credentials or (credentials_for(named) if named else for_url(site.address))
+
+    def versions_of(url: str) -> list[str]:
+        return [each.version for each in cached if each.site == url and each.state != "pending"]
+
+    given = Site.parse(named) if named else site
+    async with open_site(given, versions, options, credentials, versions_of) as opened:
+        yield Releases(opened.site, folder, opened, on_progress)
+
+
+class Releases:
+    """Finds releases by their names. Without an open site, it has the cached ones alone."""
+
+    def __init__(
+        self, site: Site, cache_dir: Path, opened: OpenSite | None, on_progress: Progress | None
+    ) -> None:
+        self.cache_dir = cache_dir
+        self.notes: list[str] = []
+        self._site = site
+        self._opened = opened
+        self._on_progress = on_progress
+        with Cache(cache_dir) as cache:
+            manifests = Catalog(cache, site, with_excerpts=True).manifests
+        self._cached = {each.version: each for each in manifests if each.state != "pending"}
+
+    async def open(self, typed: str) -> Excerpt:
+        """`5.0.0` also finds `v5.0.0`, and `1.0` finds `1.0/reference`, if only one fits."""
+        version = only_folder_of(typed, self._cached)
+        if self._opened is None:
+            return self.cached(version)
+        last = self._cached.get(version)
+        found = await self._opened.look_for(version, last.file_list if last else None)
+        if isinstance(found, NoBuild):
+            with suppress(SiteError):
+                discovery = await self._opened.discover(self._cached)
+                version = only_folder_of(typed, [each.name for each in discovery.versions])
+            found = await self._opened.file_list(version)
+        with Cache(self.cache_dir) as cache:
+            return LiveExcerpt(self._opened, cache, version, found, self._on_progress)
+
+    def cached(self, version: str) -> Excerpt:
+        with Cache(self.cache_dir) as cache:
+            catalog = Catalog(cache, self._site, with_excerpts=True)
+            manifest = catalog.find(version)
+            if manifest.state == "pending":
+                raise catalog.miss(version)
+            if not self._opened and (warning := catalog.warning(manifest)):
+                self.notes.append(warning)
+            return Excerpt.cached(cache, self._site.url, manifest.version)
+
+    async def spelled_out(self, asked: Sequence[str]) -> list[str]:
+        """`asked`, oldest first, with names in place of `all` and `A..B`.
+
+        A release counts if the site names it, even if it cannot be had.
+        """
+        known = {name: each.project_number for name, each in self._cached.items()}
+        selectors = [typed for typed in asked if is_selector(typed) and typed not in known]
+        if selectors and self._opened:
+            ends = [
+                end for typed in selectors for end in typed.split("..") if end not in ("", "all")
+            ]
+            known = await self._discovered(self._opened, ends)
+        elif selectors:
+            self.notes.append("Only the cached releases were tried. The site may have others.")
+        names = []
+        for typed in asked:
+            chosen = selected(typed, known) if typed in selectors else [typed]
+            if not chosen:
+                error = SiteError if self._opened else NotCachedError
+                raise error(f"No version that was found lies in {typed}. See: crawl versions")
+            names += chosen
+        return sorted(set(names), key=lambda name: version_order(name, known.get(name)))
+
+    async def _discovered(self, opened: OpenSite, hints: list[str]) -> dict[str, str | None]:
+        discovery = await opened.discover([*self._cached, *hints])
+        for failure in discovery.failures:
+            if not is_numbered(failure.resource):
+                raise SiteError(
+                    f"Cannot tell which versions {opened.site.address} has: {failure.resource} "
+                    f"failed ({failure.cause}). Try again later, or name each with --version."
+                )
+        self.notes += discovery.notes
+        known = {each.name: each.project_number for each in discovery.versions}
+        for name in (*(failure.resource for failure in discovery.failures), *discovery.listed):
+            if is_numbered(name) and not selected(f"{name}..{name}", known) + _below(name, known):
+                known[name] = None
+        return known
+
+    async def between(self, old: str, new: str) -> tuple[list[Excerpt], bool]:
+        """The cached releases between two, oldest first, and whether the site has no others."""
+
+        def is_between(name: str) -> bool:
+            inside = version_order(old) < version_order(name) < version_order(new)
+            return inside and is_numbered(name) and not _below(name, (old, new))
+
+        cached = list(filter(is_between, self._cached))
+        are_all = bool(cached)
+        if self._opened:
+            with suppress(SiteError):  # No verdict depends on it.
+                root = await read_root(self._opened.locator, NoBuild())
+                if root.listed and not (root.failures or root.doubt):
+                    named = filter(is_between, root.listed)
+                    are_all = all(only_folder_of(name, cached) in cached for name in named)
+        excerpts = []
+        for version in cached:
+            with suppress(NotCachedError):
+                excerpts.append(self.cached(version))
+        return excerpts, are_all and len(excerpts) == len(cached)
+
+
+def _below(folder: str, names: Sequence[str] | dict[str, str | None]) -> list[str]:
+    return [name for name in names if name.startswith(f"{folder}/")]

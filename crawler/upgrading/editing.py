@@ -1,0 +1,147 @@
+"""Edits the includes of one file, in its own style, and leaves every other byte as it is."""
+
+import re
+from collections import defaultdict
+from itertools import takewhile
+
+from crawler.cpp.directives import Form, IncludeDirective
+from crawler.cpp.lexer import Piece
+from crawler.model.findings import Fix
+from crawler.model.known_headers import is_platform_header
+from crawler.upgrading.source import Source
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_HEAD = re.compile(r"[ \t]*#[ \t]*(?:include|import)(?=[\s\"<])[ \t]*")
+_BARE_INCLUDE = re.compile(rf'{_HEAD.pattern}["<][^">]*[">]\s*')
+_SETS_A_REGION = re.compile(r"(?!once|mark|region|endregion|warning|(?:GCC|clang) diagnostic)")
+
+
+class UnsafeEditError(Exception):
+    """An edit is not known to be safe. The message says why, as the end of a sentence."""
+
+
+class Editor:
+    """Collects the edits of one file. Line numbers stay those of the original text."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._mark = "\ufeff" if source.text.startswith("\ufeff") else ""
+        self._lines = _LINE.findall(source.text.removeprefix("\ufeff"))
+        self._includes = {each.line: each for each in source.includes}
+        self._spelled = {line: each.spelled for line, each in self._includes.items()}
+        self._added: defaultdict[int, dict[str, str]] = defaultdict(dict)
+        """By the line that they follow, the new lines for each header."""
+        # The directives above all code, and above any pragma that may pack or hide what follows.
+        self._opening = list(takewhile(_is_plain_directive, source.pieces))
+
+    def apply(self, fix: Fix, line: int | None) -> None:
+        """Mend the include or the use on `line`, or else raise `UnsafeEditError`."""
+        if line is None:
+            raise UnsafeEditError("the include comes from the command line")
+        if fix.replaces:
+            self._replace(fix.replaces, fix.include, line)
+        elif not self._is_included(fix.include, line):
+            self._add(fix.include, line)
+
+    def result(self) -> bytes:
+        ends = [line[len(line.rstrip("\r\n")) :] for line in self._lines]
+        lines = []
+        for number, line in enumerate(["", *self._lines]):
+            lines.append(line)
+            if added := self._added.get(number):
+                end = next(filter(None, ends[max(number - 1, 0) :]), "\n")
+                lines += (added[header] + end for header in sorted(added))
+        return Source(self._mark + "".join(lines)).content
+
+    def _serves(self, line: int, use: int) -> bool:
+        """Whether `line` is compiled before the line `use`, and whenever that is."""
+        region = self._source.directives.region_at(line)
+        is_same_branch = region is None or use <= region.last
+        return line <= use and (
+            is_same_branch or self._source.condition_at(line) == self._source.condition_at(use)
+        )
+
+    def _is_included(self, header: str, use: int) -> bool:
+        lines = [line + 1 for line, added in self._added.items() if header in added]
+        lines += (
+            line for line, spelled in self._spelled.items() if spelled == header and line < use
+        )
+        return any(self._serves(line, use) for line in lines)
+
+    def _replace(self, spelled: str, header: str, line: int) -> None:
+        include = self._includes.get(line)
+        if include is None or include.spelled != spelled or include.last_line != line:
+            raise UnsafeEditError("the include is spelled by a macro or over several lines")
+        text = self._lines[line - 1]
+        if self._is_included(header, line) and _BARE_INCLUDE.fullmatch(text):
+            self._lines[line - 1] = self._spelled[line] = ""
+            return
+        name = re.compile(rf'(?<=["<])\s*{re.escape(spelled)}\s*(?=[">])')
+        self._lines[line - 1], self._spelled[line] = (
+            name.sub(lambda _: header, text, count=1),
+            header,
+        )
+
+    def _add(self, header: str, use: int) -> None:
+        """After the last of the header's group of includes, or in its place if that is sorted."""
+        opening = [piece for piece in self._opening if piece.last_line < use]
+        above = [self._includes[p.line] for p in opening if p.line in self._includes]
+        above = [each for each in above if self._serves(each.line, use)]
+        branch = self._source.directives.region_at(use)
+        is_for_cpp = "__cplusplus" in self._source.condition_at(use)
+        above = [
+            each for each in above if not is_for_cpp or "__cplusplus" in (each.condition or "")
+        ]
+        kin = [each for each in above if _are_akin(each.spelled, header)]
+        # Outside the use's branch, the library may be absent, or the language may be C.
+        if (
+            branch
+            and branch.condition
+            and not kin
+            and (is_for_cpp or not is_platform_header(header))
+        ):
+            self._added[branch.first - 1][header] = f"#include <{header}>"
+            return
+        model, after = next(reversed(kin or above), None), None
+        spellings = [each.spelled for each in kin]
+        if kin and spellings == sorted(spellings) and self._are_adjacent(kin):
+            earlier = [each for each in kin if each.spelled < header]
+            model = (earlier or kin[:1])[-1]
+            # A library's header stays below the first of its kin, which it may need.
+            after = model.line - 1 if not earlier and is_platform_header(header) else None
+        if after is None:
+            after = model.last_line if model else self._top(opening)
+        head = model and _HEAD.match(self._lines[model.line - 1])
+        is_quoted = model in kin and model and model.form is Form.QUOTES
+        name = f'"{header}"' if is_quoted else f"<{header}>"
+        self._added[after][header] = (head[0] if head else "#include ") + name
+
+    def _are_adjacent(self, includes: list[IncludeDirective]) -> bool:
+        """Whether only other includes stand between them, so that each meets the same macros."""
+        between = (p for p in self._opening if includes[0].line < p.line < includes[-1].line)
+        return all(piece.line in self._includes for piece in between)
+
+    def _top(self, opening: list[Piece]) -> int:
+        """Below the opening directives, or else below the comments that head the file."""
+        for piece in reversed(opening):
+            if self._source.directives.region_at(piece.last_line + 1) is None:
+                return piece.last_line
+        code = self._source.bare
+        above = self._source.plain[: len(code) - len(code.lstrip())].split("\n")
+        is_apart = code.lstrip().startswith("#") or not "".join(above[-2:]).strip()
+        return len(above) - 1 if is_apart and not above[-1].strip() else 0
+
+
+def _is_plain_directive(piece: Piece) -> bool:
+    return bool(piece.keyword) and not (
+        piece.keyword == "#pragma" and _SETS_A_REGION.match(piece.text)
+    )
+
+
+def _are_akin(spelled: str, header: str) -> bool:
+    """Whether two headers belong in the same group of includes."""
+    if is_platform_header(spelled) or is_platform_header(header):
+        return is_platform_header(spelled) and is_platform_header(header)
+    return (
+        spelled.rpartition("/")[0].partition("/")[0] == header.rpartition("/")[0].partition("/")[0]
+    )

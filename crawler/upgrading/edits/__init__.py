@@ -1,1 +1,0 @@
-"""Mends the includes of the user's files."""

@@ -1,1 +1,0 @@
-"""The library's releases, as the code that uses them sees them."""

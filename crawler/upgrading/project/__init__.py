@@ -1,1 +1,0 @@
-"""Finds and reads the files of the code that uses a library."""

@@ -1,0 +1,277 @@
+"""A release's headers, rebuilt from its listings as far as they have been asked for."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar, cast
+
+from crawler.aggregate.from_texts import graph_of_texts
+from crawler.analysis.compare.align import align_paths
+from crawler.analysis.compare.pair import VersionPair
+from crawler.analysis.graph.public import is_header, public_headers
+from crawler.analysis.symbols.prefixes import library_words
+from crawler.cpp.directives import Form
+from crawler.cpp.spellings import Spellings
+from crawler.crawling.excerpt import Excerpt
+from crawler.errors import SiteError
+from crawler.model.graph import Graph
+from crawler.model.known_headers import is_platform_header
+from crawler.model.languages import is_c_family
+from crawler.model.listed_paths import ListedPaths, normal_spelling
+from crawler.model.names import Names
+from crawler.snapshots.names import names_of
+from crawler.upgrading.confine import confined, header_macros, place_of
+from crawler.upgrading.source import Source
+
+T = TypeVar("T")
+
+_EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/")
+_BUNDLED = re.compile(
+    r"(?i)(?:^|/)(?:(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?)/"
+)
+
+
+class IncludeRoot(NamedTuple):
+    """An include folder: `<PREFIX/a.h>` finds the listed `FOLDER/a.h`. Each has its slash."""
+
+    folder: str
+    prefix: str = ""
+    """Not empty if the file list starts below the folder that users name."""
+
+    def spelling_of(self, path: str) -> str:
+        return self.prefix + path.removeprefix(self.folder)
+
+
+def no_listings(version: str) -> SiteError:
+    return SiteError(
+        f"There are no source listings of {version}, so its headers cannot be rebuilt. Doxygen "
+        "writes them unless VERBATIM_HEADERS is off. If you gave --offline, leave it out."
+    )
+
+
+def folder_of(path: str) -> str:
+    """With its slash, so that the top folder is the empty prefix."""
+    return path[: path.rfind("/") + 1]
+
+
+def beside(path: str, spelled: str) -> str:
+    """What a quoted include in the file at `path` tries first."""
+    return posixpath.normpath(folder_of(path) + spelled.replace("\\", "/"))
+
+
+class Release:
+    """Its paths are those of the site's file list, made relative."""
+
+    def __init__(self, excerpt: Excerpt) -> None:
+        self.version = excerpt.version
+        self.sources: dict[str, Source] = {}
+        """The files that have been read, as the site gives them."""
+        self.failures: dict[str, str] = {}
+        """For each that was asked for in vain, why it has no text."""
+        listed = [file for file in excerpt.file_list.files if is_c_family(file.path)]
+        self._files = {path: file for file in listed if (path := place_of(file.path))}
+        self.paths = ListedPaths(self._files)
+        self.refused_paths = [file.path for file in listed if not place_of(file.path)]
+        self._excerpt = excerpt
+        self._top = folder_of(posixpath.commonprefix(list(self._files)))
+        self._below: dict[str, list[str]] = {}
+        self._followed: set[str] = set()
+        self._derived: dict[str, tuple[int, object]] = {}
+
+    async def read(self, paths: Iterable[str]) -> None:
+        """Fetch some files, without what they include."""
+        wanted = sorted({*paths} - self.sources.keys() - self.failures.keys())
+        if wanted:
+            await self._excerpt.read(self._files[path] for path in wanted)
+        for path in wanted:
+            listed = self._files[path].path
+            if listed in self._excerpt.texts:
+                self.sources.setdefault(path, Source(self._excerpt.texts[listed]))
+            else:
+                self.failures[path] = self._excerpt.failures[listed]
+
+    async def read_with_includes(self, paths: Iterable[str]) -> None:
+        """Fetch some files, and the listed files that they include under any `#if`."""
+        pending, reached = set(paths), set[str]()
+        while pending := pending - reached - self._followed:
+            await self.read(pending)
+            reached |= pending
+            pending = {included for path in pending for included in self.included_by(path)}
+        self._followed |= reached
+
+    async def read_folder_of(self, path: str) -> None:
+        """Fetch a file if it is listed, all headers below its folder, and what those include."""
+        listed = [path] if path in self.paths else []
+        await self.read_with_includes([*listed, *self.headers_below(folder_of(path))])
+
+    def included_by(self, path: str) -> Iterator[str]:
+        for spelled, is_quoted in self.includes_of(path):
+            if is_quoted and beside(path, spelled) in self.paths:
+                yield beside(path, spelled)
+            elif found := self.find(spelled):
+                yield found[0]
+
+    def headers_below(self, folder: str) -> list[str]:
+        """Without the tests, examples and bundled libraries below it."""
+        if folder not in self._below:
+            below = (p for p in self.paths if p.startswith(folder) and is_header(f"/{p}"))
+            start = max(folder, self._top, key=len)
+            self._below[folder] = [p for p in below if not _is_aside(p.removeprefix(start))]
+        return self._below[folder]
+
+    def is_example(self, folder: str) -> bool:
+        return bool(_EXAMPLES.search(folder.removeprefix(self._top)))
+
+    def is_aside(self, folder: str) -> bool:
+        """Whether a folder holds tests, examples or a bundled library, and so is not installed."""
+        return len(folder) > len(self._top) and _is_aside(folder.removeprefix(self._top))
+
+    def find(self, spelled: str) -> tuple[str, IncludeRoot] | None:
+        """The header that some include folder would find, a public one first, and that folder."""
+        if is_platform_header(spelled):
+            return None
+        spelled = normal_spelling(spelled)
+        roots = {path: path.removesuffix(spelled) for path in self.paths.ending_in(spelled)}
+        if own := [path for path, root in roots.items() if not self.is_aside(root)]:
+            path = min(own, key=lambda path: ("include/" not in path, path.count("/"), path))
+            return path, IncludeRoot(roots[path])
+        for slash in re.finditer("/", spelled):
+            prefix, path = spelled[: slash.end()], spelled[slash.end() :]
+            if path in self.paths and self._may_lie_in(prefix):
+                return path, IncludeRoot("", prefix)
+        return None
+
+    def _may_lie_in(self, prefix: str) -> bool:
+        """A site may list `<fmt/core.h>` as `core.h`. But `<zip/config.h>` is not `config.h`."""
+        name, texts = prefix.split("/")[-2].lower(), self.sources.values()
+        title = self._excerpt.file_list.project_name or ""
+        said = self._cached("said", lambda: " ".join([title, *(s.text for s in texts)]).lower())
+        return name in said and not any(f"/{prefix}" in f"/{each}" for each in self.paths)
+
+    async def look_up(self, spelled: str) -> tuple[str, IncludeRoot] | None:
+        """As `find`, for an include of the user's, whose namesake may not have been read yet."""
+        if not (self.find(spelled) or is_platform_header(spelled)):
+            endings = (spelled[slash.end() :] for slash in re.finditer("/", spelled))
+            await self.read(path for path in endings if path in self.paths)
+        return self.find(spelled)
+
+    def url_of(self, path: str) -> str | None:
+        return self._excerpt.url_of(self._files[path])
+
+    def explained(self, path: str) -> str:
+        """A path without a text, with the cause."""
+        return f"{path} ({self.failures[path]})"
+
+    def safe_text(self, path: str, may_climb: Callable[[str], bool]) -> str:
+        """The text that a compiler may be given. `may_climb` judges each `"../x.h"` in it."""
+        return confined(self.sources[path].text, may_climb, self.is_safe_to_include)
+
+    def is_safe_to_include(self, macro: str) -> bool:
+        """Whether the release leaves `#include MACRO` to the user, or to a plain path."""
+        return self._header_macros.get(macro, []) is not None
+
+    @property
+    def _header_macros(self) -> dict[str, list[str] | None]:
+        return self._cached("macros", lambda: header_macros(s.text for s in self.sources.values()))
+
+    def includes_of(self, path: str) -> Iterator[tuple[str, bool]]:
+        """Each header that a file may include, even by a macro, and whether in quotes."""
+        for each in self.sources[path].directives.includes if path in self.sources else ():
+            if each.form is Form.MACRO:
+                literals = self._header_macros.get(each.spelled.partition("(")[0].strip()) or ()
+                yield from ((literal[1:-1], literal[0] == '"') for literal in literals)
+            elif each.form is not Form.MODULE:
+                yield each.spelled.replace("\\", "/"), each.form is Form.QUOTES
+
+    @property
+    def has_failed_fetches(self) -> bool:
+        return self._excerpt.has_failed_fetches
+
+    @property
+    def has_listings(self) -> bool:
+        """As far as the file list and the files that were asked for tell."""
+        is_offered = any(file.source for file in self._files.values())
+        return bool(self.sources) or (is_offered and not self.failures)
+
+    @property
+    def graph(self) -> Graph:
+        """It has every listed file. One that was not read has the status `unknown`."""
+        return self._cached("graph", self._graph)
+
+    def _graph(self) -> Graph:
+        files = [replace(file, path=path) for path, file in self._files.items()]
+        directives = {path: source.directives for path, source in self.sources.items()}
+        return graph_of_texts(self.version, self._excerpt.file_list.with_files(files), directives)
+
+    @property
+    def names(self) -> Names:
+        return self._cached("names", lambda: names_of({p: s.text for p, s in self.sources.items()}))
+
+    @property
+    def unlisted(self) -> frozenset[str]:
+        """The spellings of the library's own headers that it includes and does not list."""
+        graph = self.graph
+        return frozenset(
+            [each.name for each in graph.named_externals if each.kind == "unlisted"]
+            + [each.name for each in graph.conditional or () if each.kind == "unlisted"]
+        )
+
+    @cached_property
+    def public(self) -> frozenset[str]:
+        return public_headers(self.graph)
+
+    @cached_property
+    def own_words(self) -> frozenset[str]:
+        """What the library calls itself, in its site's title and in its folders."""
+        return library_words(self._excerpt.file_list.project_name, self.headers_below(""))
+
+    def _cached(self, key: str, make: Callable[[], T]) -> T:
+        """Until more files have been read."""
+        if self._derived.get(key, (-1,))[0] != len(self.sources):
+            self._derived[key] = len(self.sources), make()
+        return cast(T, self._derived[key][1])
+
+
+def _is_aside(relative: str) -> bool:
+    return bool(_EXAMPLES.search(relative) or _BUNDLED.search(relative))
+
+
+class ReleaseComparison:
+    """Two releases: what became of each header of the old one."""
+
+    def __init__(self, old: Release, new: Release) -> None:
+        self.old, self.new = old, new
+        self._renamed = align_paths(set(old.paths), set(new.paths))[1]
+        self._pairs: dict[tuple[int, int, bool], VersionPair] = {}
+
+    def pair(self, *, with_names: bool) -> VersionPair:
+        """Of the files that have been read. Reading their names takes a while."""
+        key = len(self.old.sources), len(self.new.sources), with_names
+        if key not in self._pairs:
+            names = (self.old.names, self.new.names) if with_names else (None, None)
+            self._pairs[key] = VersionPair(self.old.graph, self.new.graph, names)
+        return self._pairs[key]
+
+    def aligned(self, path: str) -> str:
+        """An old path as the new site would write it, which may have another prefix."""
+        return self._renamed.get(path, path)
+
+    def kept_as(self, path: str, spelled: str) -> str:
+        """As `aligned`, unless the new prefix is a real move that changes how users spell it."""
+        now, usual = self.aligned(path), Spellings.spelling_of
+        if f"/{spelled}".endswith(f"/{now}") or usual(now) == spelled:
+            return now
+        still_fits = f"/{now}".endswith(f"/{spelled}") or not f"/{path}".endswith(f"/{spelled}")
+        return now if still_fits and usual(path) != spelled else path
+
+    def may_be_unlisted(self, path: str) -> bool:
+        """Whether the new release may still have an old header that its site does not list.
+
+        It may if it still includes the header, or might in a listing that could not be fetched,
+        or if the header's whole folder has left the site.
+        """
+        pair, path = self.pair(with_names=False), self.aligned(path)
+        is_unpaired = path not in pair.moves and path not in self.new.paths
+        return path in pair.hidden_files or (is_unpaired and self.new.has_failed_fetches)

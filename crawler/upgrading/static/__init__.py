@@ -1,1 +1,0 @@
-"""Judges the user's code by our own reading of it, without a compiler."""
