@@ -1,7 +1,7 @@
 """The user's build: each command with what it reads, and where it finds the library."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -48,7 +48,10 @@ class Build:
         """Those that the compiler is known to pass through."""
         self.read: dict[Unit, set[Path]] = {}
         self._jobs = jobs
+        # Each unit reads hundreds of the same files, so what is said of one is remembered.
         self._resolved = cache(Path.resolve)
+        self._place = cache(self._noted_place)
+        self._is_system = cache(self._lies_in_system_folder)
 
     async def each(
         self,
@@ -73,7 +76,7 @@ class Build:
         await self._ask(self.project.commands)
         known = {file for files in self.read.values() for file in files}
         # A unit that lacks a header does not say what it reads, so its includes must.
-        stopped = [unit.command for unit in self.units if unit.missing]
+        stopped = [unit.command for unit in self.units if not unit.read]
         pending = [place_of(command.file) for command in (*stopped, *self.unjudged)]
         loose = {command.file.name: command for command in self.project.loose_headers}
         for file in pending:
@@ -96,21 +99,25 @@ class Build:
                 continue
             self.units.append(unit)
             self.folders |= {self._resolved(command.folder), *unit.search.folders}
-            self.read[unit] = self.note_files([command.file, *unit.read])
+            self.read[unit] = self.note_files([command.file, *unit.read], command.folder)
             self.project.add_sources(command.file, set(filter(is_source, self.read[unit])))
 
-    def note_files(self, spelled: Sequence[Path]) -> set[Path]:
-        """Their places. Each folder on the way to them is noted, since `..` may lead back there."""
-        for folder in {file.parent for file in spelled}:
-            self.folders.update(map(self._resolved, (folder, *folder.parents)))
-        return {self._resolved(file.parent) / file.name for file in spelled}
+    def note_files(self, spelled: Iterable[str | Path], folder: Path = Path()) -> set[Path]:
+        """The places of some files, as a compiler in `folder` spells them."""
+        return {self._place(folder, file) for file in spelled}
+
+    def _noted_place(self, folder: Path, spelled: str | Path) -> Path:
+        """Each folder on the way is noted, since `..` may lead back there."""
+        file = folder / spelled
+        self.folders.update(map(self._resolved, file.parents))
+        return Path(self._resolved(file.parent), file.name)
 
     async def locate(self, release: Release) -> InstalledCopy:
         """The library as the build finds it, by the paths of `release`."""
-        for unit in (each for each in self.units if each.missing):
+        for unit in (each for each in self.units if not each.read):
             # The compiler has stopped before it could say what the unit reads.
             reach = await reach_of(unit.command, self.project, release)
-            self.read[unit] |= self.note_files(list(reach.files))
+            self.read[unit] |= self.note_files(reach.files)
         searched = {folder for unit in self.units for folder in unit.search.folders}
         installed = InstalledCopy(self.project, release, searched)
         sources = {place_of(unit.command.file) for unit in self.units if not unit.command.is_header}
@@ -121,7 +128,7 @@ class Build:
 
     def _wanted_headers(self) -> Iterator[str]:
         yield from filter(None, (unit.missing for unit in self.units))
-        for file in {file for unit in self.units for file in self.users_files(unit)}:
+        for file in self.users_files():
             yield from self.project.source(file).probed
 
     def settle_on(self, installed: InstalledCopy) -> None:
@@ -138,14 +145,23 @@ class Build:
         self.units = [unit for unit in self.units if not is_librarys(unit.command, self.read[unit])]
         self.unjudged = {c: why for c, why in self.unjudged.items() if not is_librarys(c, set())}
 
-    def is_temporary(self, file: Path) -> bool:
-        return file.is_relative_to(self.scratch)
+    def is_temporary(self, file: str) -> bool:
+        return file.startswith(f"{self.scratch}/")
 
     def is_system(self, file: Path, unit: Unit) -> bool:
-        return not {*unit.search.system}.isdisjoint(file.parents) and not self.project.is_own(file)
+        return self._is_system(file, unit.search.system)
 
-    def users_files(self, unit: Unit) -> list[Path]:
-        return [file for file in self.read[unit] if not self.is_system(file, unit)]
+    def _lies_in_system_folder(self, file: Path, folders: tuple[Path, ...]) -> bool:
+        return not {*folders}.isdisjoint(file.parents) and not self.project.is_own(file)
+
+    def users_files(self) -> set[Path]:
+        """Those that some unit reads, and that are not the system's."""
+        by_system: dict[tuple[Path, ...], set[Path]] = {}
+        for unit in self.units:
+            by_system.setdefault(unit.search.system, set()).update(self.read[unit])
+        return {
+            f for system, read in by_system.items() for f in read if not self._is_system(f, system)
+        }
 
     def unjudged_notes(self) -> list[str]:
         files: dict[str, dict[str, None]] = {}

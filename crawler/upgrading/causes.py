@@ -193,7 +193,7 @@ class CauseFinder:
         """The new release's public headers, and those that it added anywhere."""
         kept = set(map(self._comparison.aligned, self._old.paths))
         added = (path for path in self._new.headers_below("") if path not in kept)
-        await self._new.read_with_includes([*added, *self._new.public])
+        await self._new.read([*added, *self._new.public])
 
     def _moved_to(self, path: str) -> str | None:
         aligned = self._comparison.aligned(path)

@@ -1,11 +1,14 @@
 """Asks GCC or Clang: what does a command read, and does it compile in a mirror?"""
 
 import asyncio
+import json
 import os
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from itertools import count, takewhile
 from pathlib import Path
@@ -23,6 +26,7 @@ _SEARCH_LISTS = re.compile(
     r"#include <\.\.\.> search starts here:\n(.*?)End of search list"
 )
 _ALSO_A_SYSTEM_FOLDER = re.compile(r'ignoring duplicate directory "(.*)"\n +as it is a non-system')
+_FOLDER_LINE = re.compile(r'(?m)^ignoring nonexistent directory "(.*)"$|^ (\S.{0,300})$')
 _FRAMEWORKS = " (framework directory)"
 _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH")
 _DEPENDENCY = re.compile(r"(?:\\[ #]|\S)+")
@@ -64,8 +68,8 @@ class Unit:
     command: CompileCommand
     toolchain: Toolchain
     search: SearchPath
-    read: tuple[Path, ...]
-    """As the compiler spells them. Empty if a header is missing."""
+    read: tuple[str, ...]
+    """As the compiler spells them. Empty if it met an error, such as a `missing` header."""
     missing: str | None
 
     @property
@@ -98,6 +102,7 @@ class Compiler:
         self._numbers = count()
         self._stored = Compilations(cache_dir)
         self._stored.prune()
+        self._changed_at = cache(_changed_at)
         self._results: dict[str, bytes] = {}
 
     async def ask(self, command: CompileCommand) -> Unit:
@@ -106,15 +111,38 @@ class Compiler:
         search = [word for pair in command.flags.search for word in pair]
         flags = [*search, *_inputs(command, command.flags.forced, str(command.file))]
         arguments = [str(toolchain.program), *command.flags.kept, *toolchain.flags, *flags]
-        output, read = await self._preprocess([*arguments, "-v", "-o", os.devnull], command.folder)
-        errors = [each for each in read_diagnostics(output.stderr, str) if each.is_error]
+        said, read = await self._dependencies([*arguments, "-v", "-M"], command.folder, toolchain)
+        errors = [each for each in read_diagnostics(said, str) if each.is_error]
         missing = errors[-1].missing_header if errors else None
-        search_path = _search_path(output.stderr, command)
-        if not (search_path and (read or missing)):
-            cause = errors[0].message if errors else f"exit code {output.code}"
+        search_path = _search_path(said, command)
+        if search_path is None:
+            cause = errors[0].message if errors else "it names no search path"
             raise CompilerStoppedError(f"{command.name} refuses the command ({cause})")
-        files = tuple(command.folder / name for name in read)
-        return Unit(command, toolchain, search_path, files, missing)
+        return Unit(command, toolchain, search_path, tuple(read), missing)
+
+    async def _dependencies(
+        self, arguments: list[str], folder: Path, toolchain: Toolchain
+    ) -> tuple[str, list[str]]:
+        """What the compiler says and reads. The last answer holds while none of that was touched.
+
+        It only tells where to look: each verdict rests on what is read in the mirror.
+        """
+        variables = [os.environ.get(name) for name in _PATH_VARIABLES]
+        key = sha256(ascii((toolchain.identity, str(folder), arguments, variables)).encode())
+        with suppress(ValueError):
+            said, read, stamps = json.loads(self._stored.read(key.hexdigest()))
+            if stamps == self._stamps(said, read, folder):
+                return said, read
+        output, read = await self._preprocess(arguments, folder)
+        if read:
+            answer = output.stderr, read, self._stamps(output.stderr, read, folder)
+            self._stored.write(key.hexdigest(), json.dumps(answer).encode())
+        return output.stderr, read
+
+    def _stamps(self, said: str, read: Sequence[str], folder: Path) -> list[int]:
+        """Of each file read, and of each include folder, whether it was there or not."""
+        names = [*read, *(one or other for one, other in _FOLDER_LINE.findall(said))]
+        return [self._changed_at(folder, name) for name in names]
 
     async def preprocess(
         self, unit: Unit, mirror: Mirror, last_folders: Sequence[Path], more_flags: Sequence[str]
@@ -137,7 +165,9 @@ class Compiler:
         flags += _inputs(command, forced, str(mirror.path(command.file)))
         arguments = [str(unit.toolchain.program), *flags]
         folder = mirror.path(command.folder)
-        output, read = await self._preprocess([*arguments, "-dD"], folder, _PATH_VARIABLES)
+        output, read = await self._preprocess(
+            [*arguments, "-E", "-MD", "-dD"], folder, _PATH_VARIABLES
+        )
         return PreprocessorRun(arguments, output, read)
 
     async def compile(
@@ -172,13 +202,15 @@ class Compiler:
     ) -> tuple[Output, list[str]]:
         """The output, and the files that the dependency file names."""
         record = self._scratch / f"{next(self._numbers)}.d"
-        arguments = [*arguments, "-E", "-MD", "-MT", "unit", "-MF", str(record)]
+        arguments = [*arguments, "-MT", "unit", "-MF", str(record)]
         output = await run(arguments, folder, self._scratch, without)
         if not record.exists():
             return output, []
         rule = os.fsdecode(record.read_bytes()).replace("\\\n", " ").partition(":")[2]
         record.unlink()
-        names = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in _DEPENDENCY.findall(rule))
+        names = rule.split()
+        if "\\" in rule or "$" in rule:
+            names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", n) for n in _DEPENDENCY.findall(rule)]
         return output, [name for name in names if name != os.devnull]
 
     async def _toolchain(self, command: CompileCommand) -> Toolchain:
@@ -232,6 +264,13 @@ class Compiler:
         identity = f"{program} {status.st_size} {status.st_mtime_ns} {said}"
         identity = identity.replace(str(self._scratch), _SCRATCH)
         return Toolchain(program, found[1] == "clang", identity, tuple(flags.split()), added)
+
+
+def _changed_at(folder: Path, name: str) -> int:
+    try:
+        return (folder / name).stat().st_ctime_ns
+    except OSError:
+        return 0
 
 
 def _inputs(command: CompileCommand, forced: Sequence[str], file: str) -> list[str]:

@@ -229,7 +229,7 @@ class InstalledCopy:
             for path in self.release.headers_below(folder):
                 if os.path.isfile(place := self.place_for(path.removeprefix(folder), installed)):  # noqa: PTH113
                     found.setdefault(place, path)
-        await self.release.read_with_includes(found.values())
+        await self.release.read_with_includes(found.values(), only_beside=True)
         self.headers = {
             file: path
             for file, path in found.items()

@@ -49,7 +49,9 @@ class Supplies:
         """Supply a header that `includer` did not find. Returns whether `stage` is now stale."""
         build, installed, release = self._build, self._build.installed, self._comparison.new
         file = Path(includer.file)
-        is_users = file.is_absolute() and not (installed.holds(file) or build.is_temporary(file))
+        is_users = file.is_absolute() and not (
+            installed.holds(file) or build.is_temporary(includer.file)
+        )
         if is_users:
             await installed.serve(spelled)
         if len(installed.roots) > len(stage.placement.roots):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from crawler.upgrading.build import Build
@@ -52,7 +52,7 @@ class Placement:
         headers = dict(installed.headers)
         kept = {file: self.kept_as(file, path) for file, path in headers.items()}
         kept = {file: path for file, path in kept.items() if path in release.paths}
-        await release.read_with_includes([*added.values(), *kept.values()])
+        await release.read_with_includes([*added.values(), *kept.values()], only_beside=True)
         self.placed = {f: path for f, path in added.items() if self._is_free(f, path)} | kept
         self.gone = {
             file: path
@@ -101,6 +101,9 @@ class Stage:
         self._build = build
         self._headers = home / "headers"
         self._root_folders: dict[IncludeRoot, Path] = {}
+        self._locate = cache(self.mirror.locate)
+        self.identify = cache(self._identify)
+        self.is_unlisted = cache(partial(build.installed.is_unlisted, release=placement.release))
         self._write_headers()
         self.replaced: dict[Path, Replacement] = dict.fromkeys(placement.gone)
         self.replaced |= {file: self._headers / path for file, path in self.placed.items()}
@@ -122,16 +125,16 @@ class Stage:
     def has(self, path: str) -> bool:
         return (self._headers / path).exists()
 
-    def identify(self, folder: Path, spelled: str) -> str:
+    def _identify(self, folder: Path, spelled: str) -> str:
         """The listed path of a header that a compiler in `folder` names, or else its own."""
-        file, is_inside = self.mirror.locate(spelled, folder)
+        file, is_inside = self._locate(spelled, folder)
         if is_inside:
             return self.placed.get(file, str(file))
         return str(file).removeprefix(f"{self._headers}/")
 
     def escaped(self, folder: Path, read: Iterable[str]) -> Path | None:
         """A replaced file of which a compiler has read the original, by a way out of the mirror."""
-        files = (self.mirror.locate(spelled, folder) for spelled in read)
+        files = (self._locate(spelled, folder) for spelled in read)
         return next((f for f, is_inside in files if not is_inside and f in self.replaced), None)
 
     def _write_headers(self) -> None:
@@ -170,7 +173,7 @@ class Stage:
     def _redirect_absolute_includes(self, edits: Mapping[Path, bytes]) -> None:
         """Those of CMake's unity and precompiled-header files would lead out of the mirror."""
         build = self._build
-        for file in {file for unit in build.units for file in build.users_files(unit)}:
+        for file in build.users_files():
             if file in edits or file not in self.replaced:
                 text = (
                     Source.of(edits[file]) if file in edits else build.project.source(file)

@@ -47,6 +47,7 @@ class Project:
         self._exclude = exclude
         self._homes: list[Path] = []
         self._databases: dict[Path, set[Path]] = {}
+        self.is_excluded = cache(self._is_excluded)
         self._is_repository = cache(is_repository)
         self._why_not_own = cache(self._judge_folder)
         loose = [file for argument in self.arguments for file in self._add(argument)]
@@ -153,7 +154,7 @@ class Project:
         ways = absolute, place_of, Path.resolve
         return [(argument, way(argument)) for argument in self.arguments for way in ways]
 
-    def is_excluded(self, path: Path) -> bool:
+    def _is_excluded(self, path: Path) -> bool:
         """As in `.gitignore`, a pattern may start in any folder, and covers all below a match."""
         if not self._exclude:
             return False

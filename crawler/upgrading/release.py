@@ -77,7 +77,7 @@ class Release:
         self._excerpt = excerpt
         self._top = folder_of(posixpath.commonprefix(list(self._files)))
         self._below: dict[str, list[str]] = {}
-        self._followed: set[str] = set()
+        self._folders_read_for: set[str] = set()
         self._derived: dict[str, tuple[int, object]] = {}
 
     async def read(self, paths: Iterable[str]) -> None:
@@ -92,25 +92,29 @@ class Release:
             else:
                 self.failures[path] = self._excerpt.failures[listed]
 
-    async def read_with_includes(self, paths: Iterable[str]) -> None:
-        """Fetch some files, and the listed files that they include under any `#if`."""
+    async def read_with_includes(self, paths: Iterable[str], *, only_beside: bool = False) -> None:
+        """Fetch some files, and the listed files that they include under any `#if`.
+
+        With `only_beside`, those that take the include path to find are left until they are missed.
+        """
         pending, reached = set(paths), set[str]()
-        while pending := pending - reached - self._followed:
+        while pending := pending - reached:
             await self.read(pending)
             reached |= pending
-            pending = {included for path in pending for included in self.included_by(path)}
-        self._followed |= reached
+            pending = {each for path in pending for each in self.included_by(path, only_beside)}
 
     async def read_folder_of(self, path: str) -> None:
-        """Fetch a file if it is listed, all headers below its folder, and what those include."""
-        listed = [path] if path in self.paths else []
-        await self.read_with_includes([*listed, *self.headers_below(folder_of(path))])
+        """Fetch a file with what it includes, if it is listed, and all headers below its folder."""
+        if path not in self._folders_read_for:
+            await self.read_with_includes(self.headers_below(folder_of(path)), only_beside=True)
+            await self.read_with_includes([path] if path in self.paths else [])
+            self._folders_read_for.add(path)
 
-    def included_by(self, path: str) -> Iterator[str]:
+    def included_by(self, path: str, only_beside: bool = False) -> Iterator[str]:
         for spelled, is_quoted in self.includes_of(path):
             if is_quoted and beside(path, spelled) in self.paths:
                 yield beside(path, spelled)
-            elif found := self.find(spelled):
+            elif not only_beside and (found := self.find(spelled)):
                 yield found[0]
 
     def headers_below(self, folder: str) -> list[str]:

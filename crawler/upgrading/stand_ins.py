@@ -115,8 +115,9 @@ class StandIns:
         origins = {
             f"-D{name}": {name: value} for name, value in outcome.unit.command.flags.macros.items()
         }
-        for file in map(Path, (*outcome.users, *outcome.system)):
-            if _VERSION.search(file.name) and not self._project.is_own(file):
+        names = (*outcome.users, *outcome.system)
+        for file in (Path(name) for name in names if _VERSION.search(name.rpartition("/")[2])):
+            if not self._project.is_own(file):
                 origins[self._installed.spelling_of(file)] = self._project.source(file).macros
         major = re.search(r"\d+", release.version)
         return {

@@ -4,7 +4,7 @@ import asyncio
 import re
 import tempfile
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from crawler.upgrading.build import Build
@@ -44,6 +44,7 @@ class Swap:
         self._stages: dict[frozenset[str], Stage] = {}
         self._beyond_standards: set[str] = set()
         """Errors in the headers that no newer standard mends, and that need not be tried again."""
+        self._path = cache(Path)
         self._turn = asyncio.Lock()
 
     @classmethod
@@ -123,21 +124,22 @@ class Swap:
                 header, includer = _missing_header(result, outcome)
                 stale = stage if await supplies.add(header, includer, stage) else stale
                 continue
-            files = (Path(file) for file in map(outcome.identify, result.read))
-            on_disk = {
-                file for file in files if file.is_absolute() and not build.is_temporary(file)
-            }
+            names = (name for name in map(outcome.identify, result.read) if name.startswith("/"))
+            on_disk = {self._path(name) for name in names if not build.is_temporary(name)}
             await build.installed.locate(on_disk - {unit.command.file})
+            if stage.placement.is_outdated:
+                build.read[unit] |= build.note_files(on_disk)
+                continue
             escaped = stage.escaped(unit.command.folder, result.read)
-            if escaped and on_disk <= build.read[unit]:
+            if escaped is None:
+                return stage, result
+            if on_disk <= build.read[unit]:
                 raise CompilerStoppedError(
                     f"it reads {escaped} by a path that cannot be redirected"
                 )
-            if escaped:  # Now that the way out is known, it can be mirrored too.
-                build.read[unit] |= build.note_files(list(on_disk))
-                stale = stage
-            elif not stage.placement.is_outdated:
-                return stage, result
+            # Now that the way out is known, it can be mirrored too.
+            build.read[unit] |= build.note_files(on_disk)
+            stale = stage
         raise CompilerStoppedError(f"it still lacks headers after {_MOST_ROUNDS} were supplied")
 
     def _require_safe_macros(self, unit: Unit) -> None:
@@ -165,10 +167,10 @@ class Swap:
         standard = _STANDARD.search(preprocessed.output.stdout)
         outcome.standard = int(standard[1]) if standard else 0
         for name in map(outcome.identify, preprocessed.read):
-            file = Path(name)
+            file = self._path(name)
             if name in stage.empty:
                 outcome.stand_ins[name] = StandIn(name, cause=outcome.release.failures.get(name))
-            elif not file.is_absolute():
+            elif not name.startswith("/"):
                 outcome.headers.add(name)
             elif name in supplies.stand_ins:
                 outcome.stand_ins[name] = supplies.stand_ins[name]
@@ -176,7 +178,7 @@ class Swap:
                 continue
             elif self._leaves_installed and file in installed.headers:
                 outcome.headers.add(installed.headers[file])
-            elif installed.is_unlisted(file, outcome.release):
+            elif stage.is_unlisted(file):
                 outcome.stand_ins[name] = StandIn(
                     installed.spelling_of(file),
                     build.project.source(file),
