@@ -9,6 +9,11 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 """Gravest first."""
 
 
+def delimited(header: str) -> str:
+    """`<lib/a.h>`; but `"../a.h"`, which is only found from the folder of its includer."""
+    return f'"{header}"' if header.startswith(".") else f"<{header}>"
+
+
 class Fix(msgspec.Struct, frozen=True):
     """The include to add, or to put in the place of another."""
 

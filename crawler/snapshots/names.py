@@ -1,6 +1,6 @@
 """Reads the names of a cached version from its listings, on all cores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from zlib import crc32
@@ -18,12 +18,6 @@ _LISTINGS_A_PROCESS = 100
 _SLOW_TO_READ = 2_000_000
 """Characters of text, which take a second or more."""
 _BATCHES = 120
-
-
-def names_of(texts: Mapping[str, str]) -> Names:
-    """The names in some or all of a version's files. `texts` holds each file's text by its path."""
-    with Workers(len(texts) // _LISTINGS_A_PROCESS) as workers:
-        return read_names(texts, workers.spread)
 
 
 def read_version(cache: Cache, manifest: Manifest, tell: Callable[[str], None]) -> Names | None:

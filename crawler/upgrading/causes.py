@@ -140,7 +140,7 @@ class CauseFinder:
         since = await self._since(is_lost)
         now = self._pair.new.anywhere(name, defined=loss.only_definition)
         fix = self._fix_for(name, entries) if now.file else None
-        other = fix.include if fix else self._spelling(now.file or loss.was.file or "", entries)
+        other = self._spelling(now.file or loss.was.file or "", entries)
         if loss.only_definition:
             definer = other if now.file else "no header"
             message = f"{header} now only forward-declares {name}; {definer} defines it."
@@ -203,22 +203,28 @@ class CauseFinder:
         return move.new if move else None
 
     def _fix_for(self, name: str, entries: Entries, replaces: str | None = None) -> Fix | None:
-        """The header to include for a name. One that works with both releases goes first."""
+        """The header to include for a name: a public one that declares it, in both releases."""
         pair = self._pair
-        offered = pair.new.offering(name, defined=True) or pair.new.offering(name)
         declaring = {path for side in (pair.old, pair.new) for path, _ in side.declared(name)}
-        fixes = []
-        for path in offered:
-            is_old = (
-                path in pair.old.index.number
-                and pair.old.through([path]).find(name).answer == "sure"
+
+        def works_with_old(path: str) -> bool:
+            is_old = path in pair.old.index.number
+            return is_old and pair.old.through([path]).find(name).answer == "sure"
+
+        def rank(path: str) -> tuple[bool, ...]:
+            warning = pair.new.of(path).deprecation
+            return (
+                not (warning and warning.taken),
+                path in pair.new.public,
+                path in declaring,
+                works_with_old(path),
             )
+
+        offered = pair.new.offering(name, defined=True) or pair.new.offering(name)
+        for path in sorted(offered, key=rank, reverse=True):
             if fix := self._fix(path, entries, replaces):
-                warning = pair.new.of(path).deprecation
-                is_fit = pair.new.stands_alone(path) and not (warning and warning.taken)
-                rank = not is_fit, path not in pair.new.public, not (is_old and path in declaring)
-                fixes.append((rank, Fix(fix.include, replaces, is_old)))
-        return min(fixes, key=lambda each: each[0])[1] if fixes else None
+                return Fix(fix.include, replaces, works_with_old(path))
+        return None
 
     def _fix(self, path: str, entries: Entries, replaces: str | None) -> Fix | None:
         """A private header is offered only where the user's includes show that it is installed."""

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.cpp.lexer import Piece
-from crawler.model.findings import Fix
+from crawler.model.findings import Fix, delimited
 from crawler.model.known_headers import is_platform_header
 from crawler.upgrading.source import Source
 
@@ -100,7 +100,7 @@ class Editor:
             and not kin
             and (is_for_cpp or not is_platform_header(header))
         ):
-            self._added[branch.first - 1][header] = f"#include <{header}>"
+            self._added[branch.first - 1][header] = f"#include {delimited(header)}"
             return
         model, after = next(reversed(kin or above), None), None
         spellings = [each.spelled for each in kin]
@@ -113,7 +113,7 @@ class Editor:
             after = model.last_line if model else self._top(opening)
         head = model and _HEAD.match(self._lines[model.line - 1])
         is_quoted = model in kin and model and model.form is Form.QUOTES
-        name = f'"{header}"' if is_quoted else f"<{header}>"
+        name = f'"{header}"' if is_quoted else delimited(header)
         self._added[after][header] = (head[0] if head else "#include ") + name
 
     def _are_adjacent(self, includes: list[IncludeDirective]) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from crawler.cpp.lexer import words_of
 from crawler.model.findings import Finding, Verdict
+from crawler.model.listed_paths import normal_spelling
 from crawler.upgrading.build import Build
 from crawler.upgrading.causes import MAY_HAVE_LEFT_THE_SITE, Cause, CauseFinder, Entries
 from crawler.upgrading.changes import ChangeFinder
@@ -153,13 +154,11 @@ class Judge:
         spellings = [each.spelled for each in outcome.users[file].includes]
         entries = {}
         for spelled in (*spellings, *(each for each in others if not each.startswith("."))):
-            if found := self._comparison.old.find(spelled):
-                entries[spelled] = found[0]
-            elif not any(
-                user.endswith(f"/{spelled}") for user in (*outcome.users, *outcome.system)
-            ):
+            ending = f"/{normal_spelling(spelled)}"
+            if not any(other.endswith(ending) for other in (*outcome.users, *outcome.system)):
                 # A flat install and a vendored copy have spellings that fit no listed path.
-                entries[spelled] = by_name.get(spelled.rpartition("/")[2], "")
+                found = self._comparison.old.find(spelled)
+                entries[spelled] = found[0] if found else by_name.get(ending.rpartition("/")[2], "")
         return {spelled: path for spelled, path in entries.items() if path in control.headers}
 
     def _at(

@@ -37,13 +37,16 @@ class Supplies:
         """The files that raise an `#error` in a gone header's place, each with its spelling."""
         self._roots: list[IncludeRoot] = []
         self._folders: list[Path] = []
+        self._includers_folders: list[Path] = []
+        """A successor may be spelled from the folder of the file that it is meant for."""
         self._build = build
         self._comparison = comparison
         self._outcome = outcome
         self._successor = successor
 
     def folders(self, stage: Stage) -> list[Path]:
-        return [*map(stage.folder_for, (*stage.placement.roots, *self._roots)), *self._folders]
+        roots = map(stage.folder_for, (*stage.placement.roots, *self._roots))
+        return [*roots, *self._folders, *map(stage.mirror.path, self._includers_folders)]
 
     async def add(self, spelled: str, includer: Location, stage: Stage) -> bool:
         """Supply a header that `includer` did not find. Returns whether `stage` is now stale."""
@@ -96,6 +99,7 @@ class Supplies:
         successor = includer and self._successor and await self._successor(spelled, path, includer)
         text = "#error gone\n" + (f"#include <{successor}>\n" if successor else "")
         self.markers[self._write(spelled, text)] = spelled
+        self._includers_folders += [includer.parent] if includer and successor else []
         self._outcome.gone[spelled] = path
         self._outcome.lacks_a_header |= not successor
 

@@ -13,6 +13,7 @@ from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.graph.public import is_header, public_headers
 from crawler.analysis.symbols.prefixes import library_words
 from crawler.cpp.directives import Form
+from crawler.cpp.library import read_declarations
 from crawler.cpp.spellings import Spellings
 from crawler.crawling.excerpt import Excerpt
 from crawler.errors import SiteError
@@ -21,7 +22,6 @@ from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_c_family
 from crawler.model.listed_paths import ListedPaths, normal_spelling
 from crawler.model.names import Names
-from crawler.snapshots.names import names_of
 from crawler.upgrading.confine import confined, header_macros, place_of
 from crawler.upgrading.source import Source
 
@@ -211,7 +211,9 @@ class Release:
 
     @property
     def names(self) -> Names:
-        return self._cached("names", lambda: names_of({p: s.text for p, s in self.sources.items()}))
+        return self._cached(
+            "names", lambda: read_declarations({p: s.text for p, s in self.sources.items()})
+        )
 
     @property
     def unlisted(self) -> frozenset[str]:

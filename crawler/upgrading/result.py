@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from crawler.model.findings import Finding, Verdict
+from crawler.model.findings import Finding, Verdict, delimited
 
 
 class ManualEdit(msgspec.Struct, frozen=True):
@@ -19,7 +19,7 @@ class ManualEdit(msgspec.Struct, frozen=True):
     @property
     def directive(self) -> str:
         """The line to write."""
-        return f"#include <{self.include}>"
+        return f"#include {delimited(self.include)}"
 
 
 class Upgrade(msgspec.Struct, frozen=True):

@@ -33,7 +33,7 @@ def why_unsafe(fix: Fix, control: CompilerOutcome, edited: CompilerOutcome) -> s
     """Why an include that compiles could still change what the code means."""
     was = _surroundings_of(fix.replaces or fix.include, control)
     now = _surroundings_of(fix.include, edited)
-    if now is None or now == was:
+    if now is None or (fix.replaces and now == was):
         return None
     if now.is_enclosed:
         return "the include would stand inside braces or a pragma region"

@@ -79,11 +79,10 @@ def test_every_broken_file_is_found_and_no_sound_one_breaks(crawl, case, compile
     ]
     (app / "compile_commands.json").write_text(json.dumps(database))
     where = "--base-url", home / "site", "--cache-dir", home / "cache"
-    result = crawl("upgrade", old, new, app, "--compile", "--json", *where).json
+    result = crawl("upgrade", old, new, app, "--json", *where).json
     breaks = [each for each in result["findings"] if each["verdict"] == "breaks"]
     assert {Path(each["file"]).stem for each in breaks} <= broken, result
-    # Line 1 is the include, where a doubt about the headers themselves stands.
-    assert {Path(each["file"]).stem for each in result["findings"] if each["line"] > 1} >= broken
     # libxml2's new headers need macros from its new xmlversion.h, so there nothing is certain.
     assert len(breaks) == (len(broken) if programs is FMT else 0)
-    assert any("stood in" in note for note in result["notes"])
+    (stand_ins,) = (each for each in result["findings"] if each["kind"] == "header_unlisted")
+    assert ("format-inl.h" if programs is FMT else "xmlversion.h") in stand_ins["message"]

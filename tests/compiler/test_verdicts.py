@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.compiler.oar import BREAKS, CAUSES, program
+from tests.support.needs import NEWEST_GCC
 
-COMPILERS = ["g++", pytest.param("clang++", marks=pytest.mark.slow)]
+COMPILERS = ["g++", *(pytest.param(c, marks=pytest.mark.slow) for c in ("clang++", NEWEST_GCC))]
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

@@ -1,6 +1,7 @@
 """Things that a test needs from outside the project. It is skipped where they are missing."""
 
 import os
+import platform
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,8 @@ ROOT = Path(__file__).parents[2]
 
 SHARED = ROOT.parent / "shared"
 NO_SHARED = "needs third-party data that is not part of the project, in ../shared"
+NEWEST_GCC = f"{platform.machine()}-conda-linux-gnu-g++"
+"""From conda-forge's package `gxx_linux-64`, or its like for another processor."""
 
 
 def shared(name):

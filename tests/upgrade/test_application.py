@@ -39,10 +39,13 @@ def compiles(name, version):
 
 
 @pytest.fixture
-def upgrade(crawl):
+def upgrade(crawl, monkeypatch):
+    """The other library is installed. The one in question is not, so its old headers serve."""
     shutil.copytree(Path(__file__).with_name("ledger"), "ledger")
 
     def run(name, *arguments):
+        (other,) = VERSIONS.keys() - {name}
+        monkeypatch.setenv("CPATH", str(headers_of(other, VERSIONS[other][0])))
         for version in VERSIONS[name]:
             if not Path(name, version).exists():
                 document(headers_of(name, version), Path(name, version).absolute())

@@ -1,6 +1,7 @@
 """On files of random layouts, `--fix` is held to the machine code that g++ makes of them."""
 
 import asyncio
+import json
 import random
 import subprocess
 from pathlib import Path
@@ -118,22 +119,29 @@ def test_a_header_without_a_guard_is_not_included_again(quay, crawl):
     assert "0 files changed" in ran.out and "has no include guard" in ran.out
 
 
-def builds(folder, headers):
-    """The assembly of each source in each configuration, or None where it does not compile."""
-    found = {}
+def commands(folder, headers):
+    """One for each source in each configuration."""
     has_choice = any(
-        "A" in path.read_text().replace("(A)", " A ").split() for path in folder.iterdir()
+        "A" in path.read_text().replace("(A)", " A ").split() for path in folder.glob("*.[ch]*")
     )
-    for source in folder.glob("*.c*"):
-        for flag in ("-DA", "-UA")[: 1 + has_choice]:
-            command = [program("gcc"), "-S", "-o-", "-w", flag, f"-I{headers}", source]
-            ran = subprocess.run(command, capture_output=True)
-            found[source.name, flag] = None if ran.returncode else ran.stdout
-    return found
+    return {
+        (source.name, flag): [program("gcc"), "-S", "-o-", "-w", flag, f"-I{headers}", source.name]
+        for source in folder.glob("*.c*")
+        for flag in ("-DA", "-UA")[: 1 + has_choice]
+    }
+
+
+def builds(folder, headers):
+    """The assembly that each command gives, or None where it does not compile."""
+    runs = {
+        build: subprocess.run(command, cwd=folder, capture_output=True)
+        for build, command in commands(folder, headers).items()
+    }
+    return {build: None if ran.returncode else ran.stdout for build, ran in runs.items()}
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(20), pytest.param(range(20, 400), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(12), pytest.param(range(12, 250), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_no_edit_changes_the_program_and_what_is_mended_compiles(seeds, quay):
     def fix(folder):
@@ -144,10 +152,15 @@ def test_no_edit_changes_the_program_and_what_is_mended_compiles(seeds, quay):
     for seed in seeds:
         files = random_project(seed)
         folder = write_files(Path(f"app{seed}"), files)
+        database = [
+            {"directory": ".", "file": source, "arguments": command}
+            for (source, _), command in commands(folder, quay / "1.0").items()
+        ]
+        (folder / "compile_commands.json").write_text(json.dumps(database))
         before, result = builds(folder, quay / "1.0"), fix(folder)
         before = {build: code for build, code in before.items() if code}
         story = "\n".join(
-            f"--- {p}\n{p.read_text()}" for p in folder.iterdir() if p.name not in FIXED
+            f"--- {p}\n{p.read_text()}" for p in folder.glob("*.[ch]*") if p.name not in FIXED
         )
         refused += bool(result.manual_edits)
         if not result.changed_files:

@@ -42,6 +42,14 @@ REFUSED = {
         NESTED,
     ),
     "with C linkage": ({"a.cpp": f'extern "C" {{\n{CORE}}}\n{USE}'}, "a.cpp", NESTED),
+    "packed there and in a namespace here": (
+        {
+            "a.cpp": f"#pragma pack(2)\n{CORE}#pragma pack()\nnamespace a {{\n{PART}}}\n",
+            "part.h": USE,
+        },
+        "part.h",
+        NESTED,
+    ),
     "hidden": (
         {"a.cpp": f"#pragma GCC visibility push(hidden)\n{CORE}#pragma GCC visibility pop\n{USE}"},
         "a.cpp",

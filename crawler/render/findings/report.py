@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crawler.model.findings import VERDICTS, CodeChange, Finding, Fix
+from crawler.model.findings import VERDICTS, CodeChange, Finding, Fix, delimited
 
 
 class FindingsReport(NamedTuple):
@@ -44,12 +44,12 @@ def statement(finding: Finding) -> str:
 
 
 def advice_words(fix: Fix) -> str:
-    instead = f" in place of <{fix.replaces}>" if fix.replaces else ""
+    instead = f" in place of {delimited(fix.replaces)}" if fix.replaces else ""
     return f"Fix{instead}{', which works with both versions' * fix.works_with_old}:"
 
 
 def include_line(fix: Fix) -> str:
-    return f"#include <{fix.include}>"
+    return f"#include {delimited(fix.include)}"
 
 
 def advice(fix: Fix) -> str:
