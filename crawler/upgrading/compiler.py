@@ -165,9 +165,10 @@ class Compiler:
         flags += _inputs(command, forced, str(mirror.path(command.file)))
         arguments = [str(unit.toolchain.program), *flags]
         folder = mirror.path(command.folder)
-        output, read = await self._preprocess(
-            [*arguments, "-E", "-MD", "-dD"], folder, _PATH_VARIABLES
-        )
+        more = ["-E", "-MD", "-dD"]
+        if not unit.toolchain.is_clang:  # Noting where each token came from takes GCC a while.
+            more.append("-ftrack-macro-expansion=0")
+        output, read = await self._preprocess([*arguments, *more], folder, _PATH_VARIABLES)
         return PreprocessorRun(arguments, output, read)
 
     async def compile(

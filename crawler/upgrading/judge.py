@@ -135,6 +135,8 @@ class Judge:
         # "storage size of 'x' isn't known" names no type, and "'lib' does not name a type" no name.
         if not diagnostic.is_undeclared or f"{diagnostic.subject}::" in line:
             words += re.findall(r"\w+", line)
+        await self._comparison.old.read_names()
+        await self._comparison.new.read_names()
         old, new = control.headers & self._comparison.old.sources.keys(), outcome.headers
         # The header that has the name may still be read, but only below its use.
         above = (

@@ -1,5 +1,6 @@
 """A release's headers, rebuilt from its listings as far as they have been asked for."""
 
+import asyncio
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -78,6 +79,7 @@ class Release:
         self._top = folder_of(posixpath.commonprefix(list(self._files)))
         self._below: dict[str, list[str]] = {}
         self._folders_read_for: set[str] = set()
+        self._reading_names = asyncio.Lock()
         self._derived: dict[str, tuple[int, object]] = {}
 
     async def read(self, paths: Iterable[str]) -> None:
@@ -214,6 +216,16 @@ class Release:
         return self._cached(
             "names", lambda: read_declarations({p: s.text for p, s in self.sources.items()})
         )
+
+    async def read_names(self) -> None:
+        """Have `names` ready. That takes a while, in which the compilers must not stand idle."""
+        async with self._reading_names:
+            if self._derived.get("names", (-1,))[0] != len(self.sources):
+                texts = {path: source.text for path, source in self.sources.items()}
+                self._derived["names"] = (
+                    len(texts),
+                    await asyncio.to_thread(read_declarations, texts),
+                )
 
     @property
     def unlisted(self) -> frozenset[str]:
