@@ -19,6 +19,8 @@ MAX_SECONDS = 300
 MAX_MESSAGE_BYTES = 8_000_000
 MAX_PREPROCESSED_BYTES = 200_000_000
 
+_PIPE_BYTES = 1 << 18
+"""With less, a preprocessor often waits for us to read."""
 _WRITING_VARIABLES = re.compile(r"DEPENDENCIES_OUTPUT|SUNPRO_DEPENDENCIES|CC_(?:PRINT|LOG)_\w+")
 _running: set["subprocess.Popen[bytes]"] = set()
 _folders: set[Path] = set()
@@ -68,6 +70,7 @@ async def run(
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            pipesize=_PIPE_BYTES,
             cwd=folder,
             env=environment,
             start_new_session=True,  # The driver starts the real compiler, and both must be ended.

@@ -3,8 +3,9 @@
 import asyncio
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from crawler.upgrading.build import Build
@@ -44,7 +45,8 @@ class Swap:
         self._stages: dict[frozenset[str], Stage] = {}
         self._beyond_standards: set[str] = set()
         """Errors in the headers that no newer standard mends, and that need not be tried again."""
-        self._path = cache(Path)
+        self._system_files: defaultdict[object, dict[str, str]] = defaultdict(dict)
+        """Each command reads hundreds of the same, which need be looked at only once."""
         self._turn = asyncio.Lock()
 
     @classmethod
@@ -124,13 +126,14 @@ class Swap:
                 header, includer = _missing_header(result, outcome)
                 stale = stage if await supplies.add(header, includer, stage) else stale
                 continue
-            names = (name for name in map(outcome.identify, result.read) if name.startswith("/"))
-            on_disk = {self._path(name) for name in names if not build.is_temporary(name)}
+            unseen = self._unseen(result.read, stage, unit)
+            names = (name for name in map(outcome.identify, unseen) if name.startswith("/"))
+            on_disk = {Path(name) for name in names if not build.is_temporary(name)}
             await build.installed.locate(on_disk - {unit.command.file})
             if stage.placement.is_outdated:
                 build.read[unit] |= build.note_files(on_disk)
                 continue
-            escaped = stage.escaped(unit.command.folder, result.read)
+            escaped = stage.escaped(unit.command.folder, unseen)
             if escaped is None:
                 return stage, result
             if on_disk <= build.read[unit]:
@@ -141,6 +144,10 @@ class Swap:
             build.read[unit] |= build.note_files(on_disk)
             stale = stage
         raise CompilerStoppedError(f"it still lacks headers after {_MOST_ROUNDS} were supplied")
+
+    def _unseen(self, read: list[str], stage: Stage, unit: Unit) -> list[str]:
+        known = self._system_files[stage, unit.command.folder, unit.search]
+        return [spelled for spelled in read if spelled not in known]
 
     def _require_safe_macros(self, unit: Unit) -> None:
         """A site's macro must not choose which file an `#include MACRO` on this disk reads."""
@@ -166,8 +173,11 @@ class Swap:
         build, installed = self._build, self._build.installed
         standard = _STANDARD.search(preprocessed.output.stdout)
         outcome.standard = int(standard[1]) if standard else 0
-        for name in map(outcome.identify, preprocessed.read):
-            file = self._path(name)
+        known = self._system_files[stage, outcome.unit.command.folder, outcome.unit.search]
+        outcome.system = {known[each] for each in preprocessed.read if each in known}
+        for spelled in self._unseen(preprocessed.read, stage, outcome.unit):
+            name = outcome.identify(spelled)
+            file = Path(name)
             if name in stage.empty:
                 outcome.stand_ins[name] = StandIn(name, cause=outcome.release.failures.get(name))
             elif not name.startswith("/"):
@@ -186,7 +196,7 @@ class Swap:
                     was_listed=file in installed.headers,
                 )
             elif build.is_system(file, outcome.unit) or build.project.is_excluded(file):
-                outcome.system.add(name)
+                outcome.system.add(known.setdefault(spelled, name))
             elif file in self._edits:
                 outcome.users[name] = Source.of(self._edits[file])
             else:

@@ -10,7 +10,7 @@ from tests.support.doxygen import write_files
 from tests.support.judge import document
 from tests.support.needs import library
 
-FILES = int(os.environ.get("FILES", "50"))
+FILES = int(os.environ.get("FILES", "150"))
 OLD, NEW = "10.2.1", "11.0.2"
 LINES = 300
 _FUNCTION = """// Sums the levels of series {n}, and words the result.
