@@ -23,6 +23,14 @@ R = TypeVar("R")
 NO_USE = "No file includes a header that this site lists. Is it the right site?"
 
 
+def left_out_note(sources: set[Path], project: Project) -> Iterator[str]:
+    if names := sorted(map(project.shown, sources)):
+        yield (
+            f"Left out {counted(len(names), 'source')} of the library itself, which an upgrade "
+            f"replaces: {some_of(names)}."
+        )
+
+
 def job_count(jobs: int | None) -> int:
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}.")
@@ -114,12 +122,12 @@ class Build:
 
     async def locate(self, release: Release) -> InstalledCopy:
         """The library as the build finds it, by the paths of `release`."""
-        for unit in (each for each in self.units if not each.read):
-            # The compiler has stopped before it could say what the unit reads.
-            reach = await reach_of(unit.command, self.project, release)
-            self.read[unit] |= self.note_files(reach.files)
         searched = {folder for unit in self.units for folder in unit.search.folders}
         installed = InstalledCopy(self.project, release, searched)
+        for unit in (each for each in self.units if not each.read):
+            # The compiler has stopped before it could say what the unit reads.
+            reach = await reach_of(unit.command, self.project, installed)
+            self.read[unit] |= self.note_files(reach.files)
         sources = {place_of(unit.command.file) for unit in self.units if not unit.command.is_header}
         await installed.locate({file for read in self.read.values() for file in read} - sources)
         for spelled in sorted(set(self._wanted_headers())):
@@ -170,12 +178,8 @@ class Build:
         return [f"No compiler judged {some_of([*names])}: {why}." for why, names in files.items()]
 
     def notes(self, assumed: Sequence[str]) -> Iterator[str]:
-        shown, release = self.project.shown, self.installed.release
-        if sources := sorted(self.library_sources):
-            yield (
-                f"Left out {counted(len(sources), 'source')} of the library itself, which an "
-                f"upgrade replaces: {some_of(list(map(shown, sources)))}."
-            )
+        release = self.installed.release
+        yield from left_out_note(self.library_sources, self.project)
         if self.installed.roots:
             yield f"The library is not installed, so the headers of {release.version} stood for it."
         if assumed:

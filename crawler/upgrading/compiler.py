@@ -31,6 +31,8 @@ _FRAMEWORKS = " (framework directory)"
 _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH")
 _DEPENDENCY = re.compile(r"(?:\\[ #]|\S)+")
 _FIRST_GCC_WITH_PLAIN_OUTPUT = 11
+_EARLY_ERRORS = ("-Werror=format-security", "-Werror=implicit-function-declaration")
+"""Distributions add these to every command, and they need no generated code."""
 _MIRROR, _SCRATCH = "\0mirror", "\0scratch"
 """They stand for the two folders in what is hashed and stored, which must hold for any run."""
 
@@ -180,7 +182,10 @@ class Compiler:
         """
         arguments, output = preprocessed.arguments, preprocessed.output
         # GCC gives some warnings only while it generates code.
-        needs_code = not unit.toolchain.is_clang and any(a.startswith("-Werror") for a in arguments)
+        may_fail = any(
+            each.startswith("-Werror") and each not in _EARLY_ERRORS for each in arguments
+        )
+        needs_code = may_fail and not unit.toolchain.is_clang
         arguments = [*arguments, *(["-S", "-o", os.devnull] if needs_code else ["-fsyntax-only"])]
         names = {str(mirror.home): _MIRROR, str(self._scratch): _SCRATCH}
         said = "\n".join([unit.toolchain.identity, *arguments, own_files, output.stderr])

@@ -11,7 +11,7 @@ from crawler.fetch.credentials import Credentials
 from crawler.model.findings import Finding
 from crawler.model.options import Options
 from crawler.model.versions import is_selector, version_name
-from crawler.upgrading.build import NO_USE, Build, job_count
+from crawler.upgrading.build import NO_USE, Build, job_count, left_out_note
 from crawler.upgrading.causes import CauseFinder
 from crawler.upgrading.check import Check
 from crawler.upgrading.compiler import Compiler
@@ -100,6 +100,7 @@ async def upgrade(
     unlisted = (each for each in (comparison.old, comparison.new) if not each.has_listings)
     gaps += (str(no_listings(each.version)) for each in unlisted)
     notes = [*releases.notes, *gaps, *check.notes(judged), *check.build.unjudged_notes()]
+    notes += left_out_note(quick_look.library_sources, project)
     diff = None
     if patch:
         root = patch_root(list(fixes.changes))

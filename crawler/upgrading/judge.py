@@ -119,7 +119,9 @@ class Judge:
             return None
         source, line = outcome.users[place.file], outcome.text_at(place)
         if (spelled := diagnostic.missing_header) and spelled in outcome.gone:
-            return await causes.gone_header(spelled, outcome.gone[spelled], source)
+            cause = await causes.gone_header(spelled, outcome.gone[spelled], source)
+            # If another library's header has the include, the user has nothing to respell.
+            return cause._replace(fix=None) if outcome.is_in_a_header(diagnostic) else cause
         entries = self._entries(outcome, control, place.file)
         if outcome.is_in_a_header(diagnostic):
             said = diagnostic.message
@@ -189,7 +191,11 @@ def _by_users_line(outcome: CompilerOutcome) -> dict[Location | None, list[Diagn
     takes_warnings = not any(each.is_empty for each in outcome.stand_ins.values())
     for each in outcome.diagnostics:
         is_users = not outcome.is_in_a_header(each) or _MESSAGE_OF_A_HEADER.match(each.message)
-        if _is_break(each) or (is_users and takes_warnings):
+        # A stand-in that misses a header has changed too, which is told once for the run.
+        is_stand_ins = (
+            each.missing_header and each.trail and each.trail[0].file in outcome.stand_ins
+        )
+        if (_is_break(each) and not is_stand_ins) or (is_users and takes_warnings):
             groups.setdefault(outcome.users_line(each), []).append(each)
     return {at: sorted(group, key=_is_break, reverse=True) for at, group in groups.items()}
 

@@ -13,6 +13,7 @@ from crawler.model.names import unqualified
 from crawler.text import counted, some_of
 from crawler.upgrading.causes import MAY_HAVE_LEFT_THE_SITE, Cause, CauseFinder
 from crawler.upgrading.commands import CompileCommand
+from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.project import Project, place_of
 from crawler.upgrading.reach import LibraryInclude, UnitReach, reach_of
 from crawler.upgrading.release import ReleaseComparison
@@ -26,6 +27,7 @@ class QuickLook:
     ) -> None:
         self.files: set[Path] = set()
         """Those that it has looked at."""
+        self.library_sources: set[Path] = set()
         self.reaches_library = False
         self._project = project
         self._comparison = comparison
@@ -34,10 +36,9 @@ class QuickLook:
     async def findings(self, commands: Sequence[CompileCommand]) -> list[Finding]:
         comparison, found = self._comparison, list[Finding]()
         changed: dict[Path, list[str]] = {}
-        for command in commands:
+        for command, reach in (await self._users_commands(commands)).items():
             if command.is_header and place_of(command.file) in self.files:
                 continue
-            reach = await reach_of(command, self._project, comparison.old)
             self.files |= reach.files
             self.reaches_library |= bool(reach.entries)
             for entry in reach.entries:
@@ -55,6 +56,18 @@ class QuickLook:
             file = self._project.shown(next(iter(changed)))
             found.append(Cause("not_compiled", names[0], message).at(file, None, "cannot_tell"))
         return found
+
+    async def _users_commands(
+        self, commands: Sequence[CompileCommand]
+    ) -> dict[CompileCommand, UnitReach]:
+        """What each reaches, without those that compile the library's own files."""
+        searched = {(c.folder / each).resolve() for c in commands for each in c.flags.searched}
+        installed = InstalledCopy(self._project, self._comparison.old, searched)
+        await installed.locate(place_of(c.file) for c in commands if c.is_header)
+        reaches = {each: await reach_of(each, self._project, installed) for each in commands}
+        theirs = {each for each in commands if installed.holds(place_of(each.file))}
+        self.library_sources = {each.file for each in theirs if not each.is_header}
+        return {command: reach for command, reach in reaches.items() if command not in theirs}
 
     def _now(self, entry: LibraryInclude) -> str:
         """The path that the header would have in the new release."""
@@ -81,6 +94,7 @@ class QuickLook:
         Doxygen leaves out a header such as `<QPainter>`, which only forwards to `qpainter.h`.
         """
         old, new = self._comparison.old, self._comparison.new
+        yield from reach.unlisted
         probed = {name for file in reach.files for name in self._project.source(file).probed}
         yield from (name for name in probed if bool(old.find(name)) != bool(new.find(name)))
         if outside := [name for name in reach.outside if not is_platform_header(name)]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.upgrading.commands import CompileCommand
+from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.project import Project, place_of
-from crawler.upgrading.release import Release
 
 
 class LibraryInclude(NamedTuple):
@@ -30,11 +30,15 @@ class UnitReach:
     files: set[Path] = field(default_factory=set)
     """The user's."""
     entries: list[LibraryInclude] = field(default_factory=list)
+    unlisted: set[str] = field(default_factory=set)
+    """The spellings of the library's files on disk that its site does not list."""
     outside: set[str] = field(default_factory=set)
     """The spellings of all other includes."""
 
 
-async def reach_of(command: CompileCommand, project: Project, release: Release) -> UnitReach:
+async def reach_of(
+    command: CompileCommand, project: Project, installed: InstalledCopy
+) -> UnitReach:
     """Every file that an include could find is followed, so that `#include_next` loses none."""
     folders = [command.folder / folder for folder in command.flags.searched]
     pending = [(place_of(command.file), True)]
@@ -50,11 +54,14 @@ async def reach_of(command: CompileCommand, project: Project, release: Release) 
             is_taken = is_sure and not include.condition
             near = [file.parent] if include.form is Form.QUOTES else []
             found = _found(include.spelled, [*near, *folders])
-            originals = {each: await _original_of(each, project, release) for each in found}
-            pending += ((each, is_taken) for each in found if not originals[each])
-            path = next(filter(None, originals.values()), None)
+            await installed.locate(found)
+            theirs = [each for each in found if installed.holds(each)]
+            pending += ((each, is_taken) for each in found if each not in theirs)
+            path = next(filter(None, map(installed.headers.get, theirs)), None)
+            if theirs and not path:
+                reach.unlisted.add(include.spelled)
             if path is None and (not found or include.keyword == "#include_next"):
-                listed = await release.look_up(include.spelled)
+                listed = await installed.release.look_up(include.spelled)
                 path = listed[0] if listed else None
             if path:
                 reach.entries.append(LibraryInclude(file, include, path, is_taken))
@@ -66,18 +73,3 @@ async def reach_of(command: CompileCommand, project: Project, release: Release) 
 def _found(spelled: str, folders: Sequence[Path]) -> list[Path]:
     paths = (folder / spelled for folder in folders)
     return list(dict.fromkeys(place_of(path) for path in paths if os.path.isfile(path)))  # noqa: PTH113
-
-
-async def _original_of(file: Path, project: Project, release: Release) -> str | None:
-    """The listed header of which a file on disk is a copy."""
-    paths = [path for path in release.paths.ending_in(file.name) if not release.is_aside(path)]
-    await release.read(paths)
-    for path in paths:
-        listed = release.sources.get(path)
-        if listed and listed.words:
-            is_copy = listed.is_like(project.source(file))
-        else:  # Only the path can tell.
-            is_copy = f"/{path}".endswith(f"/{file.parent.name}/{file.name}")
-        if is_copy:
-            return path
-    return None

@@ -15,6 +15,7 @@ from tests.compiler.oar import BREAKS, CAUSES, program
 from tests.support import needs
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
+from tests.support.two_releases import TwoReleases
 
 
 def snapshot(folder):
@@ -31,6 +32,18 @@ def test_nothing_is_written_to_the_build(oar, found, compiler, monkeypatch):
     before = snapshot("app")
     assert found() == {("a.cpp", 2): "breaks"}
     assert snapshot("app") == before
+
+
+def test_an_error_that_gcc_gives_only_while_it_generates_code(crawl, tmp_path):
+    close = "int lib_close(int);"
+    checked = f"__attribute__((warn_unused_result)) {close}"
+    library = TwoReleases.of(tmp_path, {"lib/a.h": close}, {"lib/a.h": checked})
+    write_files(Path("app"), {"a.c": "#include <lib/a.h>\nvoid f(void) { lib_close(1); }\n"})
+    command = f"{needs.program('gcc')} -Werror -I{tmp_path}/1/include -c a.c"
+    entry = {"directory": ".", "file": "a.c", "command": command}
+    Path("app/compile_commands.json").write_text(json.dumps([entry]))
+    ran = crawl("upgrade", 1, 2, "app", *library.flags)
+    assert ran.code == 4 and "a.c:2: breaks: ignoring return value" in ran.out
 
 
 def test_a_system_header_is_still_spared_warnings(oar, found, monkeypatch):

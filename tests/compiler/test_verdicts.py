@@ -1,11 +1,15 @@
 """`upgrade` against the real headers of the same releases."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from tests.compiler.oar import BREAKS, CAUSES, program
+from tests.support import needs
+from tests.support.doxygen import write_files
 from tests.support.needs import NEWEST_GCC
+from tests.support.two_releases import TwoReleases
 
 COMPILERS = ["g++", *(pytest.param(c, marks=pytest.mark.slow) for c in ("clang++", NEWEST_GCC))]
 
@@ -219,8 +223,28 @@ def test_the_sources_of_a_library_that_the_project_builds_are_left_out(oar, foun
         "deps/oar-src/src/member.cpp": "#include <oar/member.h>\nint Boat::seats() { return 1; }\n",
         "a.cpp": program("member"),
     }
+    files["deps/oar-src/src/member.cpp"] += "#include <oar/removed.h>\n"
+    files["deps/oar-src/include/oar/removed.h"] = (oar.include() / "oar/removed.h").read_text()
     oar.project(files, "-Ideps/oar-src/include", installed=None)
     assert found() == {("a.cpp", 2): "breaks"}
+    assert found("--no-compile") == {("a.cpp", None): "cannot_tell"}
+
+
+def test_a_header_that_only_an_unlisted_umbrella_misses_is_no_finding_of_the_users(crawl, tmp_path):
+    def release(name):
+        return {"Lib/Core": f'#include "src/{name}.h"', f"Lib/src/{name}.h": "struct Half {};"}
+
+    library = TwoReleases.of(tmp_path, release("GpuHalf"), release("Half"))
+    write_files(Path("app"), {"a.cpp": "#include <Lib/Core>\n"})
+    command = f"{needs.program('g++')} -isystem {tmp_path}/1/include -c a.cpp"
+    entry = {"directory": ".", "file": "a.cpp", "command": command}
+    Path("app/compile_commands.json").write_text(json.dumps([entry]))
+    (finding,) = crawl("upgrade", 1, 2, "app", "--json", *library.flags).json["findings"]
+    assert (finding["kind"], finding["name"], finding["fix"]) == (
+        "header_unlisted",
+        "Lib/Core",
+        None,
+    )
 
 
 def test_a_file_whose_own_header_is_not_found_is_not_skipped(oar, found):
