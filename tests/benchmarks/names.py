@@ -1,17 +1,36 @@
 """How well names are read, with g++ as the judge. It takes the libraries in $TEST_LIBRARIES."""
 
+import os
+import re
 import time
+from collections import defaultdict
 from itertools import pairwise
+from pathlib import Path
 
 from crawler.analysis.compare.breaks import find_breaks
 from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.library import read_names
 from crawler.model.names import UNNAMED
-from tests.benchmarks.accuracy import include_root, releases
 from tests.support import name_judge
 from tests.support.named import graph_of, texts_in
 
 HEADERS_A_LIBRARY = 6
+
+
+def releases():
+    """The include folders of each library's releases, oldest first."""
+    found = defaultdict(list)
+    folders = Path(os.environ.get("TEST_LIBRARIES", "none")).glob("*-*/include")
+    for folder in sorted(folders, key=lambda f: list(map(int, re.findall(r"\d+", f.parent.name)))):
+        found[folder.parent.name.rpartition("-")[0]].append(folder)
+    return dict(sorted(found.items()))
+
+
+def include_root(folder):
+    """Some packages put their headers one folder down, as in include/libxml2/libxml."""
+    inner = folder / folder.parent.name.rpartition("-")[0]
+    is_root = inner.is_dir() and all(path.is_dir() for path in inner.iterdir())
+    return (inner if is_root else folder).resolve()
 
 
 def run(scratch, runs):
