@@ -42,10 +42,9 @@ def migrate_from_format_1(
             if isinstance(succeeded_at, float) and 0 < succeeded_at < _LATEST_TIME:
                 manifest = manifest._replace(succeeded_at=succeeded_at)
             manifest = _restamped(sql, _without_prefix(manifest), read_body)
-            row, packed = (
-                manifest.row,
-                [*seals.packed(replace(seal, manifest=manifest))] if seal else packed,
-            )
+            row = manifest.row
+            if seal:
+                packed = [*seals.packed(replace(seal, manifest=manifest))]
         sql.execute(f"INSERT INTO {schema}.manifest VALUES ({', '.join('?' * len(row))})", row)
         if packed:
             sql.execute(f"INSERT INTO {schema}.seal VALUES (?, ?, ?)", (row[0], *packed))

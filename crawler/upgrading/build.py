@@ -9,11 +9,11 @@ from typing import TypeVar
 from crawler.errors import UsageError
 from crawler.fetch.pool import Pool
 from crawler.text import counted, some_of
-from crawler.upgrading.commands import CompileCommand, is_source
+from crawler.upgrading.commands import CompileCommand, is_source, place_of
 from crawler.upgrading.compiler import Compiler, Unit
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.processes import CompilerStoppedError
-from crawler.upgrading.project import Project, place_of
+from crawler.upgrading.project import Project
 from crawler.upgrading.reach import reach_of
 from crawler.upgrading.release import Release
 
@@ -39,7 +39,7 @@ def job_count(jobs: int | None) -> int:
 
 
 class Build:
-    """Call `ask`, and then `locate`."""
+    """Call `ask`, then `locate`, and then `settle_on` what that has found."""
 
     installed: InstalledCopy
 
@@ -108,7 +108,9 @@ class Build:
             self.units.append(unit)
             self.folders |= {self._resolved(command.folder), *unit.search.folders}
             self.read[unit] = self.note_files([command.file, *unit.read], command.folder)
-            self.project.add_sources(command.file, set(filter(is_source, self.read[unit])))
+            self.project.ownership.add_sources(
+                command.file, set(filter(is_source, self.read[unit]))
+            )
 
     def note_files(self, spelled: Iterable[str | Path], folder: Path = Path()) -> set[Path]:
         """The places of some files, as a compiler in `folder` spells them."""
@@ -146,9 +148,11 @@ class Build:
         def is_librarys(command: CompileCommand, read: set[Path]) -> bool:
             file = place_of(command.file)
             included = set(filter(is_source, read)) - {file}  # Those of a unity build.
-            if found := installed.holds(file) or (included and all(map(installed.holds, included))):
-                self.library_sources |= {file} if not command.is_header else set()
-            return bool(found)
+            if not (installed.holds(file) or (included and all(map(installed.holds, included)))):
+                return False
+            if not command.is_header:
+                self.library_sources.add(file)
+            return True
 
         self.units = [unit for unit in self.units if not is_librarys(unit.command, self.read[unit])]
         self.unjudged = {c: why for c, why in self.unjudged.items() if not is_librarys(c, set())}
@@ -160,7 +164,7 @@ class Build:
         return self._is_system(file, unit.search.system)
 
     def _lies_in_system_folder(self, file: Path, folders: tuple[Path, ...]) -> bool:
-        return not {*folders}.isdisjoint(file.parents) and not self.project.is_own(file)
+        return not {*folders}.isdisjoint(file.parents) and not self.project.ownership.is_own(file)
 
     def users_files(self) -> set[Path]:
         """Those that some unit reads, and that are not the system's."""

@@ -59,6 +59,11 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def place_of(file: Path) -> Path:
+    """Where a file's name stands: its folder's links are followed, but not its own."""
+    return file.parent.resolve() / file.name
+
+
 def is_source(file: Path) -> bool:
     return file.suffix.lower() in _SOURCE_SUFFIXES
 

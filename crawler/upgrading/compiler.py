@@ -241,7 +241,7 @@ class Compiler:
         program = Path(found).parent.resolve() / Path(found).name
         if not self._is_trusted:
             remedy = "if you trust the project, pass --compile"
-            if self._project.supplies(program):
+            if self._project.ownership.supplies(program):
                 raise CompilerStoppedError(f"{name} lies in the project; {remedy}")
             if not command.names_gcc_or_clang:
                 raise CompilerStoppedError(f"{command.name} may be neither GCC nor Clang; {remedy}")

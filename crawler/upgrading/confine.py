@@ -31,7 +31,8 @@ _MOST_COMMENTS = 50
 def stays_inside(path: str) -> bool:
     """Whether a path is relative, does not climb, and can stand in an `#include`."""
     parts = path.split("/")
-    return bool(_PLAIN_PATH.fullmatch(path)) and not {"", ".."}.intersection(parts)
+    are_names = all(part != ".." and 0 < len(part.encode(errors="replace")) < 256 for part in parts)
+    return are_names and bool(_PLAIN_PATH.fullmatch(path))
 
 
 def place_of(listed: str) -> str | None:

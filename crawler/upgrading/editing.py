@@ -77,44 +77,42 @@ class Editor:
             self._lines[line - 1] = self._spelled[line] = ""
             return
         name = re.compile(rf'(?<=["<])\s*{re.escape(spelled)}\s*(?=[">])')
-        self._lines[line - 1], self._spelled[line] = (
-            name.sub(lambda _: header, text, count=1),
-            header,
-        )
+        self._lines[line - 1] = name.sub(lambda _: header, text, count=1)
+        self._spelled[line] = header
 
     def _add(self, header: str, use: int) -> None:
-        """After the last of the header's group of includes, or in its place if that is sorted."""
         opening = [piece for piece in self._opening if piece.last_line < use]
         above = [self._includes[p.line] for p in opening if p.line in self._includes]
         above = [each for each in above if self._serves(each.line, use)]
-        branch = self._source.directives.region_at(use)
-        is_for_cpp = "__cplusplus" in self._source.condition_at(use)
-        above = [
-            each for each in above if not is_for_cpp or "__cplusplus" in (each.condition or "")
-        ]
-        kin = [each for each in above if _are_akin(each.spelled, header)]
-        # Outside the use's branch, the library may be absent, or the language may be C.
-        if (
-            branch
-            and branch.condition
-            and not kin
-            and (is_for_cpp or not is_platform_header(header))
-        ):
+        branch, condition = self._source.directives.region_at(use), self._source.condition_at(use)
+        if is_for_cpp := "__cplusplus" in condition:
+            above = [each for each in above if "__cplusplus" in (each.condition or "")]
+        if kin := [each for each in above if _group_of(each.spelled) == _group_of(header)]:
+            after, model = self._among(kin, header)
+            name = f'"{header}"' if model.form is Form.QUOTES else delimited(header)
+            self._added[after][header] = self._head_of(model) + name
+        elif branch and condition and (is_for_cpp or not is_platform_header(header)):
+            # Outside the use's branch, the library may be absent, or the language may be C.
             self._added[branch.first - 1][header] = f"#include {delimited(header)}"
-            return
-        model, after = next(reversed(kin or above), None), None
+        elif above:
+            self._added[above[-1].last_line][header] = self._head_of(above[-1]) + delimited(header)
+        else:
+            self._added[self._top(opening)][header] = f"#include {delimited(header)}"
+
+    def _among(self, kin: list[IncludeDirective], header: str) -> tuple[int, IncludeDirective]:
+        """The line to follow, and the include to look like. A sorted group stays sorted."""
         spellings = [each.spelled for each in kin]
-        if kin and spellings == sorted(spellings) and self._are_adjacent(kin):
-            earlier = [each for each in kin if each.spelled < header]
-            model = (earlier or kin[:1])[-1]
-            # A library's header stays below the first of its kin, which it may need.
-            after = model.line - 1 if not earlier and is_platform_header(header) else None
-        if after is None:
-            after = model.last_line if model else self._top(opening)
-        head = model and _HEAD.match(self._lines[model.line - 1])
-        is_quoted = model in kin and model and model.form is Form.QUOTES
-        name = f'"{header}"' if is_quoted else delimited(header)
-        self._added[after][header] = (head[0] if head else "#include ") + name
+        if spellings != sorted(spellings) or not self._are_adjacent(kin):
+            return kin[-1].last_line, kin[-1]
+        if earlier := [each for each in kin if each.spelled < header]:
+            return earlier[-1].last_line, earlier[-1]
+        # A library's header stays below the first of its kin, which it may need.
+        return kin[0].line - 1 if is_platform_header(header) else kin[0].last_line, kin[0]
+
+    def _head_of(self, include: IncludeDirective) -> str:
+        """Such as `#  include `."""
+        head = _HEAD.match(self._lines[include.line - 1])
+        return head[0] if head else "#include "
 
     def _are_adjacent(self, includes: list[IncludeDirective]) -> bool:
         """Whether only other includes stand between them, so that each meets the same macros."""
@@ -133,15 +131,11 @@ class Editor:
 
 
 def _is_plain_directive(piece: Piece) -> bool:
-    return bool(piece.keyword) and not (
-        piece.keyword == "#pragma" and _SETS_A_REGION.match(piece.text)
-    )
+    sets_a_region = piece.keyword == "#pragma" and _SETS_A_REGION.match(piece.text)
+    return bool(piece.keyword) and not sets_a_region
 
 
-def _are_akin(spelled: str, header: str) -> bool:
-    """Whether two headers belong in the same group of includes."""
-    if is_platform_header(spelled) or is_platform_header(header):
-        return is_platform_header(spelled) and is_platform_header(header)
-    return (
-        spelled.rpartition("/")[0].partition("/")[0] == header.rpartition("/")[0].partition("/")[0]
-    )
+def _group_of(spelled: str) -> str | None:
+    """Equal for headers that belong in one group of includes: the platform's, or one folder's."""
+    folder, slash, _ = spelled.partition("/")
+    return None if is_platform_header(spelled) else folder * bool(slash)

@@ -125,7 +125,7 @@ class Fixes:
 
     def _obstacle(self, edit: _Edit) -> str | None:
         """Why an edit may not even be tried."""
-        if reason := self._project.why_not_own(edit.file):
+        if reason := self._project.ownership.why_not_own(edit.file):
             return reason
         if not self._for_patch and is_read_only(edit.file):
             return "the file is read-only"

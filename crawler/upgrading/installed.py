@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from crawler.model.known_headers import is_platform_header
 from crawler.model.listed_paths import INCLUDE_FOLDERS, SOURCE_FOLDERS
-from crawler.upgrading.commands import is_source
-from crawler.upgrading.project import VENDOR_FOLDER, Project, is_repository, place_of
+from crawler.upgrading.commands import is_source, place_of
+from crawler.upgrading.ownership import VENDOR_FOLDER, is_repository
+from crawler.upgrading.project import Project
 from crawler.upgrading.release import IncludeRoot, Release, folder_of
 
 
@@ -53,6 +54,8 @@ class InstalledCopy:
         """How the spellings of the headers in those folders begin."""
         self._checkouts: set[Path] = set()
         """The folders that hold the library's sources too."""
+        self._unlike: set[Path] = set()
+        """Files at the place of a public header, which its listing does not show to be that."""
         self._flat: set[Path] = set()
         self._stems = {PurePosixPath(path).stem for path in release.paths}
         self._turn = asyncio.Lock()
@@ -108,18 +111,20 @@ class InstalledCopy:
             return True
         if not (self.is_at_home(file) and is_source(file)):
             return self.is_at_home(file)
-        return file.stem in self._stems or not self._project.is_own(file)
+        return file.stem in self._stems or not self._project.ownership.is_own(file)
 
     def is_unlisted(self, file: Path, release: Release) -> bool:
         """Whether a file that was read from disk is the library's, though `release` gives no text.
 
         One that is generated, such as `<lib/config.h>`, may lie far from the other headers.
         """
-        if self.holds(file):
+        if self.holds(file) or (file in self._unlike and not self._project.ownership.is_own(file)):
             return True
         spelled = self.spelling_of(file)
         is_named_so = spelled in release.unlisted or folder_of(spelled).startswith(self._prefixes)
-        return is_named_so and not self._project.is_own(file) and not release.find(spelled)
+        return (
+            is_named_so and not self._project.ownership.is_own(file) and not release.find(spelled)
+        )
 
     def is_same(self, file: Path, path: str) -> bool:
         """Whether an installed header has the code of its listing, as far as there is one."""
@@ -142,7 +147,7 @@ class InstalledCopy:
             return True
         # The user's edited copy of a configuration header hides the library's, and stays.
         hides_another = sum((folder / match.spelled).is_file() for folder in self._searched) > 1
-        if hides_another and self._project.is_own(file):
+        if hides_another and self._project.ownership.is_own(file):
             return False
         # Many an `Assert.h` is like another, so a changed one needs the folder or its neighbours.
         folder = folder_of(match.path)
@@ -185,10 +190,11 @@ class InstalledCopy:
         candidates = [
             folder
             for depth, folder in enumerate(spelled)
-            if depth < max(shared - 1, 1) or not self._project.is_own(folder / match.file.name)
+            if depth < max(shared - 1, 1)
+            or not self._project.ownership.is_own(folder / match.file.name)
         ]
         for folder in reversed(candidates or [match.file.parent]):
-            if self._is_mostly_listed(folder) and not self._project.lies_in(folder):
+            if self._is_mostly_listed(folder) and not self._project.ownership.lies_in(folder):
                 self._homes.add(folder)
                 if spelled and folder == spelled[-1]:
                     self._prefixes += (f"{folder.name}/",)
@@ -212,7 +218,7 @@ class InstalledCopy:
             is_checkout = (
                 top.name.lower() in INCLUDE_FOLDERS and has_sources and self._is_mostly_listed(top)
             )
-        if is_checkout and not self._project.lies_in(checkout):
+        if is_checkout and not self._project.ownership.lies_in(checkout):
             # FetchContent builds `NAME-src` in `NAME-build`.
             built = checkout.parent / (checkout.name.removesuffix("-src") + "-build")
             self._checkouts |= {checkout, built}
@@ -235,6 +241,8 @@ class InstalledCopy:
             for file, path in found.items()
             if self.is_at_home(file) or self._is_copy(Match(file, path, self.spelling_of(file)))
         }
+        others = found.keys() - self.headers.keys()
+        self._unlike = {file for file in others if found[file] in self.release.public}
 
 
 def _shared_parts(one: str, other: str) -> int:

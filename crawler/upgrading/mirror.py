@@ -1,8 +1,8 @@
 """A copy of the user's disk that is made of links, and in which some files are other ones."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,17 @@ from crawler.errors import CrawlError
 Replacement = bytes | Path | None
 """A file's content, or the file to link to, or None for a file that does not exist."""
 _PRECOMPILED = (".gch", ".pch")
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CrawlError(
+            f"Cannot write in the temporary folder {folder}: {error.strerror}. "
+            "Free some space, or set TMPDIR to another folder."
+        ) from error
 
 
 class Mirror:
@@ -29,7 +40,7 @@ class Mirror:
         wanted = {*folders, *(file.parent for file in replaced)}
         opened = {str(above) for folder in wanted for above in (folder, *folder.parents)}
         ours = opened | set(map(str, replaced))
-        try:
+        with writing_in(self.home):
             # The links come last, so that nothing can be written through one, even where the
             # file system takes two names that differ in case for the same.
             for folder in opened:
@@ -46,11 +57,6 @@ class Mirror:
                     _link(
                         f"{self._disk}{real}" if real in ours else real, f"{self._disk}{entry.path}"
                     )
-        except OSError as error:
-            raise CrawlError(
-                f"Cannot write in the temporary folder {self.home}: {error.strerror}. "
-                "Free some space, or set TMPDIR to another folder."
-            ) from error
 
     def path(self, real: Path) -> Path:
         return Path(f"{self._disk}{self._resolved(real.parent)}", real.name)

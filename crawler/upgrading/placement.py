@@ -8,8 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from crawler.upgrading.build import Build
-from crawler.upgrading.mirror import Mirror, Replacement
-from crawler.upgrading.project import place_of
+from crawler.upgrading.commands import place_of
+from crawler.upgrading.mirror import Mirror, Replacement, writing_in
 from crawler.upgrading.release import IncludeRoot, ReleaseComparison, beside
 from crawler.upgrading.source import Source
 
@@ -69,9 +69,7 @@ class Placement:
         An old header that is not installed is private, and stays away.
         """
         installed, comparison = self._build.installed, self._comparison
-        for (folder, on_disk), match in sorted(
-            installed.folders.items(), key=lambda e: len(e[0][0])
-        ):
+        for (folder, on_disk), match in sorted(installed.folders.items()):
             rest = match.path.removeprefix(folder)
             now = self.kept_as(match.file, match.path).removesuffix(rest)
             for path in self.release.headers_below(now):
@@ -104,7 +102,8 @@ class Stage:
         self._locate = cache(self.mirror.locate)
         self.identify = cache(self._identify)
         self.is_unlisted = cache(partial(build.installed.is_unlisted, release=placement.release))
-        self._write_headers()
+        with writing_in(home):
+            self._write_headers()
         self.replaced: dict[Path, Replacement] = dict.fromkeys(placement.gone)
         self.replaced |= {file: self._headers / path for file, path in self.placed.items()}
         self.replaced |= edits
@@ -123,7 +122,7 @@ class Stage:
         return self._root_folders[root]
 
     def has(self, path: str) -> bool:
-        return (self._headers / path).exists()
+        return path in self._written
 
     def _identify(self, folder: Path, spelled: str) -> str:
         """The listed path of a header that a compiler in `folder` names, or else its own."""
@@ -145,6 +144,7 @@ class Stage:
             path: release.safe_text(path, partial(self._may_climb, path, places.get(path, [])))
             for path in release.sources
         }
+        self._written = texts.keys() | self.empty
         for path, text in (dict.fromkeys(self.empty, "") | texts).items():
             # A site may list one name as a file and as a folder. The compiler will miss that file.
             with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
@@ -175,11 +175,9 @@ class Stage:
         build = self._build
         for file in build.users_files():
             if file in edits or file not in self.replaced:
-                text = (
-                    Source.of(edits[file]) if file in edits else build.project.source(file)
-                ).text
+                source = Source.of(edits[file]) if file in edits else build.project.source(file)
                 inside, count = _ABSOLUTE_INCLUDE.subn(
-                    lambda found: f"{found[1]}{self.mirror.path(Path(found[2]))}", text
+                    lambda found: f"{found[1]}{self.mirror.path(Path(found[2]))}", source.text
                 )
                 if count:
                     self.replaced[file] = Source(inside).content

@@ -12,9 +12,9 @@ from crawler.model.known_headers import is_platform_header
 from crawler.model.names import unqualified
 from crawler.text import counted, some_of
 from crawler.upgrading.causes import MAY_HAVE_LEFT_THE_SITE, Cause, CauseFinder
-from crawler.upgrading.commands import CompileCommand
+from crawler.upgrading.commands import CompileCommand, place_of
 from crawler.upgrading.installed import InstalledCopy
-from crawler.upgrading.project import Project, place_of
+from crawler.upgrading.project import Project
 from crawler.upgrading.reach import LibraryInclude, UnitReach, reach_of
 from crawler.upgrading.release import ReleaseComparison
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crawler.cpp.directives import Form, IncludeDirective
-from crawler.upgrading.commands import CompileCommand
+from crawler.upgrading.commands import CompileCommand, place_of
 from crawler.upgrading.installed import InstalledCopy
-from crawler.upgrading.project import Project, place_of
+from crawler.upgrading.project import Project
 
 
 class LibraryInclude(NamedTuple):

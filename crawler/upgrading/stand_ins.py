@@ -117,7 +117,7 @@ class StandIns:
         }
         names = (*outcome.users, *outcome.system)
         for file in (Path(name) for name in names if _VERSION.search(name.rpartition("/")[2])):
-            if not self._project.is_own(file):
+            if not self._project.ownership.is_own(file):
                 origins[self._installed.spelling_of(file)] = self._project.source(file).macros
         major = re.search(r"\d+", release.version)
         return {

@@ -96,6 +96,11 @@ class Swap:
             outcome.preprocessed = preprocessed.output.stdout if keeps_text else b""
         except CompilerStoppedError as error:
             outcome.stopped = str(error)
+        # Clang names a lambda by its file, and the mirror's folder means nothing to the user.
+        stages = re.compile(rf"{re.escape(str(build.scratch))}/\w+/(?:disk|headers/)")
+        outcome.stopped = outcome.stopped and stages.sub("", outcome.stopped)
+        for each in outcome.diagnostics:
+            each.message = stages.sub("", each.message)
         return outcome
 
     async def _stage(self, emptied: frozenset[str], stale: Stage | None = None) -> Stage:

@@ -273,3 +273,25 @@ def test_code_that_does_not_use_the_library_is_no_pass(oar, upgrade):
     ran = upgrade("--json")
     assert (ran.code, ran.json["complete"]) == (3, False)
     assert "Is it the right site?" in ran.err
+
+
+def test_an_installed_header_that_is_unlike_its_listing_is_not_taken_for_anothers(crawl, tmp_path):
+    """In a folder that many libraries share, its name alone does not make it this one's."""
+    listed = {"net.h": "int net_open(void);", "tls.h": "int tls_start(void);"}
+    library = TwoReleases.of(tmp_path, listed, listed)
+    others = {f"other{n}.h": "" for n in range(5)}
+    installed = {"net.h": "#pragma once\nint net_open(void);\n", "tls.h": "int legacy(void);\n"}
+    write_files(tmp_path / "usr", others | installed)
+    code = "#include <net.h>\n#include <tls.h>\nint f(void) { return legacy(); }\n"
+    command = f"{needs.program('gcc')} -isystem {tmp_path}/usr -c a.c"
+    entry = {"directory": ".", "file": "a.c", "command": command}
+    write_files(Path("app"), {"a.c": code, "compile_commands.json": json.dumps([entry])})
+    ran = crawl("upgrade", 1, 2, "app", *library.flags)
+    assert ran.code == 3 and "tls.h" in ran.out
+
+
+def test_no_message_names_the_mirror(oar, upgrade):
+    code = "#include <oar/template.h>\nint weight = weigh([] {});\n"
+    oar.project({"a.cpp": code}, compiler="clang++")
+    out = upgrade().out
+    assert f"lambda at {Path('app/a.cpp').absolute()}" in out and "doxycrawl-" not in out
