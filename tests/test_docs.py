@@ -23,6 +23,7 @@ def blocks(page, language):
 
 
 def test_every_command_of_the_guide(crawl, monkeypatch):
+    program("g++")
     monkeypatch.setenv("CRAWL_CACHE_DIR", "demo-cache")
     Path("rules.toml").write_text(blocks("guide.md", "toml")[0])
     commands = "".join(blocks("guide.md", "sh")).splitlines()

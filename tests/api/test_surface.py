@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.support import surface
 from tests.support.commands import every_command
+from tests.support.needs import program
 
 PIN = Path(__file__).parents[1] / "fixtures/surface.txt"
 
@@ -26,6 +27,7 @@ def write_pin(pairs):
 
 
 def test_the_pin_is_what_the_docs_show(crawl, site):
+    program("g++")
     today = {
         *surface.of_api(),
         *surface.of_commands(crawl, every_command()),

@@ -10,6 +10,7 @@ from crawler.demo import app_files
 from crawler.store.cache import Cache
 from tests.support import tracker
 from tests.support.doxygen import write_files
+from tests.support.needs import program
 from tests.support.rows import execute
 from tests.support.server import status
 from tests.support.stored import unpack_stored
@@ -80,6 +81,7 @@ def test_a_plain_crawl_of_0_3_answers_offline_and_the_next_adds_listings(crawl, 
 
 
 def test_the_excerpts_of_0_3_answer_an_offline_check(crawl):
+    program("g++")
     unpack_stored("0.3")
     crawl.ok("cache", "verify")
     states = {v["name"]: v["state"] for v in crawl.ok("cache", "list", "--json").json["versions"]}

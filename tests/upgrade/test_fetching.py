@@ -102,6 +102,7 @@ def test_what_is_found_in_those_folders_needs_no_more(upgrade, site, code, heade
 
 @pytest.mark.parametrize("name", ["lib", "boost"])
 def test_a_site_that_lists_its_headers_below_the_folder_that_users_spell(crawl, serve, name):
+    program("g++")
     server = serve()
     for version, headers in (("1.0", OLD), ("2.0", NEW)):
         texts = {path: text.replace("lib", name) for path, text in headers.items()}
@@ -224,6 +225,8 @@ def test_upkeep_knows_excerpts(upgrade, site, crawl):
 
 
 def test_since_is_exact_only_if_every_release_between_was_read(site, crawl):
+    program("g++")
+
     def since(*listed, cache):
         links = "".join(f'<a href="{name}/">{name}</a>' for name in listed)
         site.content["index.html"] = f"<html>{links}</html>".encode()
