@@ -20,12 +20,12 @@ def assemble(
     url_of: Callable[[str], str | None],
 ) -> Graph:
     listed, paths, by_file = resolver.evidence.file_list.files, resolver.paths, resolver.by_file
-    names = (version.name,)
+    names, has_urls = (version.name,), not version.is_from_sources
     files = tuple(
         File(
             file.path,
             names,
-            url_of(link) if (link := file.page or file.source) else None,
+            url_of(link) if (link := file.page or file.source) and has_urls else None,
             verdict.status,
             verdict.reason.words if verdict.reason else None,
             tuple(_notes(resolver, number, verdict)),
@@ -61,7 +61,7 @@ def assemble(
         site=site,
         versions=(version,),
         files=files,
-        includes=tuple(_includes(resolver, names)),
+        includes=tuple(_includes(resolver, version)),
         reaches=reaches,
         externals=externals if has_all_externals else None,
         externals_so_far=() if has_all_externals else externals,
@@ -124,15 +124,15 @@ def _notes(resolver: IncludeResolver, file: int, verdict: FileIncludes) -> Itera
             yield f"its {kind} could not be fetched"
 
 
-def _includes(resolver: IncludeResolver, versions: tuple[str, ...]) -> Iterator[Include]:
-    paths = resolver.paths
+def _includes(resolver: IncludeResolver, version: Version) -> Iterator[Include]:
+    paths, versions = resolver.paths, (version.name,)
     for source, verdict in enumerate(resolver.by_file):
         in_listing = verdict.in_listing or {}
         targets = verdict.proven | verdict.possible
         shown_by: dict[str, Container[int]] = {
             "map": resolver.solution.proven[source] if verdict.names_externals else targets,
             "page": {r.files[0] for r in (verdict.on_page or {}).values() if len(r.files) == 1},
-            "listing": in_listing,
+            "source" if version.is_from_sources else "listing": in_listing,
         }
         for target in sorted(targets):
             yield Include(

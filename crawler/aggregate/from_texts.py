@@ -9,7 +9,7 @@ from crawler.aggregate.solver import solve
 from crawler.cpp.directives import Directives
 from crawler.doxygen.filelist import FileList
 from crawler.doxygen.listing import Listing
-from crawler.model.graph import Graph, Version
+from crawler.model.graph import Graph
 
 
 def graph_of_texts(name: str, file_list: FileList, directives: Mapping[str, Directives]) -> Graph:
@@ -18,7 +18,5 @@ def graph_of_texts(name: str, file_list: FileList, directives: Mapping[str, Dire
     for number, file in enumerate(file_list.files):
         if read := directives.get(file.path):
             evidence.listings[number] = Listing(0, 0, read.includes, module=read.module)
-    version = Version(
-        name, file_list.project_number, file_list.generator, False, file_list.project_name
-    )
+    version = file_list.as_version(name, complete=False)
     return assemble(IncludeResolver(evidence, solve(evidence)), "", version, lambda page: page)

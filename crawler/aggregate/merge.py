@@ -12,7 +12,7 @@ from crawler.model.versions import version_order
 Record = TypeVar("Record", File, Include, Reach, External, Conditional)
 
 _BEST_TO_WORST = ("known", "partial", "unknown")
-_EVIDENCE = ("map", "page", "listing")
+_EVIDENCE = ("map", "page", "listing", "source")
 
 
 def in_version_order(graphs: Iterable[Graph]) -> list[Graph]:

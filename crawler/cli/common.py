@@ -85,7 +85,7 @@ class Common:
             return site.graph(site.one())
 
     def side(self, typed: str, *, with_names: bool = False, with_texts: bool = False) -> "Snapshot":
-        """A cached version, a graph's JSON, or a folder of Doxygen's output."""
+        """A cached version, a graph's JSON, or a folder."""
         from crawler.snapshots import snapshot
 
         if "://" in typed:  # It is not repeated, as it may hold a password.

@@ -1,4 +1,4 @@
-"""The GRAPH that a command is about: a cached version, a graph's JSON or a Doxygen folder."""
+"""The GRAPH that a command is about: a cached version, a graph's JSON or a folder."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple

@@ -7,6 +7,7 @@ from typing import Any
 from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
 from crawler.crawling.results import CrawlResult
 from crawler.model.failure import Failure
+from crawler.model.graph import SOURCES
 from crawler.model.site import Site
 from crawler.model.versions import ROOT_VERSION
 from crawler.text import byte_size, counted, some_of
@@ -61,6 +62,11 @@ def _version_lines(version: dict[str, Any]) -> Iterator[str]:
     title = "This build" if name == ROOT_VERSION else name
     about = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
     state = "" if version["complete"] else ": INCOMPLETE"
+    if version["generator"] == SOURCES:
+        title = "This folder" if name == ROOT_VERSION else name
+        yield title + about + (": unchanged" if version["up_to_date"] else state)
+        yield from (f"  {line}" for line in (counts_line(version), *version["notes"]))
+        return
     yield title + about + (": its file list is unchanged" if version["up_to_date"] else state)
     yield f"  {counts_line(version)}"
     *read, last = (

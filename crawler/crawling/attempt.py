@@ -12,7 +12,7 @@ from crawler.crawling.earlier import older_entries, sound_entries
 from crawler.crawling.resources import LiveResources
 from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.found import FetchedFileList
-from crawler.discovery.open_site import OpenSite
+from crawler.discovery.site import OpenSite
 from crawler.errors import SiteError
 from crawler.model.options import Depth
 from crawler.store.cache import Cache

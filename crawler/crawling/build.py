@@ -13,7 +13,7 @@ from crawler.doxygen.filelist import FileList
 from crawler.doxygen.page import FilePage
 from crawler.fetch.pool import Pool
 from crawler.model.failure import Failure
-from crawler.model.graph import Version
+from crawler.model.graph import SOURCES
 from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.options import Options
 from crawler.model.reasons import Reason
@@ -55,9 +55,7 @@ async def build_graph(
     if not (evidence.resolved_maps() or resolver.shows_lists or any(evidence.read_listings())):
         raise NoIncludeDataError(NOJEKYLL if hidden else _why_no_data(survey, failures, options))
 
-    version = Version(
-        name, file_list.project_number, file_list.generator, not failures, file_list.project_name
-    )
+    version = file_list.as_version(name, complete=not failures)
     graph = assemble(resolver, site.url, version, lambda page: site.url_of(manifest.folder + page))
     maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
     pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
@@ -108,8 +106,10 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
     paths = [file.path for file in files]
     if (languages := _languages_of(paths)) and not any(map(is_c_family, paths)):
         return f"Its code is {languages}, whose imports Doxygen does not show."
-    if options.listing_mode == "none" and options.pages != "none" and any(f.source for f in files):
-        return "Only its listings can show its includes. Leave out --listings none to read them."
+    has_no_other = options.pages != "none" or not any(file.page for file in files)
+    if options.listing_mode == "none" and has_no_other and any(file.source for file in files):
+        flag = "--listings none" if options.listings else "--pages none"
+        return f"Only its listings can show its includes. Leave out {flag} to read them."
     if options.pages == "none":
         return (
             "It has no maps under the names that its file list implies: it publishes none, or "
@@ -129,8 +129,9 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
 
 def _notes(resolver: IncludeResolver, maps: int, pages: int, listings: int) -> Iterator[str]:
     evidence = resolver.evidence
+    yield from evidence.file_list.notes
     shows_graphs = bool(evidence.resolved_maps())
-    if not maps:
+    if not maps and evidence.file_list.generator != SOURCES:
         used = ["file pages"] * (resolver.shows_lists or shows_graphs) + ["listings"] * bool(
             listings
         )

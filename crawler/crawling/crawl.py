@@ -8,7 +8,8 @@ from time import monotonic
 from crawler.aggregate.merge import merge
 from crawler.crawling.online import crawl_version
 from crawler.crawling.results import CrawlResult, Progress
-from crawler.discovery.open_site import OpenSite, credentials_for, open_site
+from crawler.discovery.open_site import credentials_for, open_site
+from crawler.discovery.site import OpenSite
 from crawler.discovery.versions import Discovery
 from crawler.errors import SiteError, UsageError
 from crawler.fetch.credentials import Credentials

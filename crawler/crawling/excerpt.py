@@ -13,13 +13,15 @@ from crawler.crawling.online import file_list_again, locked
 from crawler.crawling.resources import LiveResources, Resources
 from crawler.crawling.results import Progress
 from crawler.discovery.found import FetchedFileList
-from crawler.discovery.open_site import OpenSite
+from crawler.discovery.site import OpenSite
 from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.list_parts import read_file_list
-from crawler.doxygen.listing import UnclearText, parse_text
+from crawler.doxygen.listing import UnclearText
+from crawler.doxygen.texts import text_parser
 from crawler.errors import NotCachedError, ParseError, SiteError
 from crawler.fetch.outcomes import Expect, Unchanged
 from crawler.fetch.pool import Pool
+from crawler.model.graph import SOURCES
 from crawler.model.site import Site
 from crawler.store.cache import Cache
 from crawler.store.rows import Manifest, ManifestEntry, Record
@@ -37,6 +39,7 @@ class Excerpt:
     ) -> None:
         """`entries` are the cached resources that may be used without asking the site."""
         self.version = manifest.version
+        """What messages call it."""
         self.file_list = file_list
         self.texts: dict[str, str] = {}
         self.failures: dict[str, str] = {}
@@ -71,7 +74,7 @@ class Excerpt:
         return Excerpt(cache.folder, latest, file_list, entries)
 
     def url_of(self, file: ListedFile) -> str | None:
-        page = file.page or file.source
+        page = None if self.file_list.generator == SOURCES else file.page or file.source
         return page and Site(self._manifest.site).url_of(self._manifest.folder + page)
 
     async def read(self, files: Iterable[ListedFile]) -> None:
@@ -85,7 +88,7 @@ class Excerpt:
         await pool.drain()
 
     async def _read_one(self, file: ListedFile, resources: Resources) -> None:
-        parse = partial(parse_text, file_name=file.name, ending=self.file_list.ending)
+        parse = text_parser(self.file_list, file)
         name = file.source or ""
         text = await resources.get(name, parse, Expect.LIKELY) if name else Missing.ABSENT
         if isinstance(text, UnclearText):
@@ -163,7 +166,7 @@ class LiveExcerpt(Excerpt):
         site, found = self._site, self._found
         fetcher = site.locator.fetcher_for(found)
         with Cache(self._cache_dir, writable=True) as cache:
-            async with locked(cache, site.site.url, self.version):
+            async with locked(cache, site.site.url, self._manifest.version):
                 cache.mend_manifests()
                 names = {file.source for file in self._kept}
                 kept = {name: entry for name, entry in self._entries.items() if name in names}
@@ -197,7 +200,7 @@ class LiveExcerpt(Excerpt):
             answer = await self._site.locator.fetcher.get(found.name, bytes, found.validators)
             if isinstance(answer, Unchanged):
                 return False
-        after = await file_list_again(self._site, self.version, found)
+        after = await file_list_again(self._site, self._manifest.version, found)
         if after.digest != found.digest:
             raise self._changed()
         return after.validators != found.validators

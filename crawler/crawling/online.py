@@ -11,7 +11,7 @@ from importlib import import_module
 from crawler.crawling import freshness
 from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.found import FetchedFileList
-from crawler.discovery.open_site import OpenSite
+from crawler.discovery.site import OpenSite
 from crawler.errors import NotCachedError, SiteError
 from crawler.fetch.outcomes import Expect
 from crawler.model.options import Depth, Options

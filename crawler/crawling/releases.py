@@ -1,19 +1,31 @@
 """The releases of one site, as a check of some code asks for them."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from crawler.crawling.excerpt import Excerpt, LiveExcerpt
 from crawler.crawling.results import Progress
-from crawler.discovery.candidates import read_root
 from crawler.discovery.found import NoBuild
-from crawler.discovery.open_site import OpenSite, credentials_for, open_site
+from crawler.discovery.open_site import credentials_for, open_site
+from crawler.discovery.site import OpenSite
 from crawler.errors import NotCachedError, SiteError, UsageError
 from crawler.fetch.credentials import Credentials, for_url
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import is_numbered, is_selector, only_folder_of, selected, version_order
+from crawler.model.versions import (
+    ROOT_VERSION,
+    USUAL_VERSION_NAMES,
+    is_numbered,
+    is_path,
+    is_selector,
+    only_folder_of,
+    selected,
+    version_name,
+    version_names,
+    version_order,
+)
 from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
 from crawler.workspace.catalog import Catalog, find_site, named_address
@@ -30,36 +42,67 @@ async def open_releases(
     options: Options | None,
     credentials: Credentials | None,
     on_progress: Progress | None,
+    may_be_folders: bool = False,
 ) -> AsyncIterator["Releases"]:
     """Open the site that the user names, or else the one that the cache holds.
 
-    `versions` settle which folder of a URL is the site.
+    `versions` settle which folder of a URL is the site. If they `may_be_folders` and all are, no
+    site is opened.
     """
     options, folder, named = options or Options(), cache_folder(cache_dir), named_address(base_url)
     if offline and options.refresh:
         raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
     with Cache(folder) as cache:
         cached = cache.manifests(with_excerpts=True)
-        if cached or named or offline:
+        known = {each.version for each in cached}
+        folders = _folders_among(versions, known, bool(named)) if may_be_folders else []
+        versions = version_names([typed for typed in versions if typed not in folders])
+        if versions and (cached or named or offline):
             site, _ = find_site(cache, named, versions, with_excerpts=True)
         else:
             site = Site(DEFAULT_BASE_URL)
     is_demo = is_demo_site(site.url)
-    known = {*filter(is_selector, versions), *(each.version for each in cached)}
-    if is_demo and not (named or offline or known.issuperset(versions)):
+    is_all_cached = all(version in known or is_selector(version) for version in versions)
+    if is_demo and not (named or offline or is_all_cached):
         raise UsageError("The cache holds only the demo's site. Name yours with --base-url.")
-    if offline or is_demo:  # The demo's port is closed, or another program's by now.
-        yield Releases(site, folder, None, None)
-        return
-    # CRAWL_TOKEN is for a site that the user names. netrc names its own hosts.
-    credentials = credentials or (credentials_for(named) if named else for_url(site.address))
 
     def versions_of(url: str) -> list[str]:
         return [each.version for each in cached if each.site == url and each.state != "pending"]
 
-    given = Site.parse(named) if named else site
-    async with open_site(given, versions, options, credentials, versions_of) as opened:
-        yield Releases(opened.site, folder, opened, on_progress)
+    async with AsyncExitStack() as stack:
+        opened = None
+        # The demo's port is closed, or another program's by now.
+        if versions and not (offline or is_demo):
+            # CRAWL_TOKEN is for a site that the user names. netrc names its own hosts.
+            sent = credentials or (credentials_for(named) if named else for_url(site.address))
+            given = Site.parse(named) if named else site
+            opening = open_site(given, versions, options, sent, versions_of)
+            opened = await stack.enter_async_context(opening)
+        releases = Releases(opened.site if opened else site, folder, opened, on_progress)
+        for typed in folders:
+            excerpt = await stack.enter_async_context(_folder_excerpt(typed, options))
+            releases.folders[typed] = excerpt
+        yield releases
+
+
+def _folders_among(words: Sequence[str], cached: Collection[str], has_site: bool) -> list[str]:
+    """`./2.0` is always a folder. `2.0` is one only if no site is named, and no word needs one."""
+    folders = [w for w in words if is_path(w) or (Path(w).is_dir() and w not in cached)]
+    if len(folders) == len(words) and not has_site:
+        return folders
+    return [w for w in folders if is_path(w) or not (is_numbered(w) or w in USUAL_VERSION_NAMES)]
+
+
+@asynccontextmanager
+async def _folder_excerpt(typed: str, options: Options) -> AsyncIterator[Excerpt]:
+    """Its cache is thrown away, so that the folder does not become one of the cache's sites."""
+    async with open_site(Site.parse(typed), [ROOT_VERSION], options, None, lambda _: ()) as opened:
+        found = await opened.file_list(ROOT_VERSION)
+        with TemporaryDirectory() as scratch:
+            with Cache(scratch) as cache:
+                excerpt = LiveExcerpt(opened, cache, ROOT_VERSION, found, None)
+            excerpt.version = typed
+            yield excerpt
 
 
 class Releases:
@@ -70,6 +113,8 @@ class Releases:
     ) -> None:
         self.cache_dir = cache_dir
         self.notes: list[str] = []
+        self.folders: dict[str, Excerpt] = {}
+        """The releases that the user gave as folders, by the words for them."""
         self._site = site
         self._opened = opened
         self._on_progress = on_progress
@@ -79,6 +124,9 @@ class Releases:
 
     async def open(self, typed: str) -> Excerpt:
         """`5.0.0` also finds `v5.0.0`, and `1.0` finds `1.0/reference`, if only one fits."""
+        if typed in self.folders:
+            return self.folders[typed]
+        typed = version_name(typed)
         version = only_folder_of(typed, self._cached)
         if self._opened is None:
             return self.cached(version)
@@ -88,7 +136,12 @@ class Releases:
             with suppress(SiteError):
                 discovery = await self._opened.discover(self._cached)
                 version = only_folder_of(typed, [each.name for each in discovery.versions])
-            found = await self._opened.file_list(version)
+            try:
+                found = await self._opened.file_list(version)
+            except SiteError as error:
+                if Path(typed).is_dir():
+                    raise SiteError(f"{error} To use the folder, write ./{typed}") from error
+                raise
         with Cache(self.cache_dir) as cache:
             return LiveExcerpt(self._opened, cache, version, found, self._on_progress)
 
@@ -147,13 +200,14 @@ class Releases:
             inside = version_order(old) < version_order(name) < version_order(new)
             return inside and is_numbered(name) and not _below(name, (old, new))
 
+        if self.folders:  # Nothing says which release a folder holds.
+            return [], False
         cached = list(filter(is_between, self._cached))
         are_all = bool(cached)
         if self._opened:
             with suppress(SiteError):  # No verdict depends on it.
-                root = await read_root(self._opened.locator, NoBuild())
-                if root.listed and not (root.failures or root.doubt):
-                    named = filter(is_between, root.listed)
+                if listed := await self._opened.listed_versions():
+                    named = filter(is_between, listed)
                     are_all = all(only_folder_of(name, cached) in cached for name in named)
         excerpts = []
         for version in cached:

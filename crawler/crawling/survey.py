@@ -12,11 +12,11 @@ from crawler.crawling.parse_worker import ParseWorker
 from crawler.crawling.resources import Resources
 from crawler.crawling.sample_probe import SampleProbe
 from crawler.doxygen.filelist import FileList
-from crawler.doxygen.listing import parse_listing
 from crawler.doxygen.maps import IncludeMap, parse_map
 from crawler.doxygen.page import FilePage, parse_page
 from crawler.doxygen.stems import derived_map_name
 from crawler.doxygen.svg import parse_svg
+from crawler.doxygen.texts import listing_parser
 from crawler.fetch.outcomes import Expect, Parser
 from crawler.fetch.pool import Pool
 from crawler.model.languages import is_c_family
@@ -213,14 +213,7 @@ class Survey:
             self._pool.submit(job, file)
 
     async def _read_listing(self, file: int, name: str, probe: SampleProbe) -> None:
-        ending = self.evidence.file_list.ending
-        parse = partial(
-            parse_listing,
-            listing=name,
-            file_name=self._files[file].name,
-            ending=ending,
-            links=self._links,
-        )
+        parse = listing_parser(self.evidence.file_list, self._files[file])
         expect = Expect.LIKELY if self.wants_everything_of(file) else Expect.OPTIONAL
         listing = self.evidence.listings[file] = await self._get_by_worker(name, parse, expect)
         if not isinstance(listing, Missing):

@@ -60,8 +60,7 @@ def no_build(site: Site, version: str, missed: NoBuild, versions: Sequence[str])
         moved = f" {_leads_outside(missed)}" if missed.leads_outside else ""
         return f"{where} is not itself a Doxygen build. {found} Pick one with --version.{moved}"
     if others and not missed.leads_outside:
-        guess = f" Did you mean {twin}?" if (twin := _twin(version, others)) else ""
-        guess = guess or suggestion(version, others)
+        guess = did_you_mean(version, others)
         return f"There is no version {version} at {site.address}.{guess} {found}"
     if version != ROOT_VERSION and ROOT_VERSION in versions:
         return (
@@ -77,9 +76,11 @@ def spellings_of(version: str) -> list[str]:
     return [bare, f"v{bare}", f"{bare}.0", bare.removesuffix(".0"), version.lower()]
 
 
-def _twin(version: str, versions: Sequence[str]) -> str | None:
+def did_you_mean(version: str, versions: Sequence[str]) -> str:
+    """A sentence to append to an error, if one of `versions` is near."""
     spellings = spellings_of(version)
-    return next((name for name in versions if name.rpartition("/")[2] in spellings), None)
+    twin = next((name for name in versions if name.rpartition("/")[2] in spellings), None)
+    return f" Did you mean {twin}?" if twin else suggestion(version, versions)
 
 
 def _leads_outside(missed: NoBuild) -> str:

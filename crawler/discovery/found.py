@@ -68,6 +68,11 @@ class NoBuild:
         return {name: f for name, f in self.failures.items() if f.fault in WRONG_BODIES}
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether there is a file list, but not all of it."""
+        return any(failure.fault is Fault.CUT_SHORT for failure in self.failures.values())
+
+    @property
     def is_catch_all(self) -> bool:
         return len(self.wrong_pages) > 1 and not self.saw_absence
 

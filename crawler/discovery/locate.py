@@ -9,9 +9,10 @@ from crawler.discovery.list_fetcher import ListFetcher
 from crawler.doxygen.landing import Landing, parse_landing
 from crawler.doxygen.list_parts import CRAWL_INDEX, NAVIGATION_SCRIPTS
 from crawler.doxygen.navigation import parse_page_extension
+from crawler.doxygen.sources import SOURCE_LIST
 from crawler.fetch import scope
 from crawler.fetch.fetcher import BuildFetcher, Fetcher
-from crawler.fetch.outcomes import Expect, Failed, Fault, Fetched
+from crawler.fetch.outcomes import Expect, Failed, Fetched
 from crawler.model.options import Options
 from crawler.model.site import Site, folder_of_link
 from crawler.model.versions import version_folder
@@ -158,7 +159,7 @@ def _list_pages(folder: str, extensions: Iterable[str]) -> list[str]:
 
 def _known_names(folder: str, last_seen_at: str | None) -> list[str]:
     """Only inside the version's own folder, since where an alias leads may have changed."""
-    if not (last_seen_at and last_seen_at.startswith(folder)):
+    if not (last_seen_at and last_seen_at.startswith(folder)) or last_seen_at.endswith(SOURCE_LIST):
         return []
     base = last_seen_at.rpartition("/")[2]
     if base in NAVIGATION_SCRIPTS or base.startswith(CRAWL_INDEX):  # The page may be back.
@@ -167,5 +168,5 @@ def _known_names(folder: str, last_seen_at: str | None) -> list[str]:
 
 
 def _may_have_other_list(missed: NoBuild) -> bool:
-    is_barred = any(f.needs_login or f.fault is Fault.CUT_SHORT for f in missed.failures.values())
-    return not (is_barred or missed.outage or missed.front_end)
+    needs_login = any(failure.needs_login for failure in missed.failures.values())
+    return not (needs_login or missed.is_cut_short or missed.outage or missed.front_end)

@@ -16,6 +16,7 @@ from crawler.doxygen.links import PLAIN_LINKS, Links, usual_root
 from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces, plain_text
 from crawler.doxygen.stems import decode_stem, is_folder_page, is_listing, page_stem_of
 from crawler.errors import LimitError
+from crawler.model.graph import SOURCES, Version
 
 _ROW_START = re.compile(rb"<tr\b", re.I)
 _GENERATOR = re.compile(rb"<!--[^<>]{0,60}\bdoxygen (\d[\w.-]{0,30})[^<>]{0,40}-->")
@@ -46,6 +47,10 @@ class FileList:
     links: Links = PLAIN_LINKS
     names_listings: bool = True
     """False where the listing of a file with a page is a derived name, and may not exist."""
+    unread: tuple[str, ...] = ()
+    """As for a `Version`."""
+    notes: tuple[str, ...] = ()
+    """What the list may lack, and why."""
 
     def promises_listing(self, file: ListedFile) -> bool:
         return file.source is not None and (self.names_listings or file.page is None)
@@ -54,7 +59,12 @@ class FileList:
     def digest(self) -> str:
         """Equal for lists that say the same, whatever else a host has put into their pages."""
         said = (self.files, self.generator, self.project_number, self.project_name)
-        return sha256(msgspec.json.encode(said)).hexdigest()
+        return sha256(msgspec.json.encode((*said, *self.unread))).hexdigest()
+
+    def as_version(self, name: str, *, complete: bool) -> Version:
+        unread = self.unread if self.generator == SOURCES else msgspec.UNSET
+        facts = self.project_number, self.generator, complete, self.project_name
+        return Version(name, *facts, unread)
 
     def with_files(self, files: Iterable[ListedFile]) -> "FileList":
         distinct = _without_shared_pages(_with_unique_paths(files))

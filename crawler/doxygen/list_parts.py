@@ -31,6 +31,7 @@ from crawler.doxygen.filelist import (
 from crawler.doxygen.links import PLAIN_LINKS
 from crawler.doxygen.markup import Document
 from crawler.doxygen.navigation import TreeBranch, parse_branch
+from crawler.doxygen.sources import SOURCE_LIST, parse_source_list
 from crawler.errors import ParseError
 
 NAVIGATION_SCRIPTS = ("files_dup.js", "files.js")
@@ -53,6 +54,8 @@ Reading = Generator[Mapping[str, Part], Mapping[str, Any], FileList]
 
 def parser_for(name: str, max_files: int) -> Callable[[bytes], Any]:
     """The parser of the resource where a list starts."""
+    if name == SOURCE_LIST:
+        return parse_source_list
     if name in NAVIGATION_SCRIPTS:
         return parse_branch
     if name.startswith(CRAWL_INDEX):

@@ -1,12 +1,11 @@
 """Where resources come from: a web site or a local folder, behind one interface."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Protocol, TypeVar
 
 from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
-from crawler.fetch.folder import FolderFetcher
 from crawler.fetch.outcomes import (
     NO_VALIDATORS,
     Expect,
@@ -64,7 +63,10 @@ async def open_fetcher(
     site: Site, options: Options, credentials: Credentials | None
 ) -> AsyncIterator[Fetcher]:
     if site.is_local:
-        yield FolderFetcher(site, options)
+        from crawler.fetch.folder import FolderFetcher
+
+        with closing(FolderFetcher(site, options)) as folder:
+            yield folder
         return
     from crawler.fetch.http.fetcher import HttpFetcher
 

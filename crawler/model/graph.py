@@ -20,14 +20,32 @@ Certainty = Literal["proven", "possible"]
 _ENDS = {"source": "from", "target": "to"}
 
 
+SOURCES = "sources"
+"""The `generator` of a version that was read from a folder of sources, or from a Git commit."""
+
+
 class Version(msgspec.Struct, frozen=True):
-    """One Doxygen build. It is `complete` if every resource it needs could be had."""
+    """One release or build. It is `complete` if every resource it needs could be had."""
 
     name: str
     project_number: str | None
     generator: str | None
     complete: bool
     project_name: str | None = None
+    unread: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    """Of sources only: the submodules, links and templates that may hold or become more files."""
+
+    @property
+    def is_from_sources(self) -> bool:
+        return self.generator == SOURCES
+
+    def may_have_unread(self, path: str) -> bool:
+        """Whether `path` lies in something `unread`, or may be generated from it."""
+        name = path.rpartition("/")[2]
+        return any(
+            path.startswith(f"{each}/") or f"{each.rpartition('/')[2]}.".startswith(f"{name}.")
+            for each in self.unread or ()
+        )
 
 
 class File(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,5 +1,21 @@
 """Which language a listed file is in, by its name."""
 
+from crawler.model.paths import is_source_file
+
+_HEADERS = (
+    ".h",
+    ".hh",
+    ".hp",
+    ".hpp",
+    ".hxx",
+    ".h++",
+    ".cuh",
+    ".inl",
+    ".ipp",
+    ".tcc",
+    ".tpp",
+    ".txx",
+)
 _MODULE_UNITS = (".cppm", ".ixx", ".ccm", ".cxxm", ".c++m", ".mpp", ".mxx")
 _IMPORTING = {
     "Python": ".py .pyw .pyi",
@@ -19,6 +35,11 @@ _PROSE = (".md", ".markdown", ".dox", ".doc", ".txt", ".rst", ".cmake", ".sh", "
 
 def is_module_unit(path: str) -> bool:
     return path.lower().endswith(_MODULE_UNITS)
+
+
+def has_c_ending(path: str) -> bool:
+    """Whether the name alone says that a file is C or C++."""
+    return path.lower().endswith(_HEADERS) or is_source_file(path) or is_module_unit(path)
 
 
 def language_with_hidden_imports(path: str) -> str | None:

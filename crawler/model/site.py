@@ -1,5 +1,6 @@
 """Where a site is."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -101,7 +102,12 @@ class Site(NamedTuple):
         return self.with_parent(versions) + (page[0].with_parent(versions) if page else [])
 
     def with_parent(self, versions: Sequence[str]) -> list["Site"]:
-        """This site, and the one above it if the URL ends in a version's folder."""
+        """This site, and the one above it if the URL ends in a version's folder.
+
+        A Git checkout is a site of its own, even if it is called `main`.
+        """
+        if self.is_local and os.path.exists(self.folder / ".git"):  # noqa: PTH110
+            return [self]
         path = unquote(urlsplit(self.url).path)
         pasted = re.search(r"/([^/]+)(/html)?/$", path)
         tails = [f"/{version}{below}/" for version in versions for below in ("", "/html")]

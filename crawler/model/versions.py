@@ -40,6 +40,11 @@ def looks_like_version(name: str) -> bool:
     return name in USUAL_VERSION_NAMES or bool(re.fullmatch(r"v?\d+(\.\d+)+([-.]\w+)?", name))
 
 
+def is_path(typed: str) -> bool:
+    """Whether a word that may name a version or a folder is written as only a folder can be."""
+    return typed in (".", "..") or bool(re.match(r"\.{0,2}[/\\]|~/|[A-Za-z]:[/\\]", typed))
+
+
 def version_name(typed: str) -> str:
     name = typed.strip().strip("/") or ROOT_VERSION
     if name != ROOT_VERSION and not is_safe_name(name):

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.crawling.online import crawl_version
-from crawler.discovery.open_site import OpenSite, open_site
+from crawler.discovery.open_site import open_site
+from crawler.discovery.site import OpenSite
 from crawler.discovery.versions import Discovery
 from crawler.errors import CrawlError, HostError, unencodable_name
 from crawler.model.graph import Graph

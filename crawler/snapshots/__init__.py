@@ -1,1 +1,1 @@
-"""Versions to ask questions about: from the cache, a graph's JSON or a Doxygen folder."""
+"""Versions to ask questions about: from the cache, a graph's JSON or a folder."""

@@ -22,7 +22,7 @@ _BATCHES = 120
 
 def read_version(cache: Cache, manifest: Manifest, tell: Callable[[str], None]) -> Names | None:
     """None if the version has no listing. `tell` hears of a long wait."""
-    listings = sum("_source." in name for name in cache.entries(manifest))
+    listings = sum(not name.endswith(".map") for name in cache.entries(manifest))  # At most.
     with Workers(listings // _LISTINGS_A_PROCESS) as workers:
         batches = dict.fromkeys(map(str, range(_BATCHES)), 1)
         shares = workers.spread(partial(_texts, cache.folder, manifest), batches).values()

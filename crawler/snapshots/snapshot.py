@@ -1,4 +1,4 @@
-"""One side of a comparison or check: a cached version, a graph's JSON or a Doxygen folder."""
+"""One side of a comparison or check: a cached version, a graph's JSON or a folder."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,11 +6,15 @@ from pathlib import Path
 
 from crawler.analysis.graph.public import is_header
 from crawler.errors import CrawlError, ParseError, UsageError
+from crawler.fetch.source_tree import holds_code
 from crawler.files import read_file
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.model.options import Options
+from crawler.model.site import Site
+from crawler.model.versions import ROOT_VERSION, is_path
 from crawler.snapshots.cached import CachedSite, load_names, load_texts, open_cached_site
+from crawler.workspace.catalog import named_address
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,16 @@ def from_folder(folder: Path, *, with_names: bool, with_texts: bool = False) -> 
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:
-    """A cached version outranks a folder of its name, which `./NAME` still reaches."""
-    if typed.startswith(("./", "../", "/", ".\\", "..\\")) or Path(typed).is_absolute():
+    """A cached version outranks a folder of its name, which `./NAME` still reaches.
+
+    `.` is also the version of a site without versions. Among sources it is the folder, unless
+    another site is named.
+    """
+    if typed == ROOT_VERSION:
+        named = named_address(base_url)
+        if (not named or Site.parse(named) == Site.parse(typed)) and holds_code(Path(typed)):
+            return True
+    elif is_path(typed):
         return True
     if not Path(typed).exists():
         return False

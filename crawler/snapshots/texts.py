@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from crawler.crawling.resources import Resources
 from crawler.doxygen.list_parts import read_file_list
-from crawler.doxygen.listing import listing_text
+from crawler.doxygen.texts import text_parser
 from crawler.errors import ParseError
 from crawler.model.languages import is_c_family
 from crawler.store.cache import Cache
@@ -21,13 +21,15 @@ def cached_texts(
     """Each C or C++ file's text by its path. A file whose listing is not at hand is left out."""
     resources = Resources(cache, manifest)
     try:
-        files = read_file_list(manifest.list_entry, resources.read, _ANY_NUMBER_OF_FILES).files
+        file_list = read_file_list(manifest.list_entry, resources.read, _ANY_NUMBER_OF_FILES)
     except ParseError:
         return {}
     texts = {}
-    for file in files:
+    for file in file_list.files:
         if file.source and is_c_family(file.name) and wanted(file.path):
             with suppress(ParseError):
-                if body := resources.read(file.source):
-                    texts[file.path] = listing_text(body)
+                body = resources.read(file.source)
+                if body is not None and isinstance(text := text_parser(file_list, file)(body), str):
+                    # A source file in a code page has surrogates, which no output can hold.
+                    texts[file.path] = text.encode(errors="replace").decode()
     return texts

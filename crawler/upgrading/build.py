@@ -188,8 +188,8 @@ class Build:
             yield f"The library is not installed, so the headers of {release.version} stood for it."
         if assumed:
             yield (
-                f"The site lacks {some_of(assumed)}. Your installed copy stood in, since it only "
-                "defines macros that your code does not name."
+                f"Your installed copy of {some_of(assumed)} stood in for the release's, since it "
+                "only defines macros that your code does not name."
             )
 
     def differing_headers(self) -> list[str]:

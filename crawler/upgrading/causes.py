@@ -18,7 +18,6 @@ from crawler.upgrading.source import Source
 
 Entries = Mapping[str, str]
 """The user's includes of the library: each spelling, with the old release's listed path."""
-MAY_HAVE_LEFT_THE_SITE = "the release may still have it, and only its docs leave it out"
 
 
 class Cause(NamedTuple):

@@ -60,9 +60,14 @@ class Check:
             return
         yield from self.build.notes(assumed(judgements))
         if differing := self.build.differing_headers():
-            old = self.comparison.old.version
+            old = self.comparison.old
+            cause = "You have another release installed, or a patched one."
+            if not old.is_from_sources:
+                cause = (
+                    f"Either you have another release installed, or the site's {old.version} holds "
+                    "the docs of another."
+                )
             yield (
-                f"The docs of {old} differ from {counted(len(differing), 'installed header')}: "
-                f"{some_of(differing)}. Either you have another release installed, or the site's "
-                f"{old} holds the docs of another. Your build was taken as it is."
+                f"{counted(len(differing), 'installed header')} and {old.origin} differ: "
+                f"{some_of(differing)}. {cause} Your build was taken as it is."
             )

@@ -61,11 +61,8 @@ def _stand_ins(judgements: Sequence[Judgement]) -> Iterator[tuple[Judgement, Cau
     if unsure := [each for each in judgements if each.unchecked]:
         names = sorted({name for each in unsure for name in each.unchecked})
         release = unsure[0].outcome.release
-        remedy = "Only that release's sources can settle it, so build against them."
-        if release.has_failed_fetches:
-            remedy = "Run the command again, and without --offline."
         message = (
-            f"{counted(len(unsure), 'file')} cannot pass: the site of {release.version} does not "
-            f"give {some_of(names)}. {remedy}"
+            f"{counted(len(unsure), 'file')} cannot pass without {some_of(names)}, missing from "
+            f"{release.origin}. {release.remedy}"
         )
         yield unsure[0], Cause("header_unlisted", names[0].partition(" (")[0], message)

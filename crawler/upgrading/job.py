@@ -10,7 +10,7 @@ from crawler.errors import UsageError
 from crawler.fetch.credentials import Credentials
 from crawler.model.findings import Finding
 from crawler.model.options import Options
-from crawler.model.versions import is_selector, version_name
+from crawler.model.versions import is_path, is_selector
 from crawler.upgrading.build import NO_USE, Build, job_count, left_out_note
 from crawler.upgrading.causes import CauseFinder
 from crawler.upgrading.check import Check
@@ -30,8 +30,8 @@ _UNCHECKED = ("header_unlisted", "not_compiled")
 
 
 async def upgrade(
-    old: str,
-    new: str,
+    old: str | Path,
+    new: str | Path,
     paths: str | Path | Sequence[str | Path],
     *,
     base_url: str | Path | None = None,
@@ -49,6 +49,7 @@ async def upgrade(
 ) -> Upgrade:
     """Check files, folders or a `compile_commands.json` against a new version of a library.
 
+    `old` and `new` are versions of the site, or folders of the library's sources.
     The user's GCC or Clang judges, `jobs` files at a time, and `on_compiled` hears of each. It
     runs nothing that the project supplies unless `compile` is True, and no compiler if that is
     False. `fix` edits the files' includes, and `patch` gives those edits as a diff instead.
@@ -58,8 +59,9 @@ async def upgrade(
     """
     if fix and patch:
         raise UsageError("--fix edits the files and --patch leaves them alone. Drop one.")
-    versions = version_name(old), version_name(new)
-    if is_selector(old) or is_selector(new) or versions[0] == versions[1]:
+    versions = _as_typed(old), _as_typed(new)
+    is_range = any(is_selector(each) and not is_path(each) for each in versions)
+    if is_range or versions[0].rstrip("/") == versions[1].rstrip("/"):
         raise UsageError("Give two versions: the one that you use, then the one to upgrade to.")
     project, jobs = Project(paths, exclude), job_count(jobs)
     async with open_releases(
@@ -70,6 +72,7 @@ async def upgrade(
         options=options,
         credentials=credentials,
         on_progress=on_progress,
+        may_be_folders=True,
     ) as releases:
         comparison = ReleaseComparison(*[Release(await releases.open(each)) for each in versions])
         old, new = comparison.old.version, comparison.new.version
@@ -99,7 +102,13 @@ async def upgrade(
         gaps.append(NO_USE)
     unlisted = (each for each in (comparison.old, comparison.new) if not each.has_listings)
     gaps += (str(no_listings(each.version)) for each in unlisted)
-    notes = [*releases.notes, *gaps, *check.notes(judged), *check.build.unjudged_notes()]
+    notes = [
+        *releases.notes,
+        *comparison.new.notes,
+        *gaps,
+        *check.notes(judged),
+        *check.build.unjudged_notes(),
+    ]
     notes += left_out_note(quick_look.library_sources, project)
     diff = None
     if patch:
@@ -122,6 +131,12 @@ async def upgrade(
         assumed=assumed(judged),
         patch=diff,
     )
+
+
+def _as_typed(release: str | Path) -> str:
+    """A `Path` is always a folder, though it drops a leading `./`."""
+    text = str(release).strip()
+    return f"./{text}" if isinstance(release, Path) and not is_path(text) else text
 
 
 def _mended(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ from crawler.cpp.lexer import words_of
 from crawler.model.findings import Finding, Verdict
 from crawler.model.listed_paths import normal_spelling
 from crawler.upgrading.build import Build
-from crawler.upgrading.causes import MAY_HAVE_LEFT_THE_SITE, Cause, CauseFinder, Entries
+from crawler.upgrading.causes import Cause, CauseFinder, Entries
 from crawler.upgrading.changes import ChangeFinder
 from crawler.upgrading.diagnostics import QUOTED, Diagnostic, Location
 from crawler.upgrading.outcome import CompilerOutcome
@@ -82,7 +82,7 @@ class Judge:
                     "header_removed", include.spelled, f"{include.spelled} is not listed."
                 )
                 place = Location(file, include.line)
-                yield self._at(outcome, place, cause, doubt=MAY_HAVE_LEFT_THE_SITE)
+                yield self._at(outcome, place, cause, doubt=outcome.release.may_still_have)
 
     async def _finding(
         self,
@@ -99,7 +99,7 @@ class Judge:
             kind = "compile_error"
             # The search for its successor has read more of the release, which may still include it.
             if header in outcome.gone and self._comparison.may_be_unlisted(outcome.gone[header]):
-                doubt = MAY_HAVE_LEFT_THE_SITE
+                doubt = outcome.release.may_still_have
             verdict: Verdict = "cannot_tell" if doubt else "breaks"
         else:
             kind, verdict = "compile_warning", "at_risk"

@@ -11,7 +11,7 @@ from crawler.model.findings import Finding
 from crawler.model.known_headers import is_platform_header
 from crawler.model.names import unqualified
 from crawler.text import counted, some_of
-from crawler.upgrading.causes import MAY_HAVE_LEFT_THE_SITE, Cause, CauseFinder
+from crawler.upgrading.causes import Cause, CauseFinder
 from crawler.upgrading.commands import CompileCommand, place_of
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.project import Project
@@ -51,7 +51,7 @@ class QuickLook:
         if names := sorted({name for each in changed.values() for name in each}):
             message = (
                 f"{counted(len(changed), 'file')} that no compiler judged may reach code that has "
-                f"changed, or that the site does not give: {some_of(names)}."
+                f"changed, or that is missing from {comparison.new.origin}: {some_of(names)}."
             )
             file = self._project.shown(next(iter(changed)))
             found.append(Cause("not_compiled", names[0], message).at(file, None, "cannot_tell"))
@@ -114,7 +114,7 @@ class QuickLook:
             return warning.at(*place, "at_risk") if warning else None
         cause = await self._causes.gone_header(spelled, path, source)
         if self._comparison.may_be_unlisted(path):
-            return cause.at(*place, "cannot_tell", MAY_HAVE_LEFT_THE_SITE)
+            return cause.at(*place, "cannot_tell", self._comparison.new.may_still_have)
         # `"config.h"` fits the library's `lib/config.h`, but may be the build's own.
         may_be_own = include.form is Form.QUOTES and "/" not in spelled and "/" in path
         return cause.at(*place, "breaks" if is_sure and not may_be_own else "at_risk")

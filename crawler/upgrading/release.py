@@ -18,7 +18,7 @@ from crawler.cpp.library import read_declarations
 from crawler.cpp.spellings import Spellings
 from crawler.crawling.excerpt import Excerpt
 from crawler.errors import SiteError
-from crawler.model.graph import Graph
+from crawler.model.graph import SOURCES, Graph
 from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_c_family
 from crawler.model.listed_paths import ListedPaths, normal_spelling
@@ -31,6 +31,14 @@ T = TypeVar("T")
 _EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/")
 _BUNDLED = re.compile(
     r"(?i)(?:^|/)(?:(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?)/"
+)
+
+_GIVE_SOURCES = (
+    "The library's sources can settle it: give a Git clone as --base-url, or a folder as NEW."
+)
+_GIVE_INSTALL = (
+    "A header that is generated, or lies in a submodule, is in that release's install: give its "
+    "include folder as NEW."
 )
 
 
@@ -48,7 +56,8 @@ class IncludeRoot(NamedTuple):
 def no_listings(version: str) -> SiteError:
     return SiteError(
         f"There are no source listings of {version}, so its headers cannot be rebuilt. Doxygen "
-        "writes them unless VERBATIM_HEADERS is off. If you gave --offline, leave it out."
+        "writes them unless VERBATIM_HEADERS is off. If you gave --offline, leave it out. "
+        + _GIVE_SOURCES
     )
 
 
@@ -75,6 +84,10 @@ class Release:
         self._files = {path: file for file in listed if (path := place_of(file.path))}
         self.paths = ListedPaths(self._files)
         self.refused_paths = [file.path for file in listed if not place_of(file.path)]
+        self.is_from_sources = excerpt.file_list.generator == SOURCES
+        self.origin = f"the {'sources' if self.is_from_sources else 'site'} of {self.version}"
+        """Where its headers come from, for messages."""
+        self.notes = [f"{self.version}: {note}" for note in excerpt.file_list.notes]
         self._excerpt = excerpt
         self._top = folder_of(posixpath.commonprefix(list(self._files)))
         self._below: dict[str, list[str]] = {}
@@ -196,6 +209,19 @@ class Release:
         return self._excerpt.has_failed_fetches
 
     @property
+    def remedy(self) -> str:
+        """What the user can do about a header that is missing."""
+        if self.has_failed_fetches and not self.is_from_sources:
+            return "Run the command again, and without --offline."
+        return _GIVE_INSTALL if self.is_from_sources else _GIVE_SOURCES
+
+    @property
+    def may_still_have(self) -> str:
+        """Why a header that is no longer listed need not be gone, with the remedy."""
+        why = "" if self.is_from_sources else ", and only its docs leave it out"
+        return f"the release may still have it{why}. {self.remedy.removesuffix('.')}"
+
+    @property
     def has_listings(self) -> bool:
         """As far as the file list and the files that were asked for tell."""
         is_offered = any(file.source for file in self._files.values())
@@ -288,7 +314,8 @@ class ReleaseComparison:
         """Whether the new release may still have an old header that its site does not list.
 
         It may if it still includes the header, or might in a listing that could not be fetched,
-        or if the header's whole folder has left the site.
+        or if the header's whole folder has left the site. Sources may also have a template for it,
+        or a submodule in its place.
         """
         pair, path = self.pair(with_names=False), self.aligned(path)
         is_unpaired = path not in pair.moves and path not in self.new.paths

@@ -57,7 +57,7 @@ def _advice(finding: Finding) -> str:
     if not finding.kind.startswith(("header_moved", "header_removed", "name_")):
         return ""
     is_sure = finding.verdict == "breaks"
-    return "No header on the site mends this." if is_sure else "Check it by hand."
+    return "No other header mends this." if is_sure else "Check it by hand."
 
 
 def not_checked(result: Upgrade) -> str:

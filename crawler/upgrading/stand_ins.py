@@ -68,18 +68,20 @@ class StandIns:
         """Why the real headers might not give an error. None if no stand-in has to do with it."""
         outcome = self._outcome
         if REFUSAL.removeprefix("#error ") in error.message:
-            return "only the release's sources can show what that directive does"
+            return "only a real build can show what that directive does"
         if not (outcome.stand_ins or self._version_macros):
             return None
         for place in (*error.trail, *error.notes):
             if stand_in := outcome.stand_ins.get(place.file):
-                return f"it involves {stand_in.name}, which the site lacks"
+                return (
+                    f"it involves {stand_in.name}, which is missing from {outcome.release.origin}"
+                )
         for word in sorted(words_of(" ".join(self._lines_around(error)))):
             if origin := self._uncertain_macros.get(word):
                 return f"it depends on a macro of {origin}, which may have changed"
         for each in () if error.missing_header else self._stand_ins:
             if self._may_declare(each, error):
-                return f"the site lacks {each.name}, which may be the cause"
+                return f"{each.name} is missing from {outcome.release.origin}, and may be the cause"
         return None
 
     def _is_harmless(self, stand_in: StandIn) -> bool:
@@ -119,7 +121,7 @@ class StandIns:
         for file in (Path(name) for name in names if _VERSION.search(name.rpartition("/")[2])):
             if not self._project.ownership.is_own(file):
                 origins[self._installed.spelling_of(file)] = self._project.source(file).macros
-        major = re.search(r"\d+", release.version)
+        major = re.search(r"\d+", Path(release.version).name)
         return {
             name: origin
             for origin, macros in origins.items()

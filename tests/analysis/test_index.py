@@ -51,7 +51,7 @@ def test_only_doubts_that_bear_on_a_question_are_raised(source, target, transiti
 
 def test_each_kind_of_doubt_gets_one_line():
     assert doubt_notes(INDEX.doubts_in(), "so", command="crawl --pages all") == [
-        "so: api.h:2 includes <lib/hidden.hpp>, which the site does not list.",
+        "so: api.h:2 includes <lib/hidden.hpp>, which is not listed.",
         "so: tool.cpp includes <log.h>, which may be a/log.h or b/log.h.",
         "so: os.h:1 includes win.h only if defined(_WIN32) (1 more like it; -v lists them).",
         "so: the external includes of old.h were not read. Run: crawl --pages all",

@@ -111,7 +111,10 @@ def test_installed_headers_of_another_release_are_named(oar, upgrade):
         installed="1.5",
     )
     ran = upgrade()
-    assert ran.code == 4 and "differ from 1 installed header: include/oar/wave.h" in ran.err
+    assert (
+        ran.code == 4
+        and "1 installed header and the site of 1.0 differ: include/oar/wave.h" in ran.err
+    )
 
 
 def test_an_edit_is_kept_only_if_it_helps(oar, upgrade):

@@ -59,6 +59,8 @@ class Contrast:
     def hidden_files(self) -> Set[str]:
         """Files that `other` may well have, though its site does not list them."""
         unpaired = self._absent.difference(self._moved)
+        if (version := self.other.graph.versions[0]).is_from_sources:
+            return self._still_included | set(filter(version.may_have_unread, unpaired))
         hidden = self._still_included | self._of_unlisted_types(unpaired)
         if _hides_undocumented_sources(self.other.graph.files):
             hidden |= set(filter(is_source_file, unpaired))

@@ -18,7 +18,7 @@ from crawler.analysis.compare.result import CodeDiff, Diff
 from crawler.analysis.compare.titles import titles
 from crawler.analysis.compare.warnings import warnings_of
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.public import public_headers
+from crawler.analysis.graph.public import public_code, public_headers
 from crawler.analysis.graph.typed_paths import folders_of, under_folder
 from crawler.analysis.graph.walks import reachable
 from crawler.model.graph import Graph
@@ -216,7 +216,8 @@ class Comparison:
 
     def _public_pairs(self) -> Iterator[tuple[str | None, str | None]]:
         """Each public header's old and new path. None is where it surely does not exist."""
-        public, arrived = self._was_public | self._is_public, set(self._moves.values())
+        public = public_code(self._before.graph) | public_code(self._after.graph)
+        arrived = set(self._moves.values())
         for path in self.paths:
             if path in self._hidden or path in arrived:
                 continue

@@ -5,7 +5,7 @@ from crawler.analysis.graph.doubts import Doubt, DoubtKind
 _CLAUSES: dict[DoubtKind, str] = {
     "unsettled": "the includes of {place} are unsettled",
     "unread": "the external includes of {place} were not read",
-    "unlisted": "{place} includes {name}, which the site does not list",
+    "unlisted": "{place} includes {name}, which is not listed",
     "ambiguous": "{place} includes {name}, which may be {candidates}",
     "conditional": "{place} includes {name} only if {condition}",
     "possible": "the site does not prove that {place} includes {name}",

@@ -238,7 +238,7 @@ class Index:
 
 
 def _needs_listing(include: Include) -> bool:
-    return bool(include.condition) or include.evidence == ("listing",)
+    return bool(include.condition) or include.evidence in (("listing",), ("source",))
 
 
 def external_kinds(graph: Graph) -> dict[str, ExternalKind]:

@@ -51,6 +51,13 @@ def public_headers(graph: Graph) -> frozenset[str]:
     )
 
 
+def public_code(graph: Graph) -> frozenset[str]:
+    """The public headers, and files such as `vector.inl`, which are parts of them."""
+    public = public_headers(graph)
+    included = (include.target for include in graph.includes if include.source in public)
+    return public.union(path for path in included if _PRIVATE_FILE.search(path.lower()))
+
+
 def _shared_depth(paths: list[str]) -> int:
     """How many leading folders all paths share. They tell where the site was built, no more."""
     first, last = (pick(paths, default="").split("/")[:-1] for pick in (min, max))

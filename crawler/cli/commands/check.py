@@ -71,7 +71,7 @@ def command(
 ) -> int:
     """Hold the graph to rules: layers, cycles, budgets, what headers provide.
 
-    GRAPH is a cached version, a graph's .json, or a folder of Doxygen's output.
+    GRAPH is a cached version, a graph's .json, or a folder of sources or of Doxygen's output.
     """
     from crawler.analysis.rules.check import updated_baseline
     from crawler.analysis.rules.kinds import KeepsProviding
@@ -112,6 +112,9 @@ def command(
         say_findings(result, limit, deeper_crawls(common, new), each=limit is None)
     else:
         _say_report(result, format, limit, _title(old, new))
+    lacks_headers = any(each.kind in ("unlisted", "no_listing") for each in result.undetermined)
+    if lacks_headers and not new.graph.versions[0].is_from_sources:
+        say_note("the library's sources have what its site leaves out: give their folder as GRAPH.")
     if result.violations:
         return Exit.NO
     return Exit.OK if result.passed else Exit.PARTIAL

@@ -18,7 +18,7 @@ def command(
 ) -> int:
     """Show what cutting an include saves, and what it takes.
 
-    GRAPH is a cached version, a graph's .json, or a folder of Doxygen's output.
+    GRAPH is a cached version, a graph's .json, or a folder of sources or of Doxygen's output.
     """
     import msgspec
 

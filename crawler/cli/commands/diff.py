@@ -38,7 +38,7 @@ def command(
 ) -> int:
     """Show what changed between two versions.
 
-    Each side is a cached version, a graph's .json, or a folder of Doxygen's output.
+    Each side is a cached version, a graph's .json, or a folder of sources or of Doxygen's output.
     """
     from crawler.render.diff import as_markdown, as_text, code_as_text
     from crawler.render.outline import outline

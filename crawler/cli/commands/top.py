@@ -53,7 +53,7 @@ def command(
 ) -> int:
     """Rank the most reached headers and the costliest includes.
 
-    GRAPH is a cached version, a graph's .json, or a folder of Doxygen's output.
+    GRAPH is a cached version, a graph's .json, or a folder of sources or of Doxygen's output.
     """
     from crawler.analysis.costs.top import ListingsNotReadError
     from crawler.cli.rows import say_rows

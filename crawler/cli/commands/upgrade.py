@@ -63,8 +63,9 @@ def command(
 ) -> int:
     """Find what a new version breaks in your code, and fix its includes.
 
-    Your own compiler judges, with the new version's headers in place of the installed ones. Each
-    PATH is a compile_commands.json or its folder, or else a source file or folder.
+    Your own compiler judges, with the new version's headers in place of the installed ones. OLD
+    and NEW are versions, or folders of the library's sources. Each PATH is a compile_commands.json
+    or its folder, or else a source file or folder.
     """
     from crawler.cli.running import progress_bar, run
     from crawler.upgrading.job import upgrade
