@@ -1,7 +1,6 @@
 """The workflow in docs/workflows, run step by step on two commits of the sample library."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.doxygen import sample_library
+from tests.support.git import repository
 from tests.support.needs import ROOT, program
 
 WORKFLOW = ROOT / "docs/workflows/pull-request.yml"
@@ -35,15 +35,6 @@ BASELINE = """{"format": 1, "accepted": [
 ]}"""  # noqa: E501
 
 
-def commit(repository, release):
-    for folder in repository.glob("[!.]*/"):
-        shutil.rmtree(folder)
-    shutil.copytree(sample_library(Path(release), release), repository, dirs_exist_ok=True)
-    git = [program("git"), "-C", repository, "-c", "user.name=t", "-c", "user.email=t@example.org"]
-    for words in (["init"], ["add", "--all"], ["commit", "--no-gpg-sign", "-m", release]):
-        subprocess.run([*git, *words], check=True, capture_output=True)
-
-
 def test_actionlint_accepts_it():
     ran = subprocess.run([program("actionlint"), WORKFLOW], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
@@ -56,7 +47,7 @@ def test_it_installs_with_what_a_pull_request_from_a_fork_gets(tmp_path):
     (tmp_path / "vendored").mkdir()
 
     def install(**settings):
-        script = 'sudo() { :; }\npip() { echo "$@"; }\n' + step["run"]
+        script = 'pip() { echo "$@"; }\n' + step["run"]
         environment = os.environ | workflow["env"] | settings
         command = [program("bash"), "-e", "-c", script]
         return subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -66,28 +57,20 @@ def test_it_installs_with_what_a_pull_request_from_a_fork_gets(tmp_path):
 
 
 def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
-    program("doxygen")
     workflow = yaml.safe_load(WORKFLOW.read_text())
-    repository, temp = tmp_path / "tidepool", tmp_path / "runner temp"
-    for folder in (repository, temp):
-        folder.mkdir()
-    (repository / workflow["env"]["RULES"]).write_text(RULES)
-    (repository / workflow["env"]["BASELINE"]).write_text(BASELINE)
-    commit(repository, "1.0")
-    commit(repository, "2.0")
+    checkout = repository("tide pool", {v: sample_library(Path(v), v) for v in ("1.0", "2.0")})
+    (checkout / workflow["env"]["RULES"]).write_text(RULES)
+    (checkout / workflow["env"]["BASELINE"]).write_text(BASELINE)
     environment = os.environ | workflow["env"]
     environment |= {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "RUNNER_TEMP": str(temp),
-        "GITHUB_REPOSITORY": "example/tidepool",
-        "GITHUB_REF_NAME": "17/merge",
         "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
     }
     steps = workflow["jobs"]["includes"]["steps"]
-    document, check, diff = (
+    check, diff = (
         subprocess.run(
             ["bash", "-e", "-c", step["run"]],
-            cwd=repository,
+            cwd=checkout,
             env=environment,
             capture_output=True,
             text=True,
@@ -95,9 +78,9 @@ def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
         for step in steps
         if "run" in step and step["name"] != "Install"
     )
-    assert [ran.returncode for ran in (document, check, diff)] == [0, 4, 0], check.stderr
+    assert [ran.returncode for ran in (check, diff)] == [4, 0], check.stderr
 
-    lines = (repository / "include/tidepool/options.h").read_text().splitlines()
+    lines = (checkout / "include/tidepool/options.h").read_text().splitlines()
     place = f"file=include/tidepool/options.h,line={lines.index('#include <optional>') + 1}"
     assert f"::error {place},title=no optional::" in check.stdout
     (lost,) = (line for line in check.stdout.splitlines() if "::No longer provides " in line)
@@ -106,4 +89,4 @@ def test_its_commands_annotate_and_summarise_a_pull_request(tmp_path):
     assert "stand alone" not in check.stdout
     summary = (tmp_path / "summary.md").read_text()
     assert "### Breaks: users keep compiling" in summary and "retention.h" in summary
-    assert summary.count("17-merged") >= 2 and str(tmp_path) not in summary
+    assert "HEAD^1" in summary and str(tmp_path) not in summary

@@ -1,6 +1,9 @@
 """Turns the resolved includes of one build's files into its graph."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from crawler.aggregate.evidence import Missing
 from crawler.aggregate.file_includes import FileIncludes, Unresolved
@@ -9,6 +12,8 @@ from crawler.cpp.directives import Form, IncludeDirective
 from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version
 from crawler.model.reasons import Reason
+
+Placed = TypeVar("Placed", Include, External, Conditional)
 
 INCLUDES_ITSELF = "it seems to include itself, which is Doxygen mixing up namesakes"
 
@@ -56,8 +61,8 @@ def assemble(
         for file, verdict in zip(listed, by_file, strict=True)
         if file.page
     )
-    has_listings = any(file.lines is not None for file in files)
-    return Graph(
+    has_listings = any(file.has_listing for file in files)
+    graph = Graph(
         site=site,
         versions=(version,),
         files=files,
@@ -66,6 +71,21 @@ def assemble(
         externals=externals if has_all_externals else None,
         externals_so_far=() if has_all_externals else externals,
         conditional=tuple(_conditional(resolver, kinds, names)) if has_listings else None,
+    )
+    return graph if version.has_line_numbers else _without_line_numbers(graph)
+
+
+def _without_line_numbers(graph: Graph) -> Graph:
+    def unnumbered(records: tuple[Placed, ...]) -> tuple[Placed, ...]:
+        return tuple(replace(record, line=None) for record in records)
+
+    return replace(
+        graph,
+        files=tuple(replace(f, lines=None, unnumbered=f.has_listing) for f in graph.files),
+        includes=unnumbered(graph.includes),
+        externals=graph.externals and unnumbered(graph.externals),
+        externals_so_far=unnumbered(graph.externals_so_far),
+        conditional=graph.conditional and unnumbered(graph.conditional),
     )
 
 

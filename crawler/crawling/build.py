@@ -9,6 +9,7 @@ from crawler.crawling.parse_worker import MAX_WAITING, ParseWorker
 from crawler.crawling.resources import Resources
 from crawler.crawling.results import BuildStats, Progress, VersionResult
 from crawler.crawling.survey import Survey
+from crawler.discovery.diagnose import READ_A_CHECKOUT
 from crawler.doxygen.filelist import FileList
 from crawler.doxygen.page import FilePage
 from crawler.fetch.pool import Pool
@@ -59,7 +60,7 @@ async def build_graph(
     graph = assemble(resolver, site.url, version, lambda page: site.url_of(manifest.folder + page))
     maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
     pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
-    listings = sum(file.lines is not None for file in graph.files)
+    listings = sum(file.has_listing for file in graph.files)
     notes = (*([NOJEKYLL] if hidden else []), *_notes(resolver, maps, pages, listings))
     return VersionResult(graph, BuildStats(maps, pages, failures, notes, listings))
 
@@ -118,12 +119,12 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
     if not any(file.page for file in files):
         return (
             "All of its files are source-only, and it has none of their listings. "
-            "It must be published with them, or rebuilt with EXTRACT_ALL=YES."
+            f"It must be published with them, or rebuilt with EXTRACT_ALL=YES. {READ_A_CHECKOUT}"
         )
     return (
         "It has no include graphs or listings, and its pages have no include lists. Unless none of "
         "its files includes anything, it must be rebuilt with SHOW_INCLUDE_FILES=YES or "
-        "HAVE_DOT=YES."
+        f"HAVE_DOT=YES. {READ_A_CHECKOUT}"
     )
 
 

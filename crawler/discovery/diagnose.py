@@ -9,6 +9,7 @@ from crawler.model.site import Site, folder_of_link
 from crawler.model.versions import ROOT_VERSION, version_folder
 from crawler.text import some_of
 
+READ_A_CHECKOUT = "To read a checkout of its sources instead, run: crawl path/to/checkout"
 _CREDENTIALS = "set CRAWL_TOKEN, or CRAWL_USERNAME and CRAWL_PASSWORD, or add the host to netrc"
 
 
@@ -40,18 +41,20 @@ def no_build(site: Site, version: str, missed: NoBuild, versions: Sequence[str])
     where = site.address if version == ROOT_VERSION else site.url_of(version_folder(version))
     others = [name for name in versions if name not in (ROOT_VERSION, version)]
     found = f"Versions found: {some_of(others[::-1], 30)}."
-    if missed.front_end and not (others and version == ROOT_VERSION):
+    if missed.made_with and not (others and (version == ROOT_VERSION or not missed.front_end)):
+        elsewhere = f" {_leads_outside(missed)}" if missed.leads_outside else ""
         return (
-            f"{where} was made with {missed.front_end}, which renders Doxygen's XML and has none "
-            "of its file lists or maps. Crawl a site or folder with Doxygen's own HTML instead."
+            f"{where} was made with {missed.made_with}, and holds no include graphs or source "
+            f"listings.{elsewhere} If the library has pages by Doxygen too, give their URL. "
+            + READ_A_CHECKOUT
             + (f" {found}" if others else "")
         )
     is_build = missed.landing and missed.landing.generator and not missed.leads_to
     if is_build and not missed.failures and (version != ROOT_VERSION or not others):
         return (
-            f"{where} is a Doxygen build without a file list: it has no files.html, navigation "
-            "data or doxygen_crawl.html that names a file. It needs SHOW_FILES=YES and documented "
-            "files. If you have its maps in a folder, `crawl parse` reads them."
+            f"{where} is a Doxygen build without a file list, and no source listing was found "
+            "through its pages. If you have its maps in a folder, `crawl parse` reads them. "
+            + READ_A_CHECKOUT
         )
     if missed.odd_page and missed.odd_page.fault is Fault.CUT_SHORT:
         name = next(name for name, failure in missed.failures.items() if failure is missed.odd_page)
@@ -107,5 +110,5 @@ def _likely_cause(missed: NoBuild) -> str:
         return f"{name} is unusable: {failure.cause}. Check that the URL leads to Doxygen's output."
     return (
         "It has no files.html, and no versions were found. "
-        "Set --base-url to the folder of the docs' index page."
+        f"Set --base-url to the folder of the docs' index page. {READ_A_CHECKOUT}"
     )

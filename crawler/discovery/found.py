@@ -64,6 +64,11 @@ class NoBuild:
         return next(filter(None, seen), self.landing.front_end if self.landing else None)
 
     @property
+    def made_with(self) -> str | None:
+        """The tool other than Doxygen that has made these pages."""
+        return self.front_end or (self.landing.other_generator if self.landing else None)
+
+    @property
     def wrong_pages(self) -> dict[str, Failed]:
         return {name: f for name, f in self.failures.items() if f.fault in WRONG_BODIES}
 

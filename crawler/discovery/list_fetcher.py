@@ -45,7 +45,7 @@ class ListFetcher:
                 parts |= fetched
                 wanted = reading.send({each: part.value for each, part in fetched.items()})
         except StopIteration as done:
-            return FetchedFileList(folder + base, done.value, parts)
+            return FetchedFileList(folder + base, done.value, parts) if done.value.files else None
         except ParseError as error:
             return Failed.unparsable(error)
         return fetched
@@ -63,7 +63,7 @@ class ListFetcher:
             outcome = await self._fetcher.get(folder + name, part.parse)
             if isinstance(outcome, Fetched):
                 fetched[name] = outcome
-            elif is_outage(outcome) or not part.is_optional:
+            elif (is_outage(outcome) and not part.is_sample) or not part.is_optional:
                 absence = Failed(Fault.CUT_SHORT, "the site does not have it")
                 failure = outcome if isinstance(outcome, Failed) else absence
                 failures.append(replace(failure, cause=f"it needs {name}, and {failure.cause}"))

@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from crawler.discovery.found import FetchedFileList as FetchedFileList
 from crawler.discovery.found import NoBuild, is_outage
 from crawler.discovery.list_fetcher import ListFetcher
+from crawler.doxygen.exhale import INVENTORY
+from crawler.doxygen.front_ends import SPHINX
 from crawler.doxygen.landing import Landing, parse_landing
-from crawler.doxygen.list_parts import CRAWL_INDEX, NAVIGATION_SCRIPTS
+from crawler.doxygen.list_parts import CRAWL_INDEX, MAIN_PAGE, NAVIGATION_SCRIPTS
 from crawler.doxygen.navigation import parse_page_extension
 from crawler.doxygen.sources import SOURCE_LIST
 from crawler.fetch import scope
 from crawler.fetch.fetcher import BuildFetcher, Fetcher
 from crawler.fetch.outcomes import Expect, Failed, Fetched
+from crawler.model.graph import EXHALE
 from crawler.model.options import Options
 from crawler.model.site import Site, folder_of_link
 from crawler.model.versions import version_folder
@@ -47,6 +50,8 @@ class Locator:
         folder, missed = version_folder(version), NoBuild()
         names = _list_pages(folder, (*_USUAL_EXTENSIONS, *_RARE_EXTENSIONS))
         found = await self._first_list([*_known_names(folder, last_seen_at), *names], missed)
+        if not found and missed.front_end == EXHALE:  # Its host answers every name with a page.
+            found = await self._first_list([folder + INVENTORY], missed)
         if found or missed.outage or missed.front_end:
             return found or missed
 
@@ -60,12 +65,20 @@ class Locator:
         found = await self._first_list(names, missed)
         if not found and missed.odd_page:
             found = await self.retry_list(missed)
+        if not (found or missed.outage) and (target or missed.made_with in (EXHALE, SPHINX)):
+            found = await self._first_list([(target or folder) + INVENTORY], missed)
 
         for home in dict.fromkeys([folder if target is None else target, f"{folder}html/"]):
             if found or not _may_have_other_list(missed):
                 break
             landing = missed.landing if home == folder else None
-            found = await self._first_list(await self._other_names(home, landing, is_guess), missed)
+            names = await self._other_names(home, landing, is_guess)
+            main_pages = [name for name in names if _is_main_page(name)]
+            found = await self._first_list((n for n in names if n not in main_pages), missed)
+            # Links find fewer files than a list, so they must not stand in for one that failed.
+            had_list = last_seen_at is not None and not _is_main_page(last_seen_at)
+            if not (found or had_list or missed.odd_page) and _may_have_other_list(missed):
+                found = await self._first_list(main_pages, missed)
         return found or missed
 
     async def retry_list(self, missed: NoBuild) -> FetchedFileList | None:
@@ -141,7 +154,9 @@ class Locator:
         if extension is None and is_guess and not is_doxygen:
             return []
         extensions = _LAST_EXTENSIONS if extension is None else (extension,)
-        others = (*NAVIGATION_SCRIPTS, CRAWL_INDEX + (extension or ".html"))
+        others: tuple[str, ...] = (*NAVIGATION_SCRIPTS, CRAWL_INDEX + (extension or ".html"))
+        if extension is not None or is_doxygen:
+            others += (MAIN_PAGE + (extension or ".html"),)
         return [*_list_pages(folder, extensions), *(folder + name for name in others)]
 
     def _linked_extension(self, folder: str, landing: Landing) -> str | None:
@@ -157,11 +172,17 @@ def _list_pages(folder: str, extensions: Iterable[str]) -> list[str]:
     return [f"{folder}files{extension}" for extension in extensions]
 
 
+def _is_main_page(name: str) -> bool:
+    return name.rpartition("/")[2].startswith(MAIN_PAGE)
+
+
 def _known_names(folder: str, last_seen_at: str | None) -> list[str]:
     """Only inside the version's own folder, since where an alias leads may have changed."""
     if not (last_seen_at and last_seen_at.startswith(folder)) or last_seen_at.endswith(SOURCE_LIST):
         return []
     base = last_seen_at.rpartition("/")[2]
+    if _is_main_page(base):  # It is the last resort.
+        return []
     if base in NAVIGATION_SCRIPTS or base.startswith(CRAWL_INDEX):  # The page may be back.
         return [*_list_pages(last_seen_at.removesuffix(base), [".html"]), last_seen_at]
     return [last_seen_at]

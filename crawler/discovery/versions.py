@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from operator import itemgetter
 
 from crawler.discovery import diagnose
 from crawler.discovery.candidates import Candidates, folders_linked, read_root
@@ -100,7 +99,7 @@ async def with_alternatives(
         async with asyncio.timeout(_HINT_SECONDS):
             await finder.run(hints=diagnose.spellings_of(version))
     names = [found.name for found in finder.so_far.versions]
-    if not names and not missed.front_end and finder.closest_miss[1].front_end:
+    if not (names or missed.front_end) and finder.closest_miss[1].made_with:
         version, missed = finder.closest_miss
     if not names and not missed.leads_outside:
         missed = replace(missed, leads_outside=finder.root.leads_outside)
@@ -116,7 +115,7 @@ class _Discoverer:
         self._locator = locator
         self._candidates = Candidates()
         self._other_docs: dict[str, NoBuild] = {}
-        """Folders whose docs another front end has made."""
+        """Folders whose pages another tool has made."""
         self._pool = Pool(concurrency)
         self._cached = set(cached)
         self._tried: set[str] = set()
@@ -145,7 +144,8 @@ class _Discoverer:
     @property
     def closest_miss(self) -> tuple[str, NoBuild]:
         """The place that best shows why there is no build."""
-        return min(self._other_docs.items(), default=(ROOT_VERSION, self.root), key=itemgetter(0))
+        places = sorted(self._other_docs.items(), key=lambda p: (not p[1].front_end, p[0]))
+        return places[0] if places else (ROOT_VERSION, self.root)
 
     def _doubts(self) -> list[str]:
         doubts = self.host_doubts
@@ -174,7 +174,7 @@ class _Discoverer:
             self._named.add(name)
             self._consider(name, may_nest=True)
         await self._pool.drain()
-        needs_guesses = not (self._found or self._other_docs)
+        needs_guesses = not (self._found or any(m.front_end for m in self._other_docs.values()))
 
         for name in sorted(self._cached):
             self._consider(name, may_nest=False)
@@ -220,7 +220,7 @@ class _Discoverer:
             if isinstance(outcome, NoBuild):
                 self._failures[name] = doubt
         if isinstance(outcome, NoBuild):
-            if outcome.front_end:
+            if outcome.made_with:
                 self._other_docs[name] = outcome
             return
         folder = outcome.name.rpartition("/")[0]

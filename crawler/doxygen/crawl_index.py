@@ -1,18 +1,21 @@
-"""`doxygen_crawl.html`, which links to every page, and the pages that give those links paths."""
+"""The pages from which a file list can be pieced together: indexes, folders and breadcrumbs."""
 
 import re
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborNode
+
 from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.filelist import FileList, ListRow, header_of, path_in, read_entry
 from crawler.doxygen.links import Links, usual_root
-from crawler.doxygen.markup import Document, attribute, pieces, plain_text
+from crawler.doxygen.markup import NOTHING_YET, Document, attribute, pieces, plain_text
 from crawler.doxygen.stems import decode_stem, is_folder_page, page_stem_of, short_name_number
 from crawler.model.languages import is_c_family
 
 _LINK_START = re.compile(rb"<a\s", re.I)
 _FOLDER_TITLE = re.compile(r"(?:.*: )?/?(.+) Directory Reference")
 _BLOCK_START = re.compile(rb"<(?:div|table)\b", re.I)
+_BREADCRUMB_BYTES = 20_000
 
 
 class FolderPage(NamedTuple):
@@ -20,6 +23,8 @@ class FolderPage(NamedTuple):
 
     files: tuple[ListRow, ...]
     header: FileList
+    subfolders: tuple[str, ...]
+    """The links to their pages."""
 
 
 class Heading(NamedTuple):
@@ -28,6 +33,8 @@ class Heading(NamedTuple):
     title: str
     folder: str
     header: FileList
+    folder_links: tuple[str, ...]
+    """The links to the pages of the folders in its breadcrumbs."""
 
     def file_name(self, page: str) -> str | None:
         """The file that `page` is about. Titles are translated, so the stem must tell."""
@@ -70,9 +77,9 @@ def parse_folder_page(body: bytes) -> FolderPage:
         raise CutShortError("the folder's page is cut short")
     rows = document.tree.css("table.memberdecls tr[class^=memitem]")
     folder = "".join(f"{name}/" for name in crumbs)
-    entries = (entry for entry in map(read_entry, rows) if entry and not entry.is_folder)
-    files = (e._replace(label=path_in(folder, e.label)) for e in entries if e.page or e.source)
-    return FolderPage(tuple(files), header)
+    entries = [entry for entry in map(read_entry, rows) if entry and (entry.page or entry.source)]
+    files = (e._replace(label=path_in(folder, e.label)) for e in entries if not e.is_folder)
+    return FolderPage(tuple(files), header, tuple(e.page or "" for e in entries if e.is_folder))
 
 
 def parse_heading(body: bytes) -> Heading:
@@ -80,6 +87,29 @@ def parse_heading(body: bytes) -> Heading:
     title = document.text_of(".headertitle .title")
     if title is None:
         raise document.is_not("a page of Doxygen's")
-    crumbs = document.tree.css("li.navelem a")
-    folders = (plain_text(node) for node in crumbs if is_folder_page(attribute(node, "href")))
-    return Heading(title, "".join(f"{name}/" for name in folders), header_of(document))
+    crumbs = {attribute(node, "href"): plain_text(node) for node in _breadcrumbs(body, document)}
+    folders = {link: name for link, name in crumbs.items() if is_folder_page(link)}
+    path = "".join(f"{name}/" for name in folders.values())
+    return Heading(title, path, header_of(document), tuple(folders))
+
+
+def _breadcrumbs(body: bytes, first_piece: Document) -> list[LexborNode]:
+    """With GENERATE_TREEVIEW they stand in the footer, which a long page has in a later piece."""
+    start = body.rfind(b'id="nav-path"')
+    footer = Document(b"<div " + body[start : start + _BREADCRUMB_BYTES]) if start > 0 else None
+    return first_piece.tree.css("li.navelem a") or (
+        footer.tree.css("li.navelem a") if footer else []
+    )
+
+
+def parse_links(body: bytes) -> tuple[str, ...]:
+    """The links on one of Doxygen's pages."""
+    hrefs: dict[str, None] = {}
+    ending = NOTHING_YET
+    for document in pieces(body, _BLOCK_START):
+        anchors = document.tree.css("a[href]")
+        hrefs |= dict.fromkeys(attribute(node, "href").partition("#")[0] for node in anchors)
+        ending = ending.followed_by(document.ending)
+    if not (ending.closed or b"<!-- contents -->" in body):
+        raise CutShortError("the page is cut short")
+    return tuple(hrefs)

@@ -47,6 +47,8 @@ class FileList:
     links: Links = PLAIN_LINKS
     names_listings: bool = True
     """False where the listing of a file with a page is a derived name, and may not exist."""
+    may_hide_folders: bool = False
+    """It shows no folder. In Doxygen 1.8, FULL_PATH_NAMES=NO leaves them all out."""
     unread: tuple[str, ...] = ()
     """As for a `Version`."""
     notes: tuple[str, ...] = ()
@@ -104,7 +106,8 @@ def parse_file_list(body: bytes, max_files: int = 100_000) -> FileList:
         raise first.is_not("Doxygen's file list")
     if not is_whole:
         raise CutShortError("the file list is cut short")
-    return replace(file_list, ending=ending)
+    is_flat = bool(rows) and len(rows) == len(file_list.files)
+    return replace(file_list, ending=ending, may_hide_folders=is_flat)
 
 
 def too_many_files(limit: int) -> LimitError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from crawler.doxygen.filelist import generator_of
-from crawler.doxygen.front_ends import front_end_of
+from crawler.doxygen.front_ends import front_end_of, generator_named_by
 from crawler.doxygen.markup import Document, attribute, plain_text
 from crawler.errors import ParseError
 from crawler.model.versions import USUAL_VERSION_NAMES
@@ -38,6 +38,8 @@ class Landing:
     """Links to scripts other than Doxygen's own."""
     mentions: tuple[str, ...] = ()
     """Strings in its scripts that look like a version's name or folder."""
+    other_generator: str | None = None
+    """What made it, if that was not Doxygen."""
 
 
 def parse_landing(body: bytes) -> Landing:
@@ -62,6 +64,7 @@ def parse_landing(body: bytes) -> Landing:
         front_end_of(document.tree),
         _distinct([source for source in sources if not _DOXYGENS_SCRIPT.search(source)]),
         _mentions(code),
+        None if generator else generator_named_by(document.tree),
     )
 
 

@@ -1,15 +1,17 @@
 """A build's file list, from the resources that hold it.
 
-`files.html` holds all of it. Without that page, it is pieced together from the navigation
-data or from `doxygen_crawl.html`. A `Reading` says what it needs and does no I/O, so that the
-same code serves a site and the cache.
+`files.html` usually holds all of it. Without that page, it is pieced together from the navigation
+data, from `doxygen_crawl.html`, or from the links on other pages. A `Reading` says what it needs
+and does no I/O, so that the same code serves a site and the cache.
 """
 
+import posixpath
 import re
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from crawler.doxygen import stems
 from crawler.doxygen.crawl_index import (
@@ -18,9 +20,12 @@ from crawler.doxygen.crawl_index import (
     parse_crawl_index,
     parse_folder_page,
     parse_heading,
+    parse_links,
 )
+from crawler.doxygen.exhale import INVENTORY, Inventory, parse_inventory, parse_listed_path
 from crawler.doxygen.filelist import (
     FileList,
+    ListedFile,
     ListRow,
     header_of,
     parse_file_list,
@@ -33,12 +38,26 @@ from crawler.doxygen.markup import Document
 from crawler.doxygen.navigation import TreeBranch, parse_branch
 from crawler.doxygen.sources import SOURCE_LIST, parse_source_list
 from crawler.errors import ParseError
+from crawler.model.graph import EXHALE
+
+T = TypeVar("T")
 
 NAVIGATION_SCRIPTS = ("files_dup.js", "files.js")
 CRAWL_INDEX = "doxygen_crawl"
+MAIN_PAGE = "index"
 
 _FILE_STEM = re.compile(r"(?!md_).*_8.*(?<!-example)(?<!-members)")
 _PROSE = (".md", ".markdown", ".dox", ".doc", ".txt")
+_INDEXES = ("annotated", "namespaces", "modules", "topics")
+"""The pages that link to each class, namespace and group."""
+_DOCUMENTED = re.compile(
+    r"class(?!es\.)|struct|union|interface|namespace(?!s\.|members)|group_|a\d{5}"
+)
+_HEADINGS_AT_ONCE = 16
+_FOUND_BY_LINKS = (
+    "This version has no file list, so its files were found through the links on its pages. "
+    "A folder that none of them leads to is missing."
+)
 
 
 class Part(NamedTuple):
@@ -46,9 +65,20 @@ class Part(NamedTuple):
 
     parse: Callable[[bytes], Any]
     is_optional: bool = False
+    """The site need not have it."""
+    is_sample: bool = False
+    """It is one of several that tell the same, so even an outage only leaves it out."""
 
 
-Reading = Generator[Mapping[str, Part], Mapping[str, Any], FileList]
+class MainPage(NamedTuple):
+    """The index page of a build that has no list of its files."""
+
+    header: FileList
+    extension: str
+
+
+Steps = Generator[Mapping[str, Part], Mapping[str, Any], T]
+Reading = Steps[FileList]
 """Yields the parts that it needs next, by name, and is sent the values of those that exist."""
 
 
@@ -56,17 +86,27 @@ def parser_for(name: str, max_files: int) -> Callable[[bytes], Any]:
     """The parser of the resource where a list starts."""
     if name == SOURCE_LIST:
         return parse_source_list
+    if name == INVENTORY:
+        return parse_inventory
     if name in NAVIGATION_SCRIPTS:
         return parse_branch
     if name.startswith(CRAWL_INDEX):
         return parse_crawl_index
+    if name.startswith(MAIN_PAGE):
+        return lambda body: MainPage(header_of(Document(body)), name.removeprefix(MAIN_PAGE))
     return partial(parse_file_list, max_files=max_files)
 
 
-def complete(start: FileList | TreeBranch | tuple[str, ...], max_files: int) -> Reading:
-    """Go on from what `parser_for` has read."""
+def complete(
+    start: FileList | Inventory | MainPage | TreeBranch | tuple[str, ...], max_files: int
+) -> Reading:
+    """Go on from what `parser_for` has read. The list is empty if a site has no listings."""
     if isinstance(start, FileList):
-        return start
+        return (yield from _with_folders(start, max_files)) if start.may_hide_folders else start
+    if isinstance(start, Inventory):
+        return (yield from _from_inventory(start, max_files))
+    if isinstance(start, MainPage):
+        return (yield from _from_links(start, max_files))
     if isinstance(start, TreeBranch):
         file_list = yield from _from_navigation(start, max_files)
     else:
@@ -84,10 +124,13 @@ def read_file_list(
     def values_of(parts: Mapping[str, Part]) -> dict[str, Any]:
         values = {}
         for part_name, part in parts.items():
-            if (body := read(part_name)) is not None:
+            try:
+                if (body := read(part_name)) is None:
+                    raise ParseError(f"{part_name} is missing")
                 values[part_name] = part.parse(body)
-            elif not part.is_optional:
-                raise ParseError(f"{part_name} is missing")
+            except ParseError:
+                if not part.is_optional:
+                    raise
         return values
 
     reading = complete(values_of({name: Part(parser_for(name, max_files))})[name], max_files)
@@ -162,8 +205,105 @@ def _from_crawl_index(hrefs: tuple[str, ...], max_files: int) -> Reading:
     return with_entries(headers[0] if headers else FileList(()), entries, max_files)
 
 
-def _name_of(href: str) -> str:
-    return PLAIN_LINKS.resolve(href, is_own=True) or ""
+def _from_inventory(inventory: Inventory, max_files: int) -> Reading:
+    """One listing of each folder gives the path of that folder."""
+    if len(inventory.listings) > max_files:
+        raise too_many_files(max_files)
+    samples = {listing.folder_key: listing for listing in inventory.listings}
+    paths = yield {listing.page: Part(parse_listed_path) for listing in samples.values()}
+    folders = {key: paths[each.page].removesuffix(each.file_name) for key, each in samples.items()}
+    files = (
+        ListedFile(folders[key] + name, name.rpartition("/")[2], None, page)
+        for page, name, key in inventory.listings
+    )
+    header = FileList((), EXHALE, inventory.project_number, project_name=inventory.project_name)
+    return header.with_files(files)
+
+
+def _from_links(main_page: MainPage, max_files: int) -> Reading:
+    """The pages of classes, namespaces and groups link to listings, and those to their folders."""
+    part = Part(parse_links, is_optional=True)
+    indexes = yield {name + main_page.extension: part for name in _INDEXES}
+    pages = {name for name in _names_linked(indexes) if _DOCUMENTED.match(name.rpartition("/")[2])}
+    if len(pages) > max_files:
+        raise too_many_files(max_files)
+    links = yield dict.fromkeys(sorted(pages), part)
+    listings = sorted(filter(stems.is_listing, _names_linked({**indexes, **links})))
+    # The page of an undocumented class may name no file. Its header is often named after it.
+    silent = (page for page in sorted(links) if not any(map(stems.is_listing, links[page])))
+    likely = [name for page in silent for name in stems.likely_listings_of_class(page)]
+    rows = yield from _placed([*listings, *likely], max_files)
+    header = replace(main_page.header, notes=(_FOUND_BY_LINKS,))
+    return with_entries(header, rows.values(), max_files)
+
+
+def _names_linked(links_by_page: Mapping[str, Iterable[str]]) -> set[str]:
+    """Those in the same build. Tag files make links to other projects' sites."""
+    return {
+        name
+        for page, links in links_by_page.items()
+        for link in links
+        if (name := PLAIN_LINKS.resolve(link, page))
+    }
+
+
+def _with_folders(flat: FileList, max_files: int) -> Reading:
+    """The list with the folders that its files' breadcrumbs give, or else as it is."""
+    links = {file: link for file in flat.files if (link := file.page or file.source)}
+    # Most lists without a folder are of libraries that have none. A label such as `ext/a.h` has.
+    ordered = sorted(links, key=lambda file: "/" not in file.path)
+    samples = (links[file] for file in ordered[:: max(len(ordered) // 2, 1)])
+    headings = yield dict.fromkeys(samples, Part(parse_heading, is_optional=True, is_sample=True))
+    if not any(heading.folder for heading in headings.values()):
+        return flat
+    rows = yield from _placed(list(links.values()), max_files, headings)
+    placed = {file: rows.get(stems.page_stem_of(link)) for file, link in links.items()}
+    folders = {file: posixpath.dirname(row.label) for file, row in placed.items() if row}
+    if len(folders) < len(flat.files) or len(set(folders.values())) == 1:
+        return flat
+    # As in Doxygen's own tree, paths start at the last folder that all files share.
+    shared = posixpath.commonprefix([folder.split("/") for folder in folders.values()])
+    start = max(len(shared) - 1, 0)
+    return flat.with_files(
+        replace(file, path=posixpath.join(*folder.split("/")[start:], file.name))
+        for file, folder in folders.items()
+    )
+
+
+def _placed(
+    links: Sequence[str], max_files: int, headings: Mapping[str, Heading] | None = None
+) -> Steps[dict[str, ListRow]]:
+    """By their stems, the files that `links` lead to and all others in their folders, with paths.
+
+    A file's breadcrumbs lead to the pages of its folders, which spare the other files' headings.
+    `headings` are those that have been read already.
+    """
+    rows: dict[str, ListRow] = {}
+    seen: set[str] = set()
+    unread = (link for link in links if stems.page_stem_of(link) not in rows)
+    headings = headings or {}
+    while True:
+        folders = {_name_of(link, p) for p, each in headings.items() for link in each.folder_links}
+        while folders := folders - seen - {""}:
+            seen |= folders
+            if max(len(seen), len(rows)) > max_files:
+                raise too_many_files(max_files)
+            pages = yield dict.fromkeys(sorted(folders), Part(parse_folder_page, is_optional=True))
+            for row in (row for page in pages.values() for row in page.files):
+                rows[stems.page_stem_of(_name_of(row.page or row.source or ""))] = row
+            folders = {_name_of(link) for page in pages.values() for link in page.subfolders}
+        for link, heading in headings.items():
+            if name := heading.file_name(link):
+                rows.setdefault(
+                    stems.page_stem_of(link), ListRow(heading.folder + name, None, link)
+                )
+        if not (batch := list(islice(unread, _HEADINGS_AT_ONCE if seen or rows else 1))):
+            return rows
+        headings = yield dict.fromkeys(batch, Part(parse_heading, is_optional=True))
+
+
+def _name_of(href: str, page: str = "") -> str:
+    return PLAIN_LINKS.resolve(href, page, is_own=True) or ""
 
 
 def _may_be_file(stem: str) -> bool:

@@ -78,7 +78,10 @@ def parse_listing(
 
 
 def parse_text(body: bytes, file_name: str, ending: Ending) -> str | UnclearText:
-    """As `listing_text`, for a listing that has just been fetched and may be any page."""
+    """A C or C++ file's text, each line at its own number. Lines that Doxygen left out are blank.
+
+    Literals are as in the source, so they may hold control characters.
+    """
     page = read_lines(body)
     try:
         return _source(body, page.head, _checked_lines(page, file_name, ending))
@@ -113,18 +116,6 @@ def _text_with_includes(
     except UnclearListingError:
         return None
     return above + "".join(f"{text}\n" for text in below if _CONDITIONAL.match(text))
-
-
-def listing_text(body: bytes) -> str:
-    """A C or C++ file's text, each line at its own number. Lines that Doxygen left out are blank.
-
-    Raises `UnclearListingError` where the code cannot be recovered. Literals are as in the source,
-    so they may hold control characters.
-    """
-    page = read_lines(body)
-    if page.numbered is None:
-        raise page.head.is_not("a listing")
-    return _source(body, page.head, page.numbered)
 
 
 def _source(body: bytes, head: Document, lines: list[ListingLine]) -> str:

@@ -77,3 +77,15 @@ def derived_map_name(page: str, *, reverse: bool) -> str | None:
     if "/" in stem or short_name_number(stem) is not None or len(derived) > _LONGEST_STEM:
         return None
     return f"{derived}.map"
+
+
+def likely_listings_of_class(page: str) -> list[str]:
+    """For the page of `lib::TextView`, the listings of `TextView.h`, `text_view.hpp` and so on."""
+    stem = stem_of(page)
+    named = re.fullmatch(r"(?:class|struct)(?:.*_1_1)?(\w+)", stem)
+    if named is None:
+        return []
+    words = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", decode_stem(named[1])).lower()
+    names = dict.fromkeys([named[1], words.replace("_", "__")])
+    extension = page.removeprefix(stem)
+    return [f"{name}_8{ending}_source{extension}" for name in names for ending in ("h", "hpp")]

@@ -14,7 +14,7 @@ SUBMODULE_MODE = "160000"
 _CHUNK_BYTES = 1 << 16
 
 
-class TreeEntry(NamedTuple):
+class GitEntry(NamedTuple):
     """A file, a symbolic link or a submodule of a commit."""
 
     path: str
@@ -57,7 +57,7 @@ class Git:
         words = "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
         return self._output(*words, may_be_false=True).decode().strip() or None
 
-    def tree(self, commit: str) -> Iterator[TreeEntry]:
+    def tree(self, commit: str) -> Iterator[GitEntry]:
         """All that a commit holds. The caller may stop early, and so spare a large listing."""
         with self._start("ls-tree", "-r", "-z", commit) as process:
             assert process.stdout
@@ -68,7 +68,7 @@ class Git:
                     for row in rows:
                         facts, _, path = os.fsdecode(row).partition("\t")
                         mode, _, object_id = facts.split()
-                        yield TreeEntry(path, mode, object_id)
+                        yield GitEntry(path, mode, object_id)
                 self._finish(process)
             finally:
                 process.kill()

@@ -35,7 +35,7 @@ Reader = Callable[[int], bytes]
 """Gives a file's first bytes, as many as asked for. Raises `OSError`."""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file has `read`, and a symbolic link `target`. A submodule without files has neither."""
 
     path: str
@@ -52,7 +52,7 @@ def holds_code(folder: Path) -> bool:
     return False
 
 
-def folder_entries(folder: Path) -> Iterator[Entry]:
+def folder_entries(folder: Path) -> Iterator[TreeEntry]:
     """What a folder holds, less what is hidden or ignored by Git. No link is followed."""
     ignored: set[str] = set()
     submodules: set[str] = set()
@@ -69,16 +69,16 @@ def folder_entries(folder: Path) -> Iterator[Entry]:
             ignored |= {prefix + path for path in Git(here).ignored()}
             submodules |= {prefix + path for path in Git(here).submodules()}
         if not names and prefix.removesuffix("/") in submodules:
-            yield Entry(prefix.removesuffix("/"))
+            yield TreeEntry(prefix.removesuffix("/"))
         for each in names:
             if (path := prefix + each.name) in ignored:
                 continue
             if each.is_symlink():
-                yield Entry(path, target=os.path.relpath(os.path.realpath(each), here))
+                yield TreeEntry(path, target=os.path.relpath(os.path.realpath(each), here))
             elif each.is_dir():
                 pending.append(f"{path}/")
             elif each.is_file():
-                yield Entry(path, partial(read_start, each.path))
+                yield TreeEntry(path, partial(read_start, each.path))
 
 
 def read_start(path: str | Path, limit: int) -> bytes:
@@ -87,20 +87,20 @@ def read_start(path: str | Path, limit: int) -> bytes:
         return file.read(min(limit, os.fstat(file.fileno()).st_size))
 
 
-def commit_entries(git: Git, commit: str) -> Iterator[Entry]:
+def commit_entries(git: Git, commit: str) -> Iterator[TreeEntry]:
     """What a commit holds, less what is hidden."""
     for path, mode, object_id in git.tree(commit):
         if "/." in f"/{path}":
             continue
         if mode == SUBMODULE_MODE:
-            yield Entry(path)
+            yield TreeEntry(path)
         elif mode == LINK_MODE:
             target = "/"  # A link that cannot be read counts as one that leads out.
             with suppress(OSError):
                 target = os.fsdecode(git.read(object_id, _START_BYTES))
-            yield Entry(path, target=target)
+            yield TreeEntry(path, target=target)
         else:
-            yield Entry(path, partial(git.read, object_id))
+            yield TreeEntry(path, partial(git.read, object_id))
 
 
 class SourceTree:
@@ -110,7 +110,7 @@ class SourceTree:
     counts includes it. A link to something in the tree counts as a copy of that.
     """
 
-    def __init__(self, entries: Iterable[Entry], options: Options) -> None:
+    def __init__(self, entries: Iterable[TreeEntry], options: Options) -> None:
         self._options = options
         self._readers: dict[str, Reader] = {}
         self._with_c_ending = 0

@@ -22,6 +22,8 @@ _ENDS = {"source": "from", "target": "to"}
 
 SOURCES = "sources"
 """The `generator` of a version that was read from a folder of sources, or from a Git commit."""
+EXHALE = "Exhale"
+"""The `generator` of a Sphinx site with Exhale's listings, which lack the files' line numbers."""
 
 
 class Version(msgspec.Struct, frozen=True):
@@ -38,6 +40,15 @@ class Version(msgspec.Struct, frozen=True):
     @property
     def is_from_sources(self) -> bool:
         return self.generator == SOURCES
+
+    @property
+    def has_line_numbers(self) -> bool:
+        """Whether a line of a text that was read has the same number in the real file."""
+        return self.generator != EXHALE
+
+    def real_line(self, line: int) -> int | None:
+        """A line of a text that was read, as it may be shown."""
+        return line if self.has_line_numbers else None
 
     def may_have_unread(self, path: str) -> bool:
         """Whether `path` lies in something `unread`, or may be generated from it."""
@@ -60,9 +71,16 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     reason_code: str | None = None
     """A `Reason`. It is a plain string here, so that a later release's graph can be read."""
     lines: int | None = None
-    """Its length, if its listing was read."""
+    """Its length, if its listing was read and is not `unnumbered`."""
     unread_externals: bool = False
     """It has, or may have, external includes that the graph does not name."""
+    unnumbered: bool = False
+    """Its listing was read, but shows neither its length nor its line numbers."""
+
+    @property
+    def has_listing(self) -> bool:
+        """Whether its text was read."""
+        return self.lines is not None or self.unnumbered
 
     @property
     def may_include_anything(self) -> bool:
@@ -74,7 +92,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def lacks_listing(self) -> bool:
         """Whether it is C or C++, and only the `#if` branches that Doxygen took are known of it."""
-        return self.lines is None and is_c_family(self.path)
+        return not self.has_listing and is_c_family(self.path)
 
     def may_include(self, path: str) -> bool:
         """Whether `path` may be such an include. A Python file imports only Python files."""
@@ -103,7 +121,7 @@ class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS)
     target: str | None
     """None for an external header."""
     name: str
-    line: int
+    line: int | None
     condition: str
     versions: tuple[str, ...]
     kind: ExternalKind | None = None

@@ -18,7 +18,7 @@ from crawler.cpp.library import read_declarations
 from crawler.cpp.spellings import Spellings
 from crawler.crawling.excerpt import Excerpt
 from crawler.errors import SiteError
-from crawler.model.graph import SOURCES, Graph
+from crawler.model.graph import EXHALE, SOURCES, Graph
 from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_c_family
 from crawler.model.listed_paths import ListedPaths, normal_spelling
@@ -85,6 +85,8 @@ class Release:
         self.paths = ListedPaths(self._files)
         self.refused_paths = [file.path for file in listed if not place_of(file.path)]
         self.is_from_sources = excerpt.file_list.generator == SOURCES
+        self.may_be_garbled = excerpt.file_list.generator == EXHALE
+        """Dropping a comment may have joined two lines, and nothing in a listing shows where."""
         self.origin = f"the {'sources' if self.is_from_sources else 'site'} of {self.version}"
         """Where its headers come from, for messages."""
         self.notes = [f"{self.version}: {note}" for note in excerpt.file_list.notes]

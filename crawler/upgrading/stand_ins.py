@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 from crawler.analysis.symbols.prefixes import prefix_of
@@ -69,6 +70,9 @@ class StandIns:
         outcome = self._outcome
         if REFUSAL.removeprefix("#error ") in error.message:
             return "only a real build can show what that directive does"
+        if self._has_garbled_listings:
+            remedy = outcome.release.remedy.removesuffix(".")
+            return f"the site's listings are not the headers' exact text. {remedy}"
         if not (outcome.stand_ins or self._version_macros):
             return None
         for place in (*error.trail, *error.notes):
@@ -83,6 +87,13 @@ class StandIns:
             if self._may_declare(each, error):
                 return f"{each.name} is missing from {outcome.release.origin}, and may be the cause"
         return None
+
+    @cached_property
+    def _has_garbled_listings(self) -> bool:
+        """Whether those of the installed release show that the site garbles this library's code."""
+        installed = self._installed
+        read = (item for item in installed.headers.items() if item[1] in self._headers)
+        return self._outcome.release.may_be_garbled and not all(starmap(installed.is_same, read))
 
     def _is_harmless(self, stand_in: StandIn) -> bool:
         source = stand_in.installed

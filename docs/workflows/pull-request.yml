@@ -12,12 +12,6 @@ env:
   RULES: include-rules.toml
   # Written by `crawl check --update-baseline`. It is used if it exists.
   BASELINE: include-baseline.json
-  # Doxygen's settings for your library. PREDEFINED decides which #if branches count.
-  LIBRARY_SETTINGS: |
-    INPUT = .
-    INCLUDE_PATH = include src
-    EXCLUDE_PATTERNS = */third_party/*
-    PREDEFINED =
 
 jobs:
   includes:
@@ -35,39 +29,14 @@ jobs:
       - name: Install
         run: |
           : "${DOXYCRAWL_SOURCE:?Set it at the top of this workflow.}"
-          sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends doxygen
           # Without ./, pip would take a folder's name for that of a package on PyPI.
           if [ -d "./$DOXYCRAWL_SOURCE" ]; then DOXYCRAWL_SOURCE="./$DOXYCRAWL_SOURCE"; fi
           pip install "$DOXYCRAWL_SOURCE"
 
-      - name: Document the base and the pull request
-        run: |
-          document() {
-            git worktree add --quiet --detach "$RUNNER_TEMP/$1-sources" "$2"
-            (cd "$RUNNER_TEMP/$1-sources" && doxygen -) <<END
-          $LIBRARY_SETTINGS
-          PROJECT_NAME = "${GITHUB_REPOSITORY#*/}"
-          PROJECT_NUMBER = "$3"
-          OUTPUT_DIRECTORY = "$RUNNER_TEMP"
-          HTML_OUTPUT = $1
-          STRIP_FROM_PATH = .
-          RECURSIVE = YES
-          EXTRACT_ALL = YES
-          SOURCE_BROWSER = YES
-          HAVE_DOT = NO
-          GENERATE_LATEX = NO
-          SEARCHENGINE = NO
-          QUIET = YES
-          WARN_LOGFILE = /dev/null
-          END
-          }
-          document base HEAD^1 "$(git rev-parse --short HEAD^1)"
-          document head HEAD "${GITHUB_REF_NAME%/merge}-merged"
-
       - name: Check the rules
         run: |
-          check=(crawl check "$RUNNER_TEMP/head" --against "$RUNNER_TEMP/base" --rules "$RULES")
+          crawl . --version HEAD^1 --quiet
+          check=(crawl check . --against HEAD^1 --rules "$RULES")
           if [ -f "$BASELINE" ]; then check+=(--baseline "$BASELINE"); fi
           # The next command exits with the same code, and that decides the job.
           "${check[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
@@ -75,4 +44,4 @@ jobs:
 
       - name: Summarise what changed
         if: ${{ !cancelled() }}
-        run: crawl diff "$RUNNER_TEMP/base" "$RUNNER_TEMP/head" --format markdown >> "$GITHUB_STEP_SUMMARY"
+        run: crawl diff HEAD^1 . --format markdown >> "$GITHUB_STEP_SUMMARY"

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.demo import site_files
-from crawler.doxygen.listing import listing_text, parse_listing
+from crawler.doxygen.listing import parse_listing
 from crawler.doxygen.listing_markup import read_any_spelling, read_lines
 from crawler.doxygen.markup import Ending
 from crawler.errors import ParseError
@@ -15,6 +15,7 @@ from tests.support.doxygen import (
     OTHER_VERSIONS,
     SAMPLE,
     fixture_site,
+    listing_text,
     run_doxygen,
     write_files,
 )

@@ -5,13 +5,12 @@ import shutil
 
 import pytest
 
-from crawler.doxygen.errors import UnclearListingError
-from crawler.doxygen.listing import listing_text
+from crawler.errors import ParseError
 from crawler.snapshots.texts import cached_texts
 from crawler.store.cache import Cache
 from tests.doxygen.test_round_trip import tokens
 from tests.support import model
-from tests.support.doxygen import run_doxygen, write_files
+from tests.support.doxygen import listing_text, run_doxygen, write_files
 from tests.support.needs import program
 
 ROW = "/" * 40 + "\n"
@@ -63,7 +62,7 @@ def test_the_code_comes_back_at_its_own_lines(html, name):
 
 @pytest.mark.parametrize("name", UNCLEAR)
 def test_what_cannot_be_told_is_not_guessed(html, name):
-    with pytest.raises(UnclearListingError, match=UNCLEAR[name][1]):
+    with pytest.raises(ParseError, match=UNCLEAR[name][1]):
         text_of(html, name)
 
 
@@ -149,7 +148,7 @@ def test_clang_assisted_listings_get_their_backslashes_back(tmp_path):
     html = run_doxygen(source, tmp_path / "out", CLANG_ASSISTED_PARSING="YES", **PLAIN)
     assert text_of(html, "sure") == sure
     for name, cause in (("either", "may or may not continue"), ("glued", "spaces between")):
-        with pytest.raises(UnclearListingError, match=cause):
+        with pytest.raises(ParseError, match=cause):
             text_of(html, name)
 
 
@@ -158,7 +157,7 @@ def test_the_end_of_a_comment_that_a_newer_doxygen_failed_to_hide():
     body = model.listing("a.h", lines).replace(b"END", b'<span class="comment"> */</span>')
     body = re.sub(rb".*HIDDEN.*\n", b"", re.sub(rb"Doxygen [\d.]+", b"Doxygen 1.14.0", body))
     assert tokens(listing_text(body)) == tokens("int a;\n\n\n\nint b;\n")
-    with pytest.raises(UnclearListingError, match="the start of a comment was dropped"):
+    with pytest.raises(ParseError, match="the start of a comment was dropped"):
         listing_text(body.replace(b"comment", b""))
 
 

@@ -5,9 +5,8 @@ import re
 
 import pytest
 
-from crawler.doxygen.errors import UnclearListingError
-from crawler.doxygen.listing import listing_text
-from tests.support.doxygen import DOXYGEN, run_doxygen, write_files
+from crawler.errors import ParseError
+from tests.support.doxygen import DOXYGEN, listing_text, run_doxygen, write_files
 from tests.support.needs import program
 
 # Each is a few whole lines. `@` becomes a number of its own.
@@ -149,7 +148,7 @@ def round_trip(folder, seeds, settings):
     for name, source in sources.items():
         try:
             text = listing_text((html / f"{name[:-2]}_8h_source.html").read_bytes())
-        except UnclearListingError:
+        except ParseError:
             continue
         recovered += 1
         if UNSEEN_JOIN.search(source):

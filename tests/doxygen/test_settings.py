@@ -246,12 +246,16 @@ def test_a_changed_absolute_prefix_is_no_change(crawl, tmp_path):
 
 def test_a_site_without_graphs_lists_or_listings_is_a_failure(crawl, serve, build):
     server = serve(build(HAVE_DOT="NO", VERBATIM_HEADERS="NO", **NO_LISTS)[0])
-    crawl.fetch(server, version=None).failed_with(1, "no include data", "SHOW_INCLUDE_FILES=YES")
+    crawl.fetch(server, version=None).failed_with(
+        1, "no include data", "SHOW_INCLUDE_FILES=YES", "crawl path/to/checkout"
+    )
 
 
-def test_a_site_without_a_file_list_says_so(crawl, serve, build):
-    server = serve(build(SHOW_FILES="NO", HAVE_DOT="NO")[0])
-    crawl.fetch(server, version=None).failed_with(1, "without a file list")
+def test_a_site_without_a_file_list_or_listings_says_so(crawl, serve, build):
+    server = serve(build(SHOW_FILES="NO", HAVE_DOT="NO", VERBATIM_HEADERS="NO")[0])
+    crawl.fetch(server, version=None).failed_with(
+        1, "without a file list", "crawl path/to/checkout"
+    )
 
 
 def test_a_missing_nojekyll_is_named(crawl, serve, build):

@@ -9,6 +9,9 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
+from crawler.doxygen.listing import UnclearText, parse_text
+from crawler.doxygen.listing_markup import read_lines
+from crawler.errors import ParseError
 from tests.support.needs import program
 
 SAMPLE = Path(__file__).parents[1] / "sample"
@@ -117,3 +120,11 @@ def xml_answer(output):
         "includes": sorted(pair for pair in includes if pair[0] != pair[1]),
         "externals": sorted(externals),
     }
+
+
+def listing_text(body):
+    """A listing's code, whichever file it shows. Raises `ParseError` if that is unclear."""
+    text = parse_text(body, "", read_lines(body).ending)
+    if isinstance(text, UnclearText):
+        raise ParseError(text.doubt)
+    return text

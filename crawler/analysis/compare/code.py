@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from crawler.analysis.compare.result import CodeDiff, CodeEdit
 from crawler.cpp.code_lines import CodeLine, code_lines
 
@@ -77,9 +79,12 @@ def _anchors(one: Sequence[Hashable], other: Sequence[Hashable]) -> list[tuple[i
 
 
 def code_diff(
-    paths: tuple[str | None, str | None], old_text: str, new_text: str
+    paths: tuple[str | None, str | None], old_text: str, new_text: str, *, is_numbered: bool = True
 ) -> CodeDiff | None:
-    """None if only comments or layout differ. A path is None where the header does not exist."""
+    """None if only comments or layout differ. A path is None where the header does not exist.
+
+    `is_numbered` says that the texts have the line numbers of the real files.
+    """
     if old_text == new_text:
         return None
     old, new = code_lines(old_text), code_lines(new_text)
@@ -92,8 +97,9 @@ def code_diff(
         f"+++ {f'b/{now}' if now else '/dev/null'}",
     ]
     for hunk in _hunks(changes):
-        lines += _hunk_lines(hunk, old, new)
+        lines += _hunk_lines(hunk, old, new, is_numbered)
     edits = tuple(_edit([old[n] for n in c.old], [new[n] for n in c.new]) for c in changes)
+    edits = edits if is_numbered else tuple(replace(edit, line=None) for edit in edits)
     return CodeDiff(now or was or "", "".join(f"{line}\n" for line in lines), edits)
 
 
@@ -113,7 +119,7 @@ def _hunks(changes: Sequence[Replacement]) -> list[list[Replacement]]:
 
 
 def _hunk_lines(
-    hunk: Sequence[Replacement], old: Sequence[CodeLine], new: Sequence[CodeLine]
+    hunk: Sequence[Replacement], old: Sequence[CodeLine], new: Sequence[CodeLine], is_numbered: bool
 ) -> list[str]:
     """The heading gives the line in each real header, and the class or namespace around it."""
     first, last = hunk[0], hunk[-1]
@@ -122,7 +128,8 @@ def _hunk_lines(
     after = new[first.new.start - lead : last.new.stop + trail]
     scope = (old[first.old.start] if first.old else new[first.new.start]).scope
     spans = (f"{lines[0].line if lines else 0},{len(lines)}" for lines in (before, after))
-    lines = ["@@ -{} +{} @@ {}".format(*spans, scope).rstrip()]
+    heading = "@@ -{} +{} @@".format(*spans) if is_numbered else "@@ @@"
+    lines = [f"{heading} {scope}".rstrip()]
     position = first.new.start - lead
     for change in hunk:
         lines += (f" {line.indented()}" for line in new[position : change.new.start])

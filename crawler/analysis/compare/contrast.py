@@ -139,7 +139,7 @@ class Contrast:
         counterpart = other.node_number.get(target)
         if twin in other.unbounded or any(counterpart in gap.targets for gap in self._gaps[twin]):
             return True
-        if (file, node) in one.needing_listing and other.graph.files[twin].lines is None:
+        if (file, node) in one.needing_listing and not other.graph.files[twin].has_listing:
             return True
         return twin in other.unread and (
             one.is_external(node)
@@ -156,7 +156,7 @@ class Contrast:
                 continue
             twin = other.number.get(source)
             if twin is None or not (
-                other.graph.files[twin].lines is None
+                not other.graph.files[twin].has_listing
                 or other.node_number.get(one.nodes[node]) in other.hinted_edges[twin]
                 or self._is_respelled(file, node, twin)
                 or self._could_hide(file, node, twin)

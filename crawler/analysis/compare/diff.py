@@ -202,6 +202,8 @@ class Comparison:
         """The public headers' changed code, and the public headers of which a text is missing."""
         renamed = self.pair.renamed
         old_texts = {renamed.get(path, path): text for path, text in texts[0].items()}
+        versions = self._before.graph.versions[0], self._after.graph.versions[0]
+        is_numbered = all(version.has_line_numbers for version in versions)
         found, unread = [], []
         for was, now in self._public_pairs():
             if not any(is_under(path) for path in (was, now) if path):
@@ -209,7 +211,7 @@ class Comparison:
             old, new = old_texts.get(was) if was else "", texts[1].get(now) if now else ""
             if old is None or new is None:
                 unread.append(now or was or "")
-            elif changed := code_diff((was, now), old, new):
+            elif changed := code_diff((was, now), old, new, is_numbered=is_numbered):
                 found.append(changed)
         found.sort(key=lambda each: (not each.has_lost_lines, each.file))
         return tuple(found), tuple(sorted(unread))
@@ -228,7 +230,7 @@ class Comparison:
 
 def has_public_listings(graph: Graph) -> bool:
     """Whether the listing of each public header was read."""
-    return public_headers(graph).isdisjoint(f.path for f in graph.files if f.lines is None)
+    return public_headers(graph).isdisjoint(f.path for f in graph.files if not f.has_listing)
 
 
 def _folder_key(folder: str) -> str:

@@ -41,8 +41,8 @@ class CodeEdit(msgspec.Struct, frozen=True):
 
     scope: str
     """The class or namespace around them, such as `franka::Robot`."""
-    line: int
-    """In the new header or, if nothing takes their place, in the old."""
+    line: int | None
+    """In the new header or, if nothing takes their place, in the old. None if it is not known."""
     old: tuple[str, ...]
     new: tuple[str, ...]
 

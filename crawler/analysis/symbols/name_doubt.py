@@ -4,6 +4,7 @@ import msgspec
 
 from crawler.analysis.graph.doubt_words import describe
 from crawler.analysis.graph.doubts import Doubt
+from crawler.model.graph import Version
 from crawler.model.names import Unparsed
 
 _RELEASED_KINDS = {"no_listing": "unread", "declared_if": "conditional"}
@@ -25,5 +26,6 @@ class NameDoubt(msgspec.Struct, frozen=True):
         return cls(_RELEASED_KINDS.get(doubt.kind, doubt.kind), doubt.file, detail, describe(doubt))
 
 
-def unparsed_doubt(file: str, part: Unparsed) -> Doubt:
-    return Doubt("elaborated" if part.elaborated else "unparsed", file, line=part.line)
+def unparsed_doubt(file: str, part: Unparsed, version: Version) -> Doubt:
+    line = version.real_line(part.line)
+    return Doubt("elaborated" if part.elaborated else "unparsed", file, line=line)

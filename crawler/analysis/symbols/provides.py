@@ -242,7 +242,7 @@ class Provided:
         for path, part in self._unparsed:
             counts = not (defined and part.elaborated)
             if counts and any(map(part.may_declare, spellings)):
-                yield unparsed_doubt(path, part)
+                yield unparsed_doubt(path, part, self.providers.graph.versions[0])
         for path in self.providers.specialisers.get(name, ()) if defined else ():
             if path in self.surely or path in self.perhaps:
                 yield Doubt("specialised", path)

@@ -44,7 +44,7 @@ class ConfiguredEdges:
             if is_computed and file.has_only_hooks:  # Only an option of the user's turns it on.
                 return
         elif doubt.kind == "conditional":
-            lines = {include.line for include in self.index.conditional[source, targets[0]]}
+            lines = {each.line or 0 for each in self.index.conditional[source, targets[0]]}
             if taken := lines.intersection(file.taken_includes):
                 self.sure[source].append(targets[0])
                 self._lines[source, targets[0]] = min(taken)

@@ -31,7 +31,8 @@ class WhereRow(msgspec.Struct, frozen=True):
     kind: str
     """`text_match` for a member, which is found by its text alone."""
     file: str
-    line: int
+    line: int | None
+    """None if the site does not give line numbers."""
     forward: bool = False
     condition: str | None = None
     code: str | None = None
@@ -93,17 +94,19 @@ def where(versions: Iterable[Version], name: str) -> Where:
 def _rows(
     providers: Providers, wanted: str, texts: Mapping[str, str]
 ) -> Iterator[tuple[WhereRow, DeclaredCode | None]]:
-    version, places = providers.graph.versions[0].name, list(_matches(providers, wanted))
+    version, places = providers.graph.versions[0], list(_matches(providers, wanted))
     seen: set[tuple[str, int]] = set()
     for path, d in _best(list(places)):
         overloads = (o.line for p, o in places if (p, o.name, o.kind) == (path, d.name, d.kind))
         numbers = [d.line] if d.kind == "namespace" else list(overloads)
         excerpt = declarations_at(texts[path], d.name, numbers) if path in texts else None
         seen.update((path, number) for number in numbers)
-        yield WhereRow(version, d.name, d.kind, path, d.line, d.forward, d.condition), excerpt
+        line = version.real_line(d.line)
+        yield WhereRow(version.name, d.name, d.kind, path, line, d.forward, d.condition), excerpt
     for each in members(texts, wanted):
         if (each.file, each.line) not in seen:
-            yield WhereRow(version, each.name, TEXT_MATCH, each.file, each.line), each.excerpt
+            line = version.real_line(each.line)
+            yield WhereRow(version.name, each.name, TEXT_MATCH, each.file, line), each.excerpt
 
 
 def _with_changed_code(
@@ -175,7 +178,7 @@ def _doubt(providers: Providers, wanted: str) -> Doubt | None:
     for path, file in providers.names.files.items():
         for part in () if is_source_file(path) else file.unparsed:
             if part.may_declare(f"{part.scope}::{last}"):
-                return unparsed_doubt(path, part)
+                return unparsed_doubt(path, part, providers.graph.versions[0])
     return providers.anywhere(name).doubt
 
 

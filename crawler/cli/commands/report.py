@@ -26,6 +26,6 @@ def command(common: Common, output: str, versions: tuple[str, ...]) -> int:
         names = {
             version: site.names(version)
             for version, graph in zip(chosen, graphs, strict=True)
-            if any(file.lines is not None for file in graph.files)  # Else no listing was read.
+            if any(file.has_listing for file in graph.files)  # Else no listing was read.
         }
     return deliver(crawler.render_report(graphs, names=names).encode(), output, json=common.json)

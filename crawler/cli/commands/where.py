@@ -64,7 +64,8 @@ def _with_code(rows: Sequence["WhereRow"]) -> Iterator[str]:
 def _cells(row: "WhereRow") -> tuple[str, str, str, str]:
     kind = row.kind.replace("_", " ") + (", forward" if row.forward else "")
     condition = f"  if {row.condition}" if row.condition and on_terminal() else ""
-    return row.version, row.name, kind, f"{row.file}:{row.line}{condition}"
+    line = f":{row.line}" if row.line else ""
+    return row.version, row.name, kind, f"{row.file}{line}{condition}"
 
 
 def _nothing_found(found: "Where", *, code: bool) -> str:

@@ -10,9 +10,13 @@ from crawler.model.names import Names
 
 
 def names_data(index: Index, names: Names) -> dict[str, Any]:
+    real_line = index.graph.versions[0].real_line
     return {
         "places": {
-            name: [(index.number[path], d.line, d.kind, d.forward, d.condition) for path, d in rows]
+            name: [
+                (index.number[path], real_line(d.line), d.kind, d.forward, d.condition)
+                for path, d in rows
+            ]
             for name, rows in all_declarations(names).items()
         },
         "includeAs": _spellings(index, names),

@@ -21,7 +21,7 @@ class MarkedEdit(NamedTuple):
     """A `CodeEdit` with what differs marked."""
 
     scope: str
-    line: int
+    line: int | None
     old: list[MarkedLine]
     new: list[MarkedLine]
 

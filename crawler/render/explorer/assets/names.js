@@ -32,7 +32,7 @@ const kindOf = ({ kind, isForward, condition }) => [isForward ? `${kind}, only f
 
 function nameItem(model, { name }) {
   const [first, ...others] = placesOf(model, name);
-  const where = (place) => h("span.place", null, fileLink(model, place.file), `:${place.line}`);
+  const where = (place) => h("span.place", null, fileLink(model, place.file), place.line ? `:${place.line}` : "");
   const spelled = !first.isForward && first.kind !== "namespace" && model.names.includeAs[first.file];
   const elsewhere = (label, places) => places.length > 0 && h("small", null, label, someOf(places, where, 2));
   return h(
@@ -64,6 +64,6 @@ function namesCaveat(model, query) {
 function declaresCard(model, file) {
   const isHere = (place) => place.file === file && !place.isForward && place.kind !== "namespace";
   const places = Object.keys(model.names?.places ?? {}).flatMap((name) => placesOf(model, name).filter(isHere));
-  const item = (place) => h("li", null, code(place.name), h("small", null, kindOf(place), `, line ${place.line}`));
+  const item = (place) => h("li", null, code(place.name), h("small", null, kindOf(place), place.line ? `, line ${place.line}` : ""));
   return places.length > 0 && card(`Declares ${counted(places.length, "name")}`, null, pagedList("ul.rows.spread.declares", places.sort((a, b) => a.line - b.line), item, 8));
 }
