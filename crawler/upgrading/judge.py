@@ -56,14 +56,17 @@ class Judge:
         unchecked = sorted(stand_ins.unchecked - {finding.name for finding in findings})
         known = {_signature(control, each) for each in control.diagnostics}
         undeclared: set[str] = set()
+        derailed: set[str | None] = set()
+        """The files in which a gone header has caused an error, from which any other may follow."""
         old_errors = []
         for place, diagnostics in _by_users_line(outcome).items():
-            first = diagnostics[0]
+            first, file = diagnostics[0], place.file if place else None
+            follows = file in derailed or _only_follows(diagnostics, undeclared, outcome)
+            if follows and outcome.lacks_a_header and first.is_error:
+                derailed.add(file)
             if _signature(outcome, first) in known:
                 old_errors += [first] if first.is_error else []
-            elif first.missing_header or not (
-                stand_ins.hide_errors or _only_follows(diagnostics, undeclared, outcome)
-            ):
+            elif first.missing_header or not (stand_ins.hide_errors or follows):
                 findings.append(await self._finding(first, outcome, control, stand_ins))
             if first.is_error:  # If the line was a declaration, what it declares is now missing.
                 undeclared |= words_of(outcome.text_at(place)) - {d.subject for d in diagnostics}

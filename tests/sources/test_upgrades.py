@@ -86,3 +86,17 @@ def test_supports_agrees_with_the_compiler_on_the_tags_of_a_real_library(crawl):
         fails = subprocess.run(command, capture_output=True).returncode
         assert row["verdict"] == ("breaks" if fails else "compiles")
     assert [row["verdict"] for row in rows] == ["compiles", "breaks"]
+
+
+def test_errors_that_follow_from_a_gone_header_are_left_out(crawl):
+    write_files(Path("old"), release("size", **{"lib/zip.h": "struct Zip { int level; };\n"}))
+    write_files(Path("new"), release("size"))
+    code = """#include <lib/a.h>
+        #include <lib/zip.h>
+        template <class T, class U> struct Pair { T first; };
+        int level(const Pair<Zip, int>& pair) {
+            return pair.first.level;
+        }
+    """
+    ran = crawl("upgrade", "old", "new", application("old/include", code), "--json")
+    assert verdicts(ran) == [(2, "breaks")]
