@@ -46,15 +46,9 @@ def assemble(
     )
     kinds = resolver.resolver.external_kinds()
     externals = tuple(
-        External(
-            path,
-            name,
-            names,
-            *_classified(external, path, paths, kinds),
-            *_place(external.directive),
-        )
+        _external(path, external, kinds, paths, names)
         for path, verdict in zip(paths, by_file, strict=True)
-        for name, external in sorted(verdict.externals.items())
+        for _, external in sorted(verdict.externals.items())
     )
     has_all_externals = all(
         verdict.names_externals or verdict.reason is Reason.OTHER_LANGUAGE
@@ -89,6 +83,20 @@ def _without_line_numbers(graph: Graph) -> Graph:
     )
 
 
+def _external(
+    path: str,
+    external: Unresolved,
+    kinds: ExternalKinds,
+    paths: list[str],
+    versions: tuple[str, ...],
+) -> External:
+    (name, is_quoted), place = external.spelling, _place(external.directive)
+    kind, candidates = _classified(external, path, paths, kinds)
+    return External(
+        path, name, versions, kind, candidates, *place, is_quoted and kind == "unlisted"
+    )
+
+
 def _place(directive: IncludeDirective | None) -> tuple[int | None, str | None]:
     return (directive.line, directive.condition) if directive else (None, None)
 
@@ -115,7 +123,8 @@ def _conditional(
             else:
                 external = Unresolved(Spelling(include.spelled, include.form is Form.QUOTES), files)
                 kind = _classified(external, path, paths, kinds, include.condition or "")
-                yield Conditional(path, None, *facts, *kind)
+                is_quoted = external.spelling.is_quoted and kind[0] == "unlisted"
+                yield Conditional(path, None, *facts, *kind, is_quoted)
 
 
 def _has_unread_externals(resolver: IncludeResolver, file: int, verdict: FileIncludes) -> bool:

@@ -1,5 +1,6 @@
 """Answers go to standard output and all else to standard error, always as harmless text."""
 
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,7 +12,9 @@ import click
 from crawler.files import write_atomically
 from crawler.text import byte_size, printable
 
+_BRACKETED = re.compile(r"<([^<>\s]+)>")
 _verbosity = 0
+_quoted: set[str] = set()
 
 
 class Exit(IntEnum):
@@ -25,8 +28,21 @@ class Exit(IntEnum):
 
 
 def set_verbosity(level: int) -> None:
+    """Each command starts with this."""
     global _verbosity
     _verbosity = level
+    _quoted.clear()
+
+
+def show_in_quotes(externals: Iterable[str]) -> None:
+    """Answers name each external header as `<name>`. In text, these get their quotes back."""
+    _quoted.update(externals)
+
+
+def _shown(line: str) -> str:
+    if _quoted:
+        line = _BRACKETED.sub(lambda each: f'"{each[1]}"' if each[0] in _quoted else each[0], line)
+    return f"{printable(line)}\n"
 
 
 def verbosity() -> int:
@@ -44,13 +60,13 @@ def draws_lines() -> bool:
 
 
 def say(*lines: str) -> None:
-    sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
+    sys.stdout.write("".join(map(_shown, lines)))
 
 
 def say_aside(*lines: str, always: bool = False) -> None:
     if always or _verbosity >= 0:
         sys.stdout.flush()
-        sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
+        sys.stderr.write("".join(map(_shown, lines)))
 
 
 def say_error(message: str) -> None:

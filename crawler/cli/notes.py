@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from crawler.cli.common import Common
-from crawler.cli.console import on_terminal, say, say_aside, verbosity
+from crawler.cli.console import on_terminal, say, say_aside, show_in_quotes, verbosity
 from crawler.errors import NotCachedError
 from crawler.render.folding import folded
 
@@ -72,12 +72,19 @@ def _crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
     return site.command(first, *(word for each in others for word in ("--version", each)), *flags)
 
 
+def show_as_spelled(graph: "Graph") -> None:
+    from crawler.analysis.graph.index import quoted_externals
+
+    show_in_quotes(quoted_externals(graph))
+
+
 @contextmanager
 def asking(common: Common, versions: Sequence[str]) -> Iterator[tuple["Graph", str]]:
     """One version's graph, and the command that reads its external includes."""
     with common.cached_site(versions) as site:
         version = site.one()
         graph, command = site.graph(version), reading_externals(site, version)
+    show_as_spelled(graph)
     with advising(command):
         yield graph, command
 

@@ -9,9 +9,21 @@ from crawler.model.graph import Graph
 
 
 def say_rows(
-    graph: Graph, rows: Sequence[object], doubts: Sequence[Doubt] | None = None, **more: object
+    graph: Graph,
+    rows: Sequence[object],
+    doubts: Sequence[Doubt] | None = None,
+    *,
+    is_bound: bool = False,
+    **more: object,
 ) -> None:
-    """`doubts` are those that bear on the rows; by default, all that the graph has."""
+    """`doubts` are those that bear on the rows; by default, all that the graph has.
+
+    `is_bound` says that some figure is only a bound, whatever the doubts.
+    """
     doubts = Index(graph).doubts_in() if doubts is None else doubts
-    certainty = {"exact": not doubts, "unsettled": unsettled_files(doubts), "doubts": doubts}
+    certainty = {
+        "exact": not (doubts or is_bound),
+        "unsettled": unsettled_files(doubts),
+        "doubts": doubts,
+    }
     say_json({"version": graph.versions[0].name, **more, "rows": rows, **certainty})

@@ -7,7 +7,7 @@ import click
 
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
-from crawler.cli.notes import reading_externals, reading_listings
+from crawler.cli.notes import reading_externals, reading_listings, show_as_spelled
 
 if TYPE_CHECKING:
     from crawler.snapshots.snapshot import Snapshot
@@ -32,9 +32,12 @@ def one_side(
 
     named = [*versions, typed] if typed else versions
     if len(named) == 1:
-        return common.side(named[0], with_names=with_names)
-    with common.cached_site(named) as site:
-        return from_cache(site, site.one(), with_names=with_names)
+        side = common.side(named[0], with_names=with_names)
+    else:
+        with common.cached_site(named) as site:
+            side = from_cache(site, site.one(), with_names=with_names)
+    show_as_spelled(side.graph)
+    return side
 
 
 def deeper_crawls(common: Common, side: "Snapshot") -> DeeperCrawls:

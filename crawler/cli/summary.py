@@ -123,4 +123,5 @@ def say_failures(version: str, failures: Sequence[Failure]) -> None:
     if failures:
         lines = (f"  {failure.resource}: {failure.cause}" for failure in failures)
         count = counted(len(failures), "resource")
-        say_aside(f"{version} is incomplete: {count} could not be had.", *lines, always=True)
+        subject = "The crawl" if version == ROOT_VERSION else version
+        say_aside(f"{subject} is incomplete: {count} could not be had.", *lines, always=True)

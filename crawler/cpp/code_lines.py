@@ -52,6 +52,7 @@ class CodeLine(NamedTuple):
     """Equal for two lines that differ only in layout."""
     block: Block | None
     opens: Block | None = None
+    closes: Block | None = None
 
     @property
     def depth(self) -> int:
@@ -71,7 +72,7 @@ def code_lines(text: str) -> list[CodeLine]:
     splitter, line, position = _Splitter(), 1, 0
     for directive in directives_in(text):
         splitter.add_code(text[position : directive.start], line)
-        splitter.lines.append(_directive_line(directive, splitter.block))
+        splitter.add_directive(directive)
         line, position = directive.last_line, directive.end
     splitter.add_code(text[position:], line)
     return splitter.lines
@@ -96,6 +97,17 @@ class _Splitter:
     def __init__(self) -> None:
         self.lines: list[CodeLine] = []
         self.block: Block | None = None
+        self._blocks_at_ifs: list[Block | None] = []
+
+    def add_directive(self, directive: Piece) -> None:
+        """Each arm of an `#if` starts in the same block, since each may open its own."""
+        if directive.keyword.startswith("#if"):
+            self._blocks_at_ifs.append(self.block)
+        elif directive.keyword.startswith("#el") and self._blocks_at_ifs:
+            self.block = self._blocks_at_ifs[-1]
+        elif directive.keyword == "#endif":
+            del self._blocks_at_ifs[-1:]
+        self.lines.append(_directive_line(directive, self.block))
 
     def add_code(self, code: str, line: int) -> None:
         code, start = without_comments(code).replace("\ufeff", " "), 0
@@ -136,8 +148,9 @@ class _Splitter:
             yield position
 
     def _add(self, code: str, line: int, last_line: int) -> None:
-        if code[0] == "}" and self.block:
-            self.block = self.block.outer
+        closed = self.block if code[0] == "}" else None
+        if closed:
+            self.block = closed.outer
         tokens = [token for token in tokens_of(code) if token != "\n"]
         block, opened = self.block, None
         if tokens[-1:] == ["{"]:
@@ -149,7 +162,7 @@ class _Splitter:
         if 'R"' in code:
             tokens += (literal[0] for literal in COMMENT_OR_LITERAL.finditer(code))
         text = _SPACE.sub(_one_space, code)
-        self.lines.append(CodeLine(line, last_line, text, tuple(tokens), block, opened))
+        self.lines.append(CodeLine(line, last_line, text, tuple(tokens), block, opened, closed))
 
 
 def _one_space(found: re.Match[str]) -> str:

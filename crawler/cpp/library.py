@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.cpp.declarations import FileRead, read_file
+from crawler.cpp.interface import read_interface
 from crawler.cpp.library_uses import LibraryUses
 from crawler.cpp.lookup import NAMESPACES, REDIRECTS, Lookup, outward
 from crawler.cpp.preprocess import Preprocessor
@@ -39,16 +40,13 @@ def read_names(texts: Mapping[str, str], spread: Spread = in_one_share) -> Names
     """What each file declares and uses. `texts` holds each file's text by its path."""
     sizes = {path: len(texts[path]) for path in sorted(texts)}
     names = _joined(spread(partial(_read_files, texts), sizes))
-    uses = spread(partial(_read_uses, msgspec.msgpack.encode(names), texts), sizes)
-    with_uses = {
-        path: replace(file, uses=uses[path][0], needs_definition=uses[path][1])
-        for path, file in names.files.items()
-    }
-    return replace(names, files=with_uses)
+    encoded = spread(partial(_read_uses, msgspec.msgpack.encode(names), texts), sizes)
+    files = {path: msgspec.msgpack.decode(encoded[path], type=FileNames) for path in names.files}
+    return replace(names, files=files)
 
 
 def read_declarations(texts: Mapping[str, str]) -> Names:
-    """As `read_names`, but without the uses."""
+    """As `read_names`, but without the uses and the interfaces."""
     return _joined(_read_files(texts, sorted(texts)))
 
 
@@ -58,12 +56,19 @@ def _read_files(texts: Mapping[str, str], paths: list[str]) -> dict[str, bytes]:
     return {path: msgspec.msgpack.encode(read_file(library.file(path), library)) for path in paths}
 
 
-def _read_uses(
-    names: bytes, texts: Mapping[str, str], paths: list[str]
-) -> dict[str, tuple[tuple[str, ...], tuple[str, ...]]]:
-    uses = LibraryUses(msgspec.msgpack.decode(names, type=Names))
-    files = {path: uses.added_to(path, texts[path]) for path in paths}
-    return {path: (file.uses, file.needs_definition) for path, file in files.items()}
+def _read_uses(names: bytes, texts: Mapping[str, str], paths: list[str]) -> dict[str, bytes]:
+    """Each file's `FileNames`, encoded, with all that takes the other files' names to read."""
+    library = msgspec.msgpack.decode(names, type=Names)
+    uses, inline = LibraryUses(library), set(library.inline_namespaces)
+    files = {}
+    for path in paths:
+        file = uses.added_to(path, texts[path])
+        if not is_source_file(path):
+            found = read_interface(texts[path], uses.scopes)
+            flat = found and tuple(replace(s, name=_without_inline(s.name, inline)) for s in found)
+            file = replace(file, interface=flat)
+        files[path] = msgspec.msgpack.encode(file)
+    return files
 
 
 def _joined(encoded: Mapping[str, bytes]) -> Names:

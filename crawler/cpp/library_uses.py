@@ -36,6 +36,10 @@ _INTRODUCED = re.compile(
 )
 """`class A;` and `enum class B { C }` use nothing."""
 _POINTER = re.compile(r"(?<![\w:])([\w:]++)\s*+(?:const\s*+)?+[*&]++\s*+(?:const\s++)?+(?=(\w*+))")
+_SMART_POINTER = re.compile(
+    r"(?:shared|weak)_ptr\s*+<\s*+(?:const\s++)?+([\w:]++)\s*+(?:const\s*+)?+>\s*+&?+\s*+(?=(\w*+))"
+)
+"""Unlike `unique_ptr`, these can be copied and destroyed without the class's definition."""
 _FOLLOWED = re.compile(r"(?<![\w.>])(\w++)(?:\.|->)\w")
 _GLOBAL_STANDARD = frozenset(name for name in STANDARD_NAMES if "::" not in name)
 
@@ -62,7 +66,7 @@ class LibraryUses:
             if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias"):
                 self._by_word[unqualified(found.name)].add(found.name)
         self._macros = macros_of(shared)
-        self._scopes = scope_macros(self._macros)
+        self.scopes = scope_macros(self._macros)
         self._qualify = cache(self._lookup.qualify)
         self._meanings = cache(self._resolved)
 
@@ -73,7 +77,7 @@ class LibraryUses:
         own = {found.name for found in file.declarations if found.kind == "macro"}
         macros = (words & self._macro_names) - own
         needed = macros | self._through_macros(macros) | standard_uses(code, words)
-        scopes = {name: self._scopes[name] for name in words & self._scopes.keys()}
+        scopes = {name: self.scopes[name] for name in words & self.scopes.keys()}
         code = with_scopes_expanded(code, scopes)
         spelled = set(self._spelled_in(code, file, is_source_file(path)))
         uses = needed | {each.name for each in spelled}
@@ -93,7 +97,7 @@ class LibraryUses:
         crowded: set[str] = set()
         for namespace, text in texts.items():
             prefixes = self._prefixes(namespace, owners, usings)
-            pointers = () if is_source else _POINTER.findall(text)
+            pointers = () if is_source else _POINTER.findall(text) + _SMART_POINTER.findall(text)
             as_pointer = Counter(name for name, variable in pointers if variable not in followed)
             spellings = _spellings(text)
             spellings.subtract(own[namespace])  # A declaration is no use.

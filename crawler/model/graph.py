@@ -1,6 +1,7 @@
 """The include graph, as it is written to JSON."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 Status = Literal["known", "partial", "unknown"]
 Certainty = Literal["proven", "possible"]
+ArrowKind = Certainty | Literal["conditional"]
+_KINDS = ("proven", "conditional", "possible")
 _ENDS = {"source": "from", "target": "to"}
 
 
@@ -125,8 +128,9 @@ class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS)
     condition: str
     versions: tuple[str, ...]
     kind: ExternalKind | None = None
-    """With `candidates`, as for an `External`, where there is no `target`."""
+    """With `candidates` and `quoted`, as for an `External`, where there is no `target`."""
     candidates: tuple[str, ...] = ()
+    quoted: bool = False
 
 
 class Reach(msgspec.Struct, frozen=True, rename=_ENDS):
@@ -149,6 +153,19 @@ class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     line: int | None = None
     condition: str | None = None
     """As for an `Include`."""
+    quoted: bool = False
+    """It is an unlisted header, and is written in quotes."""
+
+
+class Arrow(NamedTuple):
+    """An include as exports draw it. An external header is in angle brackets."""
+
+    source: str
+    target: str
+    kind: ArrowKind
+    versions: tuple[str, ...]
+    line: int | None
+    condition: str | None
 
 
 class Graph(msgspec.Struct, frozen=True, kw_only=True):
@@ -221,18 +238,33 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
         return graph if has_later_keys else _migrate_from_0_1(graph)
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
-        """Files as nodes and proven includes as edges; with `possible`, those edges too."""
+        """Files as nodes and proven includes as edges.
+
+        With `possible`, it has the possible and the conditional ones too, as `export` does.
+        """
         import networkx
 
         graph: networkx.DiGraph[str] = networkx.DiGraph()
         for file in self.files:
-            graph.add_node(file.path, status=file.status, url=file.url or "")
-        for include in self.includes:
-            if include.certainty == "proven" or (
-                possible and not graph.has_edge(include.source, include.target)
-            ):
-                graph.add_edge(include.source, include.target, certainty=include.certainty)
+            graph.add_node(file.path, status=file.status, url=file.url or "", lines=file.lines)
+        for arrow in sorted(self.arrows(), key=lambda arrow: _KINDS.index(arrow.kind)):
+            is_wanted = arrow.target in graph and (possible or arrow.kind == "proven")
+            if is_wanted and not graph.has_edge(arrow.source, arrow.target):
+                facts = {"certainty": arrow.kind, "line": arrow.line, "condition": arrow.condition}
+                graph.add_edge(arrow.source, arrow.target, **facts)
         return graph
+
+    def arrows(self) -> Iterator["Arrow"]:
+        """Every include. An ambiguous one also has an arrow to each file that it fits."""
+        for i in self.includes:
+            yield Arrow(i.source, i.target, i.certainty, i.versions, i.line, i.condition)
+        for e in self.named_externals:
+            yield Arrow(e.source, f"<{e.name}>", "proven", e.versions, e.line, e.condition)
+            for path in e.candidates:
+                yield Arrow(e.source, path, "possible", e.versions, e.line, e.condition)
+        for c in self.conditional or ():
+            for target in (c.target or f"<{c.name}>", *c.candidates):
+                yield Arrow(c.source, target, "conditional", c.versions, c.line, c.condition)
 
     def __repr__(self) -> str:
         names = ", ".join(version.name for version in self.versions)

@@ -53,6 +53,32 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Those of a function-like macro."""
 
 
+SignatureKind = Literal["class", "enum", "enumerator", "function", "variable", "alias", "using"]
+
+
+class Signature(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A declaration that users can name, in any scope, reduced to what they depend on."""
+
+    name: str
+    """Qualified, as in `lib::View::draw`."""
+    kind: SignatureKind
+    text: str
+    """As it is written, on one line and without its body."""
+    hint: str | None = None
+    """Its deprecation message."""
+    template: str = ""
+    """Such as `template <typename, int>`, without the parameters that have a default."""
+    type: str = ""
+    """A function's result, a variable's type, or what an alias stands for."""
+    parameters: tuple[str, ...] = ()
+    defaults: tuple[str, ...] = ()
+    """Those of the last parameters."""
+    bases: tuple[str, ...] = ()
+    """The public ones."""
+    qualifiers: tuple[str, ...] = ()
+    """Such as `virtual`, `const`, `= 0`, and the `class` of `enum class`."""
+
+
 class Deprecation(msgspec.Struct, frozen=True, array_like=True):
     """A header's own warning against including it."""
 
@@ -123,6 +149,8 @@ class FileNames(msgspec.Struct, frozen=True, omit_defaults=True):
     """It has an `#include MACRO`, but only under options that name a header of the user's."""
     is_unguarded: bool = False
     """It has neither an include guard nor `#pragma once`."""
+    interface: tuple[Signature, ...] | None = None
+    """What a header declares, with its classes' members. None if that was not or cannot be read."""
 
 
 _NOTHING = FileNames()

@@ -58,6 +58,11 @@ def version_names(typed: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(version_name, [typed] if isinstance(typed, str) else typed)))
 
 
+def version_title(version: str) -> str:
+    """What a sentence calls it."""
+    return "this site" if version == ROOT_VERSION else f"version {version}"
+
+
 def version_folder(version: str) -> str:
     return "" if version == ROOT_VERSION else f"{version}/"
 

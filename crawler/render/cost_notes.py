@@ -10,7 +10,15 @@ UNUSED_HINT = (
     "Unused is a hint, so compile before you trust it: a listing does not show every use, and a "
     "public header may include another for the sake of its users."
 )
-EXTERNALS_COUNT_AS_NOTHING = "Standard and other external headers count as nothing."
+EXTERNALS_NOT_MEASURED = "Standard and other external headers are not measured."
+LOWER_BOUND = "More may have to be added: code can rely on a type that it never names."
+REMEDIES = {
+    "nothing": "delete it",
+    "declaration": "forward-declare",
+    "definition": "needs the definition",
+    None: "cannot tell",
+}
+"""By what a file needs of its include: how to cut that."""
 
 
 def doubts_in_brief(

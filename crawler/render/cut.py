@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from crawler.analysis.costs.cut import Cut
-from crawler.render.cost_notes import EXTERNALS_COUNT_AS_NOTHING, how_to_get_listings
+from crawler.render.cost_notes import EXTERNALS_NOT_MEASURED, LOWER_BOUND, how_to_get_listings
 from crawler.text import counted, some_of
 
 _SHOWN = 10
@@ -26,30 +26,29 @@ def headline(cut: Cut) -> str:
     if not cut.sources:
         return f"Cutting it saves nothing: no source reaches {cut.target} through it alone."
     if not cut.saves:
-        return "Cutting it saves nothing that is counted."
+        return f"Not measured: only the library's own files count, and {cut.target} is not one."
     in_lines = cut.lines is not None
     gross, net = (cut.lines, cut.net_lines) if in_lines else (cut.saves, cut.net_saves)
     unit = "line" if in_lines else "file read"
     if net is None or net == gross:
-        at_most = "at most " if net is None else ""
-        return f"Cutting it saves {at_most}{counted(gross or 0, unit)}, summed over all sources."
+        return f"Cutting it saves at most {counted(gross or 0, unit)}, summed over all sources."
     after = f"after the {counted(len(cut.must_add or ()), 'include')} to add"
     if net <= 0:
         return f"Cutting it saves nothing: {after}, the net is {counted(net, unit)}."
-    return f"Cutting it saves {counted(net, unit)} {after}, summed over all sources."
+    return f"Cutting it saves about {counted(net, unit)} {after}, summed over all sources."
 
 
 def explanation(cut: Cut) -> str:
     """How the saving comes about, for a cut that helps some source. Their list follows it."""
     sources = len(cut.sources)
     if not cut.saves:
-        return f"{EXTERNALS_COUNT_AS_NOTHING} {counted(sources, 'source')} would lose some:"
+        return f"{counted(sources, 'source')} would lose it, or what it includes:"
     files = round(cut.saves / sources)
     each = "" if sources == 1 else " each" if files * sources == cut.saves else " each on average"
     lines = "" if cut.lines is None else f", {counted(cut.lines, 'line')} in all"
     start = "Before additions, " if cut.must_add and cut.net_saves != cut.saves else ""
     return (
-        f"{EXTERNALS_COUNT_AS_NOTHING} {start}{counted(sources, 'source')} would read "
+        f"{EXTERNALS_NOT_MEASURED} {start}{counted(sources, 'source')} would read "
         f"{counted(files, 'file')} fewer{each}{lines}:"
     )
 
@@ -80,31 +79,36 @@ def _uses(cut: Cut, limit: int | None) -> Iterator[str]:
         yield f"The site does not show whether {cut.source} uses anything from it."
         return
     if not cut.uses:
-        yield f"{cut.source} uses no name from it."
+        yield f"{cut.source} uses no name from it, so delete the include."
         return
     yield f"{cut.source} uses {counted(len(cut.uses), 'name')} from it:"
     for name in cut.uses[:limit]:
-        yield f"  {name}" + " (a forward declaration might do)" * (name in cut.forward_declarable)
+        yield f"  {name}" + " (only by pointer or reference)" * (name in cut.forward_declarable)
     yield from _rest(cut.uses, limit)
-    if cut.uses != cut.forward_declarable:
-        yield "Before the include can go, that code must move or get its names elsewhere."
+    yield advice(cut)
+
+
+def advice(cut: Cut) -> str:
+    """For an include of which its file uses some names."""
+    if cut.needs == "declaration":
+        return "Replace the include with a forward declaration of each."
+    if cut.needs == "definition":
+        return "It needs a definition, so the include cannot go unless that code moves."
+    return "Whether a forward declaration would do cannot be told."
 
 
 def _additions(cut: Cut, limit: int | None) -> Iterator[str]:
     if not cut.must_add:
-        yield (
-            "No file that was read must add an include."
-            if cut.unchecked
-            else "No file must add an include."
-        )
+        yield f"No file is known to need another include. {LOWER_BOUND}"
         return
     files = len({each.file for each in cut.must_add})
-    yield f"{counted(files, 'file')} relied on it:"
+    yield f"At least {counted(files, 'file')} relied on it:"
     for each in sorted(cut.must_add, key=lambda each: not each.certain)[:limit]:
         verb = "must add" if each.certain else "may need"
         names = some_of(each.names, 3 if limit else len(each.names))
         yield f"  {each.file} {verb} {each.include}, for {names}"
     yield from _rest(cut.must_add, limit)
+    yield LOWER_BOUND
 
 
 def _rest(items: Sequence[object], limit: int | None) -> Iterator[str]:

@@ -112,8 +112,9 @@ def _shown(section: Section, room: _Room, quote: Callable[[str], str]) -> Iterat
     shown = section.entries[: room.breaking_entries if is_breaking else room.other_entries]
     for entry in shown:
         since = f" (since {quote(entry.since)})" if entry.since else ""
-        yield 0, entry.line.filled(quote, room.names) + since
-        if is_breaking or room.details is None:
+        hint = f" (deprecated: {quote(entry.hint)})" if entry.hint else ""
+        yield 0, entry.line.filled(quote, room.names) + since + hint
+        if section.shows_details or room.details is None:
             yield from ((1, text) for text in _below(entry, room, quote))
     if rest := len(section.entries) - len(shown):
         unit = "" if section.count == len(section.entries) else " of these lines"
@@ -148,6 +149,4 @@ def _not_compared(changes: Diff) -> Iterator[str]:
     if changes.externals_added is None:
         yield "External headers were not compared: crawl both versions with --pages all."
     if not changes.breaks.names_compared:
-        yield "Names are compared only where both listings were read."
-    if changes.code is None:
-        yield "Members and signatures were not compared."
+        yield "Declarations are compared only where both listings were read."

@@ -16,6 +16,7 @@ from crawler.render.graphviz import laid_out_as_svg
 
 _DOT_STYLES = {"proven": [], "possible": ["style=dashed"], "conditional": ["style=dotted"]}
 _MERMAID_ARROWS = {"proven": "-->", "possible": "-.->", "conditional": "-.-o"}
+_CSV_COLUMNS = "from to certainty count versions line condition from_lines to_lines"
 _MERMAID_EDGES = 500
 _MERMAID_CHARACTERS = 50_000
 
@@ -92,11 +93,20 @@ def _csv(diagram: Diagram) -> str:
 
     stream = io.StringIO()
     writer = csv.writer(stream)
-    writer.writerow(["from", "to", "certainty", "count", "versions"])
+    lengths = {node.name: node.lines for node in diagram.nodes}
+    writer.writerow(_CSV_COLUMNS.split())
     for edge in diagram.edges:
-        versions = cell(" ".join(edge.versions))
+        ends, versions = (edge.source, edge.target), cell(" ".join(edge.versions))
+        place = edge.line, cell(edge.condition or "")
         writer.writerow(
-            [cell(edge.source), cell(edge.target), edge.certainty, edge.count, versions]
+            [
+                *map(cell, ends),
+                edge.certainty,
+                edge.count,
+                versions,
+                *place,
+                *map(lengths.get, ends),
+            ]
         )
     return stream.getvalue()
 
@@ -125,15 +135,20 @@ def _graphml(diagram: Diagram) -> str:
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     for node in diagram.nodes:
         facts = {"files": node.files, "settled": node.settled, "external": node.external}
-        graph.add_node(node.name, label=node.name, **facts)
+        graph.add_node(node.name, label=node.name, **facts, **_known(lines=node.lines))
     for number, edge in enumerate(diagram.edges):
-        details = {"certainty": edge.certainty, "count": edge.count}
+        details = _known(certainty=edge.certainty, count=edge.count)
+        details |= _known(line=edge.line, condition=edge.condition)
         graph.add_edge(
             edge.source, edge.target, f"e{number}", **details, versions=" ".join(edge.versions)
         )
     stream = io.BytesIO()
     networkx.write_graphml_xml(graph, stream)
     return stream.getvalue().decode()
+
+
+def _known(**values: object) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _mermaid(diagram: Diagram) -> str:

@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from crawler.analysis.costs.top import IncludeCost, Table, Top
 from crawler.model.paths import is_source_file
-from crawler.render.cost_notes import EXTERNALS_COUNT_AS_NOTHING, UNUSED_HINT, how_to_get_listings
+from crawler.render.cost_notes import (
+    EXTERNALS_NOT_MEASURED,
+    LOWER_BOUND,
+    REMEDIES,
+    UNUSED_HINT,
+    how_to_get_listings,
+)
 from crawler.text import counted, some_of
 
 _NOTHING = "saves nothing"
@@ -72,7 +78,7 @@ def _include_table(costs: Top, by_net: bool, piped: bool, full: bool) -> CostTab
         "Include": [row.target for row in rows],
     }
     if has_names:
-        columns["Uses"] = [_uses(row, full) for row in rows]
+        columns["To cut it" if by_net else "Uses"] = [_uses(row, by_net, full) for row in rows]
     if by_net or (has_names and net != gross):
         nets: dict[str, Sequence[object]] = {
             f"Net {unit}": net if piped else [n if n > 0 else f"{_NOTHING} ({n:,})" for n in net],
@@ -82,17 +88,20 @@ def _include_table(costs: Top, by_net: bool, piped: bool, full: bool) -> CostTab
         if piped and any(n <= 0 for n in net):
             columns["Note"] = ["" if n > 0 else _NOTHING for n in net]
     title = (
-        f"Includes, by the {unit} that a cut saves after the includes that it needs"
+        f"Includes that can be cut, by the {unit} saved after other files add theirs"
         if by_net
         else f"Includes, by the {unit} that cutting one would save, summed over all sources"
     )
     return CostTable(title, [*columns], [*zip(*columns.values(), strict=True)])
 
 
-def _uses(row: IncludeCost, full: bool) -> str:
+def _uses(row: IncludeCost, by_net: bool, full: bool) -> str:
     if row.uses is None:
         return "(cannot tell)"
-    return some_of(row.uses, len(row.uses) if full else 2) or "(unused)"
+    names = some_of(row.uses, len(row.uses) if full else 2)
+    if by_net:
+        return f"{REMEDIES[row.needs]} {names}".strip()
+    return f"{names} ({REMEDIES[row.needs]})" if names else "(unused)"
 
 
 def _known(lines: int | None) -> int | str:
@@ -102,12 +111,12 @@ def _known(lines: int | None) -> int | str:
 def how_to_read(costs: Top) -> Iterator[str]:
     yield (
         f"The unit is {costs.unit}, counted once for each source that reads them. "
-        f"{EXTERNALS_COUNT_AS_NOTHING}"
+        f"{EXTERNALS_NOT_MEASURED}"
     )
     if any(row.additions is None for row in costs.includes):
         yield "A cut may save less once other files add what they need; --net ranks by that."
-    elif any(row.uses for row in costs.includes):
-        yield "The names under Uses must be forward-declared or moved first; see `crawl cut`."
+    elif costs.includes:
+        yield f"`crawl cut` lists the includes to add, which are a lower bound. {LOWER_BOUND}"
     if any(row.unused for row in costs.includes):
         yield UNUSED_HINT
 

@@ -73,6 +73,7 @@ class _SiteRun:
             if news := notes.news:
                 version.tell(news)
         journal.status, journal.checked_at = status.status, time.time()
+        journal.failed = tuple(v.name for v in status.versions if v.status in ("failed", "partial"))
         if status.status == "ok":
             journal.succeeded_at = journal.checked_at
         try:

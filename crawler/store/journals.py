@@ -54,6 +54,8 @@ class Journal(msgspec.Struct):
     succeeded_at: float | None = None
     """When the status was last `ok`."""
     versions: dict[str, VersionNotes] = {}
+    failed: tuple[str, ...] = ()
+    """The versions that the last run could not get whole."""
     doubts: tuple[str, ...] = ()
     """Why the last list of versions may have been incomplete."""
 

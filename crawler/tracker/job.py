@@ -132,7 +132,7 @@ class _Publication:
             library.site_id, library.url = site.id, site.public_url
             library.name = site.name or library.name
             journal = site.journal
-            failed = Checked(library, "failed", journal.checked_at, journal.succeeded_at)
+            failed = sites.synced(library, "failed", journal)
             if not self._folder.has(f"{library.folder}/{INDEX}"):
                 self._write_library_page(library, site)  # Its other pages link to this one.
             try:
@@ -142,7 +142,7 @@ class _Publication:
             except MemoryError:
                 checked, error = failed, "There was not enough memory to publish it. Give it more."
             LibraryStore(self._folder, library).save(library)
-            self._write_library_page(library, site)
+            self._write_library_page(library, site, checked)
         return checked, error
 
     def _update(
@@ -173,9 +173,11 @@ class _Publication:
         self._libraries.append(library)
         return library
 
-    def _write_library_page(self, library: LibraryRecord, site: TrackedSite) -> None:
+    def _write_library_page(
+        self, library: LibraryRecord, site: TrackedSite, checked: Checked | None = None
+    ) -> None:
         gone = {name for name, notes in site.journal.versions.items() if notes.gone}
-        self._folder.write(f"{library.folder}/{INDEX}", pages.library_page(library, gone))
+        self._folder.write(f"{library.folder}/{INDEX}", pages.library_page(library, gone, checked))
 
     def _write_front(self, checked: Sequence[Checked]) -> None:
         libraries = [each.library for each in checked]

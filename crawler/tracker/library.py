@@ -68,7 +68,7 @@ class LibraryUpdate:
         changes = self._if_still_there(record.changes)
         # A base that has since left the cache is closer than any that is left.
         if base and not (changes and _is_between(base, changes.since, version)):
-            # Digests, as the versions' keys stay the same when only a member changes.
+            # Digests, as the versions' keys stay the same when only a body changes.
             key = key_of(self._builds.digests[base], self._builds.digests[version])
             if not changes or changes.key != key:
                 found = self._builds.diff(base, version)
@@ -128,6 +128,7 @@ class LibraryUpdate:
             in_feed=known.in_feed if known else is_news,
             figures=figures_of(graph),
             changes=known.changes if known else None,
+            first_number=(known.first_number or known.project_number) if known else number,
         )
 
     def _names_a_release(self, number: str | None) -> bool:

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 from crawler.model.site import Site
 from crawler.snapshots.cached import CachedSite, cached_sites, open_cached_site
 from crawler.store.journals import Journal, JournalFile
-from crawler.tracker.html.records import Checked, LibraryRecord
+from crawler.tracker.html.records import Checked, Health, LibraryRecord
 from crawler.workspace.config import Config, SiteConfig
 from crawler.workspace.demo_address import DEMO_PATH, is_demo_site
 
@@ -83,6 +83,11 @@ def last_check(library: LibraryRecord, cached: CachedSite, journal: Journal) -> 
     manifests = [cached.manifest(version) for version in cached.versions()]
     crawled_at = max(max(m.checked_at, m.succeeded_at or 0) for m in manifests)
     if journal.status and journal.checked_at and journal.checked_at >= crawled_at:
-        return Checked(library, journal.status, journal.checked_at, journal.succeeded_at)
-    is_complete = not cached.warnings and all(m.state == "complete" for m in manifests)
-    return Checked(library, "ok" if is_complete else "partial", crawled_at, None)
+        return synced(library, journal.status, journal)
+    partial = tuple(m.version for m in manifests if m.state != "complete")
+    health: Health = "partial" if partial or cached.warnings else "ok"
+    return Checked(library, health, crawled_at, None, partial)
+
+
+def synced(library: LibraryRecord, health: Health, journal: Journal) -> Checked:
+    return Checked(library, health, journal.checked_at, journal.succeeded_at, journal.failed)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from crawler.analysis.compare.code import replacements
 from crawler.cpp.code_lines import CodeLine
 from crawler.cpp.lexer import words_of
+from crawler.cpp.signatures import deprecation_message
 from crawler.model.findings import CodeChange
 from crawler.upgrading.diagnostics import QUOTED, Diagnostic
 from crawler.upgrading.release import ReleaseComparison
@@ -18,7 +19,6 @@ _MOST_LINES = 6
 _ALIKE = 0.6
 _PARAMETERS = re.compile(r"\([^()]*\)")
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+) ?(?:[(\[{;,=]|:(?!:)|$)")
-_DEPRECATION = re.compile(r'(?i)deprecated\w*\s*\([^"()]*"((?:[^"\\]|\\.)+)"')
 
 
 class _Hunk(NamedTuple):
@@ -100,8 +100,9 @@ class ChangeFinder:
 
     def _shown(self, path: str, old: Sequence[CodeLine], new: Sequence[CodeLine]) -> CodeChange:
         was, now = ("\n".join(line.text for line in side[:_MOST_LINES]) for side in (old, new))
-        hint = _DEPRECATION.search(was)
-        return CodeChange(path, was, now, hint and hint[1], self._comparison.new.url_of(path))
+        return CodeChange(
+            path, was, now, deprecation_message(was), self._comparison.new.url_of(path)
+        )
 
 
 def declares(line: CodeLine, name: str) -> bool:

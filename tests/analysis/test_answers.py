@@ -177,7 +177,7 @@ def test_a_format_1_baseline_and_rules_file_are_read(ask):
 @pytest.mark.parametrize(
     ("old", "new", "phrase"),
     [
-        ("src/**", "srcs/**", "matches no file of 2.0. Did you mean src/**?"),
+        ("src/**", "srcs/**", "matches no file of version 2.0. Did you mean src/**?"),
         ("from", "form", "Did you mean from?"),
         ("forbidden", "forbiden", "Did you mean forbidden?"),
         ('to = ["src/**"]', "", "add the key `to`"),

@@ -38,11 +38,13 @@ def test_breaks_come_first_each_with_its_release():
     (old, was), (new, now) = release(FIRST, "1"), release(THIRD, "4")
     between = [release(SECOND, "2"), release(THIRD, "3")]
     assert as_text(crawler.diff(old, new, names=(was, now), between=between)).splitlines()[
-        2:12
+        2:14
     ] == [
+        "Declarations removed (1)",
+        "  Old (since 3)",
+        "",
         "Public headers removed or moved (1)",
         "  include/old.h was removed, with no known successor (since 3)",
-        "    Old: no longer provided by include/all.h",
         "    include/all.h loses include/old.h",
         "",
         "Includes dropped from public headers (1)",

@@ -177,6 +177,7 @@ def test_the_ranking_by_net_is_that_of_making_every_cut(unit, field):
             made = cut(graph, row.source, row.target, names=names)
             assert (row.net_lines, row.net_saves) == (made.net_lines, made.net_saves)
             assert row.additions == len(made.must_add) and row.net_lines <= row.lines
+        by_gross = tuple(row for row in by_gross if row.needs in ("nothing", "declaration"))
         expected = tuple(sorted(by_gross, key=lambda row: -getattr(row, field)))
         for limit in (2, None):
             found = crawler.top(graph, unit=unit, names=names, net=True, limit=limit).includes
@@ -210,7 +211,7 @@ def test_a_cut_that_nets_nothing_says_so_in_words():
     texts = user_of("", **more)
     assert as_text(cut_of(texts))[2:4] == [
         "Cutting it saves nothing: after the 2 includes to add, the net is 0 lines.",
-        "Standard and other external headers count as nothing. Before additions, 2 sources would "
+        "Standard and other external headers are not measured. Before additions, 2 sources would "
         "read 2 files fewer each, 8 lines in all:",
     ]
     costs = crawler.top(measured_graph(texts), names=read_names(texts), unit="lines")
@@ -236,3 +237,31 @@ def test_an_include_that_is_not_there(source, target, phrase):
     with pytest.raises(crawler.UsageError) as raised:
         cut(graph, source, target)
     assert phrase in str(raised.value)
+
+
+def test_each_cut_says_what_it_needs_and_net_offers_only_those_that_can_be_made():
+    texts = {
+        "base.h": "class Base {};\n" + "\n" * 50,
+        "shape.h": "class Shape {};\n\n",
+        "idle.h": "class Idle {};\n",
+        "goal.h": '#include "base.h"\n#include "shape.h"\n#include "idle.h"\n'
+        "class Goal : public Base { void f(const std::shared_ptr<const Shape>& shape); };\n",
+        "a.cpp": '#include "goal.h"\nGoal goal;\n',
+    }
+    graph, names = measured_graph(texts), read_names(texts)
+    needs = {path: cut(graph, "goal.h", path, names=names).needs for path in list(texts)[:3]}
+    assert needs == {"base.h": "definition", "shape.h": "declaration", "idle.h": "nothing"}
+    costs = crawler.top(graph, names=names, net=True)
+    assert costs.unit == "lines" and [row.target for row in costs.includes] == ["shape.h", "idle.h"]
+    with pytest.raises(crawler.UsageError, match="names=load_names"):
+        crawler.top(graph, net=True)
+
+
+def test_a_file_is_told_to_add_an_include_only_for_a_name_that_stands_in_it():
+    texts = {
+        "kinds.h": "struct Layer {};\ntemplate <class T> struct KindOf;\n",
+        "traits.h": "template <> struct KindOf<Layer> {};\n",
+        "graph.h": '#include "kinds.h"\n#include "traits.h"\n',
+        "a.cpp": '#include "graph.h"\nLayer layer;\n',
+    }
+    assert cut(measured_graph(texts), "graph.h", "traits.h", names=read_names(texts)).must_add == ()

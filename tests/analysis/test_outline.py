@@ -34,8 +34,8 @@ def test_one_edit_is_one_entry_and_a_deletion_comes_first():
     rest = {"aid.h": including("low.h") + "struct Aid {};", "low.h": "struct Low {};"}
     old = rest | {"core.h": including("aid.h") + "void zapAll(); void zapOne();"}
     said = outline(compared(old, rest | {"core.h": ""}).under())
-    assert said.headline == "2 public names gone, 1 include dropped from public headers"
-    assert [(s.count, len(s.entries)) for s in said.sections[:2]] == [(2, 1), (1, 1)]
+    assert said.headline == "2 declarations removed, 1 include dropped from public headers"
+    assert [(s.count, len(s.entries)) for s in said.sections[:2]] == [(2, 2), (1, 1)]
     assert said.sections[1].entries[0].fix == ("#include <aid.h>",)
 
 
@@ -49,7 +49,7 @@ def test_a_header_that_perhaps_loses_a_name_is_named_too():
 def test_a_lost_forward_declaration_is_no_lost_class():
     old = {"a.h": "class Thing;", "thing.h": "class Thing {};"}
     assert breaking(old, old | {"a.h": ""}) == [
-        ["Thing: no longer forward-declared by a.h", "#include <thing.h>"]
+        ["Thing: no longer forward-declared by a.h; now in thing.h", "#include <thing.h>"]
     ]
 
 
@@ -72,8 +72,12 @@ def test_a_removed_header_names_its_successor_and_an_alias_its_target():
         "#include <new.h>",
     ]
     renamed = {"a.h": "struct Fresh {};", "compat.h": including("a.h") + "using Stale = Fresh;"}
-    (entry,) = breaking({"a.h": "struct Stale {};"}, renamed)
-    assert entry[1:] == ["in place of Stale, write Fresh", "#include <compat.h>"]
+    _, entry = breaking({"a.h": "struct Stale {};"}, renamed)
+    assert entry == [
+        "Stale: no longer provided by a.h; now in compat.h",
+        "either apply the fix, or write Fresh in place of Stale",
+        "#include <compat.h>",
+    ]
 
 
 def test_public_headers_are_counted_apart_from_examples():

@@ -38,7 +38,7 @@ def test_top_in_lines_agrees_with_cut(ask):
     assert f"{row['lines']}\t1\tsrc/writer.cpp:5\tsrc/storage/log.h\t(unused)\n" in ran.out
     assert "is a hint" in ran.err
     text = ask.ok("cut", "writer.h", "page.h").out
-    assert "uses 1 name from it:\n  tidepool::Page\n" in text and "No file must add" in text
+    assert "uses 1 name from it:\n  tidepool::Page" in text and "No file is known to need" in text
     assert ask.ok("top", "--by", "externals", "-n", 1).out.count("<") == 1
     ask("top", "--unused", "--by", "files").failed_with(2, "Drop one")
 
@@ -49,7 +49,7 @@ def test_top_and_cut_take_a_doxygen_folder_and_a_pipe_gets_headings(crawl):
     title, headings, *rows = (line.split("\t") for line in ran.out.splitlines())
     assert title[0].startswith("# Includes") and headings[0] == "# Net lines"
     assert [len(row) for row in rows] == [len(headings)] * 3
-    assert "external headers count as nothing" in ran.err
+    assert "external headers are not measured" in ran.err
     net, _, _, _, place, included, _ = rows[0]
     cut = crawl.ok("cut", place.partition(":")[0], included, folder, "--json").json
     assert cut["net_lines"] == int(net)

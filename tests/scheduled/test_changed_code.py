@@ -7,7 +7,7 @@ import pytest
 
 import crawler
 from tests.support.doxygen import run_doxygen, write_files
-from tests.support.tracker import assert_links_resolve, feed, page, words
+from tests.support.tracker import assert_links_resolve, feed, ids, page, words
 
 EVIL = "</del></code><script>alert(1)</script>{{7*7}}"
 SHAPE = "namespace lib {\nclass Shape {\n public:\n%s\n  int sides() const;\n%s\n};\n}\n"
@@ -22,6 +22,7 @@ RELEASES = {
         "include/lib/shape.h": SHAPE % (f'  const char *tag = "{EVIL}";', "  void draw();"),
         "include/lib/old.h": "// Nothing is left.\n",
         "src/a.cpp": '#include "half/half.hpp"\n',
+        "src/b.h": "#ifdef PROFILE\n#include <gperftools/heap.h>\n#endif\n",
     },
 }
 RELEASES["3.0"] = RELEASES["2.0"] | {"include/lib/shape.h": SHAPE % ("", "")}
@@ -32,7 +33,10 @@ def docs(tmp_path_factory):
     home = tmp_path_factory.mktemp("code")
     for version, texts in RELEASES.items():
         html = run_doxygen(
-            write_files(home / version, texts), home / "out" / version, HAVE_DOT="NO"
+            write_files(home / version, texts),
+            home / "out" / version,
+            HAVE_DOT="NO",
+            PROJECT_NUMBER=version,
         )
         shutil.copytree(html, home / "docs" / version)
     return home / "docs"
@@ -77,23 +81,30 @@ def test_a_release_s_page(docs, crawl, serve):
     assert_links_resolve("public")
     second, third = (Path(f"public/tidepool/changes-{v}.html") for v in ("2.0", "3.0"))
     lines = [(node.tag, node.text()) for node in page(second).css(".code del, .code ins")]
-    assert lines[-3:] == [
+    assert set(lines[-3:]) == {
         ("del", "virtual void draw();"),
         ("ins", "void draw();"),
         ("ins", f'const char *tag = "{EVIL}";'),
-    ]
+    }
     assert not page(second).css("script")
     assert page(second).css_first(".credit a").attributes["href"] == server.url
     assert all(name in words(second, ".breaking") for name in NAMES)
     assert f"crawl upgrade 1.0 2.0 . --base-url {server.url}" in words(second)
-    assert page("public/tidepool/index.html").css_first(".breaks a").text() == "and 6 more"
-
-    # Only members changed in 3.0, which must not read as an all-clear.
-    assert words(third, ".headline") == "Code removed or altered Code changed in 1 public header."
-    assert "Code removed or altered" in feed("public").entries[0].summary
+    headline = "9 declarations removed, 1 function no longer virtual"
+    assert words(second, ".headline") == f"May break users {headline}."
+    assert "lib::Shape::draw: no longer virtual" in words(second, "#no_longer_virtual")
+    link = page("public/tidepool/index.html").css_first("#v-2\\.0 .breaks a")
+    assert (link.text(), link.attributes["href"]) == (
+        "All 9",
+        f"{second.name}#declarations_removed-rest",
+    )
+    assert page(second).css_first("details > #declarations_removed-rest")
+    assert headline in feed("public").entries[1].summary
+    assert "lib::Shape::draw" in feed("public").entries[1].summary
+    assert words(third, ".headline") == "May break users 2 declarations removed."
     (library,) = crawl.ok("externals", "--json").json["libraries"]
     assert (library["name"], library["kind"], library["includers"]) == ("half/", "foreign", 1)
-    assert words("public/index.html", ".matrix tbody") == "half/ 1"
+    assert words("public/index.html", ".matrix tbody") == "gperftools/ (1) half/ 1+"
 
 
 def test_a_member_that_changes_under_latest_is_a_move(docs, crawl, tmp_path):
@@ -104,3 +115,9 @@ def test_a_member_that_changes_under_latest_is_a_move(docs, crawl, tmp_path):
         crawl.ok("publish", "--output", "public")
     (move,) = Path("public").glob("*/move-*.html")
     assert "void draw();" in words(move, "del")
+    assert list(ids("public")) == [
+        "Tidepool: latest moved from 2.0 to 3.0",
+        "Tidepool latest (2.0)",
+    ]
+    assert "moved from 2.0 to 3.0 May break users" in words("public/index.html")
+    assert "crawl " not in words(move)

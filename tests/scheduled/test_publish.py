@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -45,7 +46,10 @@ def test_days_in_the_life_of_a_tracker(sync, crawl, serve):
     assert "2.0 May break users 1 include dropped" in words("public/index.html")
 
     server.on("", faults.status(503))
-    assert day() == (1, {"index.html"})
+    assert day() == (1, {"index.html", "lib/index.html"})
+    assert re.search(
+        r"check, on .* UTC, failed for .*2\.0", words("public/lib/index.html", ".notice")
+    )
     assert "Check failed Last complete on" in words("public/index.html")
     crawl.ok("publish", "--config", "job/sync.toml")
     assert "Check failed" in words("public/index.html")

@@ -1,10 +1,13 @@
 """A folder of sources as one version."""
 
+import csv
 import os
 from pathlib import Path
 
+import networkx
 import pytest
 
+import crawler
 from tests.support.answers import edges
 from tests.support.doxygen import DOXYGEN, run_doxygen, sample_library, write_files
 from tests.support.git import commit, git, repository, state_of
@@ -179,3 +182,28 @@ def test_limits_and_wrong_versions_are_explained(crawl):
     crawl(lib, "--listings", "none").failed_with(1, "Leave out --listings none")
     ran = crawl(lib, "--max-body-mb", 0.00005)
     assert ran.code == 3 and "include/lib/a.h: it is over" in ran.err
+
+
+def test_text_has_a_missing_header_as_it_is_spelled_and_a_cut_is_never_exact(crawl, read):
+    read({**LIBRARY, "src/a.cpp": '#include <lib/a.h>\n#include "../common.hpp"\n'})
+    assert '"../common.hpp"' in crawl.ok("deps", "a.cpp").out
+    said = crawl.ok("cut", "a.cpp", '"../common.hpp"').out
+    assert 'includes "../common.hpp"' in said and "Not measured" in said
+    assert crawl.ok("cut", "a.h", "b.h", "--json").json["exact"] is False
+    crawl("deps", "nothing.h").failed_with(2, "this site")
+
+
+def test_each_export_has_the_same_edges_with_their_lines(crawl, read):
+    read(LIBRARY)
+    rows = csv.DictReader(crawl.ok("export", "--format", "csv").out.splitlines())
+    expected = {
+        (r["from"], r["to"]): (r["certainty"], int(r["line"]), r["condition"]) for r in rows
+    }
+    assert expected["include/lib/a.h", "include/lib/net.h"] == ("conditional", 4, "defined(NET)")
+    graphml = networkx.parse_graphml(crawl.ok("export", "--format", "graphml").out)
+    for graph in (graphml, crawler.load().to_networkx(possible=True)):
+        found = {
+            (source, target): (edge["certainty"], edge["line"], edge.get("condition") or "")
+            for source, target, edge in graph.edges(data=True)
+        }
+        assert found == expected and graph.nodes["include/lib/a.h"]["lines"] == 5

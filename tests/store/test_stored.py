@@ -73,7 +73,8 @@ def test_a_plain_crawl_of_0_3_answers_offline_and_the_next_adds_listings(crawl, 
     url = unpack_stored("0.3")
     stored = json.loads(Path("out/tidepool/2.0.json").read_text())
     for asked in (crawl.ok("export", "--version", "2.0"), crawl.fetch(url, "--offline")):
-        assert asked.code == 0 and asked.json == stored
+        graph = json.loads(asked.out.replace(',"quoted":true', ""))  # A later field.
+        assert asked.code == 0 and graph == stored
     same_site.deploy = 1  # The validators that it last saw.
     assert crawl.graph(url)["conditional"] and not same_site.asked(r"\.map$", 200)
     same_site.log.clear()

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from crawler.analysis.compare.declarations import DeclarationBreak, declaration_breaks
 from crawler.analysis.compare.moves import Evidence, NamesPair
 from crawler.analysis.compare.pair import VersionPair
 from crawler.analysis.graph.public import is_header, is_internal_name
@@ -50,12 +51,13 @@ class NameBreak(msgspec.Struct, frozen=True):
 
 
 class Breaks(msgspec.Struct, frozen=True):
-    """Public headers and names come first. Signatures, members and behaviour are not compared."""
+    """Public headers and names come first. Behaviour is not compared."""
 
     headers: tuple[HeaderBreak, ...]
     names: tuple[NameBreak, ...]
     names_compared: bool
     """False unless both versions have listings."""
+    declarations: tuple[DeclarationBreak, ...] = ()
 
 
 def find_breaks(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> Breaks:
@@ -66,7 +68,8 @@ def breaks_between(pair: VersionPair) -> Breaks:
     headers = sorted(_header_breaks(pair), key=lambda b: (not b.public, b.header))
     names = _name_breaks(pair) if pair.has_names else ()
     ordered = sorted(names, key=lambda b: (not b.public, b.verdict, b.name, b.kind))
-    return Breaks(tuple(headers), tuple(ordered), pair.has_names)
+    declarations = declaration_breaks(pair) if pair.has_names else ()
+    return Breaks(tuple(headers), tuple(ordered), pair.has_names, tuple(declarations))
 
 
 def _header_breaks(pair: VersionPair) -> Iterator[HeaderBreak]:
@@ -112,10 +115,15 @@ def _name_breaks(pair: VersionPair) -> Iterator[NameBreak]:
 def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
     """Each header of both versions, with each name that it loses.
 
-    Only the names that a file dropped, or whose file is less surely reached, are worth asking for.
+    Only the names that a file dropped, or whose file is less surely reached, are worth asking for,
+    and of those only the ones that have not just moved to another file within reach.
     """
     was, now = _offers(old), _offers(new)
     dropped = {path: offers - now.get(path, set()) for path, offers in was.items()}
+    homes = defaultdict(set)
+    for path, offers in now.items():
+        for offer in offers:
+            homes[offer].add(path)
     for header in sorted(filter(is_header, was.keys() & new.index.number.keys())):
         before, after = old.through([header]), new.through([header])
         suspects: set[str] = set()
@@ -123,7 +131,8 @@ def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
             is_kept = path in after.surely or (
                 path in after.perhaps and _condition(after, path) == _condition(before, path)
             )
-            suspects.update(offer[0] for offer in (dropped if is_kept else was)[path])
+            offers = (dropped if is_kept else was)[path]
+            suspects.update(each[0] for each in offers if homes[each].isdisjoint(after.surely))
         losses = (lost(before, after, name) for name in sorted(suspects))
         yield from ((header, loss) for loss in losses if loss)
 

@@ -10,7 +10,7 @@ import msgspec
 
 from crawler.analysis.compare.breaks import HeaderBreak, NameBreak
 from crawler.analysis.compare.effects import Effect
-from crawler.analysis.graph.public import is_header, is_internal_name
+from crawler.analysis.graph.public import is_header, is_internal_name, prominence
 from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.spellings import Spellings
 from crawler.model.names import UNNAMED
@@ -49,6 +49,8 @@ class Successor(msgspec.Struct, frozen=True):
     """As a user spells them."""
     message: str | None = None
     """The deprecation message that a removed header had."""
+    is_inferred: bool = False
+    """It is an unlisted header, which the gone one's includers have taken up in its place."""
 
 
 class _Edit(NamedTuple):
@@ -58,11 +60,6 @@ class _Edit(NamedTuple):
     kind: EditKind
     file: str
     dropped: str | None
-
-
-def prominence(header: str, is_public: bool) -> tuple[bool, int, int]:
-    """A sort key that puts `include/lib/a.h` before `plugin/include/b.h` and private headers."""
-    return not is_public, header.find("include/"), header.count("/")
 
 
 class Causes:
@@ -157,8 +154,25 @@ class Causes:
             )
             homes = (self._header_for(name) for name in names if not is_internal_name(name))
             includes = list(filter(None, homes))
-        unique = tuple(dict.fromkeys(includes))[:_MOST_SUCCESSORS]
-        return Successor(gone.header, unique, None if gone.message else message)
+        swapped = [] if includes or gone.kind != "removed" else self._swapped_in(gone.header)
+        unique = tuple(dict.fromkeys(includes or swapped))[:_MOST_SUCCESSORS]
+        return Successor(gone.header, unique, None if gone.message else message, bool(swapped))
+
+    def _swapped_in(self, header: str) -> list[str]:
+        """The unlisted header that a gone one's public includers now have, if there is just one."""
+        index = self._before.index
+        includers = self._before.public.intersection(
+            index.names(index.includers[index.number[header]])
+        )
+        had, have = (
+            {
+                e.name
+                for e in side.graph.named_externals
+                if e.kind == "unlisted" and e.source in includers
+            }
+            for side in (self._before, self._after)
+        )
+        return list(have - had) if len(have - had) == 1 else []
 
     def _named_in(self, message: str) -> Iterator[str]:
         for word in re.findall(r"[\w./+-]+\.\w+", message):

@@ -1,7 +1,7 @@
 """How the code of a header changed, whatever became of its comments and layout."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -15,6 +15,7 @@ Texts = Mapping[str, str]
 """The text of each file, by its path."""
 
 _CONTEXT = 2
+_DEEPEST = 8
 _MOST_PAIRS = 250_000
 """Past so many pairs of lines, a stretch that has no line to align by counts as rewritten."""
 
@@ -87,7 +88,7 @@ def code_diff(
     """
     if old_text == new_text:
         return None
-    old, new = code_lines(old_text), code_lines(new_text)
+    old, new = _without_moved(code_lines(old_text), code_lines(new_text))
     changes = list(replacements(old, new))
     if not changes:
         return None
@@ -101,6 +102,41 @@ def code_diff(
     edits = tuple(_edit([old[n] for n in c.old], [new[n] for n in c.new]) for c in changes)
     edits = edits if is_numbered else tuple(replace(edit, line=None) for edit in edits)
     return CodeDiff(now or was or "", "".join(f"{line}\n" for line in lines), edits)
+
+
+def _without_moved(
+    old: list[CodeLine], new: list[CodeLine]
+) -> tuple[list[CodeLine], list[CodeLine]]:
+    """Both texts without the declarations that have only changed places within their scope."""
+    changes = list(replacements(old, new))
+    lost = {number for change in changes for number in change.old}
+    come = {number for change in changes for number in change.new}
+    was, now = _declarations(old), _declarations(new)
+    moved = [
+        key
+        for key in was.keys() & now.keys()
+        if not (lost.isdisjoint(was[key]) and come.isdisjoint(now[key]))
+    ]
+    kept = []
+    for lines, places in ((old, was), (new, now)):
+        left_out = {number for key in moved for number in places[key]}
+        kept.append([line for number, line in enumerate(lines) if number not in left_out])
+    return kept[0], kept[1]
+
+
+def _declarations(lines: Sequence[CodeLine]) -> dict[Hashable, range]:
+    """The lines of each declaration that occurs once, with its body, by its scope and tokens.
+
+    Order is what matters among enumerators and in a function's body, so they have none.
+    """
+    ends = {id(line.closes): number for number, line in enumerate(lines) if line.closes}
+    found: defaultdict[Hashable, list[range]] = defaultdict(list)
+    for number, line in enumerate(lines):
+        is_in_order = line.block and (line.block.keyword in ("", "enum") or line.depth > _DEEPEST)
+        if not (is_in_order or line.closes or line.text.startswith(("#if", "#e"))):
+            span = range(number, ends.get(id(line.opens), number) + 1)
+            found[line.scope, *(lines[each].tokens for each in span)].append(span)
+    return {key: spans[0] for key, spans in found.items() if len(spans) == 1}
 
 
 def _edit(old: Sequence[CodeLine], new: Sequence[CodeLine]) -> CodeEdit:

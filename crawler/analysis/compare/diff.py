@@ -9,6 +9,7 @@ from crawler.analysis.compare.breaks import Breaks, breaks_between
 from crawler.analysis.compare.causes import Causes
 from crawler.analysis.compare.code import Texts, code_diff
 from crawler.analysis.compare.contrast import Contrast, Extra, Pair
+from crawler.analysis.compare.declarations import headers_not_compared
 from crawler.analysis.compare.effects import Effects, effects_on
 from crawler.analysis.compare.externals import ExtraExternals
 from crawler.analysis.compare.moves import NamesPair
@@ -41,7 +42,7 @@ def diff(
 ) -> Diff:
     """Compare two versions. `under` keeps to the files of one folder, and their includes.
 
-    With both versions' `names`, the names that headers no longer provide are found too. With
+    With both versions' `names`, the changed declarations and the lost names are found too. With
     the versions `between`, oldest first, each change gets the first release that has it.
     `labels` are the files or folders that the graphs came from, for want of better titles.
     With both versions' `texts`, from `load_texts`, `code` holds the public headers' changed code.
@@ -103,6 +104,7 @@ class Comparison:
         self._breaks = breaks_between(pair)
         if not (has_public_listings(old) and has_public_listings(new)):
             self._breaks = replace(self._breaks, names_compared=False)
+        self._not_compared = headers_not_compared(pair) if pair.has_names else set()
         self._causes = list(causes.of_names(self._breaks.names, self._lost + self._maybe_lost))
         replaced = (h for h in self._breaks.headers if h.public and h.kind != "unlisted")
         self._successors = list(map(causes.successor, replaced))
@@ -135,6 +137,7 @@ class Comparison:
         for effect in (*self._lost, *self._maybe_lost, *self._gained, *self._maybe_gained):
             yield from (each.header for each in effect.headers)
         yield from (each.header for each in self._breaks.headers)
+        yield from (*self._not_compared, *(each.file for each in self._breaks.declarations))
         yield from (header for each in self._breaks.names for header in each.headers)
 
     def where(self, is_under: _PathTest, texts: tuple[Texts, Texts] | None = None) -> Diff:
@@ -191,7 +194,7 @@ class Comparison:
             generators=None if generators[0] == generators[1] else generators,
             prefixes=self.pair.prefixes,
             code=code,
-            code_unread=code_unread,
+            code_unread=tuple(sorted({*code_unread, *kept(self._not_compared)})),
         )
         unsettled = len(before.unsettled), len(after.unsettled)
         return replace(changes, warnings=tuple(warnings_of(changes, unsettled)))
@@ -249,7 +252,12 @@ def _unsure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
 def _narrowed(breaks: Breaks, is_under: _PathTest) -> Breaks:
     headers = (each for each in breaks.headers if is_under(each.header))
     names = (replace(each, headers=tuple(filter(is_under, each.headers))) for each in breaks.names)
-    return replace(breaks, headers=tuple(headers), names=tuple(n for n in names if n.headers))
+    return replace(
+        breaks,
+        headers=tuple(headers),
+        names=tuple(each for each in names if each.headers),
+        declarations=tuple(each for each in breaks.declarations if is_under(each.file)),
+    )
 
 
 def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:

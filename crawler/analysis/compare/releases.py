@@ -64,6 +64,7 @@ def _changes(changes: Diff) -> Iterator[_Key]:
         "newly_brings_in": (effect.include for effect in changes.newly_brings_in),
         "header_deprecated": zip(deprecated),
         "name_lost": zip(names),
+        "declaration": ((each.name, each.old) for each in changes.breaks.declarations),
     }
     return ((change, subject) for change in subjects for subject in subjects[change])
 

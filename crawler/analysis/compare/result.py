@@ -24,6 +24,7 @@ Change = Literal[
     "newly_brings_in",
     "header_deprecated",
     "name_lost",
+    "declaration",
 ]
 
 
@@ -32,7 +33,7 @@ class FirstRelease(msgspec.Struct, frozen=True):
 
     change: Change
     subject: tuple[str, ...]
-    """A file or a name, or both ends of an include."""
+    """A file or a name, both ends of an include, or a declaration's name and old text."""
     version: str
 
 
@@ -112,7 +113,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     code: tuple[CodeDiff, ...] | None = None
     """The public headers whose code changed, those that lost lines first. None if not asked for."""
     code_unread: tuple[str, ...] = ()
-    """Public headers that are missing from `code`, because a version has no text of them."""
+    """Public headers that are missing from `code`, or whose declarations could not be read."""
 
     @property
     def has_changes(self) -> bool:
@@ -129,6 +130,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.no_longer_brings_in,
                 self.newly_brings_in,
                 self.code,
+                self.breaks.declarations,
                 *(each.kind == "deprecated" for each in self.breaks.headers),
                 *(each.verdict == "breaks" for each in self.breaks.names),
             )

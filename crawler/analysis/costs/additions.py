@@ -68,7 +68,8 @@ class Repair:
         self.reach[file] = kept
         if not self._before[file] & ~kept:
             return
-        unmet = [need for need in self._usage.needs.of(file) if not need.holders & kept]
+        needs = self._usage.needs.of(file)
+        unmet = [need for need in needs if need.is_spelled and not need.holders & kept]
         for need in sorted(unmet, key=lambda need: need.is_standard):
             lost = self._before[file] & ~self.reach[file]
             if need.holders & self.reach[file]:

@@ -12,7 +12,7 @@ from crawler.analysis.costs.additions import MustAdd, Repair
 from crawler.analysis.costs.losses import Edge
 from crawler.analysis.costs.savings import Saving
 from crawler.analysis.costs.sizes import Sizes, sources_of
-from crawler.analysis.costs.usage import IncludeUsage
+from crawler.analysis.costs.usage import IncludeUsage, Needed
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains
@@ -41,6 +41,7 @@ class Cut(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     """Those of `uses` for which a forward declaration might do."""
     unused: bool
     must_add: tuple[MustAdd, ...] | None
+    """A lower bound: a file may rely on a type that it never names, as in `a.get()->run()`."""
     net_saves: int | None
     """The files that are still saved once `must_add` is applied."""
     net_lines: int | None
@@ -51,6 +52,8 @@ class Cut(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     unmeasured: tuple[str, ...] = ()
     """Saved files of unknown length, which count as none."""
     doubts: tuple[Doubt, ...] = ()
+    needs: Needed | None = None
+    """What `source` itself needs of the include."""
 
 
 def cut(graph: Graph, source: str, target: str, *, names: Names | None = None) -> Cut:
@@ -89,7 +92,7 @@ class Cutter:
         if included not in index.edges[file]:
             raise UsageError(self._why_not(file, included))
         losers, gone, gross, must_add, net = self.weigh(edge)
-        uses, is_unused = usage.of(file, included)
+        supplied = usage.of(file, included)
         read = self._names.files if self._names else {}
         return Cut(
             index.paths[file],
@@ -98,9 +101,9 @@ class Cutter:
             index.names(set(self.sources).intersection(losers)),
             gross.files,
             gross.lines if sizes.any_known else None,
-            uses,
-            self._forward_declarable(file, uses or ()),
-            is_unused,
+            supplied.uses,
+            supplied.forward_declarable,
+            supplied.is_unused,
             must_add and self._with_verdicts(edge, must_add),
             net.files if net else None,
             net.lines if net and sizes.any_known else None,
@@ -108,6 +111,7 @@ class Cutter:
             opaque=index.names(filter(usage.may_hide_names, members_of(gone))),
             unmeasured=index.names(members_of(gone & sizes.unmeasured)),
             doubts=self._doubts(file, gone),
+            needs=supplied.needs,
         )
 
     def _weigh(self, edge: Edge) -> Weighing:
@@ -151,17 +155,6 @@ class Cutter:
             if each.certain and each.include in self._index.number
             else each
             for each in must_add
-        )
-
-    def _forward_declarable(self, file: int, uses: Sequence[str]) -> tuple[str, ...]:
-        providers = self.usage.providers
-        names = providers.of(self._index.paths[file])
-        return tuple(
-            name
-            for name in uses
-            if name in names.uses
-            and name not in names.needs_definition
-            and all(found.kind == "class" for _, found in providers.declared(name))
         )
 
     def _doubts(self, file: int, gone: int) -> tuple[Doubt, ...]:

@@ -21,6 +21,8 @@ class Need(NamedTuple):
     is_sure: bool = True
     """False for an overload, an operator or the like, which the file may well do without."""
     is_standard: bool = False
+    is_spelled: bool = True
+    """False for an operator, a specialisation or a using-directive, whose use no text shows."""
 
 
 class Needs:
@@ -119,5 +121,5 @@ class Needs:
                         holders[words, label] |= file
         needs = defaultdict(list)
         for (words, label), files in holders.items():
-            needs[words[0]].append((words, Need(label, files, is_sure=False)))
+            needs[words[0]].append((words, Need(label, files, is_sure=False, is_spelled=False)))
         return dict(needs)

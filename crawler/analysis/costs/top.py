@@ -16,6 +16,7 @@ from crawler.analysis.costs.cut import Cutter
 from crawler.analysis.costs.losses import Edge
 from crawler.analysis.costs.savings import Saving, dearest_includes
 from crawler.analysis.costs.sizes import Sizes
+from crawler.analysis.costs.usage import Needed
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.patterns import excluded
@@ -83,7 +84,9 @@ class IncludeCost(
     """`saves`, once other files have added the includes that they then need. It takes names."""
     net_lines: int | None = None
     additions: int | None = None
-    """How many includes those are. `cut` lists them."""
+    """How many includes those are. It is a lower bound, and `cut` lists them."""
+    needs: Needed | None = None
+    """What its file needs of it. None if that is not known."""
 
 
 class ExternalCost(msgspec.Struct, frozen=True, tag="external", tag_field="kind"):
@@ -115,7 +118,7 @@ def top(
     *,
     limit: int | None = 10,
     names: Names | None = None,
-    unit: Unit = "files",
+    unit: Unit | None = None,
     by: Table | None = None,
     under: str | None = None,
     exclude: Iterable[str] = (),
@@ -125,10 +128,13 @@ def top(
     """The most reached headers, the files that pull in most, and the costliest includes.
 
     `under` limits the rows to a folder. What `exclude` matches gives no rows and is no source.
-    `unused` keeps only the includes that supply no name. `net` ranks includes by what is saved
-    after the includes that a cut needs. Both need `names`.
+    `unused` keeps only the includes that supply no name. `net` keeps those that can be deleted,
+    or replaced by forward declarations, and ranks them by what is saved after the includes that
+    other files must add. Both need `names`, and count lines unless `unit` says otherwise.
     """
     index = Index(graph)
+    has_lengths = any(file.lines is not None for file in graph.files)
+    unit = unit or ("lines" if (net or unused) and has_lengths else "files")
     left_out = excluded([exclude] if isinstance(exclude, str) else exclude, index.paths)
     tables = CostTables(index, names, unit, left_out, under)
     sizes = tables.cutter.sizes
@@ -154,16 +160,24 @@ def _require_data(
 ) -> None:
     if unit not in ("files", "lines"):
         raise UsageError(f"The unit is files or lines, not {unit!r}.")
+    has_listings = any(file.has_listing for file in index.graph.files)
     if unit == "lines" and by != "externals" and not sizes.any_known:
+        if has_listings:
+            raise UsageError("This site's listings do not give a file's length. Count files.")
         raise ListingsNotReadError(
-            f"Only listings give a file's length, and none of {index.version}'s was read."
+            f"Only listings give a file's length, and none was read of {index.title}."
+        )
+    if lacks_names and has_listings:
+        raise UsageError(
+            "A graph holds no names. Give a cached version or a folder; in Python, pass "
+            "names=load_names(version)."
         )
     if lacks_names:
         raise ListingsNotReadError(
-            f"Only listings show the names in use, and none of {index.version}'s was read."
+            f"Only listings show the names in use, and none was read of {index.title}."
         )
     if by == "externals" and not _knows_externals(index):
-        raise ExternalsNotReadError(f"Not all external includes of {index.version} were read.")
+        raise ExternalsNotReadError(f"Not all external includes of {index.title} were read.")
 
 
 def _knows_externals(index: Index) -> bool:
@@ -219,9 +233,10 @@ class CostTables:
 
     def includes(self, *, only_unused: bool = False, by_net: bool = False) -> Iterator[IncludeCost]:
         cutter, shown = self.cutter, set(self._shown)
+        wanted = ["nothing"] if only_unused else ["nothing", "declaration"] if by_net else []
 
         def is_wanted(edge: Edge) -> bool:
-            return edge[0] in shown and (not only_unused or cutter.usage.of(*edge).is_unused)
+            return edge[0] in shown and (not wanted or cutter.usage.of(*edge).needs in wanted)
 
         ranked = dearest_includes(
             self._index, cutter.sources, self._sizes, by_lines=self._by_lines, is_wanted=is_wanted
@@ -257,6 +272,7 @@ class CostTables:
             row,
             uses=supplied.uses,
             unused=supplied.is_unused,
+            needs=supplied.needs,
             net_saves=net.files,
             net_lines=net.lines if in_lines else None,
             additions=len(weighing.must_add or ()),

@@ -3,7 +3,7 @@
 import re
 from functools import cache, reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from crawler.analysis.costs.needs import Need, Needs
 from crawler.analysis.graph.index import Index
@@ -16,12 +16,21 @@ _FRAGMENT = re.compile(r"(?i)(?:\.(?:def|in[cl]|[it]pp|tcc|txx)|[-_.]inl\.\w+)$"
 """Such a file is text to be pasted in, and may be needed though it declares nothing in use."""
 
 
+Needed = Literal["nothing", "declaration", "definition"]
+
+
 class Supplied(NamedTuple):
     """The names that a file uses from one of its includes."""
 
     uses: tuple[str, ...] | None
     """None if the listings do not tell."""
-    is_unused: bool = False
+    forward_declarable: tuple[str, ...] = ()
+    """The classes among them that it uses only by pointer or reference."""
+    needs: Needed | None = None
+
+    @property
+    def is_unused(self) -> bool:
+        return self.needs == "nothing"
 
 
 class IncludeUsage:
@@ -66,14 +75,32 @@ class IncludeUsage:
             and (need.holders >> target & 1 or (need.holders & lost and not need.holders & kept))
         }
         if uses:
-            return Supplied(tuple(sorted(uses)))
+            return self._supplied(file, target, sorted(uses), lost)
         if lost and (
             any(map(self.may_hide_names, members_of(lost)))
             or self._works_unnamed(target, lost)
             or self._completes_a_class(file, target, kept)
         ):
             return Supplied(None)
-        return Supplied((), is_unused=True)
+        return Supplied((), needs="nothing")
+
+    def _supplied(self, file: int, target: int, uses: list[str], lost: int) -> Supplied:
+        names = self.providers.of(self._index.paths[file])
+        declarable = tuple(
+            name
+            for name in uses
+            if name in names.uses
+            and name not in names.needs_definition
+            and all(found.kind == "class" for _, found in self.providers.declared(name))
+            and not name.startswith("std::")
+        )
+        unspelled = {need.name for need in self.needs.of(file) if not need.is_spelled}
+        needs: Needed | None = "declaration"
+        if set(uses) - unspelled - set(declarable):
+            needs = "definition"
+        elif len(declarable) < len(uses) or self._works_unnamed(target, lost):
+            needs = None
+        return Supplied(tuple(uses), declarable, needs)
 
     def _kept(self, file: int, target: int) -> int:
         """What `file` still reaches without its include of `target`."""

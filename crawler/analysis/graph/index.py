@@ -15,6 +15,7 @@ from crawler.model.external_kinds import ExternalKind
 from crawler.model.graph import Conditional, External, Graph, Include
 from crawler.model.known_headers import STANDARD_HEADERS
 from crawler.model.paths import is_source_file
+from crawler.model.versions import version_title
 
 _BY_GRAVITY: tuple[ExternalKind, ...] = ("standard", "foreign", "ambiguous", "unlisted")
 
@@ -27,6 +28,7 @@ class Index:
             raise UsageError("This needs the graph of one version. Name just one.")
         self.graph = graph
         self.version = graph.versions[0].name
+        self.title = version_title(self.version)
         self.paths = [file.path for file in graph.files]
         self.number = {path: position for position, path in enumerate(self.paths)}
         self.includes: list[list[int]] = [[] for _ in self.paths]
@@ -56,12 +58,11 @@ class Index:
 
     def find(self, name: str) -> int:
         """The listed file that a user means."""
-        return self.number[resolve_name(name, self.paths, f"version {self.version}")]
+        return self.number[resolve_name(name, self.paths, self.title)]
 
     def find_node(self, name: str) -> int:
         """The listed file or external header that a user means."""
-        place = f"version {self.version}"
-        found = resolve_node(name, self.paths, self.kinds, place, all_read=not self.unread)
+        found = resolve_node(name, self.paths, self.kinds, self.title, all_read=not self.unread)
         return self.node_number[found]
 
     def is_external(self, node: int) -> bool:
@@ -257,3 +258,9 @@ def any_condition(includes: Iterable[Conditional]) -> str:
     """The condition under which at least one of `includes` is taken."""
     conditions = list(dict.fromkeys(include.condition for include in includes))
     return conditions[0] if len(conditions) == 1 else " || ".join(f"({c})" for c in conditions)
+
+
+def quoted_externals(graph: Graph) -> set[str]:
+    """By `<name>`, the unlisted headers that the library includes in quotes."""
+    spelled: list[External | Conditional] = [*graph.named_externals, *(graph.conditional or ())]
+    return {bracketed(each.name) for each in spelled if each.quoted}

@@ -30,6 +30,11 @@ def is_internal_name(name: str) -> bool:
     return bool(_INTERNAL_NAME.search(name))
 
 
+def prominence(header: str, is_public: bool) -> tuple[bool, int, int]:
+    """A sort key that puts `include/lib/a.h` before `plugin/include/b.h` and private headers."""
+    return not is_public, header.find("include/"), header.count("/")
+
+
 def public_headers(graph: Graph) -> frozenset[str]:
     """The headers below an `include` folder; without one, those outside `src`, or else all.
 

@@ -58,7 +58,7 @@ def _select(index: Index, typed: str) -> list[int]:
             return [numbers[name] for name in found]
     if not _is_glob(spelling):
         return [index.find_node(typed)]
-    cause = f"{typed} matches nothing in version {index.version}"
+    cause = f"{typed} matches nothing in {index.title}"
     if in_brackets and index.unread:
         raise ExternalsNotReadError(f"{cause}, whose external includes were not all read.")
     raise UsageError(f"{cause}. `*` stays within a folder, and `**` crosses folders.")

@@ -120,7 +120,7 @@ class Subject:
         is_external = f"<{pattern}>" in self.index.kinds or pattern in STANDARD_HEADERS
         hint = f" Did you mean <{pattern}>?" if is_external else self._files.hint(pattern)
         raise UsageError(
-            f"Rule {rule!r}: the pattern {typed!r} matches no file of {self.index.version}.{hint}"
+            f"Rule {rule!r}: the pattern {typed!r} matches no file of {self.index.title}.{hint}"
         )
 
     def _matching_externals(self, rule: str, pattern: str) -> int:

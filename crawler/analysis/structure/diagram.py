@@ -1,8 +1,8 @@
 """The part of a graph to export, as boxes and arrows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Collection
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -11,9 +11,8 @@ from crawler.analysis.graph.index import external_kinds
 from crawler.analysis.graph.typed_paths import bracketed, folder_of, resolve_node
 from crawler.analysis.graph.walks import distances, reversed_edges
 from crawler.analysis.structure.externals import library_of
-from crawler.model.graph import Certainty, Conditional, External, Graph
+from crawler.model.graph import Arrow, ArrowKind, Conditional, External, Graph
 
-ArrowKind = Certainty | Literal["conditional"]
 _Spelled = TypeVar("_Spelled", External, Conditional)
 
 
@@ -25,6 +24,8 @@ class Node(msgspec.Struct, frozen=True):
     settled: bool
     """Whether the includes of all its files are known."""
     external: bool = False
+    lines: int | None = None
+    """The length of all its files, if that is known."""
 
 
 class Edge(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
@@ -35,6 +36,9 @@ class Edge(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"
     certainty: ArrowKind
     count: int
     versions: tuple[str, ...]
+    line: int | None = None
+    condition: str | None = None
+    """Those of the first include, unless the diagram is folded."""
 
 
 class Diagram(msgspec.Struct, frozen=True):
@@ -43,26 +47,6 @@ class Diagram(msgspec.Struct, frozen=True):
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
     folded: bool
-
-
-class _Arrow(NamedTuple):
-    source: str
-    target: str
-    kind: ArrowKind
-    versions: tuple[str, ...]
-
-
-def _arrows(graph: Graph) -> Iterator[_Arrow]:
-    """Every include as an arrow. An ambiguous one has a possible arrow to each file it fits."""
-    for include in graph.includes:
-        yield _Arrow(include.source, include.target, include.certainty, include.versions)
-    for external in graph.named_externals:
-        yield _Arrow(external.source, bracketed(external.name), "proven", external.versions)
-        for path in external.candidates:
-            yield _Arrow(external.source, path, "possible", external.versions)
-    for each in graph.conditional or ():
-        for target in (each.target or bracketed(each.name), *each.candidates):
-            yield _Arrow(each.source, target, "conditional", each.versions)
 
 
 def find_centre(graph: Graph, typed: str) -> str:
@@ -77,7 +61,7 @@ def neighbourhood(graph: Graph, centre: str, depth: int) -> Graph:
     nodes = [*(file.path for file in graph.files), *external_kinds(graph)]
     number = {name: position for position, name in enumerate(nodes)}
     down: list[list[int]] = [[] for _ in nodes]
-    for arrow in _arrows(graph):
+    for arrow in graph.arrows():
         down[number[arrow.source]].append(number[arrow.target])
     up = reversed_edges(down)
     kept = {
@@ -112,16 +96,26 @@ def diagram_of(graph: Graph, collapse: int | None, externals: Collection[str] = 
     outside = {name: bracketed(library_of(name[1:-1])) if collapse else name for name in externals}
     owner |= outside
     sizes = Counter(owner.values())
-    behind: defaultdict[tuple[str, str, ArrowKind], list[tuple[str, ...]]] = defaultdict(list)
-    for arrow in dict.fromkeys(_arrows(graph)):
+    behind: defaultdict[tuple[str, str, ArrowKind], list[Arrow]] = defaultdict(list)
+    for arrow in graph.arrows():
         source, target = owner[arrow.source], owner.get(arrow.target)
         if target is not None and source != target:
-            behind[source, target, arrow.kind].append(arrow.versions)
+            behind[source, target, arrow.kind].append(arrow)
     names = [version.name for version in graph.versions]
-    edges = (
-        Edge(*key, len(spans), tuple(n for n in names if any(n in span for span in spans)))
-        for key, spans in sorted(behind.items())
-    )
+    edges = []
+    for key, arrows in sorted(behind.items()):
+        count = len({(each.source, each.target, each.versions) for each in arrows})
+        versions = tuple(name for name in names if any(name in each.versions for each in arrows))
+        place = (None, None) if collapse else (arrows[0].line, arrows[0].condition)
+        edges.append(Edge(*key, count, versions, *place))
+    lengths: dict[str, int | None] = {}
+    for file in graph.files:
+        so_far = lengths.get(owner[file.path], 0)
+        lengths[owner[file.path]] = (
+            None if so_far is None or file.lines is None else so_far + file.lines
+        )
     libraries = set(outside.values())
-    nodes = (Node(n, sizes[n], n not in unsettled, n in libraries) for n in sorted(sizes))
+    nodes = (
+        Node(n, sizes[n], n not in unsettled, n in libraries, lengths.get(n)) for n in sorted(sizes)
+    )
     return Diagram(tuple(nodes), tuple(edges), folded=bool(collapse))

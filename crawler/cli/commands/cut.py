@@ -32,7 +32,8 @@ def command(
         answer = cut(side.graph, source, target, names=side.names)
     if common.json:
         version = side.graph.versions[0].name
-        say_json({"version": version, **msgspec.to_builtins(answer), "exact": not answer.doubts})
+        is_exact = not answer.doubts and answer.must_add is None  # Additions are a lower bound.
+        say_json({"version": version, **msgspec.to_builtins(answer), "exact": is_exact})
         return Exit.OK
     say_folded(*as_text(answer, full=full))
     if answer.unused:

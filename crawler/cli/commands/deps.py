@@ -57,7 +57,7 @@ def related_command(name: str, help: str, example: str, *, reverse: bool) -> cli
         how = (
             f"within {counted(depth, 'step')}" if depth else "in all" if transitive else "directly"
         )
-        say_title(f"{_summary(answer, reverse)} {how} ({version})")
+        say_title(f"{_summary(answer, reverse)} {how} ({version})".removesuffix(" (.)"))
         if tree:
             branches = relations.tree(
                 graph, answer.asked, reverse=reverse, depth=depth, externals=bool(answer.externals)

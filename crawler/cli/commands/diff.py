@@ -11,7 +11,13 @@ from crawler.cli.command import subcommand
 from crawler.cli.common import Common
 from crawler.cli.completion import complete_side
 from crawler.cli.console import Exit, say, say_json, verbosity
-from crawler.cli.notes import reading_externals, reading_listings, say_folded, say_note
+from crawler.cli.notes import (
+    reading_externals,
+    reading_listings,
+    say_folded,
+    say_note,
+    show_as_spelled,
+)
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -47,6 +53,8 @@ def command(
     if code and old_side.endswith(".json") and new_side.endswith(".json"):
         raise UsageError("A graph's JSON holds no code. For --code, give versions or folders.")
     old, new = (common.side(s, with_names=True, with_texts=code) for s in (old_side, new_side))
+    show_as_spelled(old.graph)
+    show_as_spelled(new.graph)
     are_cached = old.is_cached and new.is_cached
     with common.cached_site([old_side]) if are_cached else nullcontext() as site:
         changes = diff_of_snapshots(old, new, site, under)
@@ -59,7 +67,7 @@ def command(
             if code:
                 say("", code_as_text(changes).removesuffix("\n"))
             _say_what_was_not_read(site, changes, (old, new))
-            if site and outline(changes).verdict in ("breaks", "altered"):
+            if site and outline(changes).verdict == "breaks":
                 command = _upgrade_command(common, changes)
                 say_note(f"to see what this means for your code, run in its folder: {command}")
     if not exit_code:
@@ -97,11 +105,8 @@ def _say_what_was_not_read(
         )
     if not changes.breaks.names_compared:
         unread = [s.label for s in sides if not (s.names and has_public_listings(s.graph))]
-        what = "names" if changes.code is None else "names and code"
         say_note(
-            f"without both listings of a file, its {what} are not compared, and an #if taken "
+            "without both listings of a file, its declarations are not compared, and an #if taken "
             "otherwise looks like a change."
             + advice(reading_listings(site, *unread) if site else "")
         )
-    elif changes.code is None:
-        say_note("members and signatures are not compared; --code shows the code that changed.")

@@ -68,8 +68,14 @@ def command(
         require_externals(*graphs)
     found = survey_externals(graph, under=under, new_since=older)
     if common.json:
-        more = {"conditional": found.conditional, "undetermined": found.undetermined}
-        say_rows(graph, found.rows, found.doubts, libraries=libraries(found.rows), **more)
+        say_rows(
+            graph,
+            found.rows,
+            found.doubts,
+            libraries=libraries(found.rows),
+            conditional=found.conditional,
+            undetermined=found.undetermined,
+        )
         return Exit.OK
 
     if on_terminal():

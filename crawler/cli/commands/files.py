@@ -8,6 +8,7 @@ from crawler.cli.completion import complete_file
 from crawler.cli.console import Exit, say, say_json
 from crawler.cli.flags import version_option
 from crawler.cli.notes import say_note, say_title
+from crawler.model.versions import version_title
 from crawler.text import counted, some_of
 
 
@@ -28,11 +29,12 @@ def command(common: Common, pattern: str | None, versions: tuple[str, ...]) -> i
     if common.json:
         say_json({"version": version, "files": found, "unlisted": unlisted})
         return Exit.OK
-    say_title(f"{counted(len(found), 'file')} ({version})")
+    say_title(f"{counted(len(found), 'file')} ({version})".removesuffix(" (.)"))
     say(*found)
     if unlisted:
         names = some_of([*map(bracketed, unlisted)])
         say_note(f"the library also includes {names}, which the site does not list.")
     elif pattern and not found:
-        say_note(f"no file of {version} matches {pattern}.{nearest(pattern, files(graph))}")
+        hint = nearest(pattern, files(graph))
+        say_note(f"no file of {version_title(version)} matches {pattern}.{hint}")
     return Exit.OK

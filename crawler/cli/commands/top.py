@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--net",
     is_flag=True,
-    help="Rank includes by what is saved after the includes that a cut needs.",
+    help="Only includes that can be cut, by what that saves after other files add theirs.",
 )
 @click.option("--unused", is_flag=True, help="Only includes that supply no name to their file.")
 @click.option("--under", metavar="DIR", help="Only the rows of this folder.")
@@ -64,7 +64,6 @@ def command(
         if by not in (None, "includes"):
             raise UsageError(f"{flag} lists includes, so it does not go with --by {by}. Drop one.")
         by = "includes"
-    unit = unit or ("lines" if flag else "files")
     tables: list[Table] = [by] if by else ["headers", "files", "includes"]
     with_names = bool(flag) or (unit == "lines" and "includes" in tables)
     side = one_side(common, typed, versions, with_names=with_names)
@@ -87,8 +86,9 @@ def command(
 
     if common.json:
         rows = [row for table in tables for row in getattr(costs, table)]
-        more = {"unit": unit, "sources": costs.sources, "unmeasured": costs.unmeasured}
-        say_rows(side.graph, rows, costs.doubts, **more)
+        more = {"unit": costs.unit, "sources": costs.sources, "unmeasured": costs.unmeasured}
+        has_additions = any(row.additions is not None for row in costs.includes)
+        say_rows(side.graph, rows, costs.doubts, is_bound=has_additions, **more)
         return Exit.OK
     for table in tables:
         title, columns, cells = cost_table(
@@ -102,6 +102,8 @@ def command(
         say_aside(*how_to_read(costs))
     if unused and not costs.includes:
         say_aside("No include is known to be unused.")
+    elif net and not costs.includes:
+        say_aside("No include is known that a deletion or a forward declaration would save.")
     for note in (
         *what_was_counted(costs, len(side.graph.files), deeper.listings),
         *doubts_in_brief(costs.doubts, "the figures may be off", deeper.externals, full=full),

@@ -13,7 +13,7 @@ import msgspec
 from crawler.analysis.costs.cut import Cut
 from crawler.analysis.costs.top import CostTables, Unit
 from crawler.analysis.graph.doubts import Doubt, Gap
-from crawler.analysis.graph.index import Index
+from crawler.analysis.graph.index import Index, quoted_externals
 from crawler.analysis.structure.cycles import cycle_doubts, cycles_in
 from crawler.analysis.structure.layering import Folder, layered_tree
 from crawler.model.graph import Graph
@@ -21,8 +21,11 @@ from crawler.model.languages import language_with_hidden_imports
 from crawler.model.names import Names
 from crawler.model.paths import is_source_file
 from crawler.model.reasons import Reason
-from crawler.render.cut import explanation, headline
+from crawler.model.site import Site
+from crawler.render.cost_notes import REMEDIES
+from crawler.render.cut import advice, explanation, headline
 from crawler.render.explorer.names_data import names_data
+from crawler.workspace.demo_address import is_demo_site
 
 _TOP_ROWS = 10
 
@@ -36,6 +39,10 @@ def version_data(graph: Graph, names: Names | None) -> dict[str, Any]:
     return {
         **msgspec.to_builtins(graph.versions[0]),
         "site": graph.site,
+        "address": Site(graph.site).address
+        if graph.site and not is_demo_site(graph.site)
+        else None,
+        "quoted": sorted(quoted_externals(graph)),
         "siteName": _site_name(graph.site),
         **_files(index),
         **_includes(index),
@@ -158,7 +165,8 @@ def _cut(index: Index, cut: Cut, positions: Mapping[Doubt, int]) -> dict[str, An
         "gross": {"files": cut.saves, "lines": cut.lines},
         "net": {"files": cut.net_saves, "lines": cut.net_lines},
         "uses": cut.uses,
-        "forwardDeclarable": cut.forward_declarable,
+        "remedy": REMEDIES[cut.needs],
+        "advice": advice(cut),
         "unused": cut.unused,
         "mustAdd": additions,
         "opaque": [number[name] for name in cut.opaque],

@@ -35,13 +35,12 @@ def outline(changes: Diff) -> Outline:
     """All that is said about a diff. Lists are whole; whoever shows them may shorten them."""
     found = tuple(sections(changes))
     compared = {
-        "names": changes.breaks.names_compared,
+        "declarations": changes.breaks.names_compared,
         "external headers": changes.externals_added is not None,
     }
     not_compared = tuple(what for what, was_compared in compared.items() if not was_compared)
     verdict = verdict_of(
         breaks=any(section.group == "breaks" for section in found),
-        altered=any(each.has_lost_lines for each in changes.code or ()),
         doubts=changes.has_doubts,
         not_compared=bool(not_compared),
     )
@@ -64,7 +63,7 @@ def _headline(found: tuple[Section, ...], code: tuple[CodeDiff, ...] | None) -> 
         others.insert(0, f"code changed in {counted(len(code), 'public header')}")
     if not (parts := breaks or others or doubts):
         return "no changes to files or includes" + ("" if code is None else ", nor to public code")
-    room = _IN_HEADLINE - bool(doubts and not breaks)
+    room = _IN_HEADLINE + 1 if breaks else _IN_HEADLINE - bool(doubts)
     words = ", ".join(parts[:room]) + (", and more" if parts[room:] else "")
     if doubts and not breaks:
         return f"{words}; some changes cannot be told" if others else f"no certain change: {words}"

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from crawler.analysis.compare.breaks import HeaderBreak
-from crawler.analysis.compare.causes import EditKind, LostPart, NameCause, Successor, prominence
+from crawler.analysis.compare.causes import EditKind, LostPart, NameCause, Successor
 from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.result import Change, Diff
+from crawler.analysis.graph.public import prominence
 from crawler.render.outline.parts import Entry, Group, Line
 from crawler.text import counted
 
@@ -76,6 +77,9 @@ class Edit:
             return Line.of("{}: {}", self.file, message) if message else Line.of("{}", self.file)
         if self.header and self.header.to:
             return Line.of("{} probably moved to {}", self.file, self.header.to)
+        if self.successor and self.successor.is_inferred:
+            words = "{} was removed; its includers now include {}, which is not listed"
+            return Line.of(words, self.file, self.successor.includes)
         if self.header:
             rest = "" if any(self._fixes()) else ", with no known successor"
             return Line.of(f"{{}} was removed{rest}", self.file)
@@ -90,6 +94,9 @@ class Edit:
         lost = parts.pop() if len(parts) == 1 else "declaration"
         is_gone = self.kind == "deleted" and lost == "declaration"
         how = "gone from" if is_gone else f"{_HOW_LOST[lost]} by"
+        homes = dict.fromkeys(e.fix for e in self.names if e.fix and e.name in named)
+        if homes and self.kind == "moved":
+            return Line.of(f"{{}}: {perhaps}{how} {{}}; now in {{}}", names, self.file, homes)
         return Line.of(f"{{}}: {perhaps}{how} {{}}", names, self.file)
 
     def _details(self) -> Iterator[Line]:
@@ -97,7 +104,8 @@ class Edit:
             yield Line.of("its last release said: {}", self.successor.message)
         aliases = {each.name: each.alias_of for each in self.names if each.alias_of}
         for name, target in sorted(aliases.items()):
-            yield Line.of("in place of {}, write {}", name, target)
+            choice = "either apply the fix, or " if any(self._fixes()) else ""
+            yield Line.of(f"{choice}write {{}} in place of {{}}", target, name)
         yield from self._name_lines()
         yield from effect_lines(self.effects, "lose", sure=True)
         yield from effect_lines(self.unsure_effects, "lose", sure=False)
@@ -152,8 +160,10 @@ def edits_of(changes: Diff) -> list[Edit]:
         edit_for("include_dropped", *effect.include).effects.append(effect)
     for effect in changes.may_no_longer_bring_in:
         edit_for("include_dropped", *effect.include).unsure_effects.append(effect)
+    removed = {each.name for each in changes.breaks.declarations if each.change == "removed"}
     for cause in changes.causes:
-        if cause.public or cause.verdict == "breaks":
+        is_listed_above = cause.name in removed and cause.edit == "deleted"
+        if (cause.public or cause.verdict == "breaks") and not is_listed_above:
             edit_for(cause.edit, cause.file, cause.dropped).names.append(cause)
     return sorted(edits.values(), key=_harm)
 

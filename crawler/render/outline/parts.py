@@ -11,20 +11,19 @@ GROUPS: dict[Group, str] = {
     "other": "Other changes",
     "doubts": "What the documentation cannot tell",
 }
-ReleaseVerdict = Literal["breaks", "altered", "cannot_tell", "none_seen", "none"]
+ReleaseVerdict = Literal["breaks", "cannot_tell", "none_seen", "none"]
 VERDICTS: dict[ReleaseVerdict, str] = {
     "breaks": "May break users",
-    "altered": "Code removed or altered",
     "cannot_tell": "Breaks cannot be ruled out",
     "none_seen": "No break in what was compared",
-    "none": "No header or name lost",
+    "none": "No break seen",
 }
 
 
-def verdict_of(*, breaks: bool, altered: bool, doubts: bool, not_compared: bool) -> ReleaseVerdict:
+def verdict_of(*, breaks: bool, doubts: bool, not_compared: bool) -> ReleaseVerdict:
     """The gravest that applies. Only what was compared in full is called clear."""
-    if breaks or altered:
-        return "breaks" if breaks else "altered"
+    if breaks:
+        return "breaks"
     return "cannot_tell" if doubts else "none_seen" if not_compared else "none"
 
 
@@ -54,6 +53,8 @@ class Entry(NamedTuple):
     """Lines to paste into code that the change breaks."""
     since: str | None = None
     """The first release that has it, if the releases between were compared."""
+    hint: str | None = None
+    """The library's own advice: a deprecation message."""
 
 
 class Section(NamedTuple):
@@ -67,6 +68,8 @@ class Section(NamedTuple):
     entries: tuple[Entry, ...]
     summary: str
     """The title and the count as a phrase, such as `2 files added`."""
+    shows_details: bool
+    """An entry's first line does not say what is at stake, so its details should be in view."""
 
 
 class Outline(NamedTuple):

@@ -6,17 +6,22 @@ from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.result import Change, Diff
 from crawler.analysis.graph.typed_paths import bracketed
 from crawler.model.graph import Conditional
+from crawler.model.known_headers import STANDARD_HEADERS
+from crawler.render.outline.declarations import declaration_entry
 from crawler.render.outline.losses import CauseKind, edits_of, effect_lines
 from crawler.render.outline.parts import Entry, Group, Line, Section
 from crawler.text import counted
 
 # Each section's group, the thing that it counts, and what happened to that.
 _HEADINGS: dict[str, tuple[Group, str, str]] = {
+    "declarations_removed": ("breaks", "declaration", "removed"),
+    "no_longer_virtual": ("breaks", "function", "no longer virtual"),
+    "declarations_changed": ("breaks", "declaration", "changed"),
     "headers_gone": ("breaks", "public header", "removed or moved"),
-    "names_lost": ("breaks", "public name", "gone"),
     "names_moved": ("breaks", "public name", "to include from elsewhere"),
     "public_losses": ("breaks", "include", "dropped from public headers"),
     "headers_deprecated": ("breaks", "public header", "deprecated"),
+    "standard_losses": ("breaks", "standard header", "dropped from public headers"),
     "public_headers_added": ("other", "public header", "added"),
     "files_added": ("other", "other file", "added"),
     "files_removed": ("other", "other file", "removed"),
@@ -42,7 +47,7 @@ _HEADINGS: dict[str, tuple[Group, str, str]] = {
 }
 _SECTION_OF_EDIT: dict[tuple[Group, CauseKind], str] = {
     ("breaks", "header_gone"): "headers_gone",
-    ("breaks", "deleted"): "names_lost",
+    ("breaks", "deleted"): "declarations_removed",
     ("breaks", "moved"): "names_moved",
     ("breaks", "include_dropped"): "public_losses",
     ("breaks", "deprecated"): "headers_deprecated",
@@ -54,6 +59,7 @@ _SECTION_OF_EDIT: dict[tuple[Group, CauseKind], str] = {
     ("doubts", "moved"): "undetermined_names",
     ("doubts", "include_dropped"): "undetermined_effects",
 }
+_WITH_DETAILS = ("headers_gone", "names_moved", "public_losses", "headers_deprecated")
 
 
 def sections(changes: Diff) -> Iterator[Section]:
@@ -62,7 +68,8 @@ def sections(changes: Diff) -> Iterator[Section]:
         if entries := tuple(found.entries[code]):
             count = len(found.subjects[code]) or len(entries)
             title = f"{noun}s {what}".capitalize()
-            yield Section(code, title, group, count, entries, f"{counted(count, noun)} {what}")
+            summary = f"{counted(count, noun)} {what}"
+            yield Section(code, title, group, count, entries, summary, code in _WITH_DETAILS)
 
 
 class _Sections:
@@ -74,17 +81,36 @@ class _Sections:
         self.entries: dict[str, list[Entry]] = {code: [] for code in _HEADINGS}
         self.subjects: dict[str, set[str]] = {code: set() for code in _HEADINGS}
         """What a section counts, where an entry holds several."""
+        self._add_declarations()
         self._add_losses()
         self._add_files()
         self._add_includes()
         self._add_doubts()
 
+    def _add_declarations(self) -> None:
+        aliases = {cause.name: cause.alias_of for cause in self._changes.causes}
+        for each in self._changes.breaks.declarations:
+            code = "no_longer_virtual" if each.lost_virtual else f"declarations_{each.change}"
+            since = self._dates.get(("declaration", (each.name, each.old)))
+            alias_of = None if each.new else aliases.get(each.name)
+            self.entries[code].append(declaration_entry(each, alias_of, since))
+            self.subjects[code].add(f"{each.name} {each.old} {each.new}")
+
     def _add_losses(self) -> None:
+        standard = []
         for edit in edits_of(self._changes):
             code = _SECTION_OF_EDIT[edit.group, edit.kind]
+            if code == "public_losses" and (edit.dropped or "")[1:-1] in STANDARD_HEADERS:
+                standard.append(edit.entry(self._dates))
+                self.subjects["standard_losses"].add(edit.dropped or "")
+                continue
             self.entries[code].append(edit.entry(self._dates))
             if edit.kind in ("deleted", "moved"):
                 self.subjects[code].update(edit.lost_names)
+        if standard:
+            headers = sorted(self.subjects["standard_losses"])
+            line = Line.of("{}: include those that your code uses", headers)
+            self.entries["standard_losses"].append(Entry(line, tuple(e.line for e in standard)))
 
     def _add_files(self) -> None:
         changes = self._changes

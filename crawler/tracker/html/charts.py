@@ -40,10 +40,14 @@ class Series(NamedTuple):
 
 
 class ThirdPartyTable(NamedTuple):
-    """Third-party headers by library. A cell is None where it cannot be told."""
+    """Third-party headers by library.
+
+    A cell has the files that include one, or None if that cannot be told, and those that do so only
+    under a condition.
+    """
 
     libraries: list[LibraryRecord]
-    rows: list[tuple[str, list[Count | None]]]
+    rows: list[tuple[str, list[tuple[Count | None, int]]]]
     unread: list[LibraryRecord]
 
 
@@ -108,10 +112,14 @@ def third_party_usage(libraries: Sequence[LibraryRecord]) -> ThirdPartyTable:
         return None
 
     headers = sorted(
-        {header for each in columns for header in each.third_party}, key=lambda h: (h.casefold(), h)
+        {header for each in columns for header in (*each.third_party, *each.conditional)},
+        key=lambda h: (h.casefold(), h),
     )
     return ThirdPartyTable(
         [library for library, _ in crawled],
-        [(header, [cell(header, figures) for figures in columns]) for header in headers],
+        [
+            (header, [(cell(header, f), f.conditional.get(header, 0)) for f in columns])
+            for header in headers
+        ],
         [library for library, figures in crawled if not figures.externals_read],
     )

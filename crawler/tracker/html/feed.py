@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from feedgenerator import Atom1Feed
+from msgspec.structs import replace
 
 from crawler.text import printable
 from crawler.tracker.html.addresses import FEED, INDEX, version_slug
@@ -71,9 +72,11 @@ def feed(libraries: Sequence[LibraryRecord], own_id: UUID, url: str | None) -> s
 def _entries(library: LibraryRecord) -> Iterator[_Entry]:
     for version in library.ordered:
         if version.in_feed:
+            number = version.first_number or version.project_number
+            as_first_seen = replace(version, project_number=number)
             yield _Entry(
                 uuid5(UUID(library.id), version.name),
-                f"{library.title} {version_label(version)}",
+                f"{library.title} {version_label(as_first_seen)}",
                 f"{INDEX}#v-{version_slug(version.name)}",
                 version.first_seen,
                 version.revised,

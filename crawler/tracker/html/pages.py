@@ -9,7 +9,6 @@ from crawler.analysis.compare.diff import Diff
 from crawler.render.outline import Entry, Outline, outline
 from crawler.tracker.html import addresses
 from crawler.tracker.html.charts import header_charts, size_charts, third_party_usage
-from crawler.tracker.html.code import changed_headers
 from crawler.tracker.html.records import Checked, LibraryRecord, NameMove
 from crawler.tracker.html.templating import render, what_moved
 
@@ -31,10 +30,13 @@ def index_page(checked: Sequence[Checked]) -> str:
     return render("index.html", checked=by_title, usage=usage)
 
 
-def library_page(library: LibraryRecord, gone: Collection[str]) -> str:
-    """It says nothing of the last check, so that an idle run leaves it as it is."""
+def library_page(library: LibraryRecord, gone: Collection[str], checked: Checked | None) -> str:
+    """It tells of the last check only if that went wrong, so that an idle run changes nothing."""
+    trouble = checked if checked and checked.health in ("failed", "partial") else None
     sizes, headers = size_charts(library), header_charts(library)
-    return render("library.html", library=library, gone=gone, sizes=sizes, headers=headers)
+    return render(
+        "library.html", library=library, gone=gone, trouble=trouble, sizes=sizes, headers=headers
+    )
 
 
 def unfinished_page(library: LibraryRecord) -> str:
@@ -42,13 +44,14 @@ def unfinished_page(library: LibraryRecord) -> str:
 
 
 def release_page(library: LibraryRecord, found: Diff, around: Neighbours) -> str:
-    site = ["--base-url", library.url or "DOCS_FOLDER"]
+    """A site that is a folder has no address at which a reader's command would find it."""
+    words = "crawl", "upgrade", found.old, found.new, ".", "--base-url", library.url or ""
     return _changes_page(
         library,
         found,
         title=f"{found.old} to {found.new}",
         explorer=addresses.explorer_link("changes", {"from": found.old, "to": found.new}),
-        upgrade=shlex.join(["crawl", "upgrade", found.old, found.new, ".", *site]),
+        upgrade=shlex.join(words) if library.url else None,
         around=around,
     )
 
@@ -79,8 +82,6 @@ def _changes_page(
         title=title,
         said=said,
         code=found.code,
-        altered=changed_headers(found.code or (), additions=False),
-        added=changed_headers(found.code or (), additions=True),
         too_long=set(_too_long(said)) if explorer else set(),
         explorer=explorer,
         upgrade=upgrade,

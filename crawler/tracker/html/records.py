@@ -35,6 +35,8 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
     public_lines: int | None = None
     users: dict[str, int] = {}
     """How many other files include each of `pulled_in` directly."""
+    conditional: dict[str, int] = {}
+    """As `third_party`, for the headers that are included only under a condition."""
 
 
 class BriefLine(NamedTuple):
@@ -54,6 +56,8 @@ class Breakage(msgspec.Struct, frozen=True):
     count: int
     first: tuple[BriefLine, ...]
     is_whole: bool | None = None
+    anchor: str = ""
+    """Leads to its list on the release's page, with any fold open."""
 
     @property
     def has_more(self) -> bool:
@@ -73,14 +77,13 @@ class Changes(msgspec.Struct, frozen=True, kw_only=True):
     """One of the sites does not show enough to rule out more."""
     not_compared: tuple[str, ...]
     altered: tuple[str, ...] = ()
-    """The public headers of which some code was removed or altered."""
+    """Up to release 0.3, which compared no declarations: the headers that lost some code."""
 
     @property
     def verdict(self) -> ReleaseVerdict:
         return verdict_of(
             breaks=bool(self.breaks),
-            altered=bool(self.altered),
-            doubts=self.has_doubts,
+            doubts=self.has_doubts or bool(self.altered),
             not_compared=bool(self.not_compared),
         )
 
@@ -98,6 +101,8 @@ class VersionRecord(msgspec.Struct, frozen=True, kw_only=True):
     in_feed: bool
     figures: Figures
     changes: Changes | None = None
+    first_number: str | None = None
+    """Its project number when it was first seen, which its entry in the feed keeps."""
 
     @property
     def is_release(self) -> bool:
@@ -156,15 +161,23 @@ class LibraryRecord(msgspec.Struct, kw_only=True):
         return 1 + bool(self.explorable) + sum(map(bool, changes))
 
     @property
+    def latest_move(self) -> NameMove | None:
+        """The last move that was seen, unless a release has come since."""
+        move = self.moves[-1] if self.moves else None
+        is_news = move and all(release.first_seen < move.seen for release in self.releases)
+        return move if is_news else None
+
+    @property
     def newest(self) -> VersionRecord | None:
         """The newest release or, on a site that has none, the newest of its other versions."""
         return next(reversed(self.releases or self.ordered), None)
 
 
 class Checked(NamedTuple):
-    """A library, with the outcome of its last check. Only the index shows that."""
+    """A library, with the outcome of its last check."""
 
     library: LibraryRecord
     health: Health
     checked_at: float | None
     succeeded_at: float | None
+    failed_versions: tuple[str, ...] = ()

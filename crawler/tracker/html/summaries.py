@@ -6,13 +6,13 @@ from crawler.analysis.compare.diff import Diff
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_headers
 from crawler.analysis.graph.walks import bit_set
-from crawler.analysis.structure.externals import libraries, survey_externals
+from crawler.analysis.structure.externals import ExternalHeader, libraries, survey_externals
 from crawler.model.graph import File, Graph
-from crawler.model.known_headers import is_platform_header
 from crawler.render.outline import Entry, Line, Section, outline
 from crawler.text import some_of
 from crawler.tracker.html.main_headers import main_headers
 from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures
+from crawler.tracker.html.templating import ENTRIES_IN_VIEW
 
 _HEADERS_KEPT = 100
 """The charts follow the newest release's main headers, which may once have been less used."""
@@ -27,6 +27,7 @@ def figures_of(graph: Graph) -> Figures:
         path: sum(index.paths[file] not in public for file in index.includers[index.number[path]])
         for path in pulled_in
     }
+    externals = survey_externals(graph)
     kept = main_headers(pulled_in, users, [graph.versions[0].project_name])[:_HEADERS_KEPT]
     return Figures(
         files=len(graph.files),
@@ -34,8 +35,9 @@ def figures_of(graph: Graph) -> Figures:
         lines=_lines(graph.files),
         unsettled=len(index.unsettled),
         pulled_in={path: pulled_in[path] for path in kept},
-        third_party=_third_party(graph),
-        externals_read=not index.unread and not index.unbounded,
+        third_party=_third_party(externals.rows),
+        conditional=_third_party(externals.conditional),
+        externals_read=not externals.doubts,
         public_headers=len(public),
         public_lines=_lines(file for file in graph.files if file.path in public),
         users={path: users[path] for path in kept},
@@ -57,10 +59,9 @@ def _pulled_in(index: Index, headers: Iterable[str]) -> dict[str, Count]:
     return {path: Count(bits.bit_count() - 1, not bits & hiding) for path, bits in reach.items()}
 
 
-def _third_party(graph: Graph) -> dict[str, int]:
-    """The figures of `crawl externals`."""
-    rows = survey_externals(graph).rows
-    found = libraries(row for row in rows if row.third_party and not is_platform_header(row.name))
+def _third_party(rows: Iterable[ExternalHeader]) -> dict[str, int]:
+    """The figures of `crawl externals --all-sites`."""
+    found = libraries(row for row in rows if row.third_party)
     return dict(sorted((library.name, library.includers) for library in found))
 
 
@@ -74,18 +75,20 @@ def changes_in_brief(changes: Diff, key: str, page: str) -> Changes:
         breaks=tuple(_breakage(each) for each in said.sections if each.group == "breaks"),
         has_doubts=changes.has_doubts,
         not_compared=said.not_compared,
-        altered=tuple(each.file for each in changes.code or () if each.has_lost_lines),
     )
 
 
 def _breakage(section: Section) -> Breakage:
     shown = section.entries[:_ENTRIES_SHOWN]
     lines = (line for entry in shown for line in _brief_entry(entry, section))
-    return Breakage(section.title, section.count, tuple(lines), shown == section.entries)
+    anchor = f"#{section.code}{'-rest' * (len(section.entries) > ENTRIES_IN_VIEW)}"
+    return Breakage(section.title, section.count, tuple(lines), shown == section.entries, anchor)
 
 
 def _brief_entry(entry: Entry, section: Section) -> Iterator[BriefLine]:
     yield _brief(0, entry.line)
+    if entry.hint:
+        yield BriefLine(1, "Deprecated: {}", [entry.hint])
     if section.code == "public_losses":  # Its own line does not say what is lost.
         yield from (_brief(1, line) for line in entry.details[:1])
     yield from (BriefLine(2, "Fix: {}", [line]) for line in entry.fix[:_NAMES_SHOWN])

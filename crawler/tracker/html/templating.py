@@ -15,6 +15,8 @@ from crawler.tracker.html import addresses
 from crawler.tracker.html.records import BriefLine, NameMove, VersionRecord
 
 TITLE = "Release tracker"
+ENTRIES_IN_VIEW = 5
+"""Of each list on a release's page. The rest are folded."""
 
 
 def render(template: str, **values: object) -> str:
@@ -47,6 +49,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         TITLE=TITLE,
+        IN_VIEW=ENTRIES_IN_VIEW,
         INDEX=addresses.INDEX,
         FEED=addresses.FEED,
         EXPLORER=addresses.EXPLORER,

@@ -66,10 +66,10 @@ def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page,
         assert headline.lower().endswith(f" {summary}.")
         shown[old, new, folder] = "\n".join(lines)
     assert (
-        "Undone: gone" in shown["1.0", "2.0", "include"]
+        "was int Undone();" in shown["1.0", "2.0", "include"]
         and "Deleted" in shown["1.0", "3.0", "include"]
     )
-    assert not re.search("Undone: gone|brief", shown["1.0", "3.0", ""])
+    assert not re.search("was int Undone|brief", shown["1.0", "3.0", ""])
     for doubt in ("<lib/generated.h>, not on the site", "does not all show"):
         assert doubt in "".join(shown.values())
 
@@ -82,13 +82,16 @@ def test_what_breaks_users_comes_first_with_its_fix_and_a_folder_narrows_it(demo
     expect(page.locator(".verdict")).to_have_text("May break users")
     expect(page.locator("h2").first).to_have_text("What may break users")
     expect(page.locator(".card").first).to_contain_text("#include <tidepool/io/csv.h>")
-    expect(page.locator(".next")).to_contain_text("crawl upgrade 1.0 2.0 src/")
+    expect(page.locator(".next")).to_contain_text("crawl upgrade 1.0 2.0 . --base-url /")
     page.get_by_label("Folder").fill("include")
     expect(page.locator("main")).to_contain_text("tidepool::ReadAll")
     page.get_by_label("Folder").fill("src/codec")
     expect(page.locator(".breaking")).to_have_count(0)
     page.reload()
     expect(page.locator(".headline")).to_contain_text("In src/codec: ")
+    page.get_by_label("Folder").fill("include/tidepool/store.h")
+    expect(page.locator(".notice")).to_contain_text("--under include/tidepool/store.h")
+    expect(page.locator("main")).to_contain_text("tidepool::ReadAll")
     page.get_by_label("Folder").fill("nowhere")
     expect(page.locator("main")).to_contain_text("Neither version has a folder nowhere")
     expect(page.locator(".verdict")).to_have_count(0)
@@ -103,7 +106,7 @@ def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
     versions = {name: version_part(graph) for name, graph in graphs.items()}
     show(assemble(versions, changes, release_pages={("2", "3"): "3.html"}), view="changes")
     expect(page.locator(".notice")).to_contain_text("External headers were not compared")
-    expect(page.get_by_role("link", name="code that changed")).to_have_attribute("href", "3.html")
+    expect(page.get_by_role("link", name="the release's page")).to_have_attribute("href", "3.html")
     page.get_by_label("To", exact=True).select_option("1")
     expect(page.locator("h1")).to_have_text("Changes from 2 to 1")
     expect(page.get_by_role("link", name="the changes from 1 to 2")).to_be_visible()
@@ -111,8 +114,9 @@ def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
     expect(page.get_by_label("To", exact=True)).to_have_value("3")
     page.get_by_label("From").select_option("1")
     expect(page.locator("h2")).to_have_text(["Not compared in this report"])
-    command = "crawl diff 1 3 --base-url 'https://docs.example/it'\\''s/'"
-    expect(page.locator(".paste code").last).to_have_text(command)
+    site = "'https://docs.example/it'\\''s/'"
+    command = f"crawl {site} --version 1 --version 3 && crawl diff 1 3 --base-url {site}"
+    expect(page.locator("code.paste")).to_have_text(command)
 
 
 def test_every_and_more_opens_and_files_of_one_name_are_told_apart(show, page):

@@ -4,7 +4,8 @@ async function changesView(model, route) {
   const [from, to] = chosenPair(model, route);
   const missing = [route.from, route.to].find((version) => version != null && !VERSIONS.includes(version));
   const [outlines, ...models] = await Promise.all([loadOutlines(from, to), loadModel(to), loadModel(from)]);
-  const pair = { from, to, outlines, site: model.site, link: changeLinker(models) };
+  const isFile = (typed) => models.some((each) => each.files.some((file) => folderKey(each.nodes[file]) === folderKey(typed)));
+  const pair = { from, to, outlines, site: model.address, isFile, link: changeLinker(models) };
   const results = h("div");
   const showUnder = (typed) => fill(results, outlines ? changesUnder(pair, typed.trim()) : notCompared(pair, typed.trim()));
   showUnder(route.under ?? "");
@@ -49,6 +50,10 @@ function changesControls({ from, to, outlines }, under, showUnder) {
 }
 
 function changesUnder(pair, typed) {
+  if (!pair.outlines.under(typed) && pair.isFile(typed)) {
+    const alone = pair.site && [" For the file alone, run ", command(pair.site, [pair.from, pair.to], "diff", pair.from, pair.to, underFlag(typed))];
+    return [notice("This report compares by folder, so this is the folder of ", code(typed), ".", alone), changesUnder(pair, folderOf(typed))];
+  }
   const outline = pair.outlines.under(typed);
   if (!outline) return hint("Neither version has a folder ", code(typed), ", so nothing is shown. Pick one from the list, or clear the field.");
   const { headline, verdict, notes, not_compared: lacking } = outline;
@@ -56,37 +61,31 @@ function changesUnder(pair, typed) {
   return [
     h("p.headline", null, h(`span.verdict.${verdict}`, null, CONTENTS.verdicts[verdict]), " ", typed ? ["In ", code(typed), ": ", headline] : capitalised(headline), "."),
     remarks.length > 0 && h("div.notice", null, pagedList("ul", remarks, (remark) => h("li", null, remark), 5)),
-    nextSteps(pair, typed),
+    nextSteps(pair),
     outlineView(outline, pair.link),
   ];
 }
 
 const NOT_COMPARED = {
-  names: () => ["Names are compared only where both versions' listings were read."],
+  declarations: () => ["Declarations are compared only where both versions' listings were read."],
   "external headers": () => ["External headers were not compared: crawl both versions with ", code("--pages all"), "."],
 };
 
-function nextSteps({ from, to, site }, folder) {
+function nextSteps({ from, to, site }) {
   const page = releasePage(from, to);
-  const members = page ? h("a", { href: page }, "the code that changed") : command("diff", from, to, "--code", underFlag(folder), siteFlag(site));
-  return h(
-    "ul.next",
-    null,
-    h("li", null, "Members and signatures are not compared here. For those, see ", members, "."),
-    h("li", null, "To find what breaks in your own code, run ", command("upgrade", from, to, "src/", siteFlag(site)), "."),
-  );
+  const upgrade = site && ["To find what breaks in your own code, run this in its folder: ", command(site, [], "upgrade", from, to, "."), " "];
+  return h("p.next", null, upgrade, page && ["Bodies and private parts are on ", h("a", { href: page }, "the release's page"), "."]);
 }
 
 function notCompared({ from, to, site }, folder) {
   if (from === to) return hint("Pick two different versions.");
-  const crawl = isOnTheWeb(site) && shellLine("crawl", site, "--version", from, "--version", to);
   const reverse = hasChanges(to, from) && h("a", { href: href({ view: "changes", from: to, to: from, under: folder || null }) }, `the changes from ${to} to ${from}`);
   return h(
     "section.card.uncompared",
     null,
     h("h2", null, "Not compared in this report"),
-    h("p", null, "It holds each version's changes from the one before, and some other pairs. For this pair, run:"),
-    pasteable([crawl, shellLine("crawl", "diff", from, to, underFlag(folder), siteFlag(site))].filter(Boolean)),
+    h("p", null, "It holds each version's changes from the one before, and some other pairs.", site && " For this pair, run:"),
+    site && command(site, [from, to], "diff", from, to, underFlag(folder)),
     reverse && h("p", null, "Or see ", reverse, "."),
   );
 }

@@ -4,10 +4,11 @@ const UNUSED = "Its file uses no name from it. That is a hint: compile before yo
 
 function cutView(model, route) {
   const cut = model.cuts.find((each) => model.nodes[each.from] === route.from && model.nodes[each.to] === route.to);
-  const heading = h("h1", null, "Cutting ", word(nameOf(route.from ?? "")), arrow(), word(nameOf(route.to ?? "")));
+  const heading = h("h1", null, "Cutting ", includeText(route.from ?? "", route.to ?? ""));
   if (!cut) {
     const overview = h("a", { href: href({ view: "overview", v: model.name }) }, "the costliest includes");
-    return [heading, notice("This is not among ", overview, ` of version ${model.label}. `, "For any other, run ", command("cut", route.from ?? "FROM", route.to ?? "TO", "--version", model.name, siteFlag(model.site)), ".")];
+    const how = model.address && route.from && route.to && ["For this one, run ", command(model.address, [model.name], "cut", route.from, route.to, "--version", model.name)];
+    return [heading, notice("This is not among ", overview, ". ", how)];
   }
   const place = [plainLink(model, cut.from), cut.line ? `:${cut.line}` : ""];
   return [
@@ -20,12 +21,14 @@ function cutView(model, route) {
       savedStat(cut, model.top.unit),
       stat(number(cut.sources.length), `${plural(cut.sources.length, "source")} helped`),
       countStat(cut.uses, "name", "used from it"),
-      countStat(cut.mustAdd, "include", "to add"),
+      countStat(cut.mustAdd, "include", "to add, at least"),
     ),
     cutDoubts(model, cut),
     h("div.columns", null, h("div", null, usesCard(cut), cut.mustAdd && additionsCard(model, cut)), h("div", null, helpedCard(model, cut))),
   ];
 }
+
+const includeText = (from, to) => [words(nameBeside(from, to)), arrow(), words(nameBeside(to, from))];
 
 function cutDoubts(model, { mustAdd, opaque, unmeasured, unchecked, gaps }) {
   const some = (nodes) => someOf(nodes, (node) => plainLink(model, node), 2);
@@ -47,12 +50,11 @@ function savedStat({ gross, net }, unit) {
 
 const countStat = (items, noun, rest) => stat(items ? number(items.length) : "?", `${plural(items?.length, noun)} ${rest}`, !items && "not known");
 
-function usesCard({ uses, forwardDeclarable }) {
+function usesCard({ uses, advice }) {
   const title = "Names that its file uses from it";
   if (!uses) return card(title, "The documentation that was read does not show them.");
   if (uses.length === 0) return card(title, null, h("p", null, UNUSED));
-  const item = (name) => h("li", null, code(name), forwardDeclarable.includes(name) && h("small", null, "a forward declaration might do"));
-  const advice = uses.length > forwardDeclarable.length && "Before the include can go, that code must move or get its names elsewhere.";
+  const item = (name) => h("li", null, code(name));
   return card(title, advice, pagedList("ul.rows.spread.uses", uses, item, 10));
 }
 
@@ -61,7 +63,7 @@ function helpedCard(model, cut) {
   return card("Sources helped", cut.explanation, pagedList("ul.rows.helped", cut.sources, item, 15));
 }
 
-function additionsCard(model, { mustAdd, opaque, unchecked }) {
+function additionsCard(model, { mustAdd }) {
   const item = ([file, include, names, isCertain]) =>
     h(
       "li",
@@ -72,7 +74,6 @@ function additionsCard(model, { mustAdd, opaque, unchecked }) {
       h("small", null, "for ", someOf(names, code, 3)),
     );
   const files = new Set(mustAdd.map(([file]) => file)).size;
-  const none = opaque.length + unchecked.length > 0 ? "None that is known." : "None.";
   const certainFirst = [...mustAdd].sort((a, b) => b[3] - a[3]);
-  return card("Includes to add", files ? `${counted(files, "file")} relied on it.` : none, pagedList("ul.rows.additions", certainFirst, item, 6));
+  return card("Includes to add", `${files ? `At least ${counted(files, "file")} relied on it.` : "None is known."} Code can also rely on a type that it never names.`, pagedList("ul.rows.additions", certainFirst, item, 6));
 }

@@ -16,6 +16,7 @@ function fileView(model, route) {
     hint(facts.filter(Boolean).join(" "), url && [" ", outsideLink(url, "Open its page in the docs")]),
     reason && notice("Its includes are unsettled: ", prose(reason), "."),
     (model.notes[node] ?? []).map((note) => notice("Note: ", prose(note), ".")),
+    route.name && chosenNameCard(model, route.name),
     relatedStats(model, node, route),
     list,
     diagram(model, node),

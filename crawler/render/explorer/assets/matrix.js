@@ -93,7 +93,9 @@ function columnHeadings(rows, base) {
 function rowLabel(model, node, row, open, base) {
   const name = h("span.name", null, node.name !== OWN_FILES ? lastFolderIfLong(node.name) : node.depth ? "its own files" : rowName(node.name));
   const position = row !== undefined && h("b", null, String(row + 1));
-  const label = (link) => h("div.label", { style: { "--depth": node.depth } }, link, position);
+  const unsettled = row !== undefined && node.files.filter((file) => file in model.reasons).length;
+  const mark = unsettled > 0 && h("span.mark", { title: `${counted(unsettled, "unsettled file")}: there may be more includes` }, "?");
+  const label = (link) => h("div.label", { style: { "--depth": node.depth } }, link, mark, position);
   if (!node.children) return label(h("a", { href: fileHref(model, node.files[0]), title: node.id }, name));
   const isOpen = open.has(node.id);
   const toggled = isOpen ? [...open].filter((id) => id !== node.id) : [...open, node.id];
@@ -116,6 +118,7 @@ function matrixLegend(model, cells) {
     key("backward", `back up to a higher layer (${number(backward)})`),
     key("inner", "within a folder"),
     Object.keys(model.possible).length > 0 && key("possible", "possible, not proven"),
+    model.totals.unsettled > 0 && h("span", null, h("span.mark", null, "?"), " has unsettled files, which may include more"),
   );
 }
 

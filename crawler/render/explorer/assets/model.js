@@ -8,6 +8,7 @@ class Model {
     this.files = [...this.nodes.keys()].slice(0, this.fileCount);
     this.nodeAt = new Map(this.nodes.map((name, node) => [name, node]));
     this.spellings = this.nodes.map((name, node) => (this.isExternal(node) ? name.slice(1, -1) : name).toLowerCase());
+    for (const name of this.quoted) QUOTED.add(name);
     this.namesakes = new Set(this.namesakes);
     this.sources = new Set(this.sources);
     this.gaps = [...this.gaps, ...this.unread.map((source) => ({ kind: "unread", source, targets: [], isOpen: false }))];

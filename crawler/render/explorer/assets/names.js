@@ -32,7 +32,7 @@ const kindOf = ({ kind, isForward, condition }) => [isForward ? `${kind}, only f
 
 function nameItem(model, { name }) {
   const [first, ...others] = placesOf(model, name);
-  const where = (place) => h("span.place", null, fileLink(model, place.file), place.line ? `:${place.line}` : "");
+  const where = (place) => h("span.place", null, h("a", { href: fileHref(model, place.file, { name }) }, pathText(model.nodes[place.file])), place.line ? `:${place.line}` : "");
   const spelled = !first.isForward && first.kind !== "namespace" && model.names.includeAs[first.file];
   const elsewhere = (label, places) => places.length > 0 && h("small", null, label, someOf(places, where, 2));
   return h(
@@ -55,11 +55,12 @@ function namesCaveat(model, query) {
   return hint(
     `Names were read from the listings of ${number(model.names.listingsRead)} of ${counted(model.fileCount, "file")}, without members or what a macro declares. `,
     isMember && ["See ", h("a", { href: href({ view: "search", v: model.name, q: owner }) }, code(owner)), " for its class. "],
-    "For members and other versions, run ",
-    command("where", name, "--code", siteFlag(model.site)),
-    ".",
+    model.address && ["For members, run ", command(model.address, [model.name], "where", name, "--code", "--version", model.name)],
   );
 }
+
+// The name by which the reader came to a file, ahead of all else about that.
+const chosenNameCard = (model, name) => Object.hasOwn(model.names?.places ?? {}, name) && h("section.card", null, h("ul.rows.results.names", null, nameItem(model, { name })));
 
 function declaresCard(model, file) {
   const isHere = (place) => place.file === file && !place.isForward && place.kind !== "namespace";

@@ -8,19 +8,17 @@ function outlineView(outline, link) {
   return Object.entries(CONTENTS.groups).map(group);
 }
 
-function sectionCard({ code, title, group, count, entries }, link) {
+function sectionCard({ code, title, group, count, entries, shows_details: showsDetails }, link) {
   const isBreaking = group === "breaks";
-  // For a dropped header or include, the names at stake are in the details.
-  const showsDetails = isBreaking && !code.startsWith("names_");
-  const element = card(`${title} (${number(count)})`, null, pagedList("ul.rows", entries, (entry) => entryItem(entry, link, showsDetails), isBreaking ? 20 : 6));
+  const element = card(`${title} (${number(count)})`, null, pagedList("ul.rows", entries, (entry) => entryItem(entry, link, showsDetails), isBreaking ? 8 : 6));
   element.dataset.code = code;
   element.classList.toggle("breaking", isBreaking);
   element.classList.toggle("wide", isBreaking || entries.some(({ line }) => line.names.flat().length > 1));
   return element;
 }
 
-function entryItem({ line, details, fix }, link, isOpen) {
-  const said = h("span.said", null, sentence(line, (name) => link(name, false)));
+function entryItem({ line, details, fix, hint: advice }, link, isOpen) {
+  const said = h("span.said", null, sentence(line, (name) => link(name, false)), advice && [" ", h("span.advice", null, advice)]);
   const detail = (each) => h("li.said", null, sentence(each, (name) => link(name, true)));
   return h(
     "li",

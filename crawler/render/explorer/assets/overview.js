@@ -24,7 +24,7 @@ function overviewView(model) {
 function introduction(model) {
   const alias = model.project_number && model.project_number !== model.label ? ` (${model.project_number})` : "";
   const version = model.name === "." && !model.project_number ? "" : ` in version ${model.label}${alias}`;
-  const docs = `${model.generator ?? "Doxygen"} documentation`;
+  const docs = model.generator === "sources" ? "sources" : `${model.generator ?? "Doxygen"} documentation`;
   return [`Which file includes which${version}, as read from its `, isOnTheWeb(model.site) ? outsideLink(model.site, docs) : docs, `. ${REACHES}`];
 }
 
@@ -42,22 +42,26 @@ function totals(model) {
   );
 }
 
-function ranking(rows, valueOf, labelOf) {
+function ranking(rows, valueOf, labelOf, isBound = () => false) {
   if (rows.length === 0) return h("p", null, "None is proven.");
   const most = Math.max(1, ...rows.map(valueOf));
   const item = (row) =>
     h(
       "li",
       null,
-      h("span.value", null, number(valueOf(row))),
+      h("span.value", null, number(valueOf(row)), isBound(row) && "+"),
       h("div", null, labelOf(row), h("div.bar", { style: { width: `${(100 * Math.max(0, valueOf(row))) / most}%` } })),
     );
   return h("ol.ranking", null, rows.map(item));
 }
 
+// As in a file's view, a count that may be higher has a +.
+const isInexact = (model, path, list) => Boolean(countOf(model, model.nodeAt.get(path), list).caveat);
+const filesIn = (model, path, list, count) => `${number(count)}${isInexact(model, path, list) ? "+ files" : ` ${plural(count, "file")}`}`;
+
 const listLink = (model, path, list, text) => h("a", { href: fileHref(model, model.nodeAt.get(path), { list }) }, text);
 
-const includersLink = (model, path, row) => listLink(model, path, "includers", `included directly by ${counted(row.includers, "file")}`);
+const includersLink = (model, path, row) => listLink(model, path, "includers", `included directly by ${filesIn(model, path, "includers", row.includers)}`);
 
 function headersCard(model) {
   const inLines = model.top.unit === "lines";
@@ -68,13 +72,13 @@ function headersCard(model) {
   return card(
     "Most compiled headers",
     `${inLines ? "Its own lines, times how" : "How"} many of the ${sources} reach it.`,
-    ranking(model.top.headers, (row) => row.sources * (inLines ? (row.lines ?? 0) : 1), label),
+    ranking(model.top.headers, (row) => row.sources * (inLines ? (row.lines ?? 0) : 1), label, (row) => isInexact(model, row.file, "reached-by")),
   );
 }
 
 function externalHeadersCard(model) {
   const label = (row) => [pathLink(model, `<${row.name}>`), h("small", null, includersLink(model, `<${row.name}>`, row))];
-  const rows = ranking(model.top.externals, (row) => row.sources, label);
+  const rows = ranking(model.top.externals, (row) => row.sources, label, (row) => isInexact(model, `<${row.name}>`, "reached-by"));
   return card("Most compiled external headers", "How many sources reach it: the candidates for a precompiled header.", rows);
 }
 
@@ -83,16 +87,16 @@ function costsCard(model) {
   const saving = (cut) => cut.net[unit] ?? cut.gross[unit];
   const label = (cut) => {
     const [from, to] = [model.nodes[cut.from], model.nodes[cut.to]];
-    const work = [cut.mustAdd?.length > 0 && `${counted(cut.mustAdd.length, "include")} to add`, cut.uses?.length > 0 && `${counted(cut.uses.length, "name")} used`];
+    const work = [cut.mustAdd?.length > 0 && `${number(cut.mustAdd.length)}+ includes to add`, cut.mustAdd && cut.remedy];
     return [
-      h("a.name", { href: cutHref(model, from, to) }, word(nameOf(from)), arrow(), word(nameOf(to))),
+      h("a.name", { href: cutHref(model, from, to) }, includeText(from, to)),
       saving(cut) <= 0 ? badge("saves nothing") : cut.unused && badge("no name used", UNUSED),
       h("small", null, "in ", words(folderOf(from) || "./"), work.map((text) => text && ` · ${text}`)),
     ];
   };
   const what = `${unit === "lines" ? "Lines" : "File reads"} that a cut saves over all sources`;
   const when = model.names ? "after the includes that must then be added" : "at most: other files may have to add includes";
-  return card("Costliest includes", `${what}, ${when}. Standard and other external headers count as nothing.`, ranking(model.cuts, saving, label));
+  return card("Costliest includes", `${what}, ${when}. Standard and other external headers are not measured.`, ranking(model.cuts, saving, label));
 }
 
 function rankingsNotice(model, edge) {
@@ -106,13 +110,13 @@ function rankingsNotice(model, edge) {
 
 function heaviestCard(model) {
   const inLines = model.top.unit === "lines";
-  const label = (row) => [pathLink(model, row.file), h("small", null, listLink(model, row.file, "reaches", `reaches ${counted(row.reaches, "file")}`))];
+  const label = (row) => [pathLink(model, row.file), h("small", null, listLink(model, row.file, "reaches", `reaches ${filesIn(model, row.file, "reaches", row.reaches)}`))];
   const explanation = inLines ? "The lines of each file, with all that it reaches." : "How many files each one reaches.";
-  return card("Heaviest files", explanation, ranking(model.top.files, (row) => (inLines ? row.total_lines : row.reaches), label));
+  return card("Heaviest files", explanation, ranking(model.top.files, (row) => (inLines ? row.total_lines : row.reaches), label, (row) => isInexact(model, row.file, "reaches")));
 }
 
 function edgeCard(model) {
-  const explanation = "Here the library may include more than is proven. In a file's view, a count that may be higher has a +.";
+  const explanation = "Here the library may include more than is proven. A count that may be higher has a +.";
   const element = card("Where the documentation ends", explanation, h("div.doubts", null, doubtLines(model, model.gaps)));
   element.tabIndex = -1;
   return element;

@@ -68,7 +68,7 @@ function searchView(model, route) {
     h("p.hint", { role: "status" }, prose(status), hits.length > 0 && model.gaps.length > 0 && " A count with + is a lower bound."),
     !query && model.nodes.length > model.files.length && hint(h("a", { href: href({ view: "search", v: model.name, q: "<" }) }, "List the external headers")),
     query && (!found || query.includes("<")) && unreadNotice(model),
-    (!found || (hits.length === 0 && !isExactName)) && namesCaveat(model, query),
+    (!found || !model.names || (hits.length === 0 && !isExactName)) && namesCaveat(model, query),
     isExactName ? cards.reverse() : cards,
   ];
 }

@@ -4,6 +4,8 @@ const REACHES = "A file reaches all that it includes, directly or through other 
 const PROVEN = "An include is proven when the documentation leaves no doubt of it.";
 const POSSIBLE = "The documentation allows this include, but does not prove it.";
 
+const QUOTED = new Set(); // The unlisted headers that the library includes in quotes.
+
 const number = (count) => count.toLocaleString("en");
 const plural = (count, noun) => (count === 1 ? noun : `${noun}s`);
 const counted = (count, noun) => `${number(count)} ${plural(count, noun)}`;
@@ -25,14 +27,23 @@ const code = (text) => h("code", null, prose(text));
 const prose = (text) => text.split(/(\S*(?:[/_-]|::|\.\w)\S*)/).map((part, n) => (n % 2 ? words(part) : part));
 
 function pathText(path) {
-  if (isBracketed(path)) return h("span.name.external", null, words(path));
+  if (isBracketed(path)) return h("span.name.external", null, words(QUOTED.has(path) ? `"${path.slice(1, -1)}"` : path));
   return [h("span.folder", null, words(folderOf(path))), h("wbr"), h("span.name", null, word(nameOf(path)))];
+}
+
+// A file's name, with as many folders as tell it from `other`.
+function nameBeside(path, other) {
+  const [own, theirs] = [path, other].map((each) => each.split("/").reverse());
+  return own.slice(0, own.findIndex((part, n) => part !== theirs[n]) + 1 || own.length).reverse().join("/");
 }
 
 // Any word from a site is quoted, so that a pasted command runs nothing else.
 const shellLine = (...parts) => parts.flat().map((part) => (/^[\w@%+=:,./-]+$/.test(part) ? part : `'${part.replaceAll("'", "'\\''")}'`)).join(" ");
-const command = (...parts) => h("code.paste", null, prose(shellLine("crawl", ...parts)));
+// A command for a site. It first crawls the `versions` that it needs, since the reader's cache may lack them.
+function command(site, versions, ...parts) {
+  const crawl = versions.length > 0 && shellLine("crawl", site, versions.flatMap((version) => ["--version", version]));
+  return h("code.paste", null, prose([crawl, shellLine("crawl", ...parts, "--base-url", site)].filter(Boolean).join(" && ")));
+}
 const isOnTheWeb = (site) => /^https?:\/\//i.test(site);
-const siteFlag = (site) => (isOnTheWeb(site) ? ["--base-url", site] : []);
 // One click selects all its lines.
 const pasteable = (lines) => h("div.paste", null, lines.map((line) => h("div", null, code(line))));
