@@ -12,7 +12,7 @@ from crawler.model.external_kinds import ExternalKinds, OwnSpelling, Spelling
 from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_module_unit
 from crawler.model.listed_paths import normal_spelling
-from crawler.model.paths import is_source_file
+from crawler.model.paths import is_source_file, is_test_or_example
 
 
 class Resolution(NamedTuple):
@@ -38,6 +38,7 @@ class Resolver:
         self._paths = [file.path for file in evidence.file_list.files]
         self._number = {path: number for number, path in enumerate(self._paths)}
         self._spellings = Spellings(self._paths)
+        self._version = evidence.file_list.as_version("", complete=False)
         self._modules: defaultdict[str, list[int]] = defaultdict(list)
         for file, listing in evidence.read_listings():
             if listing.module:
@@ -84,7 +85,11 @@ class Resolver:
         if is_platform_header(spelled) and not spelling.is_quoted:
             fitting = [path for path in fitting if self.is_on_include_path(path, spelled)]
         if len(fitting) == 1:
-            return Resolution((self._number[fitting[0]],), self._is_certain(spelling, fitting[0]))
+            (path,) = fitting
+            is_certain = self._is_certain(spelling, path) and not self._is_a_double(
+                file, path, spelled
+            )
+            return Resolution((self._number[path],), is_certain)
         if fitting:
             return Resolution(tuple(map(self._number.__getitem__, fitting)))
         folders, path = self._spellings.below_dropped_folders(spelled) or ("", "")
@@ -136,6 +141,13 @@ class Resolver:
         # `<png.h>` is not `lib/png.h` in a library that otherwise writes `<lib/...>`.
         is_alone = len(self._roots.get(root, ())) <= 1
         return spelling.is_quoted or not (is_alone and root in self._folders_spelled_in_full)
+
+    def _is_a_double(self, includer: int, path: str, spelled: str) -> bool:
+        """Whether a file may only stand in for the real one: in tests, or for a generated one."""
+        is_for_tests = is_test_or_example(_root_of(path, spelled))
+        if is_for_tests and not is_test_or_example(self._paths[includer]):
+            return True
+        return self._version.may_have_unread(spelled)
 
     def _dropped_folders(self, found: set[tuple[_Mention, str, str]]) -> dict[str, bool]:
         """The folders that the file list may have dropped from its paths, and whether it has."""

@@ -90,6 +90,8 @@ class IncludeResolver:
             if file in solution.unchecked:
                 return "partial", Reason.UNCHECKED
             return ("partial", Reason.UNPROVEN) if solution.possible[file] else ("known", None)
+        if evidence.listings.get(file) is Missing.FAILED and evidence.file_list.has_only_texts:
+            return "unknown", Reason.FETCH_FAILED
         if self._files[file].page is None:
             return "unknown", Reason.SOURCE_ONLY if self._files[file].source else Reason.NO_OWN_PAGE
         if evidence.forward.get(file) is Missing.FAILED or evidence.lacks_page(file):

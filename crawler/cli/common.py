@@ -93,7 +93,9 @@ class Common:
         if typed.endswith(".json"):
             return snapshot.from_json(Path(typed))
         if snapshot.names_a_folder(typed, self.base_url, self.cache_dir):
-            return snapshot.from_folder(Path(typed), with_names=with_names, with_texts=with_texts)
+            side = snapshot.from_folder(Path(typed), with_names=with_names, with_texts=with_texts)
+            say_aside(*(f"note: {typed}: {note}" for note in side.notes))
+            return side
         with self.cached_site([typed]) as site:
             return snapshot.from_cache(
                 site, site.one(), with_names=with_names, with_texts=with_texts

@@ -30,13 +30,14 @@ def present(result: CrawlResult, output: str | None, *, json: bool, offline: boo
         say_failures(version.name, version.details.failures)
         if version.details.failures and not shows_notes:
             say_aside(*version.details.notes, always=True)
-    if not offline:
+    if not (offline or all(each.is_from_sources for each in result.graph.versions)):
         say_aside("Run the command again to fetch what is missing.", always=True)
     return Exit.PARTIAL
 
 
 def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
     summary = result.summary()
+    are_sources = all(each.is_from_sources for each in result.graph.versions)
     yield Site(summary["site"]).address
     for version in summary["versions"]:
         yield ""
@@ -45,7 +46,9 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
         yield from ("", f"Together: {counts_line(summary)}")
     yield from result.notes
     yield ""
-    yield from unsettled_lines(summary["unsettled"], summary["without_listing"])
+    yield from unsettled_lines(
+        summary["unsettled"], 0 if are_sources else summary["without_listing"]
+    )
     yield from _unclear_lines(result.graph.unclear_listings)
     if summary["most_included"]:
         yield from ("", "Most included directly:")

@@ -1,6 +1,7 @@
 """A local folder: Doxygen's output if it holds that, and else its sources and their Git tags."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from crawler.discovery import diagnose
@@ -31,7 +32,7 @@ _SHALLOW = "This clone is shallow, so it may lack tags. To get them: git fetch -
 
 
 class OpenFolder(OpenSite):
-    """A Doxygen build outranks the sources around it, and a tag of its name."""
+    """A Doxygen build outranks a tag of its name, and the sources unless Git ignores it."""
 
     def __init__(self, locator: Locator, options: Options, spent: tuple[int, int]) -> None:
         super().__init__(locator, options, spent)
@@ -61,7 +62,9 @@ class OpenFolder(OpenSite):
         found = await self.look_for(version, last_seen_at)
         if isinstance(found, FetchedFileList):
             return found
-        if not await self._is_docs_site() and (error := self._no_version(version)):
+        if not (found.made_with or await self._is_docs_site()) and (
+            error := self._no_version(version)
+        ):
             raise error
         return await super().file_list(version, last_seen_at)
 
@@ -69,10 +72,18 @@ class OpenFolder(OpenSite):
         self, version: str, last_seen_at: str | None = None
     ) -> FetchedFileList | NoBuild:
         found = await super().look_for(version, last_seen_at)
-        if isinstance(found, FetchedFileList) or found.is_cut_short or await self._is_docs_site():
+        if isinstance(found, FetchedFileList):
+            if not (version == ROOT_VERSION and "/" in found.name and self._holds_code):
+                return found
+            build = found.name.partition("/")[0]
+            if not (self._git and build in self._git.ignored()):
+                note = f"This is the Doxygen build in {build}/, and not the sources beside it."
+                notes = (*found.file_list.notes, note)
+                return replace(found, file_list=replace(found.file_list, notes=notes))
+        elif found.is_cut_short or await self._is_docs_site():
             return found
-        if version == ROOT_VERSION and not self._holds_code:
-            return found
+        elif version == ROOT_VERSION and (found.made_with or not self._holds_code):
+            return found  # Another generator's site may offer a sample to download.
         sources = await self.locator.fetch_list(version_folder(version) + SOURCE_LIST, Expect.GUESS)
         if isinstance(sources, Failed):
             raise SiteError(f"Cannot read the sources in {self.site.address}: {sources.cause}.")
@@ -126,7 +137,8 @@ class OpenFolder(OpenSite):
             problem = f"{version} of {where} has no C or C++ files. Pick another version."
         else:
             problem = f"{where} has no tag, branch or commit {version}."
-            problem += diagnose.did_you_mean(version, self._tags)
+            remote = [name for name in [f"origin/{version}"] if git and git.commit_of(name)]
+            problem += diagnose.did_you_mean(version, remote or self._tags)
         tags = [f"Its tags: {some_of(self._tags[::-1], 30)}."] if self._tags else []
         return SiteError(" ".join([problem, *tags, *self._doubts_about_tags()]))
 

@@ -16,7 +16,7 @@ from crawler.doxygen.links import PLAIN_LINKS, Links, usual_root
 from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces, plain_text
 from crawler.doxygen.stems import decode_stem, is_folder_page, is_listing, page_stem_of
 from crawler.errors import LimitError
-from crawler.model.graph import SOURCES, Version
+from crawler.model.graph import EXHALE, SOURCES, Version
 
 _ROW_START = re.compile(rb"<tr\b", re.I)
 _GENERATOR = re.compile(rb"<!--[^<>]{0,60}\bdoxygen (\d[\w.-]{0,30})[^<>]{0,40}-->")
@@ -53,6 +53,11 @@ class FileList:
     """As for a `Version`."""
     notes: tuple[str, ...] = ()
     """What the list may lack, and why."""
+
+    @property
+    def has_only_texts(self) -> bool:
+        """Whether it is of a kind that has neither maps nor pages."""
+        return self.generator in (SOURCES, EXHALE)
 
     def promises_listing(self, file: ListedFile) -> bool:
         return file.source is not None and (self.names_listings or file.page is None)

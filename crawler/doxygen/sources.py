@@ -19,7 +19,8 @@ class SourceList(msgspec.Struct, omit_defaults=True):
     """The paths of the C and C++ files, and of what else may hold or become some."""
 
     files: list[str]
-    submodules: list[str] = []
+    not_checked_out: list[str] = []
+    """Submodules, and what a sparse checkout leaves out."""
     outward_links: list[str] = []
     odd_names: list[str] = []
     templates: list[str] = []
@@ -32,8 +33,8 @@ def parse_source_list(body: bytes) -> FileList:
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ParseError("it is not a list of source files") from error
     left_out = {
-        ("submodule", "whose files are not here"): listed.submodules,
-        ("link", "leading out of the sources"): listed.outward_links,
+        ("path", "not checked out here, such as a submodule"): listed.not_checked_out,
+        ("link", "to nothing among the sources"): listed.outward_links,
         ("file", "whose name is not portable"): listed.odd_names,
     }
     notes = (

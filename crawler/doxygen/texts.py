@@ -27,7 +27,7 @@ def text_parser(file_list: FileList, file: ListedFile) -> TextParser:
 
 def listing_parser(file_list: FileList, file: ListedFile) -> Callable[[bytes], Listing]:
     """Reads the resource `file.source` for the graph. It can be sent to a worker process."""
-    if file_list.generator in (SOURCES, EXHALE):
+    if file_list.has_only_texts:
         return partial(_listing_of, text_parser(file_list, file), is_c_family(file.name))
     return partial(
         parse_listing,

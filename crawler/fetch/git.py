@@ -103,10 +103,12 @@ class Git:
         listed = os.fsdecode(self._output("ls-files", "-z", *flags))
         return {path.removesuffix("/") for path in listed.split("\0")}
 
-    def submodules(self) -> set[str]:
-        """Those of the work tree, below `folder`."""
-        rows = os.fsdecode(self._output("ls-files", "-z", "--stage")).split("\0")
-        return {row.partition("\t")[2] for row in rows if row.startswith(SUBMODULE_MODE)}
+    def kept_elsewhere(self) -> set[str]:
+        """The submodules below `folder`, and the files that a sparse checkout leaves out."""
+        rows = os.fsdecode(self._output("ls-files", "-z", "-t", "--stage")).split("\0")
+        return {
+            row.partition("\t")[2] for row in rows if row[:1] == "S" or SUBMODULE_MODE in row[:8]
+        }
 
     def _output(self, *words: str, may_be_false: bool = False) -> bytes:
         """With `may_be_false`, the exit code 1 is an answer: it gives no output."""
@@ -117,7 +119,8 @@ class Git:
         output, errors = process.communicate()
         if process.returncode and not (may_be_false and process.returncode == 1):
             said = printable(" ".join(errors.decode(errors="replace").split()))
-            raise SiteError(f"Git cannot read {self.folder}. It says: {said}")
+            advice = " Clone it again without --filter." * ("promisor" in said)
+            raise SiteError(f"Git cannot read {self.folder}. It says: {said}{advice}")
         return output
 
     def _start(self, *words: str, errors: int = subprocess.PIPE) -> "subprocess.Popen[bytes]":

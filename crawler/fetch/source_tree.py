@@ -23,7 +23,10 @@ from crawler.model.options import Options
 from crawler.model.paths import is_safe_name
 from crawler.text import printable
 
-_INCLUDE = re.compile(rb'#[ \t]*(?:include|include_next|import)[ \t]*["<]([^">\n]{1,1000})')
+_INCLUDE = re.compile(
+    rb'#[ \t]*(?:include|include_next|import|define[ \t]+\w+(?=[ \t]+["<][\w/-]+\.(?:def|inc)\b))'
+    rb'[ \t]*["<]([^">\n]{1,1000})'
+)
 _STARTS_LIKE_A_HEADER = re.compile(
     rb"(?s)(?:\s|\xef\xbb\xbf|//[^\n]*+|/\*.*?\*/)*+"
     rb'#(?:if |[ \t]*(?:include[ \t]*["<]|pragma[ \t]|ifn?def[ \t]+\w+[ \t]*[\r\n/]))'
@@ -36,7 +39,7 @@ Reader = Callable[[int], bytes]
 
 
 class TreeEntry(NamedTuple):
-    """A file has `read`, and a symbolic link `target`. A submodule without files has neither."""
+    """A file has `read`, and a symbolic link `target`. What is not checked out has neither."""
 
     path: str
     read: Reader | None = None
@@ -55,7 +58,6 @@ def holds_code(folder: Path) -> bool:
 def folder_entries(folder: Path) -> Iterator[TreeEntry]:
     """What a folder holds, less what is hidden or ignored by Git. No link is followed."""
     ignored: set[str] = set()
-    submodules: set[str] = set()
     is_in_a_checkout = any(map(is_checkout, folder.parents))
     pending = [""]
     while pending:
@@ -67,9 +69,10 @@ def folder_entries(folder: Path) -> Iterator[TreeEntry]:
             raise SiteError(f"Cannot list {here}: {error.strerror}. Check its mode.") from error
         if is_checkout(here) or (is_in_a_checkout and not prefix):
             ignored |= {prefix + path for path in Git(here).ignored()}
-            submodules |= {prefix + path for path in Git(here).submodules()}
-        if not names and prefix.removesuffix("/") in submodules:
-            yield TreeEntry(prefix.removesuffix("/"))
+            absent = (path for path in Git(here).kept_elsewhere() if _is_absent(here / path))
+            yield from (
+                TreeEntry(prefix + p) for p in absent if _may_be_code(p) or (here / p).is_dir()
+            )
         for each in names:
             if (path := prefix + each.name) in ignored:
                 continue
@@ -79,6 +82,11 @@ def folder_entries(folder: Path) -> Iterator[TreeEntry]:
                 pending.append(f"{path}/")
             elif each.is_file():
                 yield TreeEntry(path, partial(read_start, each.path))
+
+
+def _is_absent(path: Path) -> bool:
+    """A submodule that is not checked out leaves an empty folder."""
+    return not os.path.lexists(path) or (path.is_dir() and not any(path.iterdir()))
 
 
 def read_start(path: str | Path, limit: int) -> bytes:
@@ -117,19 +125,19 @@ class SourceTree:
         self._digests: dict[str, bytes | None] = {}
         """Of each file that counts. None if it could not be read."""
         links: dict[str, str] = {}
-        submodules = []
+        absent = []
         for path, read, target in entries:
             if read:
                 self._add(path, read)
             elif target:
                 links[path] = target
             else:
-                submodules.append(path)
+                absent.append(path)
         outward_links = self._copy_links(links)
         self._pick_files()
         self.file_list = SourceList(
             files=sorted(filter(is_safe_name, self._digests)),
-            submodules=_shown(submodules),
+            not_checked_out=_shown(absent),
             outward_links=_shown(outward_links),
             odd_names=_shown(path for path in self._digests if not is_safe_name(path)),
             templates=_shown(filter(_is_template, self._readers.keys() - self._digests.keys())),
@@ -170,7 +178,7 @@ class SourceTree:
             below = list(takewhile(lambda path: path.startswith(folder), following))  # noqa: B023
             for path in below:
                 self._add(link + path.removeprefix(target), self._readers[path])
-            if not below and (has_c_ending(link) or not _has_ending(link)):
+            if not below and _may_be_code(link):
                 outward.append(link)
         return outward
 
@@ -216,6 +224,11 @@ def _without_links(path: str, links: dict[str, str]) -> str:
 
 def _has_ending(path: str) -> bool:
     return "." in path.rpartition("/")[2]
+
+
+def _may_be_code(path: str) -> bool:
+    """For what cannot be looked into: whether it may be C or C++, or a folder."""
+    return has_c_ending(path) or not _has_ending(path)
 
 
 def _is_template(path: str) -> bool:

@@ -1,6 +1,7 @@
 """The include graph, as it is written to JSON."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from crawler.errors import ParseError
 from crawler.model.external_kinds import ExternalKind as ExternalKind
 from crawler.model.external_kinds import ExternalKinds, Spelling
-from crawler.model.languages import is_c_family, language_with_hidden_imports
+from crawler.model.languages import has_c_ending, is_c_family, language_with_hidden_imports
 from crawler.model.listed_paths import ListedPaths
 from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason
 
@@ -55,11 +56,16 @@ class Version(msgspec.Struct, frozen=True):
 
     def may_have_unread(self, path: str) -> bool:
         """Whether `path` lies in something `unread`, or may be generated from it."""
-        name = path.rpartition("/")[2]
-        return any(
-            path.startswith(f"{each}/") or f"{each.rpartition('/')[2]}.".startswith(f"{name}.")
-            for each in self.unread or ()
-        )
+        folders, names = _folders_and_names(self.unread or ())
+        return path.rpartition("/")[2] in names or path.startswith(folders)
+
+
+@lru_cache(8)
+def _folders_and_names(unread: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
+    """Each path as a folder, and as the name of a file with and without a template's ending."""
+    names = {path.rpartition("/")[2] for path in unread}
+    folders = tuple(f"{path}/" for path in unread if not has_c_ending(path))
+    return folders, names | {name.rpartition(".")[0] for name in names}
 
 
 class File(msgspec.Struct, frozen=True, omit_defaults=True):

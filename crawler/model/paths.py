@@ -3,6 +3,14 @@
 import re
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
+_TESTS_AND_EXAMPLES = re.compile(
+    r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/"
+)
+
+
+def is_test_or_example(path: str) -> bool:
+    """Whether a path, or a folder with its slash, lies among a library's tests or examples."""
+    return bool(_TESTS_AND_EXAMPLES.search(path))
 
 
 def is_source_file(path: str) -> bool:

@@ -33,7 +33,7 @@ _WORDS = {
     Reason.NO_OWN_PAGE: (
         "no page of its own: Doxygen wrote one for it and a name that differs only in case"
     ),
-    Reason.FETCH_FAILED: "fetch failed: its map or page could not be had",
+    Reason.FETCH_FAILED: "fetch failed: its map, page or text could not be had",
     Reason.NO_GRAPH: "no graph: it includes nothing, or too much to draw; its page was not read",
     Reason.NO_GRAPH_NO_LIST: (
         "no graph and no include list: it includes nothing, or too much to draw"

@@ -16,12 +16,15 @@ _NOT_A_RELEASE = re.compile(
       |draft|previews?|staging|deploy|review|commit) (?:[-_]?v?\d|/)""",
     re.I | re.X,
 )
+_RELEASE_PREFIX = r"(?:r|rel|releases?|tags?|ver|versions?)[-_/]?v?|v"
+_PROJECT_PREFIX = r"[a-z][a-z\d+_-]*?[-_]v?|[a-z]+(?=\d+(?:\.|_\d+_))"  # lib-1.2, lib1.2
 _RELEASE = re.compile(
-    r"""(?:
-        (?:.*/)? (?:(?:r|rel|releases?|tags?|ver|versions?)[-_/]?v?|v) (?P<plain>\d{1,8})  # v3
-      | (?P<bare>\d{1,4}|\d{8})  # 3, 20240115
-      | (?:.*/)? (?:[a-z][a-z\d+_-]*?[-_]|[a-z]+(?=\d+(?:\.|_\d+_)))?  # lib-1.2, lib1.2
-        (?P<dotted>\d{1,9}(?:[._]\d{1,9})+)
+    rf"""(?:
+        (?:.*/)? (?:{_RELEASE_PREFIX}) (?P<plain>\d{{1,8}}) (?![._]?\d)  # v3
+      | (?P<bare>\d{{1,4}}|\d{{8}}) (?![._]?\d)  # 3, 20240115
+      | (?:.*/)? (?:{_RELEASE_PREFIX}|{_PROJECT_PREFIX})?
+    """
+    r"""(?P<dotted>\d{1,9}(?:[._]\d{1,9})+)
     ) (?P<rest>
         (?:[-._]\d{1,9})*
         (?: (?: (?P<early>[-._]?(?:a|b|alpha|beta|rc|pre|preview|dev|snapshot|m))
@@ -86,7 +89,7 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
     own = _release(name)
     release = own or (_release(project_number or "") if _MOVING.fullmatch(name) else None)
     if release is None:
-        return (2 if name.startswith("latest") else 0, name)
+        return (2 if name.startswith("latest") or name == ROOT_VERSION else 0, name)
     number = release["dotted"] or release["plain"] or release["bare"]
     rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), release["rest"])
     numbers = tuple(map(int, re.split(r"[._]", number)))
@@ -94,8 +97,11 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
 
 
 def only_folder_of(typed: str, names: Collection[str]) -> str:
-    """The one of `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`. Else `typed`."""
-    if typed in names or not is_numbered(typed):
+    """The one of `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`. Else `typed`.
+
+    A path such as `../lib/5.0.0` names one place, and never stands for another.
+    """
+    if typed in names or "/" in typed or not is_numbered(typed):
         return typed
     release = version_order(typed)[:_RELEASE_FIELDS]
     fitting = [name for name in names if version_order(name)[:_RELEASE_FIELDS] == release]

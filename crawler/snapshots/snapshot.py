@@ -28,6 +28,8 @@ class Snapshot:
     names: Names | None = None
     texts: Mapping[str, str] | None = None
     """Of its headers, if they were asked for."""
+    notes: tuple[str, ...] = ()
+    """What was left out of a folder."""
 
 
 def from_cache(
@@ -57,7 +59,8 @@ def from_folder(folder: Path, *, with_names: bool, with_texts: bool = False) -> 
         result = asyncio.run(crawl(base_url=folder, cache_dir=scratch, options=options))
         names = load_names(base_url=folder, cache_dir=scratch) if with_names else None
         texts = load_texts(base_url=folder, cache_dir=scratch) if with_texts else None
-    return Snapshot(result.graph, str(folder), names=names, texts=texts)
+    notes = result.versions[0].details.notes
+    return Snapshot(result.graph, str(folder), names=names, texts=texts, notes=notes)
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:

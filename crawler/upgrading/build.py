@@ -147,8 +147,10 @@ class Build:
 
         def is_librarys(command: CompileCommand, read: set[Path]) -> bool:
             file = place_of(command.file)
-            included = set(filter(is_source, read)) - {file}  # Those of a unity build.
-            if not (installed.holds(file) or (included and all(map(installed.holds, included)))):
+            # A unity build compiles files that do nothing but include sources.
+            included = set(filter(is_source, read)) - {file}
+            is_unity = included and all(each.keyword for each in self.project.source(file).pieces)
+            if not (installed.holds(file) or (is_unity and all(map(installed.holds, included)))):
                 return False
             if not command.is_header:
                 self.library_sources.add(file)

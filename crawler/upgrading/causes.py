@@ -231,7 +231,10 @@ class CauseFinder:
         is_near = any(path.startswith(each.rpartition("/")[0] + "/") for each in known)
         if self._new.is_aside(path) or not (path in pair.new.public or is_near):
             return None
-        return Fix(self._spelling(path, entries), replaces, path in pair.old.index.number)
+        spelled = self._spelling(path, entries)
+        # The old graph has the new paths, even where a folder that users spell was renamed.
+        is_renamed = replaces is not None and self._comparison.aligned(entries[replaces]) == path
+        return Fix(spelled, replaces, path in pair.old.index.number and not is_renamed)
 
     def _spelling(self, path: str, entries: Entries) -> str:
         """From the deepest folder in which one of the user's includes is found."""

@@ -69,7 +69,9 @@ class Supplies:
             # The user's code cannot find an old header that is not installed, or a private one.
             is_hidden = listed or path not in release.public
             is_new_here = root not in self._roots or not stage.has(path)
-            if is_new_here and not (is_users and installed.folders and is_hidden):
+            # Nor is a private one known to be installed, if only the library includes it.
+            is_private = path not in release.public and not release.is_aside(path)
+            if is_new_here and not (installed.folders and (is_hidden if is_users else is_private)):
                 self._roots += [root] if root not in self._roots else []
                 await release.read_folder_of(path)
                 return not stage.has(path)

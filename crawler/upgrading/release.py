@@ -23,22 +23,23 @@ from crawler.model.known_headers import is_platform_header
 from crawler.model.languages import is_c_family
 from crawler.model.listed_paths import ListedPaths, normal_spelling
 from crawler.model.names import Names
+from crawler.model.paths import is_test_or_example
 from crawler.upgrading.confine import confined, header_macros, place_of
 from crawler.upgrading.source import Source
 
 T = TypeVar("T")
 
-_EXAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/")
 _BUNDLED = re.compile(
     r"(?i)(?:^|/)(?:(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?)/"
 )
 
 _GIVE_SOURCES = (
-    "The library's sources can settle it: give a Git clone as --base-url, or a folder as NEW."
+    "The library's sources can settle it: give a Git clone as --base-url, or a folder as NEW of "
+    "crawl upgrade."
 )
 _GIVE_INSTALL = (
     "A header that is generated, or lies in a submodule, is in that release's install: give its "
-    "include folder as NEW."
+    "include folder as NEW of crawl upgrade."
 )
 
 
@@ -143,7 +144,7 @@ class Release:
         return self._below[folder]
 
     def is_example(self, folder: str) -> bool:
-        return bool(_EXAMPLES.search(folder.removeprefix(self._top)))
+        return is_test_or_example(folder.removeprefix(self._top))
 
     def is_aside(self, folder: str) -> bool:
         """Whether a folder holds tests, examples or a bundled library, and so is not installed."""
@@ -281,7 +282,7 @@ class Release:
 
 
 def _is_aside(relative: str) -> bool:
-    return bool(_EXAMPLES.search(relative) or _BUNDLED.search(relative))
+    return is_test_or_example(relative) or bool(_BUNDLED.search(relative))
 
 
 class ReleaseComparison:

@@ -38,3 +38,9 @@ def test_a_build_in_a_subfolder_sorts_by_its_release(below):
     names = [f"{name}/{below}" for name in ("master", "2.4rc1", "2.4", "2.4.1", "2.10")]
     assert sorted(sorted(names), key=version_order) == names
     assert selected("2.4..2.4.1", dict.fromkeys(names)) == names[2:4]
+
+
+@pytest.mark.parametrize("prefix", ["", "v", "release-", "lib-v"])
+def test_a_pre_release_stands_just_before_its_release(prefix):
+    names = [prefix + name for name in ("1.9", "1.10", "1.11-rc1", "1.11", "2.0", "2.2beta", "2.2")]
+    assert sorted(sorted([*names, "."]), key=version_order) == [*names, "."]

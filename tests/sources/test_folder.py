@@ -109,7 +109,7 @@ def test_a_link_inside_counts_and_one_that_leads_out_is_only_named(crawl):
         ran = crawl.fetch(lib, version=version)
         assert paths(ran.json) == ["b.cpp", "include/lib/a.h", "old.h", "src/a.h"]
         assert edges(ran.json) == {("b.cpp", "include/lib/a.h")} and "secret.h" not in ran.out
-        assert "3 links leading out of the sources: out.h, self.h, vendor" in ran.err
+        assert "3 links to nothing among the sources: out.h, self.h, vendor" in ran.err
 
 
 def test_what_git_ignores_is_left_out_and_nothing_is_written(crawl):
@@ -207,3 +207,30 @@ def test_each_export_has_the_same_edges_with_their_lines(crawl, read):
             for source, target, edge in graph.edges(data=True)
         }
         assert found == expected and graph.nodes["include/lib/a.h"]["lines"] == 5
+
+
+def test_a_double_in_the_tests_or_of_a_generated_header_is_not_proven(read):
+    header = '#include <zlib.h>\n#include "config.h"\n'
+    files = dict.fromkeys(["cmake/config.h.in", "tests/mock/zlib.h", "windows/config.h"], "")
+    graph = read({**files, "include/a.h": header, "tests/t.cpp": "#include <zlib.h>\n"})
+    assert edges(graph) == {("tests/t.cpp", "tests/mock/zlib.h")}
+    assert len(edges(graph, "possible")) == 2
+
+
+def test_doxygen_s_output_hides_the_sources_only_with_a_note_and_never_if_ignored(
+    crawl, demo_files
+):
+    html = {
+        name.replace("1.0", "html", 1): b for name, b in demo_files.items() if name[:4] == "1.0/"
+    }
+    lib = write_files(Path("lib"), LIBRARY | html)
+    assert "Doxygen build in html/, and not the sources" in crawl.ok("top", lib).err
+    repository(lib, {})
+    write_files(lib, {".gitignore": "html\n"})
+    assert "src/a.cpp" in paths(crawl.graph(lib, version=None))
+
+
+def test_another_generator_s_site_with_a_sample_is_no_folder_of_sources(crawl):
+    page = '<html><meta name="generator" content="mkdocs-1.6"></html>'
+    site = write_files(Path("site"), {"index.html": page, "sample.cpp": ""})
+    crawl(site).failed_with(1, "mkdocs-1.6")

@@ -103,10 +103,7 @@ def test_a_submodule_is_read_where_it_is_checked_out_and_is_named_elsewhere(craw
     assert "common/t.h" in crawl.fetch(lib, version=None).out
     git(lib, "clone", ".", "../clone")
     for folder, version in ((lib, "v3.0"), ("clone", None)):
-        assert (
-            "1 submodule whose files are not here: common"
-            in crawl.fetch(folder, version=version).err
-        )
+        assert "such as a submodule: common" in crawl.fetch(folder, version=version).err
     crawl.graph(lib, version="v2.0")
     changes = crawl.ok("diff", "v2.0", "v3.0", "--base-url", lib, "--json").json
     assert (changes["files_removed"], changes["undetermined_files"]) == ([], ["common/s.h"])
@@ -137,3 +134,16 @@ def test_sync_tells_of_a_new_tag_and_publishes_it(crawl, tmp_path):
     assert "tidepool::ReadAll" in Path("out/tidepool/v2.0.diff.md").read_text()
     pages = "".join(page.read_text() for page in Path("public").rglob("*.html"))
     assert "ReadAll" in pages and str(tmp_path) not in pages
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_removed(crawl, lib):
+    git(lib, "clone", ".", "../sparse")
+    git("sparse", "sparse-checkout", "set", "--no-cone", "a.h", "c.h")
+    ran = crawl.ok("diff", lib, "./sparse", "--json")
+    assert ran.json["undetermined_files"] == ["include/lib/b.h"] and "not checked out" in ran.err
+
+
+def test_questions_answer_from_the_checkout_rather_than_a_tag(crawl, lib):
+    crawl.graph(lib, version="v1.9")
+    crawl.graph(lib, version=None)
+    assert crawl.ok("deps", "a.h").out == "include/lib/c.h\n"

@@ -100,3 +100,28 @@ def test_errors_that_follow_from_a_gone_header_are_left_out(crawl):
     """
     ran = crawl("upgrade", "old", "new", application("old/include", code), "--json")
     assert verdicts(ran) == [(2, "breaks")]
+
+
+def test_a_file_that_includes_a_source_of_the_library_is_still_the_users(crawl):
+    for name, member in (("old", "size"), ("new", "length")):
+        header_only = {"lib/a.h": '#include "a.inl"\n#include "a.cc"\n', "lib/a.cc": "int a;\n"}
+        write_files(Path(name), release(member, **header_only))
+    ran = crawl("upgrade", "old", "new", application("old/include"), "--json")
+    assert verdicts(ran) == [(2, "breaks")]
+
+
+def test_a_private_header_is_not_taken_to_be_installed(crawl):
+    write_files(Path("old"), release("size"))
+    new = release("size", **{"lib/a.h": '#include "a.inl"\n#include "hidden.h"\n'})
+    write_files(Path("new"), new | {"src/hidden.h": "int hidden;\n"})
+    ran = crawl("upgrade", "old", "new", application("old/include"), "--json")
+    assert verdicts(ran) == [(None, "cannot_tell")]
+
+
+def test_a_fix_for_a_renamed_folder_is_not_said_to_work_with_the_old_release(crawl):
+    write_files(Path("old"), {"include/lib/a.h": "struct A { int size(); };\n"})
+    write_files(Path("new"), {"include/lib2/a.h": "struct A { int size(); };\n"})
+    (finding,) = crawl("upgrade", "old", "new", application("old/include"), "--json").json[
+        "findings"
+    ]
+    assert finding["fix"] == {"include": "lib2/a.h", "replaces": "lib/a.h", "works_with_old": False}

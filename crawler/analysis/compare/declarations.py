@@ -4,7 +4,7 @@ Old and new ones are paired by their qualified names, whatever their order or fi
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, repeat
@@ -59,7 +59,7 @@ class DeclarationBreak(msgspec.Struct, frozen=True):
 
 
 def declaration_breaks(pair: VersionPair) -> list[DeclarationBreak]:
-    """Those removed come first, then those no longer virtual, each by its header's prominence."""
+    """In order of harm: removed, no longer virtual, changed. Much-included headers lead each."""
     old, new = _Interface(pair.old), _Interface(pair.new)
     offered = _offered_files(pair.old) - pair.hidden_files
     found = [
@@ -70,9 +70,11 @@ def declaration_breaks(pair: VersionPair) -> list[DeclarationBreak]:
         for each in _Pairing(pair, old, new, name).breaks()
     ]
 
+    uses = Counter(include.target for include in pair.old.graph.includes)
+
     def harm(each: DeclarationBreak) -> tuple[object, ...]:
         is_public = each.file in pair.old.public or each.file in pair.new.public
-        place = prominence(each.file, is_public), each.file, each.name
+        place = prominence(each.file, is_public), -uses[each.file], each.file, each.name
         is_mild = all(difference.aspect == "optional" for difference in each.differences)
         return each.change != "removed", not each.lost_virtual, is_mild, *place
 

@@ -8,6 +8,7 @@ from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Budget
 from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
 from crawler.analysis.rules.subject import Subject
+from crawler.errors import UsageError
 
 _Unit = Literal["files", "lines"]
 
@@ -47,6 +48,11 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
         or (suspects >> gap.source & 1 and subject.beyond(gap) & unproven)
     ]
     unmeasured = index.names(members_of(measured & subject.sizes.unmeasured))
+    if unmeasured and not index.graph.versions[0].has_line_numbers:
+        raise UsageError(
+            f"Rule {rule.name!r}: this site's listings do not give a file's length. "
+            "Use max_files, or check the library's sources."
+        )
     undetermined += [Undetermined(rule.name, "no_listing", path) for path in unmeasured]
     stale = {entry for entry in baseline if (entry.source, entry.target) not in still_over}
     unread = {index.paths[file] for file in index.unread if passed >> file & 1}

@@ -10,6 +10,7 @@ from crawler.cli.commands.upgrade import encodable, source_options
 from crawler.cli.common import Common
 from crawler.cli.console import Exit, say_aside, say_json, say_table
 from crawler.cli.flags import network_options, version_option
+from crawler.model.versions import ROOT_VERSION
 
 if TYPE_CHECKING:
     from crawler.upgrading.result import ReleaseSupport, Supports
@@ -76,6 +77,7 @@ def _summary(result: "Supports") -> str:
     if result.oldest is None:
         return "Your code is not known to compile with any of these releases."
     run = result.oldest + f" to {result.newest}" * (result.oldest != result.newest)
+    run = "these sources" if run == ROOT_VERSION else run
     working = [row.version for row in result.rows if row.verdict == "compiles"]
     earlier = working[: working.index(result.oldest)]
     also = f", and before a gap with {', '.join(earlier)}" * bool(earlier)

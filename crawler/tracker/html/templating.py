@@ -58,6 +58,7 @@ def _environment() -> jinja2.Environment:
         explorer_link=addresses.explorer_link,
     )
     environment.filters.update(
+        after_scopes=re.compile(r"(?<=::)").split,
         around_more=re.compile(r"(?<= )(and [0-9,]+ more)").split,
         changes_page=addresses.changes_page,
         counted=counted,

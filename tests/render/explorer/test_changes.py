@@ -70,7 +70,7 @@ def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page,
         and "Deleted" in shown["1.0", "3.0", "include"]
     )
     assert not re.search("was int Undone|brief", shown["1.0", "3.0", ""])
-    for doubt in ("<lib/generated.h>, not on the site", "does not all show"):
+    for doubt in ('"lib/generated.h", not on the site', "does not all show"):
         assert doubt in "".join(shown.values())
 
 
