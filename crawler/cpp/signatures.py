@@ -71,7 +71,7 @@ class SignatureReader:
         if len(tokens) < 2 or tokens[0] == "static_assert" or "template" in tokens[:2]:
             return
         if "namespace" in tokens[:2] or (tokens[0] == "extern" and tokens[-1] == "{"):
-            self._open_namespace(tokens)
+            yield from self._namespace(tokens)
         elif tokens[0] == "using":
             yield from self._alias(tokens)
         elif (position := _top_level(tokens, ("(", "{", "=", ";", ":"))) == len(tokens):
@@ -122,7 +122,7 @@ class SignatureReader:
             position = end
         return kept
 
-    def _open_namespace(self, tokens: list[str]) -> None:
+    def _namespace(self, tokens: list[str]) -> Iterator[Signature]:
         if tokens[-1] != "{":
             return
         # Users leave out an inline namespace, whose name often holds the release's number.
@@ -130,6 +130,12 @@ class SignatureReader:
         names = [name for before, name in pairs if is_name(name) and before != "inline"]
         prefix = "".join(f"{name}::" for name in names if tokens[0] == "namespace")
         self.keyword, self.inner = "namespace", Context(self._context.prefix + prefix)
+        if prefix:
+            yield self._signature(prefix.removesuffix("::"), "namespace")
+        if tokens[-3:-2] == ["inline"] or (tokens[0] == "inline" and is_name(tokens[-2])):
+            yield self._signature(
+                tokens[-2], "namespace", self.inner.prefix, qualifiers=("inline",)
+            )
 
     def _alias(self, tokens: list[str]) -> Iterator[Signature]:
         if "=" in tokens:

@@ -53,7 +53,9 @@ class Declaration(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """Those of a function-like macro."""
 
 
-SignatureKind = Literal["class", "enum", "enumerator", "function", "variable", "alias", "using"]
+SignatureKind = Literal[
+    "namespace", "class", "enum", "enumerator", "function", "variable", "alias", "using"
+]
 
 
 class Signature(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -162,3 +162,20 @@ def test_a_removed_header_s_successor_may_be_an_unlisted_one():
     assert said == [
         "log.h was removed; its includers now include logging/log.hpp, which is not listed"
     ]
+
+
+def test_the_members_of_a_class_that_became_a_namespace_are_compared():
+    old = members("enum Key { A }; static bool pressed(Key); static void poll();", "class Keys")
+    new = "namespace Keys { enum class Key { A }; bool pressed(Key); }"
+    assert lines(old, new) == [
+        "lib::Keys::poll",
+        "lib::Keys: was class, is now namespace",
+        "lib::Keys::Key: now an enum class",
+    ]
+
+
+def test_a_renamed_inline_namespace_is_told_once_and_changes_no_declaration():
+    changes = compared("struct A {};", "struct A {};")
+    assert changes.inline_namespaces_gone == ("lib::v1",) and not changes.breaks.declarations
+    (note,) = outline(changes).notes
+    assert "inline namespace lib::v1 is gone" in note and note in changes.warnings

@@ -66,6 +66,7 @@ def declaration_breaks(pair: VersionPair) -> list[DeclarationBreak]:
         each
         for name, signatures in old.by_name.items()
         if signatures != new.by_name.get(name) or signatures[0].kind == "class"
+        if signatures[0].kind != "namespace"  # Its members are compared one by one.
         if old.file_of(signatures[0]) in offered and not _is_internal(name)
         for each in _Pairing(pair, old, new, name).breaks()
     ]
@@ -79,6 +80,20 @@ def declaration_breaks(pair: VersionPair) -> list[DeclarationBreak]:
         return each.change != "removed", not each.lost_virtual, is_mild, *place
 
     return sorted(dict.fromkeys(found), key=harm)
+
+
+def inline_namespaces_gone(pair: VersionPair) -> tuple[str, ...]:
+    """Those such as `lib::v1`. Users leave them out, except in a forward declaration."""
+    old, new = (
+        {
+            each.name
+            for file in providers.names.files.values()
+            for each in file.interface or ()
+            if each.kind == "namespace" and "inline" in each.qualifiers
+        }
+        for providers in (pair.old, pair.new)
+    )
+    return tuple(sorted(name for name in old - new if not _is_internal(name))) if new else ()
 
 
 def headers_not_compared(pair: VersionPair) -> set[str]:
@@ -125,6 +140,9 @@ class _Interface:
     def type_named(self, name: str) -> Signature | None:
         return next((s for s in self.by_name.get(name, ()) if s.kind in ("class", "enum")), None)
 
+    def has_scope(self, name: str) -> bool:
+        return any(s.kind in ("namespace", "class", "enum") for s in self.by_name.get(name, ()))
+
     def ancestors(self, class_name: str) -> dict[str, bool]:
         """Its public bases and theirs, each with whether the library defines it."""
         found: dict[str, bool] = {}
@@ -153,7 +171,7 @@ class _Pairing:
         ]
 
     def breaks(self) -> Iterator[DeclarationBreak]:
-        if self._is_member and not self._new.type_named(self._scope):
+        if self._is_member and not self._new.has_scope(self._scope):
             return  # The entry for its class covers it.
         before = [s for s in self._old.by_name[self._name] if "= delete" not in s.qualifiers]
         own = self._new.by_name.get(self._name, [])
@@ -220,14 +238,15 @@ class _Pairing:
         """Those that can break a user. A new base, a new default and a new `virtual` cannot."""
         if was.kind != now.kind:
             return (Difference("kind", was.kind, now.kind),)
-        found = []
+        found: list[Difference] = []
         qualifiers = {*now.qualifiers}
         if "virtual" in was.qualifiers and self._overrides(now):
             qualifiers.add("virtual")
-        for word in _BREAKS_IF_LOST:
-            found += [Difference("qualifier", word, "")] * (word in {*was.qualifiers} - qualifiers)
-        for word in _BREAKS_IF_GAINED:
-            found += [Difference("qualifier", "", word)] * (word in qualifiers - {*was.qualifiers})
+        if "static" in was.qualifiers and not self._new.type_named(self._scope):
+            qualifiers.add("static")  # Its class became a namespace, so calls stay the same.
+        lost, gained = {*was.qualifiers} - qualifiers, qualifiers - {*was.qualifiers}
+        found += (Difference("qualifier", word, "") for word in _BREAKS_IF_LOST if word in lost)
+        found += (Difference("qualifier", "", word) for word in _BREAKS_IF_GAINED if word in gained)
         added = now.parameters[len(was.parameters) :]
         is_extended = added and (*was.parameters, *added) == now.parameters
         if is_extended and len(added) <= len(now.defaults) and "virtual" not in qualifiers:

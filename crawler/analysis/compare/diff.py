@@ -9,7 +9,7 @@ from crawler.analysis.compare.breaks import Breaks, breaks_between
 from crawler.analysis.compare.causes import Causes
 from crawler.analysis.compare.code import Texts, code_diff
 from crawler.analysis.compare.contrast import Contrast, Extra, Pair
-from crawler.analysis.compare.declarations import headers_not_compared
+from crawler.analysis.compare.declarations import headers_not_compared, inline_namespaces_gone
 from crawler.analysis.compare.effects import Effects, effects_on
 from crawler.analysis.compare.externals import ExtraExternals
 from crawler.analysis.compare.moves import NamesPair
@@ -105,6 +105,7 @@ class Comparison:
         if not (has_public_listings(old) and has_public_listings(new)):
             self._breaks = replace(self._breaks, names_compared=False)
         self._not_compared = headers_not_compared(pair) if pair.has_names else set()
+        self._inline_namespaces_gone = inline_namespaces_gone(pair) if pair.has_names else ()
         self._causes = list(causes.of_names(self._breaks.names, self._lost + self._maybe_lost))
         replaced = (h for h in self._breaks.headers if h.public and h.kind != "unlisted")
         self._successors = list(map(causes.successor, replaced))
@@ -193,6 +194,7 @@ class Comparison:
             successors=tuple(each for each in self._successors if is_under(each.header)),
             generators=None if generators[0] == generators[1] else generators,
             prefixes=self.pair.prefixes,
+            inline_namespaces_gone=self._inline_namespaces_gone,
             code=code,
             code_unread=tuple(sorted({*code_unread, *kept(self._not_compared)})),
         )

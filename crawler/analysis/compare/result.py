@@ -110,6 +110,8 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     """The two sites' versions of Doxygen, if they differ."""
     prefixes: tuple[Prefixes, ...] = ()
     """Leading folders that the two sites write differently. Paths have the newer ones."""
+    inline_namespaces_gone: tuple[str, ...] = ()
+    """Such as `lib::v1`, whose loss breaks a user's forward declarations."""
     code: tuple[CodeDiff, ...] | None = None
     """The public headers whose code changed, those that lost lines first. None if not asked for."""
     code_unread: tuple[str, ...] = ()

@@ -19,7 +19,12 @@ def warnings_of(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
 
 
 def build_warnings(changes: Diff) -> Iterator[str]:
-    """How the two sites were built differently."""
+    """What differs for a whole version: its inline namespace, or how its site was built."""
+    for name in changes.inline_namespaces_gone:
+        yield (
+            f"The inline namespace {name} is gone. Code that spells it out, as a forward "
+            "declaration must, breaks: include the library's header instead."
+        )
     if changes.generators:
         was, now = (generator or "unknown" for generator in changes.generators)
         yield f"The generators differ ({was}, then {now}), so some changes may be Doxygen's own."

@@ -44,7 +44,7 @@ def outline(changes: Diff) -> Outline:
         doubts=changes.has_doubts,
         not_compared=bool(not_compared),
     )
-    notes = tuple(build_warnings(changes)) if found else ()
+    notes = tuple(build_warnings(changes)) if found or changes.inline_namespaces_gone else ()
     return Outline(_headline(found, changes.code), verdict, notes, not_compared, found)
 
 

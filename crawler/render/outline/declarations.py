@@ -15,7 +15,7 @@ _WORDS: dict[Aspect, tuple[str, str, str]] = {
     "qualifier": ("", "no longer {}", "now {}"),
     "pure": ("", "", "new pure virtual function {}"),
 }
-_QUALIFIERS = {"= 0": "pure virtual", "= delete": "deleted"}
+_QUALIFIERS = {"= 0": "pure virtual", "= delete": "deleted", "class": "an enum class"}
 _LONGEST_PART = 60
 
 
@@ -36,7 +36,8 @@ def declaration_entry(each: DeclarationBreak, alias_of: str | None, since: str |
 def _worded(difference: Difference) -> Line:
     changed, lost, gained = _WORDS[difference.aspect]
     old, new = (
-        _QUALIFIERS.get(part) or _shortened(part) for part in (difference.old, difference.new)
+        _QUALIFIERS.get(part, part) if difference.aspect == "qualifier" else _shortened(part)
+        for part in (difference.old, difference.new)
     )
     if not (old and new):
         return Line.of(lost, old) if old else Line.of(gained, new)
