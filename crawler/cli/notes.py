@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING
 from crawler.cli.common import Common
 from crawler.cli.console import on_terminal, say, say_aside, show_in_quotes, verbosity
 from crawler.errors import NotCachedError
-from crawler.render.folding import folded
 
 if TYPE_CHECKING:
     from crawler.analysis.graph.doubts import Doubt
@@ -98,3 +98,13 @@ def advising(command: str) -> Iterator[None]:
         yield
     except ExternalsNotReadError as error:
         raise NotCachedError(error.cause + (f" Run: {command}" if command else "")) from error
+
+
+def folded(line: str, width: int, *, hanging: int = 2) -> list[str]:
+    """`line` in pieces of at most `width`, unless one word is longer. Its indent is kept."""
+    indent = " " * (len(line) - len(line.lstrip(" ")) + hanging)
+    pieces = textwrap.wrap(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+    # A path that is too long for its indent gives that up rather than be broken by the terminal.
+    return [p if len(p) <= width else p.lstrip(" ").rjust(width) for p in pieces] or [""]

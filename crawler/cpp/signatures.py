@@ -132,10 +132,6 @@ class SignatureReader:
         self.keyword, self.inner = "namespace", Context(self._context.prefix + prefix)
         if prefix:
             yield self._signature(prefix.removesuffix("::"), "namespace")
-        if tokens[-3:-2] == ["inline"] or (tokens[0] == "inline" and is_name(tokens[-2])):
-            yield self._signature(
-                tokens[-2], "namespace", self.inner.prefix, qualifiers=("inline",)
-            )
 
     def _alias(self, tokens: list[str]) -> Iterator[Signature]:
         if "=" in tokens:

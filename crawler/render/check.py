@@ -10,10 +10,9 @@ from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.rules.check import CheckResult
 from crawler.analysis.rules.outcome import SharedCause, Undetermined, Violation
 from crawler.model.findings import Finding, Fix
-from crawler.render.cost_notes import how_to_get_listings
+from crawler.render.costs import how_to_get_listings
 from crawler.render.doubts import doubt_notes
-from crawler.render.findings import FindingsReport
-from crawler.render.findings.report import advice
+from crawler.render.findings import FindingsReport, advice
 from crawler.text import counted, some_of
 
 _LONGEST_CHAIN = 12

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crawler.analysis.compare.diff import Diff
 from crawler.render.markdown import COMMENT_LIMIT, code, fenced, prose
-from crawler.render.outline import Entry, Outline, Section, outline
+from crawler.render.outline import NOT_COMPARED, Entry, Outline, Section, outline
 from crawler.text import counted, printable, some_of
 
 
@@ -34,10 +34,6 @@ _MOST_NOTES = 10
 _ROOM_FOR_OMISSIONS = 200
 _SHORTENED = "Some entries and details are left out; -v gives everything."
 _CUT_TO_FIT = "Lists were cut to fit a GitHub comment. The text and JSON of crawl diff have all."
-
-
-def headline(changes: Diff) -> str:
-    return outline(changes).headline
 
 
 def as_text(changes: Diff, *, full: bool = False) -> str:
@@ -86,7 +82,11 @@ def _markdown(changes: Diff, said: Outline, room: _Room, remarks: list[str]) -> 
     for section in said.sections:
         lines += ["", f"## {section.title} ({section.count:,})", ""]
         lines += ["  " * depth + f"- {text}" for depth, text in _shown(section, room, code)]
-    for remark in (*_dating(changes), *_not_compared(changes), *remarks):
+    for remark in (
+        *_dating(changes),
+        *(NOT_COMPARED[what] for what in said.not_compared),
+        *remarks,
+    ):
         lines += ["", prose(remark)]
     return printable("\n".join(lines)) + "\n"
 
@@ -142,11 +142,3 @@ def _dating(changes: Diff) -> Iterator[str]:
     if changes.releases:
         versions = some_of(changes.between)
         yield f"Each change names the first release that has it. Cached between: {versions}."
-
-
-def _not_compared(changes: Diff) -> Iterator[str]:
-    """A terminal gets these as notes, with the command for this cache."""
-    if changes.externals_added is None:
-        yield "External headers were not compared: crawl both versions with --pages all."
-    if not changes.breaks.names_compared:
-        yield "Declarations are compared only where both listings were read."

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import subprocess
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,9 +11,8 @@ import msgspec
 
 from crawler.analysis.graph.index import external_kinds
 from crawler.analysis.structure.diagram import Diagram, diagram_of, find_centre, neighbourhood
-from crawler.errors import UsageError, suggestion
+from crawler.errors import CrawlError, UsageError, suggestion
 from crawler.model.graph import Graph
-from crawler.render.graphviz import laid_out_as_svg
 
 _DOT_STYLES = {"proven": [], "possible": ["style=dashed"], "conditional": ["style=dotted"]}
 _MERMAID_ARROWS = {"proven": "-->", "possible": "-.->", "conditional": "-.-o"}
@@ -96,18 +96,10 @@ def _csv(diagram: Diagram) -> str:
     lengths = {node.name: node.lines for node in diagram.nodes}
     writer.writerow(_CSV_COLUMNS.split())
     for edge in diagram.edges:
-        ends, versions = (edge.source, edge.target), cell(" ".join(edge.versions))
+        ends = edge.source, edge.target
+        facts = edge.certainty, edge.count, cell(" ".join(edge.versions))
         place = edge.line, cell(edge.condition or "")
-        writer.writerow(
-            [
-                *map(cell, ends),
-                edge.certainty,
-                edge.count,
-                versions,
-                *place,
-                *map(lengths.get, ends),
-            ]
-        )
+        writer.writerow([*map(cell, ends), *facts, *place, *map(lengths.get, ends)])
     return stream.getvalue()
 
 
@@ -137,11 +129,9 @@ def _graphml(diagram: Diagram) -> str:
         facts = {"files": node.files, "settled": node.settled, "external": node.external}
         graph.add_node(node.name, label=node.name, **facts, **_known(lines=node.lines))
     for number, edge in enumerate(diagram.edges):
-        details = _known(certainty=edge.certainty, count=edge.count)
-        details |= _known(line=edge.line, condition=edge.condition)
-        graph.add_edge(
-            edge.source, edge.target, f"e{number}", **details, versions=" ".join(edge.versions)
-        )
+        details = _known(certainty=edge.certainty, count=edge.count, line=edge.line)
+        details |= _known(condition=edge.condition, versions=" ".join(edge.versions))
+        graph.add_edge(edge.source, edge.target, f"e{number}", **details)
     stream = io.BytesIO()
     networkx.write_graphml_xml(graph, stream)
     return stream.getvalue().decode()
@@ -177,3 +167,27 @@ FORMATS: dict[str, Callable[[Diagram], str]] = {
     "mermaid": _mermaid,
     "svg": _svg,
 }
+
+
+_LAYOUT_SECONDS = 120
+
+
+def laid_out_as_svg(dot: str, boxes: int) -> str:
+    try:
+        return subprocess.run(
+            ["dot", "-Tsvg"],
+            input=dot,
+            capture_output=True,
+            encoding="utf-8",
+            check=True,
+            timeout=_LAYOUT_SECONDS,
+        ).stdout
+    except OSError as error:
+        raise CrawlError(
+            "SVG needs Graphviz's dot, which could not be run. Install Graphviz, or export as dot."
+        ) from error
+    except subprocess.SubprocessError as error:
+        raise CrawlError(
+            f"Graphviz failed or took over {_LAYOUT_SECONDS} s to lay out {boxes:,} boxes. "
+            "Make the graph smaller with --collapse or --focus."
+        ) from error

@@ -10,7 +10,8 @@ from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
 from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
-from crawler.render.diff import as_markdown, headline
+from crawler.render.diff import as_markdown
+from crawler.render.outline import outline
 from crawler.snapshots.cached import CachedSite
 from crawler.snapshots.changes import cached_diff
 from crawler.store.journals import DiffBase, Journal, JournalFile, News
@@ -62,7 +63,7 @@ class Outputs:
     def _changed(self, old: Graph, new: Graph) -> News:
         version, was = new.versions[0], old.versions[0].project_number
         changes, is_renumbered = diff(old, new), was != version.project_number
-        words = headline(changes) + (f" since {was}" if was and is_renumbered else "")
+        words = outline(changes).headline + (f" since {was}" if was and is_renumbered else "")
         if not (changes.has_changes or is_renumbered):
             return News("changed", words)
         self._write_diff(version.name, changes)
@@ -80,7 +81,7 @@ class Outputs:
             return News("new", None)
         self._write_diff(version, changes)
         self._journal.of(version).diff_base = base
-        words = f"{headline(changes)} since {base.version}"
+        words = f"{outline(changes).headline} since {base.version}"
         return News("new", words, str(self.path(version, "diff.md")))
 
     def _mend_diff(self, version: str) -> None:
@@ -96,7 +97,7 @@ class Outputs:
                 return
         path = self.path(version, "diff.md")
         if _content(path) != as_markdown(changes, full=True).encode():
-            words = f"its diff is now: {headline(changes)} since {base.version}"
+            words = f"its diff is now: {outline(changes).headline} since {base.version}"
             self._announce(version, News("unchanged", words, str(path)))
             self._write_diff(version, changes)
         notes.diff_base = base

@@ -4,8 +4,8 @@ from functools import partial
 from itertools import pairwise, permutations
 
 from crawler.model.versions import is_numbered
+from crawler.render.explorer.data import changes_part, compared_pairs, version_part
 from crawler.render.explorer.page import assemble
-from crawler.render.explorer.parts import changes_part, compared_pairs, version_part
 from crawler.tracker.builds import TrackedBuilds, key_of
 from crawler.tracker.folder import LibraryStore
 from crawler.tracker.html.addresses import INDEX, changes_page

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.model.findings import Finding, Verdict
-from crawler.render.findings.report import FindingsReport, advice, described_change
+from crawler.render.findings import FindingsReport, advice, described_change
 from crawler.text import counted, some_of
 from crawler.upgrading.result import Upgrade
 

@@ -7,8 +7,9 @@ import pytest
 import crawler
 from crawler.analysis.compare.code import code_diff, replacements
 from crawler.cpp.code_lines import code_lines
-from crawler.render.diff import as_markdown, headline
+from crawler.render.diff import as_markdown
 from crawler.render.markdown import COMMENT_LIMIT
+from crawler.render.outline import outline
 from tests.support.named import graph_of
 
 HEADER = """#pragma once
@@ -141,7 +142,10 @@ def test_a_missing_text_is_no_all_clear():
     old = {"a.h": "int a;", "b.h": "int b;"}
     changes = compared(old, old, (old, {"a.h": "int a;"}))
     assert (changes.code, changes.code_unread, changes.has_doubts) == ((), ("b.h",), True)
-    assert headline(changes) == "no certain change: 1 public header whose code was not compared"
+    assert (
+        outline(changes).headline
+        == "no certain change: 1 public header whose code was not compared"
+    )
     assert compared(old, old | {"b.h": "long b;"}).has_changes
 
 

@@ -8,8 +8,7 @@ import crawler
 from crawler.analysis.costs.additions import MustAdd
 from crawler.analysis.costs.cut import cut
 from crawler.cpp.library import read_names
-from crawler.render.cut import as_text
-from crawler.render.top import cost_table
+from crawler.render.costs import as_text, cost_table
 from tests.support import answers, named
 
 CORE = {

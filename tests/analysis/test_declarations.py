@@ -179,3 +179,9 @@ def test_a_renamed_inline_namespace_is_told_once_and_changes_no_declaration():
     assert changes.inline_namespaces_gone == ("lib::v1",) and not changes.breaks.declarations
     (note,) = outline(changes).notes
     assert "inline namespace lib::v1 is gone" in note and note in changes.warnings
+
+
+def test_a_name_that_another_headers_unlisted_include_may_have_is_only_gone_from_its_own():
+    other = {"b.h": '}}\n#include "generated.h"\nLIB_BEGIN'}
+    said = lines({"a.h": "int f();"} | other, {"a.h": ""} | other)
+    assert said == ["lib::f: gone from a.h; a header that was not read may have it"]

@@ -52,6 +52,8 @@ class DeclarationBreak(msgspec.Struct, frozen=True):
     differences: tuple[Difference, ...] = ()
     overload: str | None = None
     """The types of its parameters, if it was removed and other functions of its name remain."""
+    may_have_moved: bool = False
+    """Its header surely lost it, but a header whose text was not read may declare it now."""
 
     @property
     def lost_virtual(self) -> bool:
@@ -84,16 +86,8 @@ def declaration_breaks(pair: VersionPair) -> list[DeclarationBreak]:
 
 def inline_namespaces_gone(pair: VersionPair) -> tuple[str, ...]:
     """Those such as `lib::v1`. Users leave them out, except in a forward declaration."""
-    old, new = (
-        {
-            each.name
-            for file in providers.names.files.values()
-            for each in file.interface or ()
-            if each.kind == "namespace" and "inline" in each.qualifiers
-        }
-        for providers in (pair.old, pair.new)
-    )
-    return tuple(sorted(name for name in old - new if not _is_internal(name))) if new else ()
+    old, new = set(pair.old.names.inline_namespaces), set(pair.new.names.inline_namespaces)
+    return tuple(sorted(name for name in old - new if not _is_internal(name)))
 
 
 def headers_not_compared(pair: VersionPair) -> set[str]:
@@ -190,8 +184,18 @@ class _Pairing:
             elif self._is_gone(was, has_namesakes=bool(after)):
                 file = self._old.file_of(was)
                 overload = f"({', '.join(was.parameters)})" if after else None
+                is_unique = not (self._is_member or after)
+                may_have_moved = is_unique and self._pair.new.anywhere(self._name).answer != "no"
                 yield DeclarationBreak(
-                    "removed", self._name, file, was.text, None, was.hint, (), overload
+                    "removed",
+                    self._name,
+                    file,
+                    was.text,
+                    None,
+                    was.hint,
+                    (),
+                    overload,
+                    may_have_moved,
                 )
 
     def _is_gone(self, was: Signature, *, has_namesakes: bool) -> bool:

@@ -23,8 +23,7 @@ def command(
     import msgspec
 
     from crawler.analysis.costs.cut import cut
-    from crawler.render.cost_notes import UNUSED_HINT, doubts_in_brief
-    from crawler.render.cut import as_text, cut_notes
+    from crawler.render.costs import UNUSED_HINT, as_text, cut_notes, doubts_in_brief
 
     side = one_side(common, typed, versions, with_names=True)
     deeper, full = deeper_crawls(common, side), verbosity() > 0

@@ -57,8 +57,13 @@ def command(
     """
     from crawler.analysis.costs.top import ListingsNotReadError
     from crawler.cli.rows import say_rows
-    from crawler.render.cost_notes import doubts_in_brief, how_to_get_listings
-    from crawler.render.top import cost_table, how_to_read, what_was_counted
+    from crawler.render.costs import (
+        cost_table,
+        doubts_in_brief,
+        how_to_get_listings,
+        how_to_read,
+        what_was_counted,
+    )
 
     if flag := "--net" if net else "--unused" if unused else None:
         if by not in (None, "includes"):

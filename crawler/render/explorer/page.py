@@ -14,8 +14,8 @@ from crawler.analysis.compare.diff import Comparison
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
-from crawler.render.explorer.parts import Pair, changes_part, compared_pairs, version_part
-from crawler.render.outline import GROUPS, VERDICTS
+from crawler.render.explorer.data import Pair, changes_part, compared_pairs, version_part
+from crawler.render.outline import GROUPS, NOT_COMPARED, VERDICTS
 
 _STYLES = ("base", "file", "matrix", "changes")
 _SCRIPTS = (
@@ -70,6 +70,7 @@ def assemble(
         "home": home,
         "groups": GROUPS,
         "verdicts": VERDICTS,
+        "notCompared": NOT_COMPARED,
     }
     parts = {"contents": msgspec.json.encode(contents)}
     parts |= reversed([(f"version-{n}", part) for n, part in enumerate(versions.values())])

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from crawler.model.versions import is_numbered, version_order
-from crawler.render.outline.parts import ReleaseVerdict, verdict_of
+from crawler.render.outline import ReleaseVerdict, verdict_of
 
 Health = Literal["ok", "partial", "failed", "uncrawled"]
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from crawler.analysis.compare.diff import Comparison
+from crawler.render.explorer.data import changes_part, compared_pairs, version_part
 from crawler.render.explorer.page import assemble
-from crawler.render.explorer.parts import changes_part, compared_pairs, version_part
 from tests.support.answers import graph_of
 from tests.support.browser import read_views
 from tests.support.model import listings_site

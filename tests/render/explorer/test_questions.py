@@ -1,6 +1,7 @@
 """The explorer gives the commands' answers, with the commands' doubts."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -12,8 +13,8 @@ from crawler.analysis.graph.index import Index
 from crawler.model.graph import Reach
 from crawler.model.names import Declaration, FileNames
 from crawler.render.doubts import describe
+from crawler.render.explorer.data import version_part
 from crawler.render.explorer.page import assemble
-from crawler.render.explorer.parts import version_part
 from tests.support.answers import graph_of, random_includes
 from tests.support.browser import read_views
 from tests.support.model import write_site
@@ -57,7 +58,21 @@ def test_the_overview_says_what_it_is_and_ranks_as_top_does(demo, page, ask):
             "rows"
         ]
         shown = page.locator(".card", has_text=title).locator(".value")
-        expect(shown).to_have_text([f"{value(row):,}" for row in rows])
+        expect(shown).to_have_text([re.compile(rf"^{value(row):,}\+?$") for row in rows])
+
+
+def test_what_is_unsettled_is_marked_in_the_overview_and_the_matrix(show, page):
+    includes = {"src/a.cpp": ["x/ops.h"], "x/ops.h": ["y/ops.h"]}
+    show(graph_of(includes))
+    expect(page.locator("main")).not_to_contain_text("+")
+    expect(page.locator(".ranking a.name").last).to_have_text("x/ops.h → y/ops.h")
+    graph = graph_of(includes, unknown=["y/ops.h"])
+    show(graph)
+    heaviest = page.locator(".card", has_text="Heaviest files").locator("li").first
+    expect(heaviest.locator(".value")).to_have_text("2+")
+    expect(heaviest).to_contain_text("reaches 2+ files")
+    show(graph, view="matrix")
+    expect(page.locator(".label:has(.mark) .name")).to_have_text(["y/"])
 
 
 def test_a_costly_include_opens_its_cut(demo, page, ask):
@@ -213,6 +228,7 @@ def test_a_name_is_found_with_the_header_that_where_gives(demo, page, ask):
     assert page.evaluate("find('tidepool::ReadAll') && find('include/tidepool/reader.h')")
     page.locator("#search").press("Enter")
     expect(page.locator(".declares")).to_contain_text("tidepool::ReadAll")
+    expect(page.locator(".card").first.locator(".declared")).to_have_text("tidepool::ReadAll")
     page.locator("#search").fill("Writer::Flush")
     expect(page.locator("main")).to_contain_text("crawl where Writer::Flush --code")
 
@@ -223,8 +239,10 @@ def test_without_listings_a_name_is_not_said_to_be_absent_and_a_source_has_no_pl
     expect(page.locator(".results small a:first-child")).to_have_text(
         ["reached by 1", "source file"]
     )
-    page.locator("#search").fill("Tensor")
-    expect(page.locator(".notice")).to_contain_text("Names were not searched")
+    for query in ("Tensor", "a"):  # The second finds files.
+        page.locator("#search").fill(query)
+        expect(page.locator("[role=status]")).to_contain_text(f"“{query}”")
+        expect(page.locator(".notice")).to_contain_text("Names were not searched")
 
 
 def test_no_path_names_full_paths_and_offers_the_other_direction(show, page):

@@ -57,7 +57,7 @@ function changesUnder(pair, typed) {
   const outline = pair.outlines.under(typed);
   if (!outline) return hint("Neither version has a folder ", code(typed), ", so nothing is shown. Pick one from the list, or clear the field.");
   const { headline, verdict, notes, not_compared: lacking } = outline;
-  const remarks = [...lacking.map((what) => NOT_COMPARED[what]()), ...notes.map(prose)];
+  const remarks = [...lacking.map((what) => CONTENTS.notCompared[what]), ...notes].map(prose);
   return [
     h("p.headline", null, h(`span.verdict.${verdict}`, null, CONTENTS.verdicts[verdict]), " ", typed ? ["In ", code(typed), ": ", headline] : capitalised(headline), "."),
     remarks.length > 0 && h("div.notice", null, pagedList("ul", remarks, (remark) => h("li", null, remark), 5)),
@@ -65,11 +65,6 @@ function changesUnder(pair, typed) {
     outlineView(outline, pair.link),
   ];
 }
-
-const NOT_COMPARED = {
-  declarations: () => ["Declarations are compared only where both versions' listings were read."],
-  "external headers": () => ["External headers were not compared: crawl both versions with ", code("--pages all"), "."],
-};
 
 function nextSteps({ from, to, site }) {
   const page = releasePage(from, to);

@@ -16,7 +16,7 @@ function describeDoubt(model, { kind, source, name, line, condition, targets }) 
   if (kind === "unsettled") return ["the includes of ", place, " are unsettled"];
   if (kind === "unread") return ["the external includes of ", place, " were not read"];
   const include = [place, " includes ", plainLink(model, name)];
-  if (kind === "unlisted") return [include, ", which the site does not list"];
+  if (kind === "unlisted") return [include, ", which is not listed"];
   if (kind === "conditional") return [include, " only if ", code(condition)];
   return [include, ", which may be ", joined(targets.map((target) => plainLink(model, target)), () => " or ")];
 }

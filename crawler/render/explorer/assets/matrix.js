@@ -91,7 +91,7 @@ function columnHeadings(rows, base) {
 }
 
 function rowLabel(model, node, row, open, base) {
-  const name = h("span.name", null, node.name !== OWN_FILES ? lastFolderIfLong(node.name) : node.depth ? "its own files" : rowName(node.name));
+  const name = h("span.name", null, word(node.name !== OWN_FILES ? lastFolderIfLong(node.name) : node.depth ? "its own files" : rowName(node.name), 0));
   const position = row !== undefined && h("b", null, String(row + 1));
   const unsettled = row !== undefined && node.files.filter((file) => file in model.reasons).length;
   const mark = unsettled > 0 && h("span.mark", { title: `${counted(unsettled, "unsettled file")}: there may be more includes` }, "?");

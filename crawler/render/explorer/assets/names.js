@@ -32,7 +32,7 @@ const kindOf = ({ kind, isForward, condition }) => [isForward ? `${kind}, only f
 
 function nameItem(model, { name }) {
   const [first, ...others] = placesOf(model, name);
-  const where = (place) => h("span.place", null, h("a", { href: fileHref(model, place.file, { name }) }, pathText(model.nodes[place.file])), place.line ? `:${place.line}` : "");
+  const where = (place) => h("span.place", null, h("a.path", { href: fileHref(model, place.file, { name }) }, pathText(model.nodes[place.file])), place.line ? `:${place.line}` : "");
   const spelled = !first.isForward && first.kind !== "namespace" && model.names.includeAs[first.file];
   const elsewhere = (label, places) => places.length > 0 && h("small", null, label, someOf(places, where, 2));
   return h(

@@ -1,4 +1,4 @@
-// One outline of render/outline, as `crawl diff` prints it. Nothing is counted or filtered here.
+// One outline of render/outline.py, as `crawl diff` prints it. Nothing is counted or filtered here.
 
 function outlineView(outline, link) {
   const group = ([code, title]) => {

@@ -24,7 +24,7 @@ const hasChanges = (from, to) => pairPosition(from, to) >= 0;
 const releasePage = (from, to) => CONTENTS.pairs[pairPosition(from, to)][2];
 const loadOutlines = (from, to) => (hasChanges(from, to) ? loadPart(`changes-${pairPosition(from, to)}`, (data) => new Outlines(data)) : null);
 
-// The outline of each folder, as changes_data.py stores them.
+// The outline of each folder, as data.py stores them.
 class Outlines {
   #values;
   #positions;

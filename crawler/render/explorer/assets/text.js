@@ -19,8 +19,8 @@ const arrow = (label = "includes") => h("span.arrow", { role: "img", "aria-label
 const breakable = (pieces) => joined(pieces, () => h("wbr"));
 
 // Only a word that may be wider than a phone's line can break, between its own words.
-const word = (text) => breakable(text.length > 31 ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_-])/) : [text]);
-const words = (name) => breakable(name.split(/(?<=\/|::)/).filter(Boolean).map(word));
+const word = (text, room = 31) => breakable(text.length > room ? text.split(/(?<=[a-z\d])(?=[A-Z])|(?<=[_/-])/) : [text]);
+const words = (name) => breakable(name.split(/(?<=\/|::)/).filter(Boolean).map((part) => word(part)));
 const code = (text) => h("code", null, prose(text));
 
 // A sentence in which the names break only where a path may.
