@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from crawler.analysis.costs.cut import cut as cut
     from crawler.analysis.costs.top import Top as Top
     from crawler.analysis.costs.top import top as top
-    from crawler.analysis.rules.baseline import Accepted as Accepted
     from crawler.analysis.rules.check import CheckResult as CheckResult
     from crawler.analysis.rules.check import check as check
     from crawler.analysis.rules.kinds import Budget as Budget
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from crawler.analysis.rules.kinds import KeepsProviding as KeepsProviding
     from crawler.analysis.rules.kinds import Layers as Layers
     from crawler.analysis.rules.kinds import NoCycles as NoCycles
+    from crawler.analysis.rules.outcome import Accepted as Accepted
     from crawler.analysis.rules.outcome import Violation as Violation
     from crawler.analysis.structure.cycles import Cycle as Cycle
     from crawler.analysis.structure.cycles import cycles as cycles
@@ -56,9 +56,6 @@ if TYPE_CHECKING:
     from crawler.render.export import export as export
     from crawler.scheduled.job import sync as sync
     from crawler.scheduled.status import SiteStatus as SiteStatus
-    from crawler.snapshots.cached import load as load
-    from crawler.snapshots.cached import load_names as load_names
-    from crawler.snapshots.cached import load_texts as load_texts
     from crawler.tracker.job import Published as Published
     from crawler.tracker.job import publish as publish
     from crawler.upgrading.headers import headers as headers
@@ -67,8 +64,11 @@ if TYPE_CHECKING:
     from crawler.upgrading.result import Supports as Supports
     from crawler.upgrading.result import Upgrade as Upgrade
     from crawler.upgrading.supports import supports as supports
-    from crawler.workspace.baseline_file import read_baseline as read_baseline
-    from crawler.workspace.rules_file import read_rules as read_rules
+    from crawler.workspace.cached import load as load
+    from crawler.workspace.cached import load_names as load_names
+    from crawler.workspace.cached import load_texts as load_texts
+    from crawler.workspace.rule_files import read_baseline as read_baseline
+    from crawler.workspace.rule_files import read_rules as read_rules
 
 # Loaded on first use, so that a command pays only for what it needs. A test holds the two alike.
 _EXPORTS = {
@@ -81,13 +81,12 @@ _EXPORTS = {
     "analysis.structure.externals": ("ExternalHeader", "externals"),
     "model.findings": ("Finding",),
     "analysis.structure.relations": ("Related", "Why", "deps", "rdeps", "why"),
-    "analysis.rules.baseline": ("Accepted",),
     "analysis.rules.check": ("CheckResult", "check"),
     "analysis.rules.kinds": ("Budget", "Forbidden", "KeepsProviding", "Layers", "NoCycles"),
-    "analysis.rules.outcome": ("Violation",),
+    "analysis.rules.outcome": ("Accepted", "Violation"),
     "upgrading.result": ("Headers", "Supports", "Upgrade"),
     "analysis.symbols.where": ("Where", "where"),
-    "snapshots.cached": ("load", "load_names", "load_texts"),
+    "workspace.cached": ("load", "load_names", "load_texts"),
     "crawling.crawl": ("crawl", "find_versions"),
     "crawling.loose": ("parse_maps",),
     "crawling.results": ("CrawlResult",),
@@ -113,8 +112,7 @@ _EXPORTS = {
     "scheduled.job": ("sync",),
     "scheduled.status": ("SiteStatus",),
     "tracker.job": ("Published", "publish"),
-    "workspace.baseline_file": ("read_baseline",),
-    "workspace.rules_file": ("read_rules",),
+    "workspace.rule_files": ("read_baseline", "read_rules"),
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 

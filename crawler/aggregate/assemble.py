@@ -1,15 +1,17 @@
 """Turns the resolved includes of one build's files into its graph."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from crawler.aggregate.evidence import Missing
-from crawler.aggregate.file_includes import FileIncludes, Unresolved
-from crawler.aggregate.resolver import IncludeResolver
-from crawler.cpp.directives import Form, IncludeDirective
-from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
+from crawler.aggregate.evidence import Evidence, Missing
+from crawler.aggregate.resolver import FileIncludes, IncludeResolver, Unresolved
+from crawler.aggregate.solver import solve
+from crawler.cpp.directives import Directives, Form, IncludeDirective
+from crawler.doxygen.filelist import FileList
+from crawler.doxygen.listing import Listing
+from crawler.model.external_headers import ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach, Version
 from crawler.model.reasons import Reason
 
@@ -215,3 +217,13 @@ def _closure(starts: Iterable[int], edges: Sequence[set[int]]) -> set[int]:
         reached |= new
         frontier += new
     return reached
+
+
+def graph_of_texts(name: str, file_list: FileList, directives: Mapping[str, Directives]) -> Graph:
+    """It has every listed file, and is never complete. `directives` are by path."""
+    evidence = Evidence(file_list)
+    for number, file in enumerate(file_list.files):
+        if read := directives.get(file.path):
+            evidence.listings[number] = Listing(0, 0, read.includes, module=read.module)
+    version = file_list.as_version(name, complete=False)
+    return assemble(IncludeResolver(evidence, solve(evidence)), "", version, lambda page: page)

@@ -9,7 +9,7 @@ from crawler.doxygen.listing import Listing
 from crawler.doxygen.maps import IncludeMap, MapDialect
 from crawler.doxygen.page import FilePage
 from crawler.doxygen.stems import page_stem_of, stem_of
-from crawler.model.languages import is_c_family
+from crawler.model.paths import is_c_family
 
 
 class Missing(Enum):

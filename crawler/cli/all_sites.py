@@ -12,9 +12,9 @@ from crawler.cli.common import Common
 from crawler.cli.console import Exit, on_terminal, say_json, say_table, verbosity
 from crawler.cli.notes import reading_externals, say_doubts, say_note
 from crawler.errors import NotCachedError
-from crawler.snapshots.cached import cached_sites
+from crawler.model.site import is_demo_site
 from crawler.text import some_of
-from crawler.workspace.demo_address import is_demo_site
+from crawler.workspace.cached import cached_sites
 
 
 class _Surveyed(NamedTuple):

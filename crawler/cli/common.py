@@ -14,9 +14,9 @@ from crawler.model.options import Options
 if TYPE_CHECKING:
     from crawler.fetch.credentials import Credentials
     from crawler.model.graph import Graph
-    from crawler.snapshots.cached import CachedSite
-    from crawler.snapshots.snapshot import Snapshot
+    from crawler.workspace.cached import CachedSite
     from crawler.workspace.config import Config, SiteConfig
+    from crawler.workspace.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Common:
     @contextmanager
     def cached_site(self, versions: Sequence[str] = ()) -> Iterator["CachedSite"]:
         """The site in the cache. Warnings about the graphs that were read are said at the end."""
-        from crawler.snapshots.cached import open_cached_site
+        from crawler.workspace.cached import open_cached_site
 
         where = self.base_url, self.cache_dir, self._site_flags
         with open_cached_site(versions, *where, tell=say_aside) as site:
@@ -86,7 +86,7 @@ class Common:
 
     def side(self, typed: str, *, with_names: bool = False, with_texts: bool = False) -> "Snapshot":
         """A cached version, a graph's JSON, or a folder."""
-        from crawler.snapshots import snapshot
+        from crawler.workspace import snapshot
 
         if "://" in typed:  # It is not repeated, as it may hold a password.
             raise UsageError("A URL is an extra argument here. Name the site with --base-url.")

@@ -32,7 +32,7 @@ def _completer(offer: _Offer, *, or_paths: bool = False) -> Completer:
 
 
 def _versions(common: Common, _: tuple[str, ...]) -> list[str]:
-    from crawler.snapshots.cached import open_cached_site
+    from crawler.workspace.cached import open_cached_site
 
     with open_cached_site((), common.base_url, common.cache_dir) as site:
         return site.versions()
@@ -40,7 +40,7 @@ def _versions(common: Common, _: tuple[str, ...]) -> list[str]:
 
 def _files(common: Common, versions: tuple[str, ...]) -> list[str]:
     """Each file by every ending of its path, as commands accept it."""
-    from crawler.snapshots.cached import open_cached_site
+    from crawler.workspace.cached import open_cached_site
 
     with open_cached_site(versions, common.base_url, common.cache_dir) as site:
         paths = [file.path.split("/") for file in site.graph(site.chosen()[-1]).files]
@@ -48,7 +48,7 @@ def _files(common: Common, versions: tuple[str, ...]) -> list[str]:
 
 
 def _urls(common: Common, _: tuple[str, ...]) -> list[str]:
-    from crawler.snapshots.cached import cached_sites
+    from crawler.workspace.cached import cached_sites
 
     return [site.address for site in cached_sites(common.cache_dir)]
 

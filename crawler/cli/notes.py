@@ -14,7 +14,7 @@ from crawler.errors import NotCachedError
 if TYPE_CHECKING:
     from crawler.analysis.graph.doubts import Doubt
     from crawler.model.graph import Graph
-    from crawler.snapshots.cached import CachedSite
+    from crawler.workspace.cached import CachedSite
 
 
 def say_doubts(doubts: Iterable["Doubt"], consequence: str, command: str = "") -> None:

@@ -10,7 +10,7 @@ from crawler.cli.completion import complete_side
 from crawler.cli.notes import reading_externals, reading_listings, show_as_spelled
 
 if TYPE_CHECKING:
-    from crawler.snapshots.snapshot import Snapshot
+    from crawler.workspace.snapshot import Snapshot
 
 graph_argument = click.argument(
     "typed", metavar="[GRAPH]", required=False, shell_complete=complete_side
@@ -28,7 +28,7 @@ def one_side(
     common: Common, typed: str | None, versions: Sequence[str], *, with_names: bool
 ) -> "Snapshot":
     """What GRAPH or --version names; by default, the newest cached version."""
-    from crawler.snapshots.snapshot import from_cache
+    from crawler.workspace.snapshot import from_cache
 
     named = [*versions, typed] if typed else versions
     if len(named) == 1:

@@ -6,8 +6,8 @@ from typing import Any
 
 from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
 from crawler.crawling.results import CrawlResult
-from crawler.model.failure import Failure
 from crawler.model.graph import SOURCES
+from crawler.model.reasons import Failure
 from crawler.model.site import Site
 from crawler.model.versions import ROOT_VERSION
 from crawler.text import byte_size, counted, some_of

@@ -10,9 +10,9 @@ from pathlib import Path
 import crawler
 from crawler.demo import VERSIONS, app_files, tool_source
 from crawler.files import write_atomically
-from crawler.snapshots.cached import open_cached_site
 from crawler.text import counted
 from crawler.upgrading.report import entries, not_checked, summary
+from crawler.workspace.cached import open_cached_site
 
 
 class Tour:

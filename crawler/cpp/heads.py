@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from crawler.cpp.tokens import angles_end, group_end, is_name, looks_like_macro
+from crawler.cpp.lexer import angles_end, group_end, is_name, looks_like_macro
 
 OPERATOR = "operator_"
 """Stands in for an operator's name."""

@@ -8,11 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.cpp.declarations import FileRead, read_file
-from crawler.cpp.interface import read_interface
-from crawler.cpp.library_uses import LibraryUses
-from crawler.cpp.lookup import NAMESPACES, REDIRECTS, Lookup, outward
 from crawler.cpp.preprocess import Preprocessor
-from crawler.cpp.unread import any_member
+from crawler.cpp.signatures import read_interface
+from crawler.cpp.statements import any_member
+from crawler.cpp.uses import NAMESPACES, REDIRECTS, LibraryUses, Lookup, outward
 from crawler.model.names import Declaration, FileNames, Names
 from crawler.model.paths import is_source_file
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.cpp.lexer import tokens_of
-from crawler.cpp.tokens import KEYWORDS, group_end, looks_like_macro
+from crawler.cpp.lexer import KEYWORDS, group_end, looks_like_macro, tokens_of
 from crawler.model.names import Declaration
 
 _DEFINITION = re.compile(r"([\w$]+)(?:\(([^)]*)\))?(.*)", re.DOTALL)

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 
-from crawler.model.listed_paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, ListedPaths, normal_spelling
+from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, ListedPaths, normal_spelling
 
 
 class Spellings:

@@ -1,25 +1,175 @@
-"""Cuts a file into the statements at namespace scope, with macros expanded and bodies set aside.
+"""Cuts a file into the statements at namespace scope, with macros expanded and bodies set aside."""
 
-Macros and `#if`s wreck a parse of the whole text. A short statement parses well, and where one
-does not, nothing else is lost with it. Wherever the cutter chooses among the arms of an `#if` or
-the definitions of a macro, what it passed over is recorded as unread.
-"""
-
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from crawler.cpp.conditions import CONDITIONALS, OPENERS, Branch
+from crawler.cpp.directives import CONDITIONALS, OPENERS, Branch, tested_for_absence
 from crawler.cpp.heads import CLASS_KEYS, goes_on_after_body, opens_plain_enum, without_attributes
-from crawler.cpp.lexer import Piece, cut_at_braces, tokens_of, words_of
-from crawler.cpp.macros import Macro
-from crawler.cpp.macros_in_force import MacrosInForce
-from crawler.cpp.preprocess import DefinedMacro, Preprocessed, Preprocessor, structural_macros
-from crawler.cpp.tokens import is_name, looks_like_macro
-from crawler.cpp.unread import ANY_NAME, UnreadText
-from crawler.model.known_headers import is_platform_header
+from crawler.cpp.lexer import Piece, cut_at_braces, is_name, looks_like_macro, tokens_of, words_of
+from crawler.cpp.macros import Expander, Macro
+from crawler.cpp.preprocess import (
+    MAX_RIVALS,
+    DefinedMacro,
+    Preprocessed,
+    Preprocessor,
+    likeliest,
+    structural_macros,
+)
+from crawler.model.external_headers import is_platform_header
 from crawler.model.names import Unparsed
+
+Expansion = tuple[list[str], int]
+"""The tokens that a macro stands for, and the position after its arguments."""
+_BUDGET, _BUDGET_PER_CHARACTER = 100_000, 8
+"""The tokens that the macros of one file may expand to."""
+
+
+class MacrosInForce:
+    """Follows a file's `#define` and `#undef`, starting from the macros of what it includes."""
+
+    def __init__(self, file: Preprocessed, library: Preprocessor) -> None:
+        self.own: set[str] = set()
+        """Those that the file itself has defined so far, less its include guards."""
+        self._file, self._library = file, library
+        self._definitions: dict[str, list[DefinedMacro]] = {}
+        self._chosen: dict[str, Macro | None] = {}
+        self._rivals: dict[str, list[Macro]] = {}
+        self._turn = self._turns = 0
+        budget = _BUDGET + _BUDGET_PER_CHARACTER * len(file.text)
+        self._usual, self._other = Expander(self._likeliest, budget), Expander(self._rival, budget)
+
+    @property
+    def gave_up(self) -> bool:
+        """Whether an expansion was too long or too deep, and was left unfinished."""
+        return self._usual.gave_up or self._other.gave_up
+
+    def has(self, name: str) -> bool:
+        if name not in self._rivals:
+            if name not in self._library.definers or not is_name(name):
+                return False
+            found = self._library.inherited(name, self._file)
+            if not found and looks_like_macro(name) and name not in self._file.macros:
+                found = self._library.elsewhere(name, self._file)
+            self._set(name, found, [each.macro for each in found])
+        return bool(self._rivals[name])
+
+    def define(self, new: DefinedMacro) -> None:
+        name = new.macro.name
+        if name not in self._file.guards:
+            self.own.add(name)
+        if not self.has(name):
+            self._set(name, [], [])
+        found, rivals = self._definitions[name][-MAX_RIVALS:], self._rivals[name][-MAX_RIVALS:]
+        if tested_for_absence(new.branch.sole_test) == name:  # It is only a default.
+            rivals += [each.macro for each in self._library.in_includers(name, self._file)]
+        self._set(name, [*found, new], [*rivals, new.macro])
+
+    def undefine(self, name: str, branch: Branch) -> None:
+        if self.has(name) and not branch.is_off:
+            self.own.discard(name)
+            self._set(name, [], [] if branch.taken else self._rivals[name])
+
+    def expand_at(self, tokens: list[str], position: int) -> tuple[Expansion, list[Expansion]]:
+        """The likeliest expansion of the macro at `position`, and any others.
+
+        Those come from each rival definition in turn, and from the macros that the likeliest
+        leaves as they stand, such as `#define deflate z_deflate`.
+        """
+        self._turn = self._turns = 0
+        usual, others = self._usual.expand_at(tokens, position), []
+        while self._turn < self._turns:
+            others.append(self._other.expand_at(tokens, position, values=True))
+            self._turn += 1
+        return usual, others
+
+    def _set(self, name: str, found: list[DefinedMacro], rivals: list[Macro]) -> None:
+        self._definitions[name], self._rivals[name] = (
+            found,
+            list({_gist(m): m for m in rivals}.values()),
+        )
+        self._chosen[name] = None
+        if found:
+            macro, _, branch = likeliest(found)
+            # What only an option renames or wraps keeps its own name by default.
+            is_renaming = len(macro.tokens) == 1 and macro.parameters is None
+            is_wrapper = macro.parameters is not None and not looks_like_macro(name)
+            self._chosen[name] = None if branch.is_off and (is_renaming or is_wrapper) else macro
+
+    def _likeliest(self, name: str) -> Macro | None:
+        if not self.has(name):
+            return None
+        macro = self._chosen[name]
+        if not (macro and macro.shapes_declarations and len(self._rivals[name]) == 1):
+            self._turns = 1
+        return macro
+
+    def _rival(self, name: str) -> Macro | None:
+        if not self.has(name):
+            return None
+        rivals = self._rivals[name]
+        self._turns = max(self._turns, len(rivals))
+        return rivals[self._turn % len(rivals)]
+
+
+@lru_cache(maxsize=1 << 12)
+def _gist(macro: Macro) -> tuple[object, ...]:
+    """Definitions that differ only in attributes, as an export macro's do, are no rivals."""
+    return macro.parameters, *without_attributes(macro.tokens)
+
+
+ANY_NAME = ".*"
+
+
+def any_member(line: int, scope: str, pattern: str = ANY_NAME) -> Unparsed:
+    """A doubt about all of a namespace. For the global one, not about the namespaces in it."""
+    return Unparsed(line, scope, (), pattern=pattern if scope else rf"(?!.*::){pattern}")
+
+
+class UnreadText:
+    """Each word is kept once for each scope and kind of doubt."""
+
+    def __init__(self) -> None:
+        self.parts: list[Unparsed] = []
+        self.unsure_since: int | None = None
+        """From this line on, the code may be in another namespace than it seems to be."""
+        self._seen: set[tuple[object, ...]] = set()
+
+    def add(self, line: int, scope: str, tokens: Iterable[str], **kind: bool) -> None:
+        """Any name in `tokens` may be declared in `scope`. `kind` is a flag of `Unparsed`."""
+        if not tokens:
+            return
+        scope, flags = "" if self.unsure_since else scope, [key for key in kind if kind[key]]
+        keys = ((word, scope, *flags) for word in dict.fromkeys(tokens) if is_name(word))
+        if new := [key for key in keys if key not in self._seen]:
+            self._seen.update(new)
+            self.parts.append(Unparsed(line, scope, tuple(key[0] for key in new), **kind))  # type: ignore[arg-type]
+
+    def add_code(self, line: int, scope: str, tokens: Sequence[str]) -> None:
+        """As `add`, but `using namespace`, `using enum` and `namespace a =` supply any name."""
+        self.add(line, scope, tokens)
+        if "namespace" in tokens or "using" in tokens:
+            pairs = {*pairwise(tokens), *zip(tokens, tokens[2:], strict=False)}
+            if pairs & {("using", "namespace"), ("using", "enum"), ("namespace", "=")}:
+                self.add_any(line, scope)
+
+    def add_any(self, line: int, scope: str) -> None:
+        if (scope,) not in self._seen:
+            self._seen.add((scope,))
+            self.parts.append(any_member(line, scope))
+
+    def doubt_scope(self, line: int) -> None:
+        self.unsure_since = self.unsure_since or line
+
+
+# Cuts a file into the statements at namespace scope, with macros expanded and bodies set aside.
+#
+# Macros and `#if`s wreck a parse of the whole text. A short statement parses well, and where one
+# does not, nothing else is lost with it. Wherever the cutter chooses among the arms of an `#if` or
+# the definitions of a macro, what it passed over is recorded as unread.
 
 _CARRY_ON = frozenset({",", ";", "{", "catch", ">", "&&", "||", "==", "?", "."})
 """No declaration begins with one of these."""

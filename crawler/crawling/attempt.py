@@ -8,15 +8,14 @@ import msgspec
 
 from crawler.crawling import freshness
 from crawler.crawling.build import NoIncludeDataError, build_graph
-from crawler.crawling.earlier import older_entries, sound_entries
+from crawler.crawling.freshness import older_entries, sound_entries
 from crawler.crawling.resources import LiveResources
 from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.found import FetchedFileList
 from crawler.discovery.site import OpenSite
 from crawler.errors import SiteError
 from crawler.model.options import Depth
-from crawler.store.cache import Cache
-from crawler.store.derived import NAMES_KEY, read_derived, stored_depths
+from crawler.store.cache import NAMES_KEY, Cache, read_derived, stored_depths
 from crawler.store.rows import Derived, Manifest, Record
 
 log = logging.getLogger(__name__)

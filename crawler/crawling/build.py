@@ -13,11 +13,10 @@ from crawler.discovery.diagnose import READ_A_CHECKOUT
 from crawler.doxygen.filelist import FileList
 from crawler.doxygen.page import FilePage
 from crawler.fetch.pool import Pool
-from crawler.model.failure import Failure
 from crawler.model.graph import SOURCES
-from crawler.model.languages import is_c_family, language_with_hidden_imports
 from crawler.model.options import Options
-from crawler.model.reasons import Reason
+from crawler.model.paths import is_c_family, language_with_hidden_imports
+from crawler.model.reasons import Failure, Reason
 from crawler.model.site import Site
 from crawler.text import counted
 

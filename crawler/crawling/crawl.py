@@ -17,8 +17,8 @@ from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
 from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_names, version_order
 from crawler.store.cache import Cache
+from crawler.store.catalog import Catalog, find_site, named_address
 from crawler.text import some_of
-from crawler.workspace.catalog import Catalog, find_site, named_address
 
 
 async def crawl(

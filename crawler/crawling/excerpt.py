@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crawler.aggregate.evidence import Missing
 from crawler.crawling import freshness
-from crawler.crawling.earlier import older_entries, sound_entries
+from crawler.crawling.freshness import older_entries, sound_entries
 from crawler.crawling.online import file_list_again, locked
 from crawler.crawling.resources import LiveResources, Resources
 from crawler.crawling.results import Progress

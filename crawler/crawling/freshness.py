@@ -1,10 +1,11 @@
-"""How much of what is cached still holds. Pure decisions, apart from the storage."""
+"""How much of what is cached for a version still holds."""
 
 from collections.abc import Iterable, Mapping
 
 from crawler.discovery.found import FetchedFileList
-from crawler.fetch.dates import http_date
+from crawler.fetch.outcomes import http_date
 from crawler.model.options import Options
+from crawler.store.cache import Cache
 from crawler.store.rows import Manifest, ManifestEntry
 
 _DAY = 24 * 3600
@@ -52,3 +53,27 @@ def is_rolled_back(old_list: ManifestEntry | None, found: FetchedFileList) -> bo
 
 def without_dates(entries: Mapping[str, ManifestEntry]) -> dict[str, ManifestEntry]:
     return {name: entry._replace(last_modified=None) for name, entry in entries.items()}
+
+
+def sound_entries(cache: Cache, manifest: Manifest) -> dict[str, ManifestEntry]:
+    """The absences of a stopped crawl may be an outage's, so they are asked for again."""
+    damaged = set(cache.damaged_bodies(manifest))
+    return {
+        name: entry
+        for name, entry in cache.entries(manifest).items()
+        if name not in damaged and (manifest.has_ended or entry.body is not None)
+    }
+
+
+def older_entries(
+    cache: Cache, earlier: Iterable[Manifest], found: FetchedFileList
+) -> dict[str, ManifestEntry]:
+    """Those to revalidate. Validators belong to a URL, so another folder's are of no use."""
+    folder = found.name[: found.name.rfind("/") + 1]
+    older: dict[str, ManifestEntry] = {}
+    was_rolled_back = False
+    for manifest in earlier:
+        if manifest.folder == folder and cache.has_sound_entries(manifest):
+            older |= cache.entries(manifest)
+            was_rolled_back |= is_rolled_back(older.get(manifest.list_entry), found)
+    return without_dates(older) if was_rolled_back else older

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path, PurePath, PurePosixPath
 
 from crawler.aggregate.loose import LooseMap, graph_of_loose_maps
-from crawler.doxygen.errors import WrongDocumentError
 from crawler.doxygen.maps import parse_map
-from crawler.doxygen.markup import Document
+from crawler.doxygen.markup import Document, WrongDocumentError
 from crawler.errors import ParseError, UsageError
 from crawler.files import read_file
 from crawler.model.graph import Graph

@@ -10,11 +10,10 @@ from crawler.crawling.results import Progress, VersionResult
 from crawler.doxygen.list_parts import read_file_list
 from crawler.errors import NotCachedError, ParseError
 from crawler.model.options import Options
-from crawler.store.cache import Cache
-from crawler.store.derived import has_all_listings
+from crawler.store.cache import Cache, has_all_listings
+from crawler.store.catalog import Catalog
 from crawler.store.rows import Manifest
 from crawler.text import counted
-from crawler.workspace.catalog import Catalog
 
 
 async def replay(

@@ -16,8 +16,7 @@ from crawler.errors import NotCachedError, SiteError
 from crawler.fetch.outcomes import Expect
 from crawler.model.options import Depth, Options
 from crawler.model.versions import ROOT_VERSION
-from crawler.store.cache import Cache
-from crawler.store.derived import has_all_listings, read_derived, stored_depths
+from crawler.store.cache import Cache, has_all_listings, read_derived, stored_depths
 from crawler.store.locks import VersionLock
 from crawler.store.rows import Derived, Manifest
 

@@ -13,7 +13,7 @@ from crawler.discovery.site import OpenSite
 from crawler.errors import NotCachedError, SiteError, UsageError
 from crawler.fetch.credentials import Credentials, for_url
 from crawler.model.options import Options
-from crawler.model.site import DEFAULT_BASE_URL, Site
+from crawler.model.site import DEFAULT_BASE_URL, Site, is_demo_site
 from crawler.model.versions import (
     ROOT_VERSION,
     USUAL_VERSION_NAMES,
@@ -27,9 +27,8 @@ from crawler.model.versions import (
     version_order,
 )
 from crawler.store.cache import Cache
+from crawler.store.catalog import Catalog, find_site, named_address
 from crawler.store.location import cache_folder
-from crawler.workspace.catalog import Catalog, find_site, named_address
-from crawler.workspace.demo_address import is_demo_site
 
 
 @asynccontextmanager

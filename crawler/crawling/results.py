@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from crawler.model.failure import Failure
 from crawler.model.graph import Graph
+from crawler.model.reasons import Failure
 from crawler.store.rows import Derived
 
 Progress = Callable[[str, int, int], None]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 
-from crawler.workspace.demo_address import DEMO_PATH
+from crawler.model.site import DEMO_PATH
 
 VERSIONS = ("1.0", "2.0")
 

@@ -16,9 +16,8 @@ from crawler.fetch.git import Git, is_bare_repository
 from crawler.fetch.outcomes import Expect, Failed
 from crawler.fetch.source_tree import holds_code
 from crawler.model.graph import SOURCES
-from crawler.model.languages import has_c_ending
 from crawler.model.options import Options
-from crawler.model.paths import is_safe_name
+from crawler.model.paths import has_c_ending, is_safe_name
 from crawler.model.versions import (
     ROOT_VERSION,
     USUAL_VERSION_NAMES,

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from crawler.discovery import diagnose
-from crawler.discovery.candidates import read_root
 from crawler.discovery.found import FetchedFileList, NoBuild
 from crawler.discovery.locate import Locator
-from crawler.discovery.versions import Discovery, discover, with_alternatives
+from crawler.discovery.versions import Discovery, discover, read_root, with_alternatives
 from crawler.errors import SiteError
 from crawler.model.options import Options
 

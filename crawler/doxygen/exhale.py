@@ -9,12 +9,11 @@ import zlib
 from typing import NamedTuple
 
 from crawler.cpp.lexer import COMMENT_OR_LITERAL
-from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.links import resolve_link
 from crawler.doxygen.listing import UnclearText
-from crawler.doxygen.markup import Document, plain_text
+from crawler.doxygen.markup import CutShortError, Document, plain_text
 from crawler.errors import LimitError, ParseError
-from crawler.model.languages import is_c_family
+from crawler.model.paths import is_c_family
 from crawler.model.reasons import UNCLEAR_LISTING
 from crawler.text import printable
 

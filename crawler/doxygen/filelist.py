@@ -11,9 +11,16 @@ from typing import NamedTuple
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.links import PLAIN_LINKS, Links, usual_root
-from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces, plain_text
+from crawler.doxygen.markup import (
+    NOTHING_YET,
+    CutShortError,
+    Document,
+    Ending,
+    attribute,
+    pieces,
+    plain_text,
+)
 from crawler.doxygen.stems import decode_stem, is_folder_page, is_listing, page_stem_of
 from crawler.errors import LimitError
 from crawler.model.graph import EXHALE, SOURCES, Version

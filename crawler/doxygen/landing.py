@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from crawler.doxygen.filelist import generator_of
-from crawler.doxygen.front_ends import front_end_of, generator_named_by
-from crawler.doxygen.markup import Document, attribute, plain_text
+from crawler.doxygen.markup import Document, attribute, front_end_of, generator_named_by, plain_text
 from crawler.errors import ParseError
 from crawler.model.versions import USUAL_VERSION_NAMES
 

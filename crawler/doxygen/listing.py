@@ -6,14 +6,16 @@ from zlib import crc32
 
 from crawler.cpp.directives import IncludeDirective, scan_directives
 from crawler.cpp.lexer import COMMENT_OR_LITERAL
-from crawler.doxygen.errors import CutShortError, UnclearListingError
 from crawler.doxygen.filelist import generator_of
 from crawler.doxygen.links import PLAIN_LINKS, Links
-from crawler.doxygen.listing_clang import is_written_by_clang, with_continuations
-from crawler.doxygen.listing_comments import with_dropped_lines
 from crawler.doxygen.listing_markup import Lines, ListingLine, read_lines
-from crawler.doxygen.markup import Document, Ending
-from crawler.model.languages import is_c_family
+from crawler.doxygen.listing_repair import (
+    is_written_by_clang,
+    with_continuations,
+    with_dropped_lines,
+)
+from crawler.doxygen.markup import CutShortError, Document, Ending, UnclearListingError
+from crawler.model.paths import is_c_family
 from crawler.text import printable
 
 _MAY_INCLUDE = re.compile(r"""#\s*(?:include|import)|\b(?:import|module)\s*[\s<":][^=(]*;""")

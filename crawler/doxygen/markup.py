@@ -1,7 +1,8 @@
-"""What every parser needs: a decoded document, how it ends, and what it is if it is wrong."""
+"""What every parser needs: a decoded document, and an error that says what a wrong one is."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from html import escape
 from itertools import islice
 from typing import NamedTuple
@@ -9,10 +10,81 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from crawler.doxygen.errors import Appearance, WrongDocumentError
-from crawler.doxygen.front_ends import front_end_of
 from crawler.errors import LimitError, ParseError
+from crawler.model.graph import EXHALE
+from crawler.model.reasons import UNCLEAR_LISTING
 from crawler.text import printable
+
+
+@dataclass(frozen=True, slots=True)
+class Appearance:
+    """What a document turned out to be."""
+
+    description: str
+    fingerprint: str
+    is_login: bool
+    front_end: str | None
+    """The tool that made it, if that is a known stand-in for Doxygen's own HTML."""
+
+
+class CutShortError(ParseError):
+    """The right kind of document, without its end."""
+
+
+class WrongDocumentError(ParseError):
+    """Another kind of document."""
+
+    def __init__(self, expected: str, found: Appearance) -> None:
+        super().__init__(f"expected {expected} but got {found.description}")
+        self.found = found
+
+
+class UnclearListingError(ParseError):
+    """A sound listing, from which the file's code cannot be told for sure."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"{UNCLEAR_LISTING} at line {line}: {cause}")
+        self.line = line
+
+
+SPHINX = "Sphinx"
+
+_MARKS = {
+    "m.css": (
+        "link[href*='documentation.compiled.css'], link[href*='m-documentation.css'], "
+        "link[href*='+doxygen.compiled.css'], .m-doc, .m-dox, .m-doc-search-icon, "
+        "footer a[href*='mcss.mosra.cz']"
+    ),
+    EXHALE: (
+        "[id^=exhale-], a[href*='#exhale-'], a[href*='library_root'], "
+        "a[href*='unabridged_orphan'], a[href*='program_listing_file_'], "
+        "script[src*='collapsible-lists/'], #file-treeView"
+    ),
+    "MkDoxy": (
+        "a[href*='mkdoxy' i], a[href*='class_member_functions'], "
+        "a[href*='namespace_member_functions']"
+    ),
+}
+
+
+def front_end_of(tree: LexborHTMLParser) -> str | None:
+    """A tool that renders Doxygen's XML itself, and so has none of its file lists or maps.
+
+    Doxygen's own pages may link to such docs, or document such a tool.
+    """
+    if tree.css_first("meta[name=generator i][content^=doxygen i], #titlearea"):
+        return None
+    return next((name for name, marks in _MARKS.items() if tree.css_first(marks)), None)
+
+
+def generator_named_by(tree: LexborHTMLParser) -> str | None:
+    """Any tool that a page names as its maker. Doxygen's output may still lie below such a page."""
+    if tree.css_first("script[src*='documentation_options.js'], script[src*='doctools.js']"):
+        return SPHINX  # Its pages name Docutils, if anything.
+    meta = tree.css_first("meta[name=generator i]")
+    said = " ".join((meta.attributes.get("content") or "").split()) if meta else ""
+    return printable(said.partition(",")[0][:60]) or None
+
 
 MAX_MARKS = 1_000_000
 """Tags and attributes parsed at once. Each takes about 200 bytes of memory."""

@@ -8,10 +8,17 @@ from itertools import chain, takewhile
 from selectolax.lexbor import LexborNode
 
 from crawler.doxygen import stems
-from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.links import PLAIN_LINKS, Links
 from crawler.doxygen.maps import IncludeMap, parse_inline_map
-from crawler.doxygen.markup import NOTHING_YET, Document, Ending, attribute, pieces, plain_text
+from crawler.doxygen.markup import (
+    NOTHING_YET,
+    CutShortError,
+    Document,
+    Ending,
+    attribute,
+    pieces,
+    plain_text,
+)
 
 # Any tag but those of an include list or an inline map, which must stay in one piece.
 _BOUNDARY = re.compile(rb"<(?!(?:code|a|br|map|area)\b)[a-z]", re.I)

@@ -10,7 +10,7 @@ from crawler.doxygen.filelist import FileList, ListedFile
 from crawler.doxygen.listing import Listing, UnclearText, parse_listing, parse_text
 from crawler.doxygen.sources import source_text
 from crawler.model.graph import EXHALE, SOURCES
-from crawler.model.languages import is_c_family
+from crawler.model.paths import is_c_family
 from crawler.text import printable
 
 TextParser = Callable[[bytes], str | UnclearText]

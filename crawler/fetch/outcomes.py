@@ -2,11 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from inspect import isawaitable
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from crawler.doxygen.errors import Appearance, CutShortError, WrongDocumentError
+from crawler.doxygen.markup import Appearance, CutShortError, WrongDocumentError
 from crawler.errors import LimitError, ParseError
 
 T = TypeVar("T")
@@ -140,3 +142,11 @@ async def checked(
         return Fetched(name, body, cast(T, value), validators, date)
     except ParseError as error:
         return Failed.unparsable(error)
+
+
+def http_date(value: str | None) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(value or "")
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)

@@ -16,11 +16,9 @@ from crawler.doxygen.filelist import too_many_files
 from crawler.doxygen.sources import SourceList
 from crawler.errors import SiteError
 from crawler.fetch.git import LINK_MODE, SUBMODULE_MODE, Git, is_checkout
-from crawler.model.known_headers import is_platform_header
-from crawler.model.languages import has_c_ending
-from crawler.model.listed_paths import ListedPaths
+from crawler.model.external_headers import is_platform_header
 from crawler.model.options import Options
-from crawler.model.paths import is_safe_name
+from crawler.model.paths import ListedPaths, has_c_ending, is_safe_name
 from crawler.text import printable
 
 _INCLUDE = re.compile(

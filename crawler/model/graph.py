@@ -8,10 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.errors import ParseError
-from crawler.model.external_kinds import ExternalKind as ExternalKind
-from crawler.model.external_kinds import ExternalKinds, Spelling
-from crawler.model.languages import has_c_ending, is_c_family, language_with_hidden_imports
-from crawler.model.listed_paths import ListedPaths
+from crawler.model.external_headers import ExternalKind as ExternalKind
+from crawler.model.external_headers import ExternalKinds, Spelling
+from crawler.model.paths import ListedPaths, has_c_ending, is_c_family, language_with_hidden_imports
 from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason
 
 if TYPE_CHECKING:

@@ -1,6 +1,8 @@
-"""Why a file's includes are unsettled. Results depend on the code; the words are for people."""
+"""Why a file's includes are unsettled, or a resource is missing."""
 
 from enum import StrEnum
+
+import msgspec
 
 
 class Reason(StrEnum):
@@ -56,3 +58,10 @@ UNCLEAR_LISTING = "its listing is unclear"
 
 BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
 """A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """A resource that could not be had, named from its build's folder."""
+
+    resource: str
+    cause: str

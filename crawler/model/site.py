@@ -1,4 +1,4 @@
-"""Where a site is."""
+"""Where a site is, and whether it is the demo's."""
 
 import os
 import re
@@ -115,3 +115,10 @@ class Site(NamedTuple):
             tails.append(pasted[0])
         tail = next(filter(path.endswith, tails), None)
         return [self, Site(self.url.rsplit("/", tail.count("/"))[0] + "/")] if tail else [self]
+
+
+DEMO_PATH = "/tidepool-demo/"
+
+
+def is_demo_site(url: str) -> bool:
+    return bool(re.fullmatch(rf"http://127\.0\.0\.1:\d+{DEMO_PATH}", url))

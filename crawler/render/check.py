@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from crawler.analysis.graph.doubt_words import describe
-from crawler.analysis.graph.doubts import Doubt
+from crawler.analysis.graph.doubts import Doubt, describe
 from crawler.analysis.rules.check import CheckResult
 from crawler.analysis.rules.outcome import SharedCause, Undetermined, Violation
 from crawler.model.findings import Finding, Fix

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from crawler.analysis.compare.diff import Diff
+from crawler.analysis.compare.result import Diff
 from crawler.render.markdown import COMMENT_LIMIT, code, fenced, prose
 from crawler.render.outline import NOT_COMPARED, Entry, Outline, Section, outline
 from crawler.text import counted, printable, some_of

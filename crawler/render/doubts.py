@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from crawler.analysis.graph.doubt_words import describe
-from crawler.analysis.graph.doubts import Doubt, DoubtKind
+from crawler.analysis.graph.doubts import Doubt, DoubtKind, describe
 from crawler.text import counted, some_of
 
 _ORDER: tuple[DoubtKind, ...] = ("unsettled", "unlisted", "ambiguous", "conditional", "unread")

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from crawler.analysis.compare.breaks import HeaderBreak
-from crawler.analysis.compare.causes import EditKind, LostPart, NameCause, Successor
+from crawler.analysis.compare.breaks import EditKind, HeaderBreak, LostPart, NameCause, Successor
 from crawler.analysis.compare.declarations import Aspect, DeclarationBreak, Difference
-from crawler.analysis.compare.diff import Comparison
+from crawler.analysis.compare.diff import Comparison, build_warnings
 from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.result import Change, CodeDiff, Diff
-from crawler.analysis.compare.warnings import build_warnings
 from crawler.analysis.graph.public import prominence
 from crawler.analysis.graph.typed_paths import bracketed
+from crawler.model.external_headers import STANDARD_HEADERS
 from crawler.model.graph import Conditional
-from crawler.model.known_headers import STANDARD_HEADERS
 from crawler.text import counted, some_of
 
 Group = Literal["breaks", "other", "doubts"]

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import CheckResult, check
 from crawler.analysis.rules.kinds import KeepsProviding, Rule
+from crawler.analysis.rules.outcome import Accepted
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph
 from crawler.model.versions import is_numbered, version_order
 from crawler.scheduled.status import VersionStatus
-from crawler.snapshots.cached import CachedSite
-from crawler.workspace.baseline_file import read_baseline
+from crawler.workspace.cached import CachedSite
 from crawler.workspace.config import SiteConfig
-from crawler.workspace.rules_file import read_rules
+from crawler.workspace.rule_files import read_baseline, read_rules
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from crawler.scheduled.isolation import sync_site_apart
 from crawler.scheduled.site_sync import SiteJob, sync_site
 from crawler.scheduled.status import SiteStatus, prometheus_text
 from crawler.store.cache import Cache
-from crawler.store.folder_lock import sync_lock
+from crawler.store.locks import sync_lock
 from crawler.workspace.config import Config, read_config
 
 

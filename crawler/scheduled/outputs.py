@@ -5,16 +5,17 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from crawler.analysis.compare.diff import Diff, diff
+from crawler.analysis.compare.diff import diff
+from crawler.analysis.compare.result import Diff
 from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
 from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
 from crawler.render.diff import as_markdown
 from crawler.render.outline import outline
-from crawler.snapshots.cached import CachedSite
-from crawler.snapshots.changes import cached_diff
 from crawler.store.journals import DiffBase, Journal, JournalFile, News
+from crawler.workspace.cached import CachedSite
+from crawler.workspace.changes import cached_diff
 
 
 class Outputs:

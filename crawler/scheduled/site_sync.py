@@ -14,13 +14,12 @@ from crawler.discovery.versions import Discovery
 from crawler.errors import CrawlError, HostError, unencodable_name
 from crawler.model.graph import Graph
 from crawler.model.versions import selected, version_order
-from crawler.scheduled import presence
 from crawler.scheduled.gate import Gate, check_newest
 from crawler.scheduled.outputs import Outputs
 from crawler.scheduled.status import SiteStatus, VersionStatus
-from crawler.snapshots.cached import CachedSite, open_cached_site
 from crawler.store.cache import Cache
-from crawler.store.journals import JournalFile
+from crawler.store.journals import JournalFile, VersionNotes
+from crawler.workspace.cached import CachedSite, open_cached_site
 from crawler.workspace.config import SiteConfig
 
 log = logging.getLogger(__name__)
@@ -156,7 +155,7 @@ class _SiteSync:
         self._journal.doubts = discovery.notes
         found = {version.name: version.project_number for version in discovery.versions}
         for name in found:
-            presence.note_found(self._journal.of(name), name, discovery)
+            note_found(self._journal.of(name), name, discovery)
         wanted = _wanted(self._job.config, found)
         absent = (name for name in _wanted(self._job.config, cached) if name not in wanted)
         self._status.versions += [self._absent(name, discovery) for name in absent]
@@ -166,9 +165,9 @@ class _SiteSync:
         if any(failure.resource == name for failure in discovery.failures):
             return self._unchecked(name)
         notes = self._journal.of(name)
-        presence.note_missing(notes, name, discovery)
+        note_missing(notes, name, discovery)
         if not notes.gone:
-            error = presence.why_missing(notes, name, discovery)
+            error = why_missing(notes, name, discovery)
             return VersionStatus(name=name, status="failed", error=error)
         with self._reporting_errors():
             self._outputs.mark_gone(name)
@@ -181,7 +180,7 @@ class _SiteSync:
     async def _sync_version(self, opened: OpenSite, name: str) -> VersionStatus:
         try:
             result = await crawl_version(opened, self._cache, name)
-            presence.note_found(self._journal.of(name), name, None)
+            note_found(self._journal.of(name), name, None)
             self._outputs.write_graph(result.graph)
         except HostError:
             raise
@@ -201,3 +200,29 @@ class _SiteSync:
             failures=result.details.failures,
             notes=result.details.notes,
         )
+
+
+RUNS_TO_AGREE = 3
+
+
+def note_found(notes: VersionNotes, version: str, discovery: Discovery | None) -> None:
+    notes.misses, notes.gone = 0, False
+    if discovery is not None:
+        notes.listed = notes.listed or discovery.lists(version)
+
+
+def note_missing(notes: VersionNotes, version: str, discovery: Discovery) -> None:
+    """One 404 may be a deploy under way, and calling it gone would take its rules away with it."""
+    notes.misses += 1
+    # A list that is itself missing, or never had the version, says nothing about it.
+    has_whole_list = bool(discovery.listed) and not (discovery.failures or discovery.notes)
+    was_dropped = notes.listed and has_whole_list and not discovery.lists(version)
+    notes.gone = notes.gone or was_dropped or notes.misses >= RUNS_TO_AGREE
+
+
+def why_missing(notes: VersionNotes, version: str, discovery: Discovery) -> str:
+    though = ", though the site still names it" if discovery.lists(version) else ""
+    return (
+        f"Its file list is missing{though}. If that lasts for {RUNS_TO_AGREE} runs in a row "
+        f"(this is run {notes.misses}), it will count as gone."
+    )

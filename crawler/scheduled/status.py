@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from crawler.analysis.rules.check import CheckResult
-from crawler.model.failure import Failure
+from crawler.model.reasons import Failure
 from crawler.store.journals import News
 
 

@@ -6,13 +6,24 @@ from typing import Any, Self
 
 from msgspec.structs import replace
 
+from crawler.model.options import Depth
 from crawler.release import VERSION
-from crawler.store import seals
 from crawler.store.bodies import Bodies, is_sound
 from crawler.store.database import Database
 from crawler.store.location import cache_folder
-from crawler.store.rows import COLUMNS, Derived, Manifest, ManifestEntry, Record, StoredGraph
-from crawler.store.seals import Seal
+from crawler.store.rows import (
+    COLUMNS,
+    Derived,
+    Manifest,
+    ManifestEntry,
+    Record,
+    Seal,
+    StoredGraph,
+    checksum,
+    manifest_of,
+    pack_seal,
+    unpack_seal,
+)
 
 _SLOTS = ", ".join("?" * len(COLUMNS))
 
@@ -38,7 +49,7 @@ class Cache:
     def manifest_rows(self) -> list[tuple[tuple[Any, ...], Manifest | None]]:
         """Each row as it stands, and as it should."""
         rows = self.rows("SELECT * FROM manifest ORDER BY id")
-        return [(row, seals.manifest_of(row, self.seal(row[0]))) for row in rows]
+        return [(row, manifest_of(row, self.seal(row[0]))) for row in rows]
 
     def manifests(self, *, with_excerpts: bool = False) -> list[Manifest]:
         """An excerpt must never pass for a version, so only those who ask for it see it."""
@@ -54,7 +65,7 @@ class Cache:
 
     def seal(self, manifest_id: int) -> Seal | None:
         query = "SELECT CAST(content AS BLOB), crc32 FROM seal WHERE manifest = ?"
-        return next((seals.unpacked(*row) for row in self.rows(query, manifest_id)), None)
+        return next((unpack_seal(*row) for row in self.rows(query, manifest_id)), None)
 
     def has_damaged_seal(self, manifest: Manifest) -> bool:
         rows = self.rows("SELECT 1 FROM seal WHERE manifest = ?", manifest.id)
@@ -97,7 +108,7 @@ class Cache:
         if seal is None:
             return dict(found)
         return {
-            key: stored if (stored := found.get(key)) and seals.checksum(stored) == crc else None
+            key: stored if (stored := found.get(key)) and checksum(stored) == crc else None
             for key, crc in seal.graphs.items()
         }
 
@@ -160,7 +171,7 @@ class Cache:
         """Store more of what a published manifest gives, unless a crawl has replaced it."""
         with self.database.transaction():
             for current in (m for m in self.manifests() if m.id == manifest.id):
-                graphs = {key: seals.checksum(row) for key, row in self.graphs(current).items()}
+                graphs = {key: checksum(row) for key, row in self.graphs(current).items()}
                 self._write_derived(self.seal(current.id) or Seal(current, None, graphs), derived)
 
     def _write_derived(self, seal: Seal, derived: Mapping[str, Derived]) -> None:
@@ -169,7 +180,7 @@ class Cache:
             stored = StoredGraph(self.bodies.write(content), VERSION, details)
             values = (seal.manifest.id, key, *stored)
             self.database.sql.execute("REPLACE INTO graph VALUES (?, ?, ?, ?, ?)", values)
-            checksums[key] = seals.checksum(stored)
+            checksums[key] = checksum(stored)
         self._write_seal(replace(seal, graphs=checksums))
         self.bodies.delete_unused()
 
@@ -185,7 +196,7 @@ class Cache:
         self.database.sql.execute(statement, (*manifest.row, manifest.id))
 
     def _write_seal(self, seal: Seal) -> None:
-        values = (seal.manifest.id, *seals.packed(seal))
+        values = (seal.manifest.id, *pack_seal(seal))
         self.database.sql.execute("REPLACE INTO seal VALUES (?, ?, ?)", values)
 
     def delete(self, manifests: Iterable[Manifest]) -> None:
@@ -218,4 +229,29 @@ class Cache:
 
 
 def _entries_checksum(entries: Mapping[str, ManifestEntry]) -> int:
-    return seals.checksum([(name, *entries[name]) for name in sorted(entries)])
+    return checksum([(name, *entries[name]) for name in sorted(entries)])
+
+
+NAMES_KEY = "names"
+
+
+def stored_depths(cache: Cache, manifest: Manifest) -> list[Depth]:
+    """How deep the crawls of a manifest went, the deepest last."""
+    depths = filter(None, map(Depth.of_key, cache.graphs(manifest)))
+    return sorted(depths, key=lambda depth: depth.rank)
+
+
+def read_derived(cache: Cache, manifest: Manifest, key: str) -> Derived | None:
+    """None if it is missing or damaged, or if another release made it."""
+    stored = cache.graphs(manifest).get(key)
+    if stored is None or stored.made_by != VERSION:
+        return None
+    content = cache.bodies.read(stored.body)
+    return None if content is None else Derived(content, stored.details)
+
+
+def has_all_listings(cache: Cache, manifest: Manifest) -> bool:
+    """Whether another crawl of the same site would find no further listing."""
+    depths = stored_depths(cache, manifest)
+    has_asked = manifest.reads_listings or any(depth.listings == "all" for depth in depths)
+    return has_asked and manifest.state == "complete"

@@ -1,9 +1,15 @@
-"""One writer at a time for each version. The system frees a lock when its holder dies."""
+"""One writer at a time for each version, and for each folder that is written."""
 
+import asyncio
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from hashlib import sha256
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from crawler.errors import CacheError
 from crawler.store.cache import Cache
 
 
@@ -25,3 +31,46 @@ class VersionLock:
 
     def release(self) -> None:
         self._lock.release()
+
+
+_POLL_SECONDS = 0.05
+
+
+@contextmanager
+def publishing_lock(cache_dir: Path, folder: Path) -> Iterator[None]:
+    """Waits for any other run. A cache that is only read holds no locks."""
+    lock = _lock(cache_dir, "publish", folder)
+    if os.access(cache_dir / "locks", os.W_OK):
+        _acquire(lock, blocking=True)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@asynccontextmanager
+async def sync_lock(cache_dir: Path, folder: Path) -> AsyncIterator[None]:
+    lock = _lock(cache_dir, "sync", folder)
+    while not _acquire(lock, blocking=False):
+        await asyncio.sleep(_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _lock(cache_dir: Path, job: str, folder: Path) -> FileLock:
+    name = sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
+    return FileLock(cache_dir / "locks" / f"{job}-{name}")
+
+
+def _acquire(lock: FileLock, *, blocking: bool) -> bool:
+    try:
+        lock.acquire(blocking=blocking)
+    except Timeout:
+        return False
+    except OSError as error:
+        raise CacheError(
+            f"Cannot take the lock {lock.lock_file}: {error.strerror}. Check its permissions."
+        ) from error
+    return True

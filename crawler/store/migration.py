@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from crawler.doxygen.list_parts import read_file_list
 from crawler.errors import ParseError
-from crawler.store import seals
-from crawler.store.rows import COLUMNS, Manifest
+from crawler.store.rows import COLUMNS, Manifest, manifest_of, pack_seal, unpack_seal
 
 _EXCERPT = "excerpt:"
 """Format 1 stored an excerpt as a pending manifest, with this before its version and file list."""
@@ -35,8 +34,8 @@ def migrate_from_format_1(
         sql.execute(statement)
     for row in rows:
         packed = stored.get(row[0])
-        seal = seals.unpacked(*packed) if packed else None
-        if manifest := seals.manifest_of(row, seal):
+        seal = unpack_seal(*packed) if packed else None
+        if manifest := manifest_of(row, seal):
             # Format 1 noted a later success in the row alone.
             succeeded_at = row[COLUMNS.index("succeeded_at")]
             if isinstance(succeeded_at, float) and 0 < succeeded_at < _LATEST_TIME:
@@ -44,7 +43,7 @@ def migrate_from_format_1(
             manifest = _restamped(sql, _without_prefix(manifest), read_body)
             row = manifest.row
             if seal:
-                packed = [*seals.packed(replace(seal, manifest=manifest))]
+                packed = [*pack_seal(replace(seal, manifest=manifest))]
         sql.execute(f"INSERT INTO {schema}.manifest VALUES ({', '.join('?' * len(row))})", row)
         if packed:
             sql.execute(f"INSERT INTO {schema}.seal VALUES (?, ?, ?)", (row[0], *packed))

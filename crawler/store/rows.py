@@ -1,6 +1,10 @@
-"""What the cache's tables hold."""
+"""What the cache's tables hold, and the checksums that guard it."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
+from zlib import crc32
+
+import msgspec
 
 
 class Manifest(NamedTuple):
@@ -83,3 +87,41 @@ class Derived(NamedTuple):
 
     content: bytes
     details: str = "{}"
+
+
+class Seal(msgspec.Struct, frozen=True):
+    """A copy of a manifest, from which its row can be mended, and its other rows' checksums."""
+
+    manifest: Manifest
+    entries: int | None = None
+    """None while entries are still being added."""
+    graphs: dict[str, int] = {}
+
+
+def checksum(rows: object) -> int:
+    return crc32(ascii(rows).encode())
+
+
+def pack_seal(seal: Seal) -> tuple[bytes, int]:
+    content = msgspec.json.encode(seal)
+    return content, crc32(content)
+
+
+def unpack_seal(content: bytes | None, crc: object) -> Seal | None:
+    """None if there is no seal, or it is damaged itself."""
+    if content is None or crc32(content) != crc:
+        return None
+    try:
+        return msgspec.json.decode(content, type=Seal)
+    except msgspec.DecodeError:
+        return None
+
+
+def manifest_of(row: Sequence[object], seal: Seal | None) -> Manifest | None:
+    """What a row of `manifest` should say; None if that cannot be told."""
+    if seal and seal.manifest.id == row[0]:
+        return seal.manifest
+    try:
+        return msgspec.convert(row, Manifest)
+    except msgspec.ValidationError:
+        return None

@@ -8,9 +8,8 @@ from uuid import UUID, uuid5
 import msgspec
 
 from crawler.errors import CrawlError, NotCachedError, UsageError
-from crawler.snapshots.cached import CachedSite, cached_sites, open_cached_site
-from crawler.store.folder_lock import publishing_lock
 from crawler.store.location import cache_folder
+from crawler.store.locks import publishing_lock
 from crawler.tracker import sites
 from crawler.tracker.builds import TrackedBuilds
 from crawler.tracker.folder import LibraryStore, PublishedFolder
@@ -20,6 +19,7 @@ from crawler.tracker.html.feed import feed, feed_id
 from crawler.tracker.html.records import Checked, LibraryRecord
 from crawler.tracker.library import LibraryUpdate
 from crawler.tracker.sites import TrackedSite
+from crawler.workspace.cached import CachedSite, cached_sites, open_cached_site
 from crawler.workspace.config import read_config
 
 

@@ -1,23 +1,70 @@
-"""Brings one library's pages in step with the cache, and redoes nothing that still holds.
-
-A page is written before the record that names it, and the record before the pages that link to it.
-So a run may be killed at any point: all links resolve, and the next run goes on from there.
-"""
+"""Brings one library's pages and explorer in step with the cache, redoing nothing that holds."""
 
 from contextlib import suppress
+from functools import partial
+from itertools import pairwise, permutations
 from uuid import UUID, uuid5
 
 import msgspec
 from msgspec.structs import replace
 
-from crawler.analysis.compare.diff import Diff, diff
+from crawler.analysis.compare.diff import diff
+from crawler.analysis.compare.result import Diff
 from crawler.model.versions import is_numbered, version_order
+from crawler.render.explorer.data import changes_part, compared_pairs, version_part
+from crawler.render.explorer.page import assemble
 from crawler.tracker.builds import TrackedBuild, TrackedBuilds, key_of
-from crawler.tracker.explorer import Explorer
 from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import addresses, pages
+from crawler.tracker.html.addresses import INDEX, changes_page
 from crawler.tracker.html.records import Changes, LibraryRecord, NameMove, VersionRecord
 from crawler.tracker.html.summaries import changes_in_brief, figures_of
+
+
+class Explorer:
+    """Parts are kept between runs, so a new release costs only its own."""
+
+    def __init__(self, builds: TrackedBuilds, store: LibraryStore, title: str) -> None:
+        self._builds = builds
+        self._store = store
+        self._title = title
+        keys = builds.keys
+        self._versions = {version: key_of("part", key) for version, key in keys.items()}
+        self._pairs = {(a, b): key_of("part", keys[a], keys[b]) for a, b in permutations(keys, 2)}
+        self.part_keys = [*self._versions.values(), *self._pairs.values()]
+        self.key = key_of(title, *self._versions.values())
+
+    def prepare(self, old: str | None, new: str) -> None:
+        """Keeps the parts for one more version, while it and the one before are in memory."""
+        self._store.keep(self._versions[new], partial(self._version_part, new))
+        if old is not None:
+            self._changes_part(old, new)
+
+    def page(self) -> str:
+        versions = {
+            version: self._store.keep(key, partial(self._version_part, version))
+            for version, key in self._versions.items()
+        }
+        changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
+        releases = pairwise(filter(is_numbered, versions))
+        pages = {(old, new): changes_page(new) for old, new in releases}
+        return assemble(versions, changes, title=self._title, home=INDEX, release_pages=pages)
+
+    def _version_part(self, version: str) -> bytes:
+        build = self._builds.get(version)
+        return version_part(build.graph, build.names, public=True)
+
+    def _changes_part(self, old: str, new: str) -> bytes:
+        return self._store.keep(
+            self._pairs[old, new], lambda: changes_part(self._builds.compare(old, new))
+        )
+
+
+# Brings one library's pages in step with the cache, and redoes nothing that still holds.
+#
+# A page is written before the record that names it, and the record before the pages that link to
+# it.
+# So a run may be killed at any point: all links resolve, and the next run goes on from there.
 
 
 class LibraryUpdate:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 from uuid import NAMESPACE_URL, uuid5
 
-from crawler.model.site import Site
-from crawler.snapshots.cached import CachedSite, cached_sites, open_cached_site
+from crawler.model.site import DEMO_PATH, Site, is_demo_site
 from crawler.store.journals import Journal, JournalFile
 from crawler.tracker.html.records import Checked, Health, LibraryRecord
+from crawler.workspace.cached import CachedSite, cached_sites, open_cached_site
 from crawler.workspace.config import Config, SiteConfig
-from crawler.workspace.demo_address import DEMO_PATH, is_demo_site
 
 
 class TrackedSite(NamedTuple):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from crawler.analysis.compare.pair import VersionPair
+from crawler.analysis.compare.contrast import VersionPair
 from crawler.analysis.symbols.lost import Loss, lost
 from crawler.analysis.symbols.provides import Provided, Providers
 from crawler.cpp.lexer import words_of

@@ -1,13 +1,25 @@
-"""Edits the includes of one file, in its own style, and leaves every other byte as it is."""
+"""Edits the includes of the user's files, and writes the result in place or as a patch."""
 
+import asyncio
+import difflib
+import io
+import logging
+import os
 import re
+import stat
+import tempfile
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from io import FileIO
 from itertools import takewhile
+from pathlib import Path
 
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.cpp.lexer import Piece
+from crawler.errors import CrawlError, UsageError
+from crawler.files import read_file
+from crawler.model.external_headers import is_platform_header
 from crawler.model.findings import Fix, delimited
-from crawler.model.known_headers import is_platform_header
 from crawler.upgrading.source import Source
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -139,3 +151,107 @@ def _group_of(spelled: str) -> str | None:
     """Equal for headers that belong in one group of includes: the platform's, or one folder's."""
     folder, slash, _ = spelled.partition("/")
     return None if is_platform_header(spelled) else folder * bool(slash)
+
+
+def patch_root(paths: list[Path]) -> Path:
+    """Where to apply a patch: here, else in the files' repository, else in their common folder."""
+    here = Path.cwd()
+    try:
+        common = Path(os.path.commonpath([path.parent for path in paths] or [here]))
+    except ValueError:
+        raise UsageError("One patch cannot hold files on several drives. Use --fix.") from None
+    if common.is_relative_to(here):
+        return here
+    return next((top for top in (common, *common.parents) if (top / ".git").exists()), common)
+
+
+def unified_diff(changes: Mapping[Path, tuple[bytes, bytes]], root: Path) -> bytes:
+    return b"".join(
+        line
+        for path, (before, after) in sorted(changes.items())
+        for line in _lines(os.fsencode(path.relative_to(root).as_posix()), before, after)
+    )
+
+
+def _lines(name: bytes, before: bytes, after: bytes) -> Iterator[bytes]:
+    name += b"\t" if b" " in name else b""
+    old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+log = logging.getLogger(__name__)
+
+Changes = Mapping[Path, tuple[bytes, bytes]]
+"""Each file's bytes as they were analysed, and as they are to be."""
+
+
+def is_read_only(path: Path) -> bool:
+    # The mode counts too, since root may write to any file.
+    return not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR
+
+
+async def write_changes(changes: Changes, shown: Callable[[Path], str]) -> None:
+    """Writes each file whole or not at all. If it cannot finish, it names those that it wrote."""
+    written: list[str] = []
+
+    def so_far() -> str:
+        return f"Changed so far: {', '.join(written)}." if written else "No file was changed."
+
+    for path, (before, _) in changes.items():
+        if read_file(path) != before:
+            raise CrawlError(f"{shown(path)} was saved meanwhile. {so_far()} Run it again.")
+    for path, (before, after) in sorted(changes.items()):
+        try:
+            await asyncio.sleep(0)  # A stop takes effect here, between two files.
+            _rewrite(path, before, after)
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            log.warning(so_far())
+            raise
+        except OSError as error:
+            cause = f"Cannot write {shown(path)}: {error.strerror}"
+            raise CrawlError(f"{cause}. {so_far()} Mend that, and run it again.") from error
+        written.append(shown(path))
+
+
+def _rewrite(path: Path, before: bytes, after: bytes) -> None:
+    """Writes in place, since a new file would lose the owner, hard links and attributes.
+
+    Until the new bytes are on disk, a copy of the old ones lies beside the file.
+    """
+    with FileIO(path, "r+") as stream:
+        backup = _backup(path.resolve(), before)
+        current = stream.readall()
+        try:
+            if current == before:
+                _overwrite(stream, after)
+        except BaseException:
+            try:
+                _overwrite(stream, before)
+            except OSError as error:
+                raise OSError(error.errno, f"{error.strerror}; its text is in {backup}") from error
+            backup.unlink()
+            raise
+        backup.unlink()
+    if current not in (before, after):  # The second is a hard link that was just written.
+        raise OSError(0, "it was saved meanwhile")
+
+
+def _backup(path: Path, content: bytes) -> Path:
+    descriptor, name = tempfile.mkstemp(".orig", f"{path.name[:50]}.", path.parent)
+    try:
+        with FileIO(descriptor, "w") as stream:
+            _overwrite(stream, content)
+    except BaseException:
+        Path(name).unlink()
+        raise
+    return Path(name)
+
+
+def _overwrite(stream: FileIO, content: bytes) -> None:
+    stream.seek(0)
+    rest = memoryview(content)
+    while rest:
+        rest = rest[stream.write(rest) :]
+    stream.truncate()
+    os.fsync(stream.fileno())

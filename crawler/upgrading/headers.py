@@ -17,12 +17,11 @@ from crawler.crawling.results import Progress
 from crawler.errors import CrawlError, UsageError
 from crawler.fetch.credentials import Credentials
 from crawler.files import write_atomically
-from crawler.model.listed_paths import INCLUDE_FOLDERS
 from crawler.model.options import Options
+from crawler.model.paths import INCLUDE_FOLDERS
 from crawler.model.versions import is_selector, version_name
 from crawler.text import counted, some_of
-from crawler.upgrading.confine import REFUSAL, stays_inside
-from crawler.upgrading.release import Release, beside, no_listings
+from crawler.upgrading.release import REFUSAL, Release, beside, no_listings, stays_inside
 from crawler.upgrading.result import Headers
 from crawler.upgrading.source import Source
 

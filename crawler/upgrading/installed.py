@@ -7,11 +7,10 @@ from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from crawler.model.known_headers import is_platform_header
-from crawler.model.listed_paths import INCLUDE_FOLDERS, SOURCE_FOLDERS
+from crawler.model.external_headers import is_platform_header
+from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS
 from crawler.upgrading.commands import is_source, place_of
-from crawler.upgrading.ownership import VENDOR_FOLDER, is_repository
-from crawler.upgrading.project import Project
+from crawler.upgrading.project import VENDOR_FOLDER, Project, is_repository
 from crawler.upgrading.release import IncludeRoot, Release, folder_of
 
 

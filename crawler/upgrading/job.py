@@ -13,18 +13,16 @@ from crawler.model.options import Options
 from crawler.model.versions import is_path, is_selector
 from crawler.upgrading.build import NO_USE, Build, job_count, left_out_note
 from crawler.upgrading.causes import CauseFinder
-from crawler.upgrading.check import Check
+from crawler.upgrading.check import Check, assumed, findings_of, gravest_first
 from crawler.upgrading.compiler import Compiler
-from crawler.upgrading.findings import assumed, findings_of, gravest_first
+from crawler.upgrading.editing import patch_root, unified_diff, write_changes
 from crawler.upgrading.fixes import Fixes
 from crawler.upgrading.judge import Judgement
-from crawler.upgrading.patch import patch_root, unified_diff
 from crawler.upgrading.processes import temporary_folder
 from crawler.upgrading.project import Project
 from crawler.upgrading.quick_look import QuickLook
 from crawler.upgrading.release import Release, ReleaseComparison, no_listings
 from crawler.upgrading.result import Upgrade
-from crawler.upgrading.writing import write_changes
 
 _UNCHECKED = ("header_unlisted", "not_compiled")
 

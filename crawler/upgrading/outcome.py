@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.upgrading.compiler import Unit
-from crawler.upgrading.diagnostics import Diagnostic, Location
+from crawler.upgrading.compiler import Diagnostic, Location, Unit
 from crawler.upgrading.release import Release
 from crawler.upgrading.source import Source
 

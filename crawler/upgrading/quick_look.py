@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 
 from crawler.cpp.directives import Form
-from crawler.cpp.library_uses import standard_uses
 from crawler.cpp.standard_names import standard_headers_of
+from crawler.cpp.uses import standard_uses
+from crawler.model.external_headers import is_platform_header
 from crawler.model.findings import Finding
-from crawler.model.known_headers import is_platform_header
 from crawler.model.names import unqualified
 from crawler.text import counted, some_of
 from crawler.upgrading.causes import Cause, CauseFinder

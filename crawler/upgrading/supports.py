@@ -13,9 +13,9 @@ from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
 from crawler.model.versions import is_numbered, version_names
 from crawler.upgrading.build import NO_USE, Build, job_count
+from crawler.upgrading.check import assumed, findings_of
 from crawler.upgrading.commands import is_source
 from crawler.upgrading.compiler import Compiler, Unit
-from crawler.upgrading.findings import assumed, findings_of
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.judge import Judge, Judgement
 from crawler.upgrading.outcome import CompilerOutcome

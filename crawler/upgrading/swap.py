@@ -1,22 +1,305 @@
 """Runs the user's commands with one release in the library's place, and verifies what they read."""
 
 import asyncio
+import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from hashlib import sha256
 from pathlib import Path
 
+from crawler.model.paths import normal_spelling
 from crawler.upgrading.build import Build
-from crawler.upgrading.compiler import PreprocessorRun, Unit
-from crawler.upgrading.diagnostics import Diagnostic, Location, read_diagnostics
-from crawler.upgrading.missing import Successor, Supplies
+from crawler.upgrading.commands import place_of
+from crawler.upgrading.compiler import Diagnostic, Location, PreprocessorRun, Unit, read_diagnostics
+from crawler.upgrading.mirror import Mirror, Replacement, writing_in
 from crawler.upgrading.outcome import CompilerOutcome, StandIn
-from crawler.upgrading.placement import Placement, Stage
 from crawler.upgrading.processes import CompilerStoppedError
-from crawler.upgrading.release import Release, ReleaseComparison
+from crawler.upgrading.release import IncludeRoot, Release, ReleaseComparison, beside
 from crawler.upgrading.source import Source
+
+_ABSOLUTE_INCLUDE = re.compile(r'(?m)^([ \t]*#[ \t]*include[ \t]*["<])(/[^">\n]*)')
+
+
+class Placement:
+    """One release's headers at the places of the installed ones."""
+
+    def __init__(self, build: Build, comparison: ReleaseComparison) -> None:
+        self.placed: dict[Path, str] = {}
+        """The release's header for each place."""
+        self.gone: dict[Path, str] = {}
+        """The installed headers that the release does not have, with their old listed paths."""
+        self.roots: list[IncludeRoot] = []
+        self.release = comparison.new
+        self._build = build
+        self._comparison = comparison
+        self._located = self._how_much_is_located()
+
+    def _how_much_is_located(self) -> tuple[int, int]:
+        return len(self._build.installed.headers), len(self._build.installed.roots)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether more of the installed copy has been found since."""
+        return self._located != self._how_much_is_located()
+
+    async def fill(self, *, leaves_installed: bool) -> None:
+        """Fetch and place the release's headers. A control `leaves_installed` ones as they are."""
+        installed, release = self._build.installed, self.release
+        for root, path in list(installed.roots.items()):
+            now = self._comparison.kept_as(path, root.spelling_of(path))
+            found = release.find(root.spelling_of(path)) if now in release.paths else None
+            self.roots.append(found[1] if found else root)
+            await release.read_folder_of(now)
+        if leaves_installed:
+            return
+        added = dict(self._added())
+        headers = dict(installed.headers)
+        kept = {file: self.kept_as(file, path) for file, path in headers.items()}
+        kept = {file: path for file, path in kept.items() if path in release.paths}
+        await release.read_with_includes([*added.values(), *kept.values()], only_beside=True)
+        self.placed = {f: path for f, path in added.items() if self._is_free(f, path)} | kept
+        self.gone = {
+            file: path
+            for file, path in headers.items()
+            if file not in self.placed and not self._comparison.may_be_unlisted(path)
+        }
+
+    def kept_as(self, file: Path, path: str) -> str:
+        return self._comparison.kept_as(path, self._build.installed.spelling_of(file))
+
+    def _added(self) -> Iterator[tuple[Path, str]]:
+        """The headers that are new below each mapped folder. The deepest folder comes last.
+
+        An old header that is not installed is private, and stays away.
+        """
+        installed, comparison = self._build.installed, self._comparison
+        for (folder, on_disk), match in sorted(installed.folders.items()):
+            rest = match.path.removeprefix(folder)
+            now = self.kept_as(match.file, match.path).removesuffix(rest)
+            for path in self.release.headers_below(now):
+                if folder + path.removeprefix(now) not in comparison.old.paths:
+                    yield installed.place_for(path.removeprefix(now), on_disk), path
+
+    def _is_free(self, place: Path, path: str) -> bool:
+        """A new header must not take the place of another library's, or of the user's."""
+        installed, source = self._build.installed, self.release.sources.get(path)
+        if not os.path.isfile(place) or place in installed.headers or installed.is_at_home(place):  # noqa: PTH113
+            return True
+        return source is not None and source.is_like(self._build.project.source(place))
+
+
+class Stage:
+    """A mirror with a placement in it. The rebuilt headers lie beside it, at their listed paths."""
+
+    def __init__(
+        self, build: Build, placement: Placement, home: Path, edits: Mapping[Path, bytes]
+    ) -> None:
+        """`edits` are other contents for some files on disk."""
+        self.mirror = Mirror(home)
+        self.placement = placement
+        self.placed = dict(placement.placed)
+        self.empty = set(placement.release.failures)
+        """The listed paths at which an empty file stands, for lack of a text."""
+        self._build = build
+        self._headers = home / "headers"
+        self._root_folders: dict[IncludeRoot, Path] = {}
+        self._locate = cache(self.mirror.locate)
+        self.identify = cache(self._identify)
+        self.is_unlisted = cache(partial(build.installed.is_unlisted, release=placement.release))
+        with writing_in(home):
+            self._write_headers()
+        self.replaced: dict[Path, Replacement] = dict.fromkeys(placement.gone)
+        self.replaced |= {file: self._headers / path for file, path in self.placed.items()}
+        self.replaced |= edits
+        self._redirect_absolute_includes(edits)
+        self.mirror.build(build.folders, self.replaced)
+
+    def folder_for(self, root: IncludeRoot) -> Path:
+        """An include folder in which the rebuilt headers are found as `root` spells them."""
+        if not root.prefix:
+            return self._headers / root.folder
+        if root not in self._root_folders:
+            folder = self.mirror.home / "roots" / str(len(self._root_folders))
+            (folder / root.prefix).parent.mkdir(parents=True)
+            (folder / root.prefix).symlink_to(self._headers / root.folder)
+            self._root_folders[root] = folder
+        return self._root_folders[root]
+
+    def has(self, path: str) -> bool:
+        return path in self._written
+
+    def _identify(self, folder: Path, spelled: str) -> str:
+        """The listed path of a header that a compiler in `folder` names, or else its own."""
+        file, is_inside = self._locate(spelled, folder)
+        if is_inside:
+            return self.placed.get(file, str(file))
+        return str(file).removeprefix(f"{self._headers}/")
+
+    def escaped(self, folder: Path, read: Iterable[str]) -> Path | None:
+        """A replaced file of which a compiler has read the original, by a way out of the mirror."""
+        files = (self._locate(spelled, folder) for spelled in read)
+        return next((f for f, is_inside in files if not is_inside and f in self.replaced), None)
+
+    def _write_headers(self) -> None:
+        release, places = self.placement.release, dict[str, list[Path]]()
+        for place, path in self.placed.items():
+            places.setdefault(path, []).append(place)
+        texts = {
+            path: release.safe_text(path, partial(self._may_climb, path, places.get(path, [])))
+            for path in release.sources
+        }
+        self._written = texts.keys() | self.empty
+        for path, text in (dict.fromkeys(self.empty, "") | texts).items():
+            # A site may list one name as a file and as a folder. The compiler will miss that file.
+            with suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
+                (self._headers / path).parent.mkdir(parents=True, exist_ok=True)
+                (self._headers / path).write_bytes(Source(text).content)
+
+    def _may_climb(self, path: str, places: list[Path], spelled: str) -> bool:
+        """Whether `"../x.h"` stays in the library. If so, it is made to find a file there.
+
+        Else the compiler would try it from each include folder, and so could reach any file.
+        """
+        installed, target = self._build.installed, beside(path, spelled)
+        targets = [place_of(Path(os.path.normpath(place.parent / spelled))) for place in places]
+        mapped = {folder for _, folder in installed.folders}
+        if target.startswith("..") or not all(
+            installed.holds(t) or t.parent in mapped for t in targets
+        ):
+            return False
+        if target not in self.placement.release.sources:
+            self.empty.add(target)
+        for each in targets:
+            if each in self.placement.gone or not os.path.isfile(each):  # noqa: PTH113
+                self.placed.setdefault(each, target)
+        return True
+
+    def _redirect_absolute_includes(self, edits: Mapping[Path, bytes]) -> None:
+        """Those of CMake's unity and precompiled-header files would lead out of the mirror."""
+        build = self._build
+        for file in build.users_files():
+            if file in edits or file not in self.replaced:
+                source = Source.of(edits[file]) if file in edits else build.project.source(file)
+                inside, count = _ABSOLUTE_INCLUDE.subn(
+                    lambda found: f"{found[1]}{self.mirror.path(Path(found[2]))}", source.text
+                )
+                if count:
+                    self.replaced[file] = Source(inside).content
+
+
+Successor = Callable[[str, str, Path], Awaitable[str | None]]
+"""Given a gone header's spelling and old path, and its includer: what to include in its place."""
+
+
+class Supplies:
+    """What one command needs at the end of its search path.
+
+    They are the command's own, so that no other command's `__has_include` finds them.
+    """
+
+    def __init__(
+        self,
+        build: Build,
+        comparison: ReleaseComparison,
+        outcome: CompilerOutcome,
+        successor: Successor | None,
+    ) -> None:
+        self.stand_ins: dict[str, StandIn] = {}
+        """The empty files, by their paths."""
+        self.markers: dict[str, str] = {}
+        """The files that raise an `#error` in a gone header's place, each with its spelling."""
+        self._roots: list[IncludeRoot] = []
+        self._folders: list[Path] = []
+        self._includers_folders: list[Path] = []
+        """A successor may be spelled from the folder of the file that it is meant for."""
+        self._build = build
+        self._comparison = comparison
+        self._outcome = outcome
+        self._successor = successor
+
+    def folders(self, stage: Stage) -> list[Path]:
+        roots = map(stage.folder_for, (*stage.placement.roots, *self._roots))
+        return [*roots, *self._folders, *map(stage.mirror.path, self._includers_folders)]
+
+    async def add(self, spelled: str, includer: Location, stage: Stage) -> bool:
+        """Supply a header that `includer` did not find. Returns whether `stage` is now stale."""
+        build, installed, release = self._build, self._build.installed, self._comparison.new
+        file = Path(includer.file)
+        is_users = file.is_absolute() and not (
+            installed.holds(file) or build.is_temporary(includer.file)
+        )
+        if is_users:
+            await installed.serve(spelled)
+        if len(installed.roots) > len(stage.placement.roots):
+            return True
+        if gone := self._old_path_if_gone(spelled, stage):
+            await self._mark_as_gone(spelled, gone, file if is_users else None)
+            return False
+
+        listed = installed.release.find(spelled)
+        if found := await release.look_up(spelled):
+            path, root = found
+            # The user's code cannot find an old header that is not installed, or a private one.
+            is_hidden = listed or path not in release.public
+            is_new_here = root not in self._roots or not stage.has(path)
+            # Nor is a private one known to be installed, if only the library includes it.
+            is_private = path not in release.public and not release.is_aside(path)
+            if is_new_here and not (installed.folders and (is_hidden if is_users else is_private)):
+                self._roots += [root] if root not in self._roots else []
+                await release.read_folder_of(path)
+                return not stage.has(path)
+        if is_users and not (listed and listed[1] in installed.roots):
+            self._outcome.stopped_at = includer
+            raise CompilerStoppedError(f"the compiler does not find {spelled}")
+        cause = None if listed or spelled in release.unlisted else "nor is it installed"
+        self.stand_ins[self._write(spelled, "")] = StandIn(
+            spelled, cause=cause, was_listed=bool(listed)
+        )
+        return False
+
+    def _old_path_if_gone(self, spelled: str, stage: Stage) -> str | None:
+        """The listed path of the header that an include found as long as the release had it."""
+        installed, comparison = self._build.installed, self._comparison
+        ending = f"/{normal_spelling(spelled)}"
+        for file, path in stage.placement.gone.items():
+            if str(file).endswith(ending) or ending.endswith(str(file)):
+                return path
+        if (found := installed.release.find(spelled)) and found[1] in installed.roots:
+            is_kept = comparison.kept_as(found[0], spelled) in comparison.new.paths
+            return None if is_kept or comparison.may_be_unlisted(found[0]) else found[0]
+        return None
+
+    async def _mark_as_gone(self, spelled: str, path: str, includer: Path | None) -> None:
+        """An `#error` stops nothing, and the compiler names each line that includes it."""
+        successor = includer and self._successor and await self._successor(spelled, path, includer)
+        text = "#error gone\n" + (f"#include <{successor}>\n" if successor else "")
+        self.markers[self._write(spelled, text)] = spelled
+        self._includers_folders += [includer.parent] if includer and successor else []
+        self._outcome.gone[spelled] = path
+        self._outcome.lacks_a_header |= not successor
+
+    def _write(self, spelled: str, text: str) -> str:
+        """Write a file that `spelled` finds, in an include folder of its own. Returns its path."""
+        top = self._build.scratch / sha256(os.fsencode(f"{spelled}\n{text}")).hexdigest()[:16]
+        folder = top.joinpath(*["below"] * spelled.count("../"))
+        file = Path(os.path.normpath(folder / spelled))
+        failure = CompilerStoppedError(f"the compiler does not find {spelled}")
+        if folder in self._folders or not file.is_relative_to(top):
+            raise failure
+        try:
+            if not file.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(Source(text).content)
+        except (OSError, ValueError) as error:
+            raise failure from error
+        self._folders.append(folder)
+        return str(file)
+
 
 _MOST_ROUNDS = 100
 _STANDARD = re.compile(rb"#define (?:__cplusplus|__STDC_VERSION__) (\d+)")

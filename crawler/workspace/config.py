@@ -22,7 +22,7 @@ from crawler.model.versions import (
     version_name,
     version_names,
 )
-from crawler.toml import check_keys, convert, read_toml, tables
+from crawler.workspace.toml import check_keys, convert, read_toml, tables
 
 CONFIG_NAME = "doxycrawl.toml"
 _OPTION_KEYS = [field.name for field in dataclasses.fields(Options)]

@@ -12,11 +12,10 @@ from crawler.model.options import Depth
 from crawler.model.paths import is_safe_name
 from crawler.model.site import Site
 from crawler.model.versions import is_numbered, version_names, version_order
-from crawler.store.cache import Cache
-from crawler.store.derived import stored_depths
+from crawler.store.cache import Cache, stored_depths
+from crawler.store.catalog import Catalog, find_site, named_address
 from crawler.store.locks import VersionLock
 from crawler.store.rows import Manifest
-from crawler.workspace.catalog import Catalog, find_site, named_address
 
 _DAY = 24 * 3600
 _ABANDONED_AFTER = 7 * _DAY

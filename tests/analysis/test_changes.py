@@ -9,13 +9,13 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 import crawler
-from crawler.analysis.compare.titles import titles
+from crawler.analysis.compare.diff import titles
 from crawler.cpp.library import read_names
 from crawler.demo import site_files
 from crawler.render.diff import as_markdown, as_text
 from crawler.render.markdown import COMMENT_LIMIT
-from crawler.snapshots.cached import open_cached_site
-from crawler.snapshots.changes import cached_diff
+from crawler.workspace.cached import open_cached_site
+from crawler.workspace.changes import cached_diff
 from tests.support import named
 from tests.support.answers import graph_of, release_as
 from tests.support.doxygen import write_files

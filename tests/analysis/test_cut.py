@@ -5,8 +5,8 @@ import random
 import pytest
 
 import crawler
-from crawler.analysis.costs.additions import MustAdd
 from crawler.analysis.costs.cut import cut
+from crawler.analysis.costs.usage import MustAdd
 from crawler.cpp.library import read_names
 from crawler.render.costs import as_text, cost_table
 from tests.support import answers, named

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 import crawler
 from crawler.analysis.compare.diff import Comparison
-from crawler.analysis.compare.moves import find_moves
+from crawler.analysis.compare.matching import find_moves
 from crawler.cpp.library import read_names
 from crawler.model.reasons import Reason
 from crawler.render.outline import outline, outlines_by_folder

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.check import updated_baseline
 from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles
+from crawler.analysis.rules.outcome import Accepted
 from crawler.cpp.library import read_names
 from crawler.render.check import as_report, violation_lines
 from tests.support import model, named

@@ -4,7 +4,7 @@ import networkx
 import pytest
 
 import crawler
-from crawler.snapshots.snapshot import from_folder
+from crawler.workspace.snapshot import from_folder
 from tests.support.cuts import checkout
 from tests.support.doxygen import run_doxygen, sample_library
 from tests.support.needs import library

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crawler.upgrading import processes
-from crawler.upgrading.confine import REFUSAL, confined, place_of
+from crawler.upgrading.release import REFUSAL, confined, place_of
 from tests.compiler.oar import RELEASES, program
 from tests.support import needs
 from tests.support.doxygen import run_doxygen, write_files

@@ -2,9 +2,8 @@ import pytest
 
 from crawler.demo import site_files
 from crawler.doxygen import maps, markup
-from crawler.doxygen.errors import CutShortError
 from crawler.doxygen.filelist import parse_file_list
-from crawler.doxygen.markup import Ending
+from crawler.doxygen.markup import CutShortError, Ending
 from crawler.doxygen.page import parse_page
 from crawler.errors import LimitError
 from tests.support import model

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from crawler.errors import ParseError
-from crawler.snapshots.texts import cached_texts
 from crawler.store.cache import Cache
+from crawler.workspace.listings import cached_texts
 from tests.doxygen.test_round_trip import tokens
 from tests.support import model
 from tests.support.doxygen import listing_text, run_doxygen, write_files

@@ -13,10 +13,9 @@ from crawler.demo import site_files
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.landing import parse_landing, parse_versions_json
 from crawler.doxygen.links import resolve_link
-from crawler.doxygen.maps import MapDialect, parse_any_spelling, parse_map
+from crawler.doxygen.maps import MapDialect, parse_any_spelling, parse_map, parse_svg
 from crawler.doxygen.markup import Ending
 from crawler.doxygen.page import parse_page
-from crawler.doxygen.svg import parse_svg
 from crawler.errors import ParseError
 from tests.support import model
 from tests.support.sweeps import slow

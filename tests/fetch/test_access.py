@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from crawler.demo import site_files
-from crawler.fetch.http.tls import tls_context
+from crawler.fetch.http.client import tls_context
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact
 from tests.support.doxygen import write_files

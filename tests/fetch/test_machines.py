@@ -3,7 +3,7 @@
 import pytest
 
 from crawler import Credentials
-from crawler.fetch.http.proxies import proxy_for
+from crawler.fetch.http.client import proxy_for
 from tests.support import server as faults
 
 UNPARSABLE = {

@@ -3,7 +3,7 @@
 import pytest
 
 from crawler.analysis.compare.breaks import find_breaks
-from crawler.analysis.compare.moves import find_moves
+from crawler.analysis.compare.matching import find_moves
 from crawler.analysis.symbols.provides import Providers
 from crawler.cpp.library import read_declarations
 from crawler.model.names import UNNAMED

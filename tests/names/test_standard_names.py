@@ -4,7 +4,7 @@ import pytest
 
 from crawler.cpp.lexer import words_of
 from crawler.cpp.standard_names import standard_headers_of
-from crawler.model.known_headers import STANDARD_HEADERS
+from crawler.model.external_headers import STANDARD_HEADERS
 from tests.support.name_judge import compile_standard, standard_program, standard_rows
 from tests.support.sweeps import slow
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from crawler.cpp.library import read_declarations
-from crawler.cpp.lookup import Lookup
+from crawler.cpp.uses import Lookup
 from tests.support.needs import program
 
 OUTSIDE = """#pragma once

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 import crawler
 from crawler.tracker import builds, folder
-from crawler.tracker.html.main_headers import main_headers
-from crawler.tracker.html.privacy import made_public
-from crawler.tracker.html.records import Count
+from crawler.tracker.builds import made_public
+from crawler.tracker.html.records import Count, main_headers
 from crawler.tracker.job import publish
 from tests.support import model
 from tests.support import server as faults

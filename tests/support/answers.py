@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from crawler.demo import site_files
+from crawler.model.external_headers import STANDARD_HEADERS
 from crawler.model.graph import Conditional, External, File, Graph, Include, Version
-from crawler.model.known_headers import STANDARD_HEADERS
 
 DEMO = json.loads((Path(__file__).parents[1] / "fixtures/demo-answers.json").read_text())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading import fixes, writing
+from crawler.upgrading import editing, fixes
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
 from tests.upgrade.test_fix import AFTER, BEFORE
@@ -33,7 +33,7 @@ def before_each_call(monkeypatch, module, name, action):
 
 
 @pytest.mark.parametrize(
-    ("module", "step"), [(fixes, "Editor"), (writing, "_backup")], ids=["early", "late"]
+    ("module", "step"), [(fixes, "Editor"), (editing, "_backup")], ids=["early", "late"]
 )
 def test_a_file_that_is_saved_meanwhile_is_not_overwritten(
     module, step, texts, upgrade, monkeypatch
@@ -86,7 +86,7 @@ def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeyp
             stream.truncate(0)
             raise OSError(errno.EIO, "Input/output error")
 
-    before_each_call(monkeypatch, writing, "_overwrite", fail)
+    before_each_call(monkeypatch, editing, "_overwrite", fail)
     ran = upgrade("app", "--fix")
     [backup] = Path("app").glob("*.orig")
     ran.failed_with(1, backup.name)
@@ -96,7 +96,7 @@ def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeyp
 def test_an_interrupt_stops_between_two_files_and_names_those_changed(texts, upgrade, monkeypatch):
     # The timer would end this whole process.
     monkeypatch.setattr("threading.Timer.start", lambda _: None)
-    before_each_call(monkeypatch, writing, "_backup", lambda *_: signal.raise_signal(signal.SIGINT))
+    before_each_call(monkeypatch, editing, "_backup", lambda *_: signal.raise_signal(signal.SIGINT))
     ran = upgrade("app", "--fix")
     assert texts() == [AFTER, BEFORE, BEFORE]
     assert ran.code == 130 and "Changed so far: app/a.cpp." in ran.err

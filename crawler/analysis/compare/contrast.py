@@ -1,18 +1,19 @@
-"""The files and includes that only one of two versions shows, and whether that is certain."""
+"""Two versions side by side: what only one of them shows, and whether that is certain."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
+from crawler.analysis.compare.matching import Move, NamesPair, align, find_moves
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import is_header
 from crawler.analysis.graph.typed_paths import folders_of
 from crawler.analysis.graph.walks import Edges, reachable
-from crawler.model.graph import Conditional, File
-from crawler.model.listed_paths import normal_spelling
-from crawler.model.paths import is_source_file
+from crawler.analysis.symbols.provides import Providers
+from crawler.model.graph import Conditional, File, Graph
+from crawler.model.paths import is_source_file, normal_spelling
 from crawler.model.reasons import Reason
 
 Pair = tuple[str, str]
@@ -210,3 +211,73 @@ def _extension(path: str) -> str:
 
 def _stem(path: str) -> str:
     return path.rpartition(".")[0] if "." in _base_name(path) else path
+
+
+class ExtraExternals:
+    """The external headers that `contrast.one` includes where `contrast.other` does not."""
+
+    def __init__(self, contrast: Contrast, extras: Iterable[Extra]) -> None:
+        """`extras` come from `contrast.includes`."""
+        graph = contrast.other.graph
+        self._extras = [each for each in extras if each.is_external]
+        self._suspects = _behind_new_blind_spots(contrast)
+        self._users: defaultdict[str, list[str]] = defaultdict(list)
+        self._conditional_users: defaultdict[str, list[str]] = defaultdict(list)
+        for external in graph.named_externals:
+            self._users[external.name].append(external.source)
+        for include in graph.conditional or ():
+            self._conditional_users[include.name].append(include.source)
+
+    def under(self, is_under: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+        """The spellings that some files surely lack in the other version, and perhaps lack."""
+        includes: defaultdict[str, list[Extra]] = defaultdict(list)
+        for extra in self._extras:
+            if is_under(extra.source):
+                includes[extra.target[1:-1]].append(extra)
+        unused = {name for name in includes if not any(map(is_under, self._users[name]))}
+        sure = {
+            name
+            for name in unused
+            if not any(map(is_under, self._conditional_users[name]))
+            and all(e.is_sure and e.source not in self._suspects for e in includes[name])
+        }
+        return sorted(sure), sorted(unused - sure)
+
+
+def _behind_new_blind_spots(contrast: Contrast) -> set[str]:
+    """Files whose includes may have gone into a header that the other site does not list."""
+    one, other = contrast.one, contrast.other
+    includers = {
+        gap.doubt.file
+        for gap in other.gaps
+        if gap.is_open and gap.doubt.name and gap.doubt.name not in one.kinds
+    }
+    starts = (one.number[path] for path in includers if path in one.number)
+    return set(one.names(reachable(starts, contrast.edges_to_absent_files)))
+
+
+class VersionPair:
+    """`old` has its paths as `new` writes them."""
+
+    def __init__(self, old: Graph, new: Graph, names: NamesPair) -> None:
+        aligned = align(old, new, names[0])
+        self.old = Providers(aligned.graph, aligned.names)
+        self.new = Providers(new, names[1])
+        self.names: NamesPair = aligned.names, names[1]
+        self.prefixes, self.renamed = aligned.prefixes, aligned.renamed
+        self.has_names = None not in names
+
+    @cached_property
+    def moves(self) -> dict[str, Move]:
+        """By old path."""
+        found = find_moves(self.old.graph, self.new.graph, names=self.names)
+        return {move.old: move for move in found}
+
+    @cached_property
+    def contrast(self) -> Contrast:
+        return Contrast(self.old.index, self.new.index, self.moves)
+
+    @property
+    def hidden_files(self) -> Set[str]:
+        """The old files that the new site may only have stopped listing."""
+        return self.contrast.hidden_files

@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.compare.pair import VersionPair
+from crawler.analysis.compare.contrast import VersionPair
 from crawler.analysis.graph.public import is_internal_name, prominence
 from crawler.analysis.graph.walks import reachable
 from crawler.analysis.symbols.provides import Providers

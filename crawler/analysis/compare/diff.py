@@ -4,28 +4,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from crawler.analysis.compare.align import align
-from crawler.analysis.compare.breaks import Breaks, breaks_between
-from crawler.analysis.compare.causes import Causes
+from crawler.analysis.compare.breaks import Breaks, Causes, breaks_between
 from crawler.analysis.compare.code import Texts, code_diff
-from crawler.analysis.compare.contrast import Contrast, Extra, Pair
+from crawler.analysis.compare.contrast import Contrast, Extra, ExtraExternals, Pair, VersionPair
 from crawler.analysis.compare.declarations import headers_not_compared, inline_namespaces_gone
 from crawler.analysis.compare.effects import Effects, effects_on
-from crawler.analysis.compare.externals import ExtraExternals
-from crawler.analysis.compare.moves import NamesPair
-from crawler.analysis.compare.pair import VersionPair
-from crawler.analysis.compare.releases import releases_of
-from crawler.analysis.compare.result import CodeDiff, Diff
-from crawler.analysis.compare.titles import titles
-from crawler.analysis.compare.warnings import warnings_of
+from crawler.analysis.compare.matching import NamesPair, align
+from crawler.analysis.compare.result import Change, CodeDiff, Diff, FirstRelease
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_code, public_headers
 from crawler.analysis.graph.typed_paths import folders_of, under_folder
 from crawler.analysis.graph.walks import reachable
 from crawler.model.graph import Graph
 from crawler.model.names import Names
-
-__all__ = ["Comparison", "Diff", "diff", "has_public_listings"]
+from crawler.model.versions import ROOT_VERSION, is_numbered
+from crawler.text import counted
 
 _PathTest = Callable[[str], bool]
 
@@ -268,3 +261,136 @@ def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:
     reached = reachable(starts, index.hinted_edges)
     gaps = (gap for gap in index.gaps if gap.is_open and gap.source in reached)
     return {gap.doubt.name for gap in gaps if gap.doubt.name}
+
+
+_Key = tuple[Change, tuple[str, ...]]
+
+
+def releases_of(
+    whole: Diff, steps: Iterable[Diff]
+) -> tuple[tuple[str, ...], tuple[FirstRelease, ...]]:
+    """The versions of `steps`, and the first release of each change in `whole`.
+
+    Each step compares the old version with one release between. A change is left undated if the
+    step before its first could not tell whether it was there already.
+    """
+    first: dict[_Key, str | None] = {}
+    versions: list[str] = []
+    before: Diff | None = None
+    for step in steps:
+        first, before = _advanced(first, before, step), step
+        versions.append(step.new)
+    if before is None:
+        return (), ()
+    first = _advanced(first, before, whole)
+    dated = ((change, first[_in_old_paths(change, whole)]) for change in _changes(whole))
+    releases = dict.fromkeys(FirstRelease(*change, version) for change, version in dated if version)
+    return tuple(versions), tuple(releases)
+
+
+def _advanced(
+    first: dict[_Key, str | None], before: Diff | None, step: Diff
+) -> dict[_Key, str | None]:
+    unseen = _unseen(before) if before else set()
+    return {
+        key: first.get(key, None if unseen.intersection((key[1], key[1][:1])) else step.new)
+        for key in (_in_old_paths(change, step) for change in _changes(step))
+    }
+
+
+def _in_old_paths(key: _Key, changes: Diff) -> _Key:
+    """The key with the old version's paths, so that it stays the same when a file moves later."""
+    change, subject = key
+    if change not in ("no_longer_brings_in", "newly_brings_in"):
+        return key
+    moved_from = {target: source for source, target in changes.files_moved}
+    return change, tuple(moved_from.get(path, path) for path in subject)
+
+
+def _changes(changes: Diff) -> Iterator[_Key]:
+    names = (each.name for each in changes.breaks.names if each.verdict == "breaks")
+    deprecated = (each.header for each in changes.breaks.headers if each.kind == "deprecated")
+    subjects: dict[Change, Iterable[tuple[str, ...]]] = {
+        "file_added": zip(changes.files_added),
+        "file_removed": zip(changes.files_removed),
+        "include_added": changes.includes_added,
+        "include_removed": changes.includes_removed,
+        "conditional_added": ((c.source, c.name) for c in changes.conditional_added),
+        "conditional_removed": ((c.source, c.name) for c in changes.conditional_removed),
+        "external_added": zip(changes.externals_added or ()),
+        "external_removed": zip(changes.externals_removed or ()),
+        "no_longer_brings_in": (effect.include for effect in changes.no_longer_brings_in),
+        "newly_brings_in": (effect.include for effect in changes.newly_brings_in),
+        "header_deprecated": zip(deprecated),
+        "name_lost": zip(names),
+        "declaration": ((each.name, each.old) for each in changes.breaks.declarations),
+    }
+    return ((change, subject) for change in subjects for subject in subjects[change])
+
+
+def _unseen(changes: Diff) -> set[tuple[str, ...]]:
+    """The includes, files, external headers and names that a comparison left undetermined."""
+    names = (each.name for each in changes.breaks.names if each.verdict == "cannot_tell")
+    singles = (*changes.undetermined_files, *changes.undetermined_externals, *names)
+    return {*changes.undetermined, *zip(singles)}
+
+
+_LONGEST = 100
+
+
+def title(graph: Graph, label: str | None = None) -> str:
+    """`label` is the file or folder that the graph came from."""
+    name = graph.versions[0].name
+    if name != ROOT_VERSION:
+        return name
+    return _project(graph) or _tail(label, 1) or graph.versions[0].project_name or "the site"
+
+
+def titles(old: Graph, new: Graph, labels: tuple[str, str] | None = None) -> tuple[str, str]:
+    """Two titles that differ, if anything tells the versions apart."""
+    was, now = labels or (None, None)
+    plain = title(old, was), title(new, now)
+    depths = range(1, max(len((label or "").split("/")) for label in (was, now)) + 1)
+    choices = [plain, (_project(old), _project(new))]
+    choices += [(_tail(was, depth), _tail(now, depth)) for depth in depths]
+    for first, second in choices:
+        if first and second and first != second:
+            return first, second
+    return plain if is_numbered(plain[0]) else (f"{plain[0]} before", f"{plain[1]} now")
+
+
+def _project(graph: Graph) -> str | None:
+    name, number = graph.versions[0].project_name, graph.versions[0].project_number
+    return f"{name or ''} {number}".strip()[:_LONGEST] if number else None
+
+
+def _tail(label: str | None, depth: int) -> str:
+    parts = [part for part in (label or "").replace("\\", "/").split("/") if part not in ("", ".")]
+    return "/".join(parts[-depth:])
+
+
+def warnings_of(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
+    """`unsettled` counts each version's unsettled files."""
+    yield from build_warnings(changes)
+    for count, title in zip(unsettled, changes.titles or (changes.old, changes.new), strict=True):
+        if count:
+            files = counted(count, "file")
+            yield f"{title} leaves {files} unsettled; changes there may be missed."
+    if unlisted := [f"<{name}>" for name in changes.unlisted]:
+        named = " and ".join(unlisted) if len(unlisted) <= 2 else f"{len(unlisted):,} headers"
+        yield f"What comes in through {named}, not on the site, is undetermined."
+
+
+def build_warnings(changes: Diff) -> Iterator[str]:
+    """What differs for a whole version: its inline namespace, or how its site was built."""
+    for name in changes.inline_namespaces_gone:
+        yield (
+            f"The inline namespace {name} is gone. Code that spells it out, as a forward "
+            "declaration must, breaks: include the library's header instead."
+        )
+    if changes.generators:
+        was, now = (generator or "unknown" for generator in changes.generators)
+        yield f"The generators differ ({was}, then {now}), so some changes may be Doxygen's own."
+    for pair in changes.prefixes:
+        was, now = (prefix or "(none)" for prefix in pair)
+        yield f"The path prefix changed from {was} to {now}; paths are shown with the new one."

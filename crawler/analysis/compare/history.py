@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from crawler.aggregate.merge import in_version_order
-from crawler.analysis.compare.align import align, probable_moves
 from crawler.analysis.compare.contrast import Contrast, Extra
+from crawler.analysis.compare.matching import align, probable_moves
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import resolve_node

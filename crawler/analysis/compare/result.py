@@ -4,11 +4,10 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.compare.align import Prefixes
-from crawler.analysis.compare.breaks import Breaks
-from crawler.analysis.compare.causes import NameCause, Successor
+from crawler.analysis.compare.breaks import Breaks, NameCause, Successor
 from crawler.analysis.compare.contrast import Pair
 from crawler.analysis.compare.effects import Effect
+from crawler.analysis.compare.matching import Prefixes
 from crawler.model.graph import Conditional
 
 Change = Literal[

@@ -8,11 +8,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from crawler.analysis.costs.additions import MustAdd, Repair
-from crawler.analysis.costs.losses import Edge
-from crawler.analysis.costs.savings import Saving
-from crawler.analysis.costs.sizes import Sizes, sources_of
-from crawler.analysis.costs.usage import IncludeUsage, Needed
+from crawler.analysis.costs.savings import Edge, Saving, Sizes, sources_of
+from crawler.analysis.costs.usage import IncludeUsage, MustAdd, Needed, Repair
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains

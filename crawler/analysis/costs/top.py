@@ -13,14 +13,11 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.costs.cut import Cutter
-from crawler.analysis.costs.losses import Edge
-from crawler.analysis.costs.savings import Saving, dearest_includes
-from crawler.analysis.costs.sizes import Sizes
+from crawler.analysis.costs.savings import Edge, Saving, Sizes, dearest_includes
 from crawler.analysis.costs.usage import Needed
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.patterns import excluded
-from crawler.analysis.graph.typed_paths import ExternalsNotReadError, under_folder
+from crawler.analysis.graph.typed_paths import ExternalsNotReadError, excluded, under_folder
 from crawler.analysis.graph.walks import bit_set, members_of, reachable
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph

@@ -11,9 +11,8 @@ from crawler.analysis.graph.doubts import Doubt, Gap
 from crawler.analysis.graph.typed_paths import bracketed, resolve_name, resolve_node
 from crawler.analysis.graph.walks import Edges, closures, reachable, reversed_edges
 from crawler.errors import UsageError
-from crawler.model.external_kinds import ExternalKind
+from crawler.model.external_headers import STANDARD_HEADERS, ExternalKind
 from crawler.model.graph import Conditional, External, Graph, Include
-from crawler.model.known_headers import STANDARD_HEADERS
 from crawler.model.paths import is_source_file
 from crawler.model.versions import version_title
 

@@ -4,9 +4,14 @@ from collections.abc import Iterator, Set
 from itertools import pairwise
 
 from crawler.analysis.graph.walks import Edges, members_of, shortest_chains
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import NoCycles
-from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, split_by_baseline
+from crawler.analysis.rules.outcome import (
+    Accepted,
+    Outcome,
+    Undetermined,
+    Violation,
+    split_by_baseline,
+)
 from crawler.analysis.rules.subject import Subject
 from crawler.analysis.structure.cycles import cyclic_components
 

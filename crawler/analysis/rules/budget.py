@@ -4,9 +4,8 @@ from collections.abc import Iterator, Set
 from typing import Literal
 
 from crawler.analysis.graph.walks import members_of
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Budget
-from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
+from crawler.analysis.rules.outcome import Accepted, Outcome, Undetermined, Violation, Violations
 from crawler.analysis.rules.subject import Subject
 from crawler.errors import UsageError
 

@@ -8,11 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.rules.acyclic import check_acyclic
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.budget import check_budget
 from crawler.analysis.rules.forbidden import check_forbidden
 from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles, Rule
-from crawler.analysis.rules.outcome import Outcome, SharedCause, Undetermined, Violation
+from crawler.analysis.rules.outcome import Accepted, Outcome, SharedCause, Undetermined, Violation
 from crawler.analysis.rules.providing import check_providing
 from crawler.analysis.rules.subject import Subject
 from crawler.errors import UsageError

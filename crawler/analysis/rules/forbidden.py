@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import bit_set, chain_to, members_of, walk
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import Forbidden, Layers
-from crawler.analysis.rules.outcome import Outcome, Undetermined, Violation, Violations
+from crawler.analysis.rules.outcome import Accepted, Outcome, Undetermined, Violation, Violations
 from crawler.analysis.rules.subject import NodeSet, Subject
 from crawler.errors import UsageError
 

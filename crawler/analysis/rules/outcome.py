@@ -1,4 +1,4 @@
-"""What holding a graph to one rule gives."""
+"""What holding a graph to one rule gives, and the violations that a baseline accepts."""
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -8,7 +8,25 @@ from typing import Literal
 import msgspec
 
 from crawler.analysis.graph.doubts import Doubt, DoubtKind
-from crawler.analysis.rules.baseline import Accepted
+
+
+class Accepted(
+    msgspec.Struct,
+    frozen=True,
+    order=True,
+    omit_defaults=True,
+    rename={"source": "from", "target": "to"},
+):
+    """One entry of a baseline."""
+
+    rule: str
+    source: str
+    target: str
+    """A header, a name that is no longer provided, or for a budget `files` or `lines`."""
+    size: int = 0
+    """For a budget: the file may stay this large, but not grow."""
+    undetermined: bool = False
+    """The entry accepts a doubt, and not a violation."""
 
 
 class Violation(msgspec.Struct, frozen=True, omit_defaults=True):

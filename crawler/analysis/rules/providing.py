@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 
-from crawler.analysis.compare.causes import NameCause
-from crawler.analysis.compare.diff import Comparison, Diff
-from crawler.analysis.compare.moves import NamesPair
+from crawler.analysis.compare.breaks import NameCause
+from crawler.analysis.compare.diff import Comparison
+from crawler.analysis.compare.matching import NamesPair
+from crawler.analysis.compare.result import Diff
 from crawler.analysis.graph.public import is_header, is_internal_name
 from crawler.analysis.graph.walks import members_of, reachable
-from crawler.analysis.rules.baseline import Accepted
 from crawler.analysis.rules.kinds import KeepsProviding
 from crawler.analysis.rules.outcome import (
+    Accepted,
     Outcome,
     SharedCause,
     Undetermined,

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.analysis.costs.sizes import Sizes
+from crawler.analysis.costs.savings import Sizes
 from crawler.analysis.graph.doubts import Gap
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.patterns import PathMatcher, matcher, normal_pattern
+from crawler.analysis.graph.typed_paths import PathMatcher, matcher, normal_pattern
 from crawler.analysis.graph.walks import bit_set, closures, members_of
 from crawler.analysis.rules.kinds import Patterns
 from crawler.errors import UsageError
+from crawler.model.external_headers import STANDARD_HEADERS
 from crawler.model.graph import Graph
-from crawler.model.known_headers import STANDARD_HEADERS
-from crawler.model.languages import is_c_or_cpp
+from crawler.model.paths import is_c_or_cpp
 
 
 @dataclass(frozen=True)

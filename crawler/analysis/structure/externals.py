@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from crawler.analysis.compare.align import align
-from crawler.analysis.compare.contrast import Contrast
-from crawler.analysis.compare.externals import ExtraExternals
+from crawler.analysis.compare.contrast import Contrast, ExtraExternals
+from crawler.analysis.compare.matching import align
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.typed_paths import ExternalsNotReadError, bracketed, under_folder
-from crawler.model.external_kinds import ExternalKind, ExternalKinds, Spelling
+from crawler.model.external_headers import STANDARD_HEADERS, ExternalKind, ExternalKinds, Spelling
 from crawler.model.graph import Conditional, External, Graph
-from crawler.model.known_headers import STANDARD_HEADERS
-from crawler.model.listed_paths import ListedPaths, normal_spelling
+from crawler.model.paths import ListedPaths, normal_spelling
 
 _ORDER: tuple[ExternalKind, ...] = ("standard", "foreign", "unlisted", "ambiguous")
 

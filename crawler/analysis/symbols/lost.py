@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawler.analysis.graph.doubts import Doubt
-from crawler.analysis.symbols.prefixes import owner_of
-from crawler.analysis.symbols.provides import Provided, Provision
-from crawler.model.known_headers import is_platform_header
+from crawler.analysis.symbols.provides import Provided, Provision, owner_of
+from crawler.model.external_headers import is_platform_header
 from crawler.model.names import Declaration
 
 

@@ -1,27 +1,190 @@
-"""Which names some includes provide.
+"""Which names some includes provide: surely, perhaps or not at all."""
 
-A header provides what it and all that it reaches declare at namespace scope, and their macros.
-"""
-
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from crawler.analysis.graph.doubts import Doubt
+import msgspec
+
+from crawler.analysis.graph.doubts import Doubt, Gap, describe
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import is_header, public_headers
-from crawler.analysis.graph.walks import Edges, reachable, reversed_edges
-from crawler.analysis.symbols.name_doubt import unparsed_doubt
-from crawler.analysis.symbols.prefixes import library_words, owner_of, prefix_of
-from crawler.analysis.symbols.reach import ConfiguredEdges, Reached
-from crawler.cpp.lookup import Lookup
+from crawler.analysis.graph.walks import Edges, chain_to, reachable, reversed_edges, walk
 from crawler.cpp.standard_names import standard_headers_of
-from crawler.model.graph import Graph
-from crawler.model.known_headers import is_platform_header
+from crawler.cpp.uses import Lookup
+from crawler.model.external_headers import is_platform_header
+from crawler.model.graph import Graph, Version
 from crawler.model.names import UNNAMED, Declaration, FileNames, Kind, Names, Unparsed, unqualified
-from crawler.model.paths import is_source_file
+from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, is_source_file
+from crawler.model.reasons import Reason
+
+_RELEASED_KINDS = {"no_listing": "unread", "declared_if": "conditional"}
+
+
+class NameDoubt(msgspec.Struct, frozen=True):
+    """A `Doubt` with the fields and kinds that were released for it. Nothing reasons with this."""
+
+    kind: str
+    file: str
+    detail: str = ""
+    """The condition, the spelling of the include, or the line."""
+    words: str = ""
+    """The doubt as a clause."""
+
+    @classmethod
+    def of(cls, doubt: Doubt) -> "NameDoubt":
+        detail = doubt.condition or (doubt.name or "").strip("<>") or str(doubt.line or "")
+        return cls(_RELEASED_KINDS.get(doubt.kind, doubt.kind), doubt.file, detail, describe(doubt))
+
+
+def unparsed_doubt(file: str, part: Unparsed, version: Version) -> Doubt:
+    line = version.real_line(part.line)
+    return Doubt("elaborated" if part.elaborated else "unparsed", file, line=line)
+
+
+_FIRST_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def prefix_of(name: str) -> str:
+    """`fmt::` for `fmt::join`, and `xml` for `xmlFree`, `XML_OK` and `LIBXML_VERSION`."""
+    namespace, colons, _ = name.partition("::")
+    first = _FIRST_WORD.search(name)
+    return namespace + colons if colons else bare(first[0] if first else name)
+
+
+def owner_of(spelled: str) -> str:
+    """The library that a name or a header seems to be of: `uv` for `uv_run` and for `uv.h`."""
+    return re.split(r"[^a-z0-9]", spelled.lower(), maxsplit=1)[0]
+
+
+def bare(name: str) -> str:
+    """`libFoo-2.1` and `foo` are one name."""
+    letters = re.sub(r"[^a-z]", "", name.lower())
+    return letters.removeprefix("lib") or letters
+
+
+def library_words(title: str | None, public_headers: Iterable[str]) -> frozenset[str]:
+    """What a library calls itself, in its site's title and in the folders of its headers."""
+    folders = {folder for path in public_headers for folder in path.split("/")[:-1]}
+    words = {*title_words(title), *map(bare, folders)}
+    return frozenset(words).difference(INCLUDE_FOLDERS, SOURCE_FOLDERS, ["", "std"])
+
+
+def title_words(title: str | None) -> set[str]:
+    """Doxygen's default title says nothing about the library."""
+    return set() if not title or title == "My Project" else set(map(bare, (title, *title.split())))
+
+
+class ConfiguredEdges:
+    """The edges of an index, with the `#if`s decided that the library's own macros settle."""
+
+    def __init__(self, index: Index, names: Names) -> None:
+        self.index = index
+        self._names = names
+        self.sure = [*map(list, index.edges)]
+        self.doubts: dict[tuple[int, int], Doubt] = {}
+        """For each edge that is not sure."""
+        self.blind_spots: dict[int, Doubt] = {}
+        """Files that may include anything."""
+        self._lines = dict(index.lines)
+        for source, targets in index.shown_to_reach.items():
+            self.sure[source] += targets
+        for source, targets in index.possible.items():
+            for target in targets:
+                doubt = Doubt("possible", index.paths[source], index.paths[target])
+                self.doubts[source, target] = doubt
+        for gap in index.gaps:
+            self._add(gap)
+        self.possible = [*map(list, self.sure)]
+        """The sure edges and the doubtful ones."""
+        for source, target in self.doubts:
+            self.possible[source].append(target)
+        self.detours = self._detach_detours()
+
+    def _add(self, gap: Gap) -> None:
+        doubt, source, targets, is_open = gap
+        file = self._names.of(doubt.file)
+        if doubt.kind == "unsettled":
+            is_computed = self.index.graph.files[source].reason_code == Reason.COMPUTED
+            if is_computed and file.has_only_hooks:  # Only an option of the user's turns it on.
+                return
+        elif doubt.kind == "conditional":
+            lines = {each.line or 0 for each in self.index.conditional[source, targets[0]]}
+            if taken := lines.intersection(file.taken_includes):
+                self.sure[source].append(targets[0])
+                self._lines[source, targets[0]] = min(taken)
+                targets = targets[1:]
+                doubt = Doubt("ambiguous", doubt.file, doubt.name, candidates=doubt.candidates)
+            elif is_open and lines.issubset(file.optional_includes):
+                return
+            if is_open:
+                doubt = Doubt("unlisted", doubt.file, doubt.name, doubt.line)
+        if is_open:
+            self.blind_spots.setdefault(source, doubt)
+        for target in targets:
+            self.doubts.setdefault((source, target), doubt)
+
+    def _detach_detours(self) -> dict[int, list[int]]:
+        """Some headers first include another, which defines a macro and includes them again.
+
+        An includer that defines the macro itself skips that detour, so the edge is moved from the
+        header to its other includers.
+        """
+        detours: dict[int, list[int]] = {}
+        of, paths = self._names.of, self.index.paths
+        for (source, target), line in self._lines.items():
+            if line in of(paths[source]).detours:
+                detours.setdefault(source, []).append(target)
+                self.sure[source].remove(target)
+                self.possible[source].remove(target)
+        for source, path in enumerate(paths) if detours else ():
+            for target in detours.keys() & self.possible[source]:
+                if self._lines.get((source, target)) not in of(path).shortcuts:
+                    self.possible[source] += detours[target]
+                    self.sure[source] += detours[target] * (target in self.sure[source])
+        return detours
+
+    def without(self, source: int, target: int) -> "ConfiguredEdges":
+        """The same edges after one include is cut."""
+        cut = copy(self)
+        cut.sure, cut.possible = list(self.sure), list(self.possible)
+        for edges in (cut.sure, cut.possible):
+            edges[source] = [node for node in edges[source] if node != target]
+        return cut
+
+
+class Reached:
+    """The nodes that including `starts` brings in."""
+
+    def __init__(self, edges: ConfiguredEdges, starts: Iterable[int]) -> None:
+        def with_detours(nodes: Iterable[int]) -> list[int]:
+            return sorted(each for node in nodes for each in (node, *edges.detours.get(node, ())))
+
+        self._edges = edges
+        self.surely = reachable(with_detours(starts), edges.sure)
+        self._parents = walk(sorted(self.surely), edges.possible)
+        self.perhaps = self._parents.keys() - self.surely
+        self.nodes = list(self._parents)
+        """The sure ones first."""
+
+    def doubt_of(self, node: int) -> Doubt | None:
+        """Why a node is only perhaps reached: the last doubtful include on the way to it."""
+        if node in self.surely:
+            return None
+        chain = chain_to(node, self._parents)
+        doubts = map(self._edges.doubts.get, zip(chain[-2::-1], chain[::-1], strict=False))
+        return next(filter(None, doubts))
+
+    def includer_of(self, node: int) -> int:
+        return next(source for source in self.nodes if node in self._edges.possible[source])
+
+
+# Which names some includes provide.
+#
+# A header provides what it and all that it reaches declare at namespace scope, and their macros.
 
 Place = tuple[str, Declaration]
 """A file, and a declaration in it."""

@@ -17,7 +17,7 @@ from crawler.errors import UsageError
 
 if TYPE_CHECKING:
     from crawler.analysis.rules.check import CheckResult
-    from crawler.snapshots.snapshot import Snapshot
+    from crawler.workspace.snapshot import Snapshot
 
 _SHOWN_PER_RULE = 10
 
@@ -75,7 +75,7 @@ def command(
     """
     from crawler.analysis.rules.check import updated_baseline
     from crawler.analysis.rules.kinds import KeepsProviding
-    from crawler.workspace.baseline_file import write_baseline
+    from crawler.workspace.rule_files import write_baseline
 
     if site := common.named_site:
         rules_file, path = rules_file or site.rules_file, path or site.baseline_file
@@ -121,7 +121,7 @@ def command(
 
 
 def _title(old: "Snapshot | None", new: "Snapshot") -> str:
-    from crawler.analysis.compare.titles import title, titles
+    from crawler.analysis.compare.diff import title, titles
 
     if old is None:
         return f"Include rules: {title(new.graph, new.label)}"

@@ -19,9 +19,9 @@ def command(common: Common, output: str | None) -> int:
     from crawler.cli.summary import present
     from crawler.cli.tour import Tour
     from crawler.demo import VERSIONS, serve_demo_site
+    from crawler.model.site import is_demo_site
     from crawler.store.cache import Cache
     from crawler.store.location import cache_folder
-    from crawler.workspace.demo_address import is_demo_site
 
     if common.given_url or common.site_name:
         raise UsageError(

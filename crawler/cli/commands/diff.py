@@ -21,9 +21,9 @@ from crawler.cli.notes import (
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
-    from crawler.analysis.compare.diff import Diff
-    from crawler.snapshots.cached import CachedSite
-    from crawler.snapshots.snapshot import Snapshot
+    from crawler.analysis.compare.result import Diff
+    from crawler.workspace.cached import CachedSite
+    from crawler.workspace.snapshot import Snapshot
 
 
 @subcommand("diff", example="23.11 24.02 --under include")
@@ -48,7 +48,7 @@ def command(
     """
     from crawler.render.diff import as_markdown, as_text, code_as_text
     from crawler.render.outline import outline
-    from crawler.snapshots.changes import diff_of_snapshots
+    from crawler.workspace.changes import diff_of_snapshots
 
     if code and old_side.endswith(".json") and new_side.endswith(".json"):
         raise UsageError("A graph's JSON holds no code. For --code, give versions or folders.")

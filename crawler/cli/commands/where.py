@@ -14,7 +14,7 @@ from crawler.text import some_of
 
 if TYPE_CHECKING:
     from crawler.analysis.symbols.where import Absence, Version, Where, WhereRow
-    from crawler.snapshots.cached import CachedSite
+    from crawler.workspace.cached import CachedSite
 
 
 @subcommand("where", example="armnn::TensorInfo")

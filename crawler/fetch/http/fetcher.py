@@ -8,10 +8,9 @@ from typing import TypeVar
 
 from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
-from crawler.fetch.http.circuit_breaker import CircuitBreaker
 from crawler.fetch.http.client import Client
 from crawler.fetch.http.github import list_pages_folders
-from crawler.fetch.http.retry import is_transient, with_retries
+from crawler.fetch.http.retry import CircuitBreaker, is_transient, with_retries
 from crawler.fetch.http.session import Session
 from crawler.fetch.http.soft404 import Question, Soft404Detector
 from crawler.fetch.outcomes import (

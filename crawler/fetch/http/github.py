@@ -9,8 +9,7 @@ import msgspec
 
 from crawler.fetch import scope
 from crawler.fetch.credentials import Credentials
-from crawler.fetch.http.client import Client, Reply
-from crawler.fetch.http.statuses import redirect_of
+from crawler.fetch.http.client import Client, Reply, redirect_of
 from crawler.fetch.outcomes import Failed, Folders
 from crawler.model.site import Site
 

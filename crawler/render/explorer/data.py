@@ -23,14 +23,12 @@ from crawler.analysis.structure.layering import Folder, layered_tree
 from crawler.analysis.symbols.where import all_declarations
 from crawler.cpp.spellings import Spellings
 from crawler.model.graph import Graph
-from crawler.model.languages import language_with_hidden_imports
 from crawler.model.names import Names
-from crawler.model.paths import is_source_file
+from crawler.model.paths import is_source_file, language_with_hidden_imports
 from crawler.model.reasons import Reason
-from crawler.model.site import Site
+from crawler.model.site import Site, is_demo_site
 from crawler.render.costs import REMEDIES, advice, explanation, headline
 from crawler.render.outline import outlines_by_folder
-from crawler.workspace.demo_address import is_demo_site
 
 Pair = tuple[str, str]
 

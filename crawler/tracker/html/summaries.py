@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from crawler.analysis.compare.diff import Diff
+from crawler.analysis.compare.result import Diff
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_headers
 from crawler.analysis.graph.walks import bit_set
@@ -10,8 +10,7 @@ from crawler.analysis.structure.externals import ExternalHeader, libraries, surv
 from crawler.model.graph import File, Graph
 from crawler.render.outline import Entry, Line, Section, outline
 from crawler.text import some_of
-from crawler.tracker.html.main_headers import main_headers
-from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures
+from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures, main_headers
 from crawler.tracker.html.templating import ENTRIES_IN_VIEW
 
 _HEADERS_KEPT = 100

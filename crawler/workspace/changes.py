@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from crawler.analysis.compare.diff import Diff, diff
+from crawler.analysis.compare.diff import diff
+from crawler.analysis.compare.result import Diff
 from crawler.errors import NotCachedError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.model.versions import is_numbered, version_order
-from crawler.snapshots.cached import CachedSite
-from crawler.snapshots.snapshot import Snapshot, from_cache
+from crawler.workspace.cached import CachedSite
+from crawler.workspace.snapshot import Snapshot, from_cache
 
 
 def cached_diff(site: CachedSite, old: str, new: str) -> Diff:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crawler.errors import NotCachedError, UsageError, suggestion
-from crawler.model.site import DEFAULT_BASE_URL, Site
+from crawler.model.site import DEFAULT_BASE_URL, Site, is_demo_site
 from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_order
 from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
 from crawler.store.rows import Manifest
 from crawler.text import some_of
-from crawler.workspace.demo_address import is_demo_site
 
 
 def named_address(base_url: str | Path | None) -> str | Path | None:

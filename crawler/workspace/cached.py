@@ -17,10 +17,9 @@ from crawler.model.options import Depth, Options
 from crawler.model.site import Site
 from crawler.model.versions import version_name, version_names
 from crawler.release import VERSION
-from crawler.store.cache import Cache
-from crawler.store.derived import NAMES_KEY, has_all_listings, read_derived, stored_depths
+from crawler.store.cache import NAMES_KEY, Cache, has_all_listings, read_derived, stored_depths
+from crawler.store.catalog import Catalog, find_site
 from crawler.store.rows import Derived, Manifest
-from crawler.workspace.catalog import Catalog, find_site
 
 
 def load(
@@ -162,7 +161,7 @@ class CachedSite:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
-        from crawler.snapshots.names import read_version
+        from crawler.workspace.listings import read_version
 
         self._require_sound(manifest)
         if names := read_version(self._cache, manifest, self._tell):
@@ -172,7 +171,7 @@ class CachedSite:
 
     def texts(self, version: str, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
         """By path, the text of each `wanted` C or C++ file whose listing was read."""
-        from crawler.snapshots.texts import cached_texts
+        from crawler.workspace.listings import cached_texts
 
         manifest = self.manifest(version)
         self._require_sound(manifest)

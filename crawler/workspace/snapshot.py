@@ -13,8 +13,8 @@ from crawler.model.names import Names
 from crawler.model.options import Options
 from crawler.model.site import Site
 from crawler.model.versions import ROOT_VERSION, is_path
-from crawler.snapshots.cached import CachedSite, load_names, load_texts, open_cached_site
-from crawler.workspace.catalog import named_address
+from crawler.store.catalog import named_address
+from crawler.workspace.cached import CachedSite, load_names, load_texts, open_cached_site
 
 
 @dataclass(frozen=True)
