@@ -1,4 +1,4 @@
-"""`crawl externals --all-sites`: which of our libraries use which of other people's."""
+"""`crawl externals --all-sites`: which third-party libraries each site's library uses."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,41 +8,41 @@ from typing import NamedTuple
 import msgspec
 
 from crawler.analysis.structure.externals import ExternalsSurvey, libraries, survey_externals
-from crawler.cli.common import Common
+from crawler.cli.common import CommonFlags
 from crawler.cli.console import Exit, on_terminal, say_json, say_table, verbosity
-from crawler.cli.notes import reading_externals, say_doubts, say_note
+from crawler.cli.notes import command_to_read_externals, say_doubts, say_note
 from crawler.errors import NotCachedError
 from crawler.model.site import is_demo_site
 from crawler.text import some_of
 from crawler.workspace.cached import cached_sites
 
 
-class _Surveyed(NamedTuple):
+class _SurveyedSite(NamedTuple):
     """The newest version of one site."""
 
     name: str
     url: str
     version: str
     survey: ExternalsSurvey
-    reading: str
+    crawl_command: str
     """The command that reads its external includes."""
 
 
-def say_externals_of_all_sites(common: Common) -> int:
+def say_externals_of_all_sites(common: CommonFlags) -> int:
     sites, missing = _survey_all(common)
     if common.json:
         say_json(_as_json(sites, missing))
     else:
         say_table(("Library", "Site", "Version", "Includers", "Headers"), _table(sites))
-    for site in () if common.json else sites:
-        say_doubts(site.survey.doubts, f"{site.name} may use more", site.reading)
+        for site in sites:
+            say_doubts(site.survey.doubts, f"{site.name} may use more", site.crawl_command)
     for name, error in missing.items():
         say_note(f"{name} is left out. {error}")
     return Exit.PARTIAL if missing else Exit.OK
 
 
-def _each_site(common: Common) -> Iterator[Common]:
-    """Those of the configuration if one is named, and else those in the cache."""
+def _each_site(common: CommonFlags) -> Iterator[CommonFlags]:
+    """The flags for each site: of the configuration if --config names one, else of the cache."""
     if common.given_config:
         return (replace(common, site_name=s.name, given_url=None) for s in common.config.sites)
     cached = cached_sites(common.cache_dir)
@@ -52,7 +52,8 @@ def _each_site(common: Common) -> Iterator[Common]:
     return (replace(common, given_url=site.address) for site in sites)
 
 
-def _survey_all(common: Common) -> tuple[list[_Surveyed], dict[str, NotCachedError]]:
+def _survey_all(common: CommonFlags) -> tuple[list[_SurveyedSite], dict[str, NotCachedError]]:
+    """Survey each site, and return the errors of those that are not cached, by name."""
     sites, missing = [], {}
     for each in _each_site(common):
         try:
@@ -60,16 +61,16 @@ def _survey_all(common: Common) -> tuple[list[_Surveyed], dict[str, NotCachedErr
                 version = site.one()
                 graph, url = site.graph(version), site.site.address
                 name = each.site_name or graph.versions[0].project_name or url
-                reading = reading_externals(site, version)
-            sites.append(_Surveyed(name, url, version, survey_externals(graph), reading))
+                crawl_command = command_to_read_externals(site, version)
+            sites.append(_SurveyedSite(name, url, version, survey_externals(graph), crawl_command))
         except NotCachedError as error:
             missing[each.site_name or each.given_url or ""] = error
     count = Counter(site.name for site in sites)
     return [s if count[s.name] == 1 else s._replace(name=s.url) for s in sites], missing
 
 
-def _as_json(sites: list[_Surveyed], missing: dict[str, NotCachedError]) -> dict[str, object]:
-    def named(site: _Surveyed) -> dict[str, object]:
+def _as_json(sites: list[_SurveyedSite], missing: dict[str, NotCachedError]) -> dict[str, object]:
+    def named(site: _SurveyedSite) -> dict[str, object]:
         return {"site": site.name, "url": site.url, "version": site.version}
 
     return {
@@ -88,8 +89,8 @@ def _as_json(sites: list[_Surveyed], missing: dict[str, NotCachedError]) -> dict
     }
 
 
-def _table(sites: list[_Surveyed]) -> list[tuple[str, str, str, int, str]]:
-    """Other people's libraries only: a row for each library and site that uses it."""
+def _table(sites: list[_SurveyedSite]) -> list[tuple[str, str, str, int, str]]:
+    """A row for each third-party library and each site that uses it."""
     table = []
     for site in sites:
         for suffix, rows in (("", site.survey.rows), (" (conditional)", site.survey.conditional)):

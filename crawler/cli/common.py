@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crawler.cli.console import say_aside
+from crawler.cli.console import say_to_stderr
 from crawler.errors import UsageError
 from crawler.model.options import Options
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Common:
+class CommonFlags:
     """The flags that every command takes. A flag outranks the configuration."""
 
     given_url: str | None = None
@@ -65,37 +65,46 @@ class Common:
 
     @property
     def credentials(self) -> "Credentials | None":
-        """A named site has its own or none, as in `sync`. None leaves it to the environment."""
+        """The credentials to send, or None to take them from the environment.
+
+        As in `sync`, a named site gets only its own, never those of the environment.
+        """
         from crawler.fetch.credentials import Credentials
 
-        return (self.named_site.credentials() or Credentials("")) if self.named_site else None
+        if self.named_site is None:
+            return None
+        return self.named_site.credentials() or Credentials("")
 
     @contextmanager
     def cached_site(self, versions: Sequence[str] = ()) -> Iterator["CachedSite"]:
-        """The site in the cache. Warnings about the graphs that were read are said at the end."""
+        """Open the site in the cache, and on closing it print any warnings about its graphs."""
         from crawler.workspace.cached import open_cached_site
 
-        where = self.base_url, self.cache_dir, self._site_flags
-        with open_cached_site(versions, *where, tell=say_aside) as site:
+        with open_cached_site(
+            versions, self.base_url, self.cache_dir, self._site_flags, tell=say_to_stderr
+        ) as site:
             yield site
-        say_aside(*(f"note: {warning}" for warning in site.warnings))
+        say_to_stderr(*(f"note: {warning}" for warning in site.warnings))
 
     def one_graph(self, versions: Sequence[str]) -> "Graph":
+        """The graph of the one version that `versions` names, or else of the newest."""
         with self.cached_site(versions) as site:
             return site.graph(site.one())
 
-    def side(self, typed: str, *, with_names: bool = False, with_texts: bool = False) -> "Snapshot":
-        """A cached version, a graph's JSON, or a folder."""
+    def snapshot(
+        self, typed: str, *, with_names: bool = False, with_texts: bool = False
+    ) -> "Snapshot":
+        """Read the argument `typed`, which names a cached version, a graph's JSON or a folder."""
         from crawler.workspace import snapshot
 
-        if "://" in typed:  # It is not repeated, as it may hold a password.
+        if "://" in typed:  # The message leaves the URL out, as it may hold a password.
             raise UsageError("A URL is an extra argument here. Name the site with --base-url.")
         if typed.endswith(".json"):
             return snapshot.from_json(Path(typed))
         if snapshot.names_a_folder(typed, self.base_url, self.cache_dir):
-            side = snapshot.from_folder(Path(typed), with_names=with_names, with_texts=with_texts)
-            say_aside(*(f"note: {typed}: {note}" for note in side.notes))
-            return side
+            read = snapshot.from_folder(Path(typed), with_names=with_names, with_texts=with_texts)
+            say_to_stderr(*(f"note: {typed}: {note}" for note in read.notes))
+            return read
         with self.cached_site([typed]) as site:
             return snapshot.from_cache(
                 site, site.one(), with_names=with_names, with_texts=with_texts
@@ -103,7 +112,7 @@ class Common:
 
     @property
     def _site_flags(self) -> list[str]:
-        """How advice names a site of the configuration, so that its credentials are used."""
+        """The flags that name a configured site in a suggested command, with its credentials."""
         if self.site_name is None:
             return []
         flags = {

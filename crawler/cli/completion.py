@@ -6,40 +6,44 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli.common import Common
+from crawler.cli.common import CommonFlags
 from crawler.errors import CrawlError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 Completer = Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]
-_Offer = Callable[[Common, tuple[str, ...]], Iterable[str]]
+_Offer = Callable[[CommonFlags, tuple[str, ...]], Iterable[str]]
 
 
 def _completer(offer: _Offer, *, or_paths: bool = False) -> Completer:
+    """Make a completer of `offer`. With `or_paths`, it offers files where no word fits."""
+
     def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        given = {f.name: ctx.params[f.name] for f in fields(Common) if f.name in ctx.params}
+        given = {f.name: ctx.params[f.name] for f in fields(CommonFlags) if f.name in ctx.params}
         try:
-            words = dict.fromkeys(offer(Common(**given), ctx.params.get("versions") or ()))
+            words = dict.fromkeys(offer(CommonFlags(**given), ctx.params.get("versions") or ()))
         except (CrawlError, OSError):
             words = {}
         items = [CompletionItem(word) for word in words if word.startswith(typed)]
-        return items or ([CompletionItem(typed, type="file")] if or_paths else [])
+        if or_paths and not items:
+            return [CompletionItem(typed, type="file")]
+        return items
 
     return complete
 
 
-def _versions(common: Common, _: tuple[str, ...]) -> list[str]:
+def _versions(common: CommonFlags, _: tuple[str, ...]) -> list[str]:
     from crawler.workspace.cached import open_cached_site
 
     with open_cached_site((), common.base_url, common.cache_dir) as site:
         return site.versions()
 
 
-def _files(common: Common, versions: tuple[str, ...]) -> list[str]:
-    """Each file by every ending of its path, as commands accept it."""
+def _files(common: CommonFlags, versions: tuple[str, ...]) -> list[str]:
+    """Every ending of every file's path, since commands accept any of them."""
     from crawler.workspace.cached import open_cached_site
 
     with open_cached_site(versions, common.base_url, common.cache_dir) as site:
@@ -47,14 +51,14 @@ def _files(common: Common, versions: tuple[str, ...]) -> list[str]:
     return sorted("/".join(parts[start:]) for parts in paths for start in range(len(parts)))
 
 
-def _urls(common: Common, _: tuple[str, ...]) -> list[str]:
+def _urls(common: CommonFlags, _: tuple[str, ...]) -> list[str]:
     from crawler.workspace.cached import cached_sites
 
     return [site.address for site in cached_sites(common.cache_dir)]
 
 
 complete_version = _completer(_versions)
-complete_side = _completer(_versions, or_paths=True)
+complete_graph = _completer(_versions, or_paths=True)
 complete_file = _completer(_files)
 complete_url = _completer(_urls, or_paths=True)
 complete_site = _completer(lambda common, _: (site.name for site in common.config.sites))

@@ -1,4 +1,7 @@
-"""Answers go to standard output and all else to standard error, always as harmless text."""
+"""All printing. Answers go to standard output, and everything else to standard error.
+
+Control characters are replaced, so that text from a site cannot steer the terminal.
+"""
 
 import re
 import shutil
@@ -18,35 +21,39 @@ _quoted: set[str] = set()
 
 
 class Exit(IntEnum):
+    """The exit codes."""
+
     OK = 0
     FAILED = 1
     USAGE = 2
     PARTIAL = 3
-    NO = 4
+    """Something could not be fetched, or the answer cannot be told."""
+    FINDINGS = 4
+    """Violations, breaks or changes were found."""
     INTERRUPTED = 130
     PIPE_CLOSED = 141
 
 
 def set_verbosity(level: int) -> None:
-    """Each command starts with this."""
+    """Reset the console for a new command, with the level that `verbosity` then gives."""
     global _verbosity
     _verbosity = level
     _quoted.clear()
 
 
 def show_in_quotes(externals: Iterable[str]) -> None:
-    """Answers name each external header as `<name>`. In text, these get their quotes back."""
+    """Print each of these external headers as `"name"`, where an answer has `<name>`."""
     _quoted.update(externals)
 
 
-def _shown(line: str) -> str:
+def _output_line(line: str) -> str:
     if _quoted:
         line = _BRACKETED.sub(lambda each: f'"{each[1]}"' if each[0] in _quoted else each[0], line)
     return f"{printable(line)}\n"
 
 
 def verbosity() -> int:
-    """Below 0 for -q, above 0 for -v."""
+    """The level of detail: below 0 for -q, above 0 for -v."""
     return _verbosity
 
 
@@ -54,19 +61,20 @@ def on_terminal() -> bool:
     return sys.stdout.isatty()
 
 
-def draws_lines() -> bool:
+def can_draw_lines() -> bool:
     """Whether standard output is a terminal that has box-drawing characters. cp1252 has none."""
     return on_terminal() and bool("└".encode(sys.stdout.encoding or "ascii", "ignore"))
 
 
 def say(*lines: str) -> None:
-    sys.stdout.write("".join(map(_shown, lines)))
+    sys.stdout.write("".join(map(_output_line, lines)))
 
 
-def say_aside(*lines: str, always: bool = False) -> None:
+def say_to_stderr(*lines: str, always: bool = False) -> None:
+    """Print notes. `-q` hides them, unless `always` is set."""
     if always or _verbosity >= 0:
         sys.stdout.flush()
-        sys.stderr.write("".join(map(_shown, lines)))
+        sys.stderr.write("".join(map(_output_line, lines)))
 
 
 def say_error(message: str) -> None:
@@ -74,7 +82,7 @@ def say_error(message: str) -> None:
 
 
 def say_heading(text: str) -> None:
-    """Only for a terminal: a pipe gets plain lines."""
+    """Print a heading on a terminal. A pipe gets only the answer's plain lines."""
     if on_terminal():
         say(text)
 
@@ -86,7 +94,7 @@ def say_json(value: object) -> None:
 
 
 def say_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
-    """A table on a terminal; in a pipe, one line of tab-separated fields a row."""
+    """Print a table on a terminal, and in a pipe one line of tab-separated fields a row."""
     rows = list(rows)
     if not on_terminal():
         say(*("\t".join(map(str, row)) for row in rows))
@@ -99,19 +107,21 @@ def say_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: s
     is_too_wide = sum(widths) + 2 * (len(widths) - 1) > room
 
     def lines(row: Sequence[str]) -> list[str]:
-        padded = [
-            cell.rjust(width) if number else cell if is_too_wide else cell.ljust(width)
-            for cell, width, number in zip(row, widths, is_number, strict=True)
-        ]
-        return _wrapped(padded, room)
+        padded = []
+        for cell, width, aligns_right in zip(row, widths, is_number, strict=True):
+            if aligns_right:
+                padded.append(cell.rjust(width))
+            else:
+                padded.append(cell if is_too_wide else cell.ljust(width))
+        return _wrap_row(padded, room)
 
     for line in (title, *lines(columns)) if title else lines(columns):
         click.secho(printable(line), bold=True)
     say(*(line for row in cells for line in lines(row)))
 
 
-def _wrapped(cells: Sequence[str], room: int) -> list[str]:
-    """A cell that does not fit goes whole onto the next line."""
+def _wrap_row(cells: Sequence[str], room: int) -> list[str]:
+    """Lay a row out in lines of `room` columns. A cell that does not fit moves down whole."""
     lines = [cells[0]]
     for cell in cells[1:]:
         if len(lines[-1]) + 2 + len(cell.rstrip()) <= room:
@@ -131,11 +141,11 @@ def write_output(target: str, content: bytes) -> None:
         write_atomically(Path(target).expanduser(), content)
 
 
-def deliver(content: bytes, output: str, *, json: bool) -> int:
-    """Write a command's one product, and say where it went."""
+def write_product(content: bytes, output: str, *, json: bool) -> int:
+    """Write the file that a command makes, say where it went, and return the exit code."""
     write_output(output, content)
     if output != "-" and json:
         say_json({"output": output, "bytes": len(content)})
     elif output != "-":
-        say_aside(f"Wrote {output} ({byte_size(len(content))}).")
+        say_to_stderr(f"Wrote {output} ({byte_size(len(content))}).")
     return Exit.OK

@@ -16,6 +16,7 @@ from crawler.errors import CrawlError, UsageError, suggestion, unencodable_name
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, by default this process's own, and return the exit code."""
     if argv is None:
         _tune_process()
     try:
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say_error(unencodable_name(error))
         return Exit.FAILED
     except OSError as error:
-        # Python would try the same write again on its way out.
+        # Python flushes standard output at exit, which would repeat a failed write.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return Exit.PIPE_CLOSED
@@ -58,19 +59,20 @@ def _run(words: list[str]) -> int:
 
 
 def _usage_message(error: click.UsageError) -> str:
+    """Word click's error as one line that ends with where to find help."""
     message = error.format_message().rstrip(".") + "."
     if isinstance(error, click.NoSuchOption):
         hint = suggestion(error.option_name, error.possibilities or ())
         message = f"Unknown argument {error.option_name}.{hint}"
     elif isinstance(error, click.BadOptionUsage) and error.option_name == "--version":
         message += " The tool's own version is -V."
-    # An argument too many may be a URL with a password.
+    # Click repeats an extra argument, which may be a URL with a password.
     message = re.sub(r"[^\s/(]*:[^\s/]*@", "", message.replace("?.", "?"))
     return f"{message} See: {error.ctx.command_path.strip() if error.ctx else 'crawl'} --help"
 
 
 def _tune_process() -> None:
-    """Settings that suit our own process, and that a library must not force on its host."""
+    """Apply settings that suit the command, and that the API must not force on a program."""
     # On Windows, a pipe may be cp1252. A `?` for what it lacks would make two names look alike.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from crawler.cli.common import Common
-from crawler.cli.console import on_terminal, say, say_aside, show_in_quotes, verbosity
+from crawler.cli.common import CommonFlags
+from crawler.cli.console import on_terminal, say, say_to_stderr, show_in_quotes, verbosity
 from crawler.errors import NotCachedError
 
 if TYPE_CHECKING:
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 def say_doubts(doubts: Iterable["Doubt"], consequence: str, command: str = "") -> None:
-    """One note for each kind of doubt. `command` is that of `reading_externals`."""
+    """Print one note for each kind of doubt.
+
+    `consequence` opens each note, as in "there may be more". `command` is the crawl that would
+    read the external includes.
+    """
     from crawler.render.doubts import doubt_notes
 
     for note in doubt_notes(doubts, consequence, command=command, full=verbosity() > 0):
@@ -26,45 +30,47 @@ def say_doubts(doubts: Iterable["Doubt"], consequence: str, command: str = "") -
 
 
 def say_note(note: str) -> None:
-    """On a terminal, lines break between words. A command stays whole, so that it can be copied."""
+    """Print a note. A terminal gets it wrapped, with any command kept whole for copying."""
     if not sys.stderr.isatty():
-        say_aside(f"note: {note}")
+        say_to_stderr(f"note: {note}")
         return
     words, run, command = note.partition(" Run: ")
-    lines = folded(f"note: {words}", shutil.get_terminal_size().columns, hanging=6)
-    say_aside(*lines, *([f"     {run}{command}"] if run else []))
+    lines = wrap_line(f"note: {words}", shutil.get_terminal_size().columns, hanging=6)
+    if run:
+        lines.append(f"     {run}{command}")
+    say_to_stderr(*lines)
 
 
-def say_folded(*lines: str) -> None:
-    """Part of an answer: on a terminal, no path is broken; a pipe gets the lines as they are."""
+def say_wrapped(*lines: str) -> None:
+    """Print part of an answer. A terminal gets it wrapped between words, and a pipe as it is."""
     if on_terminal():
         width = shutil.get_terminal_size().columns
-        lines = tuple(piece for line in lines for piece in folded(line, width))
+        lines = tuple(piece for line in lines for piece in wrap_line(line, width))
     say(*lines)
 
 
 def say_title(text: str) -> None:
-    """Only for a terminal."""
+    """Print an answer's title and a blank line, on a terminal only."""
     if on_terminal():
-        say_folded(text, "")
+        say_wrapped(text, "")
 
 
-def reading_externals(site: "CachedSite", *versions: str) -> str:
+def command_to_read_externals(site: "CachedSite", *versions: str) -> str:
     """The command that reads the external includes of some versions. Empty if none can."""
     unread = [
         version
         for version in versions
         if not (site.has_all_listings(version) and "all" in (d.pages for d in site.depths(version)))
     ]
-    return _crawling(site, unread, "--pages", "all")
+    return _crawl_command(site, unread, "--pages", "all")
 
 
-def reading_listings(site: "CachedSite", *versions: str) -> str:
+def command_to_read_listings(site: "CachedSite", *versions: str) -> str:
     """The command that adds the listings that some versions lack. Empty if the site has none."""
-    return _crawling(site, [each for each in versions if not site.has_all_listings(each)])
+    return _crawl_command(site, [each for each in versions if not site.has_all_listings(each)])
 
 
-def _crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
+def _crawl_command(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
     """One command that crawls all of `versions`. Empty if there are none."""
     if not versions:
         return ""
@@ -73,25 +79,28 @@ def _crawling(site: "CachedSite", versions: Sequence[str], *flags: str) -> str:
 
 
 def show_as_spelled(graph: "Graph") -> None:
+    """Print in quotes the unlisted headers that this graph's library includes in quotes."""
     from crawler.analysis.graph.index import quoted_externals
 
     show_in_quotes(quoted_externals(graph))
 
 
 @contextmanager
-def asking(common: Common, versions: Sequence[str]) -> Iterator[tuple["Graph", str]]:
-    """One version's graph, and the command that reads its external includes."""
+def graph_for_question(
+    common: CommonFlags, versions: Sequence[str]
+) -> Iterator[tuple["Graph", str]]:
+    """Give one version's graph, and the command that would read its external includes."""
     with common.cached_site(versions) as site:
         version = site.one()
-        graph, command = site.graph(version), reading_externals(site, version)
+        graph, command = site.graph(version), command_to_read_externals(site, version)
     show_as_spelled(graph)
-    with advising(command):
+    with suggesting_crawl(command):
         yield graph, command
 
 
 @contextmanager
-def advising(command: str) -> Iterator[None]:
-    """Names `command` in the error of a question that needs the external includes."""
+def suggesting_crawl(command: str) -> Iterator[None]:
+    """Suggest `command` if the block fails because external includes were not read."""
     from crawler.analysis.graph.typed_paths import ExternalsNotReadError
 
     try:
@@ -100,11 +109,11 @@ def advising(command: str) -> Iterator[None]:
         raise NotCachedError(error.cause + (f" Run: {command}" if command else "")) from error
 
 
-def folded(line: str, width: int, *, hanging: int = 2) -> list[str]:
-    """`line` in pieces of at most `width`, unless one word is longer. Its indent is kept."""
+def wrap_line(line: str, width: int, *, hanging: int = 2) -> list[str]:
+    """Split a line into pieces of at most `width`, keeping its indent and breaking no word."""
     indent = " " * (len(line) - len(line.lstrip(" ")) + hanging)
     pieces = textwrap.wrap(
         line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )
-    # A path that is too long for its indent gives that up rather than be broken by the terminal.
+    # A long path loses its indent, so that the terminal need not break it.
     return [p if len(p) <= width else p.lstrip(" ").rjust(width) for p in pieces] or [""]

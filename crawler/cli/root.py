@@ -2,12 +2,10 @@
 
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli import commands
 from crawler.errors import UsageError, suggestion
 
 if TYPE_CHECKING:
@@ -24,19 +22,38 @@ COMMAND_GROUPS = {
     "Work with files on disk": ("cache", "parse"),
 }
 """The commands by task, as `crawl --help` lists them."""
+_MODULES = {
+    "crawl": ("crawl", "versions", "parse"),
+    "start": ("demo", "help", "completion"),
+    "questions": ("files", "deps", "rdeps", "why", "cycles"),
+    "externals": ("externals",),
+    "changes": ("diff", "where", "history"),
+    "costs": ("top", "cut"),
+    "check": ("check",),
+    "upgrade": ("upgrade", "supports", "headers"),
+    "sharing": ("export", "report", "publish"),
+    "sync": ("sync",),
+    "cache": ("cache",),
+}
+"""The commands that each module of `commands/` defines."""
 
 
 def command_names() -> list[str]:
-    return [module.name for module in iter_modules(commands.__path__) if module.name != _DEFAULT]
+    """The words that call a command. The crawl itself has none."""
+    return sorted(name for group in COMMAND_GROUPS.values() for name in group)
 
 
 def load_command(name: str) -> click.Command:
-    command: click.Command = import_module(f"{commands.__name__}.{name}").command
+    """Import one command. A run loads no other module of commands, so that it starts quickly."""
+    module = next(module for module, names in _MODULES.items() if name in names)
+    command: click.Command = getattr(
+        import_module(f"crawler.cli.commands.{module}"), f"{name}_command"
+    )
     return command
 
 
 class Root(click.Group):
-    """It has no flags of its own: those ahead of a command are the command's."""
+    """The top-level group. It has no flags: those before a command are passed to that command."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return command_names()
@@ -69,22 +86,16 @@ class Root(click.Group):
 
 
 def write_commands(formatter: click.HelpFormatter) -> None:
-    """One section for each task, with the descriptions of all sections in one column."""
-    names = command_names()
-    width = max(map(len, names))
-    for task, group in COMMAND_GROUPS.items():
+    """List the commands in the help: a section for each task, and one column of descriptions."""
+    width = max(map(len, command_names()))
+    for task, names in COMMAND_GROUPS.items():
+        rows = [(name.ljust(width), load_command(name).get_short_help_str(100)) for name in names]
         with formatter.section(task):
-            formatter.write_dl(
-                [
-                    (name.ljust(width), load_command(name).get_short_help_str(100))
-                    for name in group
-                    if name in names
-                ]
-            )
+            formatter.write_dl(rows)
 
 
 def _refuse_mistyped_command(word: str) -> None:
-    """Else the error would be about the flags that only the command meant has."""
+    """Name a likely typo. Taken for a crawl, the line would fail on the command's flags."""
     if word.isalpha() and not Path(word).exists() and (hint := suggestion(word, command_names())):
         raise UsageError(f"There is no command {word}.{hint} See: crawl --help")
 
@@ -93,7 +104,7 @@ def _first_word(args: list[str]) -> int:
     """The position of the first argument that is neither a flag nor a flag's value."""
     position = 0
     while position < len(args) and args[position].startswith("-"):
-        position += 1 + _takes_value(args[position])
+        position += 2 if _takes_value(args[position]) else 1
     return position
 
 

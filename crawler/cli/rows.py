@@ -16,9 +16,10 @@ def say_rows(
     is_bound: bool = False,
     **more: object,
 ) -> None:
-    """`doubts` are those that bear on the rows; by default, all that the graph has.
+    """Print `rows` as JSON, with the version, the keys in `more`, and how certain they are.
 
-    `is_bound` says that some figure is only a bound, whatever the doubts.
+    `doubts` are the doubts that bear on the rows; by default, all of the graph's. `is_bound` says
+    that some figure is only a bound, so that the answer is not exact even without doubts.
     """
     doubts = Index(graph).doubts_in() if doubts is None else doubts
     certainty = {

@@ -10,7 +10,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from crawler.cli.console import say_aside, verbosity
+from crawler.cli.console import say_to_stderr, verbosity
 from crawler.text import printable
 from crawler.upgrading.processes import clean_up
 
@@ -20,21 +20,22 @@ _GRACE_SECONDS = 0.6
 _ERASE_LINE = "\r\x1b[K"
 
 
-class _Log(logging.Handler):
+class _NoteHandler(logging.Handler):
     """Writes log records as notes."""
 
     def emit(self, record: logging.LogRecord) -> None:
         if sys.stderr.isatty():
             sys.stderr.write(_ERASE_LINE)  # A progress bar may stand there.
-        say_aside(record.getMessage())
+        say_to_stderr(record.getMessage())
 
 
 def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
+    """Run `job` and return its result. A signal cancels it, and exits with 128 plus its number."""
     logger = logging.getLogger("crawler")
-    logger.handlers, logger.propagate = [_Log()], False
+    logger.handlers, logger.propagate = [_NoteHandler()], False
     logger.setLevel(logging.DEBUG if verbosity() > 0 else log_level)
     received: list[int] = []
-    # The cache survives a hard exit, so one bounds the wait for a busy solver or a slow lookup.
+    # A busy solver or a slow DNS lookup cannot be cancelled. The cache survives a hard exit.
     backstop = threading.Timer(_GRACE_SECONDS, lambda: _exit_now(128 + received[0]))
     backstop.daemon = True
 
@@ -52,7 +53,7 @@ def run(job: Coroutine[Any, Any, T], log_level: int = logging.INFO) -> T:
             try:
                 result = loop.run_until_complete(task)
             except asyncio.CancelledError:
-                say_aside("Stopped. What was fetched is kept; run the command again to go on.")
+                say_to_stderr("Stopped. What was fetched is kept; run the command again to go on.")
             else:
                 if not received:
                     return result
@@ -81,6 +82,7 @@ def _handling_signals(handler: Callable[[int, object], None]) -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[..., None] | None]:
+    """Give the callback that moves a progress bar, or None if no bar is to be shown."""
     if verbosity() < 0 or not sys.stderr.isatty():
         yield None
         return

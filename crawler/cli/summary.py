@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
+from crawler.cli.console import Exit, say, say_json, say_to_stderr, verbosity, write_output
 from crawler.crawling.results import CrawlResult
 from crawler.model.graph import SOURCES
 from crawler.model.reasons import Failure
@@ -13,12 +13,12 @@ from crawler.model.versions import ROOT_VERSION
 from crawler.text import byte_size, counted, some_of
 
 
-def present(result: CrawlResult, output: str | None, *, json: bool, offline: bool) -> int:
+def say_crawl_result(result: CrawlResult, output: str | None, *, json: bool, offline: bool) -> int:
     """Write the graph and the summary where the flags say, and return the exit code."""
     if output:
         write_output(output, result.graph.to_json())
     if output == "-":
-        say_aside(*summary_lines(result, offline=offline))
+        say_to_stderr(*summary_lines(result, offline=offline))
     elif json:
         say_json(result.summary())
     elif verbosity() >= 0:
@@ -29,9 +29,9 @@ def present(result: CrawlResult, output: str | None, *, json: bool, offline: boo
     for version in result.versions:
         say_failures(version.name, version.details.failures)
         if version.details.failures and not shows_notes:
-            say_aside(*version.details.notes, always=True)
+            say_to_stderr(*version.details.notes, always=True)
     if not (offline or all(each.is_from_sources for each in result.graph.versions)):
-        say_aside("Run the command again to fetch what is missing.", always=True)
+        say_to_stderr("Run the command again to fetch what is missing.", always=True)
     return Exit.PARTIAL
 
 
@@ -72,12 +72,11 @@ def _version_lines(version: dict[str, Any]) -> Iterator[str]:
         return
     yield title + about + (": its file list is unchanged" if version["up_to_date"] else state)
     yield f"  {counts_line(version)}"
-    *read, last = (
-        counted(version[f"{kind}s"], kind)
-        for kind in ("map", "page", "listing")
-        if kind != "listing" or version["listings"]
-    )
-    yield f"  from {', '.join(read)} and {last}"
+    maps, pages = counted(version["maps"], "map"), counted(version["pages"], "page")
+    if version["listings"]:
+        yield f"  from {maps}, {pages} and {counted(version['listings'], 'listing')}"
+    else:
+        yield f"  from {maps} and {pages}"
     yield from (f"  {note}" for note in version["notes"])
     if version["up_to_date"]:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(version["checked_at"]))
@@ -96,6 +95,7 @@ def counts_line(counts: dict[str, Any]) -> str:
 
 
 def unsettled_lines(groups: list[dict[str, Any]], without_listing: int) -> Iterator[str]:
+    """Describe the unsettled files, which come grouped by reason, and those without a listing."""
     if groups:
         yield "Unsettled:"
     elif without_listing:
@@ -123,8 +123,9 @@ def _unclear_lines(notes: Mapping[str, str]) -> Iterator[str]:
 
 
 def say_failures(version: str, failures: Sequence[Failure]) -> None:
+    """Name each resource that could not be fetched, even under -q."""
     if failures:
         lines = (f"  {failure.resource}: {failure.cause}" for failure in failures)
         count = counted(len(failures), "resource")
         subject = "The crawl" if version == ROOT_VERSION else version
-        say_aside(f"{subject} is incomplete: {count} could not be had.", *lines, always=True)
+        say_to_stderr(f"{subject} is incomplete: {count} could not be had.", *lines, always=True)

@@ -16,7 +16,7 @@ from crawler.workspace.cached import open_cached_site
 
 
 class Tour:
-    """Its files lie in the cache's folder, where the next demo replaces them."""
+    """The demo's sample answers and files. The files go into the cache's folder."""
 
     def __init__(self, url: str, cache: Path) -> None:
         self._url = url
@@ -31,11 +31,12 @@ class Tour:
             self._names = {version: site.names(version) for version in VERSIONS}
 
     def write(self) -> None:
+        """Write the sample application, the report and the tracker, replacing an earlier demo's."""
         for name, content in app_files().items():
             write_atomically(self._app / name, content)
         page = crawler.render_report(self._graphs, names=self._names)
         write_atomically(self._report, page.encode())
-        # Each demo has a port of its own, so the last one's library would stay beside this one.
+        # Each demo has a port of its own, so the last one would stay in the tracker.
         shutil.rmtree(self._tracker, ignore_errors=True)
         crawler.publish(self._tracker, base_url=self._url, cache_dir=self._cache)
 
@@ -55,11 +56,11 @@ class Tour:
                 old, new, self._app, base_url=self._url, cache_dir=self._cache, offline=True
             )
         )
-        yield from _worded(result)
+        yield from _upgrade_lines(result)
         yield from self._ask_compiler()
 
     def _ask_compiler(self) -> Iterator[str]:
-        """The demo needs no compiler, so it goes on without one that works."""
+        """Let a compiler judge the second program. The demo goes on without one that works."""
         compiler = next(filter(shutil.which, ("c++", "g++", "clang++")), None)
         if compiler is None:
             yield from ("", "With GCC or Clang installed, this demo also finds a changed struct.")
@@ -78,21 +79,23 @@ class Tour:
                 offline=True,
                 compile=True,  # The database is our own.
             )
-            yield from _worded(asyncio.run(job))
+            yield from _upgrade_lines(asyncio.run(job))
         except crawler.CrawlError as error:
             yield f"  {error}"
 
     def next_steps(self, flags: Sequence[str]) -> Iterator[str]:
         yield from ("", "Try next:")
-        for words in (
+        commands: list[Sequence[str]] = [
             ("deps", "store.cpp", "--tree"),
             ("rdeps", "status.h", "--transitive"),
             ("top", "--unit", "lines"),
             ("diff", *VERSIONS),
             ("headers", VERSIONS[-1], "--output", str(self._app.with_name("demo-headers"))),
-            *[("supports", str(self._tool), "--offline")] * self._tool.exists(),
-            ("upgrade", *VERSIONS, str(self._app), "--fix"),
-        ):
+        ]
+        if self._tool.exists():
+            commands.append(("supports", str(self._tool), "--offline"))
+        commands.append(("upgrade", *VERSIONS, str(self._app), "--fix"))
+        for words in commands:
             yield f"  crawl {shlex.join([*words, *flags])}"
         yield ""
 
@@ -100,7 +103,7 @@ class Tour:
         return f"Release tracker: {self._tracker / 'index.html'}", f"Report: {self._report}"
 
 
-def _worded(result: crawler.Upgrade) -> Iterator[str]:
+def _upgrade_lines(result: crawler.Upgrade) -> Iterator[str]:
     for entry in entries(result.findings):
         yield f"  {entry.place}: {entry.label}: {entry.message}"
         yield from (f"      {line}" for line in entry.details)

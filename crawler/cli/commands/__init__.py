@@ -1,4 +1,5 @@
-"""One module for each command, named after it, which holds it as `command`.
+"""The commands, grouped by subject. The command NAME is the attribute `NAME_command`.
 
-`crawl --help` and completion import them all, so each imports its work inside its handler.
+To add one, define it here and name it in both tables of `cli/root.py`. `crawl --help` and
+completion import every module, so each command imports its heavy work inside its handler.
 """

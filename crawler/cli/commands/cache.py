@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli.command import subcommand
-from crawler.cli.common import Common
-from crawler.cli.console import Exit, say, say_aside, say_json, say_table
-from crawler.cli.flags import positive, version_option
+from crawler.cli.command import positive, subcommand, version_option
+from crawler.cli.common import CommonFlags
+from crawler.cli.console import Exit, say, say_json, say_table, say_to_stderr
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.site import Site
 from crawler.text import byte_size, counted
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 @subcommand("list", example="")
 @version_option("Repeatable. Default: all.")
-def _list(common: Common, versions: tuple[str, ...]) -> int:
+def _list(common: CommonFlags, versions: tuple[str, ...]) -> int:
     """List what is cached."""
     from crawler.store.cache import Cache
     from crawler.workspace import upkeep
@@ -34,13 +33,13 @@ def _list(common: Common, versions: tuple[str, ...]) -> int:
         say_json({"cache_dir": str(cache.folder), "versions": found})
     else:
         _say_versions(found)
-        say_aside(f"{counted(len(found), 'version')} in {cache.folder}")
+        say_to_stderr(f"{counted(len(found), 'version')} in {cache.folder}")
     return Exit.OK
 
 
 @subcommand("verify", example="")
 @version_option("Repeatable. Default: all.")
-def _verify(common: Common, versions: tuple[str, ...]) -> int:
+def _verify(common: CommonFlags, versions: tuple[str, ...]) -> int:
     """Check every cached body and record against its checksum."""
     from crawler.store.cache import Cache
     from crawler.workspace import upkeep
@@ -54,8 +53,8 @@ def _verify(common: Common, versions: tuple[str, ...]) -> int:
     else:
         for item in damage:
             say(*(f"damaged: {item.version}: {resource}" for resource in item.resources))
-            say_aside(f"To fetch them again, run: {item.repair}", always=True)
-        say_aside(f"Checked {counted(checked, 'item')}{'' if damage else '; all are sound'}.")
+            say_to_stderr(f"To fetch them again, run: {item.repair}", always=True)
+        say_to_stderr(f"Checked {counted(checked, 'item')}{'' if damage else '; all are sound'}.")
     return Exit.PARTIAL if damage else Exit.OK
 
 
@@ -67,7 +66,7 @@ def _verify(common: Common, versions: tuple[str, ...]) -> int:
 )
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 def _prune(
-    common: Common,
+    common: CommonFlags,
     versions: tuple[str, ...],
     keep: int | None,
     older_than: int | None,
@@ -93,7 +92,7 @@ def _prune(
     _say_versions(found)
     verb = "Would remove" if dry_run else "Removed"
     hint = "" if found else " Choose some with --version, --keep or --older-than."
-    say_aside(f"{verb} {counted(len(found), 'version')}.{hint}")
+    say_to_stderr(f"{verb} {counted(len(found), 'version')}.{hint}")
     return Exit.OK
 
 
@@ -104,7 +103,7 @@ def _prune(
 )
 @version_option()
 def _export(
-    common: Common, versions: tuple[str, ...], folder: str | None, output: str | None
+    common: CommonFlags, versions: tuple[str, ...], folder: str | None, output: str | None
 ) -> int:
     """Write a version's files as a folder that can be crawled."""
     from crawler.store.cache import Cache
@@ -119,7 +118,7 @@ def _export(
     if common.json:
         say_json({"version": manifest.version, "output": folder, "files": count})
     else:
-        say_aside(f"Wrote {counted(count, 'file')} of {manifest.version} to {folder}.")
+        say_to_stderr(f"Wrote {counted(count, 'file')} of {manifest.version} to {folder}.")
     return Exit.OK
 
 
@@ -141,6 +140,6 @@ def _say_versions(versions: list["CachedVersion"]) -> None:
         say_table(("Site", "Version", "State", "Resources", "Size", "Last success"), rows)
 
 
-command = click.Group(
+cache_command = click.Group(
     "cache", [_list, _verify, _prune, _export], help="List, verify, prune or export what is cached."
 )

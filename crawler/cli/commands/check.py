@@ -1,4 +1,4 @@
-"""`crawl check`."""
+"""`crawl check`: holds a graph to the rules of a file."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 import crawler
-from crawler.cli.command import subcommand
-from crawler.cli.common import Common
-from crawler.cli.completion import complete_side
-from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
-from crawler.cli.flags import positive, version_option
+from crawler.cli.command import positive, subcommand, version_option
+from crawler.cli.common import CommonFlags
+from crawler.cli.completion import complete_graph
+from crawler.cli.console import Exit, say, say_json, say_to_stderr, verbosity, write_output
 from crawler.cli.notes import say_note
-from crawler.cli.sides import deeper_crawls, graph_argument, one_side
+from crawler.cli.snapshots import chosen_snapshot, further_crawls, graph_argument
 from crawler.errors import UsageError
 
 if TYPE_CHECKING:
@@ -28,7 +27,11 @@ _SHOWN_PER_RULE = 10
     "--rules", "rules_file", type=click.Path(), metavar="FILE", help="The rules, in TOML."
 )
 @click.option(
-    "--baseline", "path", type=click.Path(), metavar="FILE", help="Violations that are accepted."
+    "--baseline",
+    "baseline_file",
+    type=click.Path(),
+    metavar="FILE",
+    help="Violations that are accepted.",
 )
 @click.option(
     "--update-baseline", "updates", is_flag=True, help="Accept all of today's violations."
@@ -41,7 +44,7 @@ _SHOWN_PER_RULE = 10
 @click.option(
     "--against",
     metavar="OLD",
-    shell_complete=complete_side,
+    shell_complete=complete_graph,
     help="What keeps-providing compares with; given as GRAPH is.",
 )
 @click.option(
@@ -56,11 +59,11 @@ _SHOWN_PER_RULE = 10
 )
 @click.option("--all", "shows_all", is_flag=True, help="Show every violation.")
 @version_option()
-def command(
-    common: Common,
+def check_command(
+    common: CommonFlags,
     typed: str | None,
     rules_file: str | Path | None,
-    path: str | Path | None,
+    baseline_file: str | Path | None,
     updates: bool,
     accept_undetermined: bool,
     against: str | None,
@@ -78,28 +81,31 @@ def command(
     from crawler.workspace.rule_files import write_baseline
 
     if site := common.named_site:
-        rules_file, path = rules_file or site.rules_file, path or site.baseline_file
+        rules_file, baseline_file = (
+            rules_file or site.rules_file,
+            baseline_file or site.baseline_file,
+        )
     if not rules_file:
         raise UsageError("There are no rules to check. Name their file with --rules FILE.")
-    if updates and not path:
+    if updates and not baseline_file:
         raise UsageError("--update-baseline needs --baseline FILE, to say where it goes.")
     if accept_undetermined and not updates:
         raise UsageError("--accept-undetermined writes to the baseline. Add --update-baseline.")
     rules = crawler.read_rules(rules_file)
-    is_new = updates and path and not Path(path).exists()
-    baseline = crawler.read_baseline(path) if path and not is_new else set()
+    is_new = updates and baseline_file and not Path(baseline_file).exists()
+    baseline = crawler.read_baseline(baseline_file) if baseline_file and not is_new else set()
     compares = any(isinstance(rule, KeepsProviding) for rule in rules)
     if against and not compares:
-        say_aside("note: --against is not used, as no rule is of the kind keeps-providing.")
-    old = common.side(against, with_names=True) if against and compares else None
-    new = one_side(common, typed, versions, with_names=bool(old))
+        say_to_stderr("note: --against is not used, as no rule is of the kind keeps-providing.")
+    old = common.snapshot(against, with_names=True) if against and compares else None
+    new = chosen_snapshot(common, typed, versions, with_names=bool(old))
     older, names = (old.graph, (old.names, new.names)) if old else (None, (None, None))
 
-    if updates and path:
+    if updates and baseline_file:
         found = crawler.check(new.graph, rules, baseline, against=older, names=names)
         baseline = updated_baseline(baseline, found, undetermined=accept_undetermined)
-        write_baseline(path, baseline)
-        say_aside(f"Wrote {path}.")
+        write_baseline(baseline_file, baseline)
+        say_to_stderr(f"Wrote {baseline_file}.")
     format = "json" if common.json else format
     if shows_all:
         limit = None
@@ -109,14 +115,14 @@ def command(
     if format == "json":
         say_json(result)
     elif format == "text":
-        say_findings(result, limit, deeper_crawls(common, new), each=limit is None)
+        say_violations(result, limit, further_crawls(common, new), each=limit is None)
     else:
         _say_report(result, format, limit, _title(old, new))
     lacks_headers = any(each.kind in ("unlisted", "no_listing") for each in result.undetermined)
     if lacks_headers and not new.graph.versions[0].is_from_sources:
         say_note("the library's sources have what its site leaves out: give their folder as GRAPH.")
     if result.violations:
-        return Exit.NO
+        return Exit.FINDINGS
     return Exit.OK if result.passed else Exit.PARTIAL
 
 
@@ -125,26 +131,31 @@ def _title(old: "Snapshot | None", new: "Snapshot") -> str:
 
     if old is None:
         return f"Include rules: {title(new.graph, new.label)}"
-    was, now = titles(old.graph, new.graph, (old.label, new.label))
-    return f"Include rules: {now} against {was}"
+    old_title, new_title = titles(old.graph, new.graph, (old.label, new.label))
+    return f"Include rules: {new_title} against {old_title}"
 
 
-def say_findings(
+def say_violations(
     result: "CheckResult",
     limit: int | None = None,
     commands: tuple[str, str] = ("", ""),
     *,
     each: bool = False,
 ) -> None:
+    """Print a check's result as text, with at most `limit` entries for each rule.
+
+    `commands` are the crawls that would add the external includes and the listings. With `each`,
+    violations that share a cause get a line each.
+    """
     from crawler.render import check as words
 
     full = verbosity() > 0
     say(*words.violation_lines(result, limit, each=each))
-    say_aside(*words.omission_notes(result, limit), always=True)
-    say_aside(*words.stale_notes(result, full=limit is None))
+    say_to_stderr(*words.omission_notes(result, limit), always=True)
+    say_to_stderr(*words.stale_notes(result, full=limit is None))
     for note in words.undetermined_notes(result, commands, full=full):
         say_note(note)
-    say_aside(words.summary(result), always=not (result.passed or result.violations))
+    say_to_stderr(words.summary(result), always=not (result.passed or result.violations))
 
 
 def _say_report(result: "CheckResult", format: str, limit: int | None, title: str) -> None:

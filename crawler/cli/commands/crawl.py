@@ -1,14 +1,15 @@
-"""`crawl` without a command: the main job."""
+"""The commands that build a graph: `crawl` itself, `versions` and `parse`."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from crawler.cli.command import Command, subcommand
-from crawler.cli.common import Common
+import crawler
+from crawler.cli.command import Command, network_options, subcommand, version_option
+from crawler.cli.common import CommonFlags
 from crawler.cli.completion import complete_url
-from crawler.cli.flags import network_options, version_option
+from crawler.cli.console import Exit, say_json, say_table, say_to_stderr, write_output
 from crawler.cli.root import write_commands
 from crawler.errors import UsageError
 from crawler.model.options import LISTING_MODES, PAGE_MODES
@@ -16,7 +17,7 @@ from crawler.release import VERSION
 
 
 class _MainCommand(Command):
-    """Its help is the tool's, so it lists the other commands ahead of its flags."""
+    """The crawl. Its help is the tool's help, so it lists the other commands before its flags."""
 
     def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write_usage("crawl", "[URL] [--version V] [OPTIONS]")
@@ -32,7 +33,7 @@ class _MainCommand(Command):
 
 @subcommand("crawl", cls=_MainCommand)
 @click.argument("words", metavar="[URL]", nargs=-1, shell_complete=complete_url)
-@version_option("A folder under the base URL, A..B, or all. Repeat it to aggregate several.")
+@version_option("A folder under the base URL or a Git tag, a range A..B, or all. Repeatable.")
 @click.option("--output", type=click.Path(), metavar="FILE", help="Write the graph (- for stdout).")
 @click.option("--offline", is_flag=True, help="Rebuild from the cache alone.")
 @click.option("--refresh", is_flag=True, default=None, help="Revalidate every resource.")
@@ -55,14 +56,14 @@ class _MainCommand(Command):
 )
 @network_options
 @click.version_option(VERSION, "-V", message="doxycrawl %(version)s", help="The tool's version.")
-def command(
-    common: Common,
+def crawl_command(
+    common: CommonFlags,
     words: tuple[str, ...],
     versions: tuple[str, ...],
     output: str | None,
     offline: bool,
 ) -> int:
-    """Build the include graph of a C or C++ library from its published Doxygen site.
+    """Build a C or C++ library's include graph from its docs site or its sources.
 
     \b
     Crawl first. The questions below are then answered from the cache:
@@ -73,7 +74,7 @@ def command(
         common = replace(common, given_url=_checked_url(words, common))
 
     from crawler.cli.running import progress_bar, run
-    from crawler.cli.summary import present
+    from crawler.cli.summary import say_crawl_result
     from crawler.crawling.crawl import crawl
 
     if common.named_site and not versions:
@@ -89,10 +90,11 @@ def command(
             on_progress=on_progress,
         )
         result = run(job)
-    return present(result, output, json=common.json, offline=offline)
+    return say_crawl_result(result, output, json=common.json, offline=offline)
 
 
-def _checked_url(words: tuple[str, ...], common: Common) -> str:
+def _checked_url(words: tuple[str, ...], common: CommonFlags) -> str:
+    """The one positional argument, if it can be a site: a URL or a folder that exists."""
     word, *others = words
     if others and "://" in word:
         raise UsageError("Give one site. Versions follow --version. See: crawl --help")
@@ -105,3 +107,55 @@ def _checked_url(words: tuple[str, ...], common: Common) -> str:
     if common.given_url:
         raise UsageError("The site is named twice, by URL and by --base-url. Drop one.")
     return word
+
+
+@subcommand("versions", example="--pattern '{yy}.{mm}'")
+@click.option("--pattern", help="Also try these names. Takes {yy}, {yyyy}, {mm} and {m}.")
+@network_options
+def versions_command(common: CommonFlags, pattern: str | None) -> int:
+    """List the versions that a site publishes, or a repository's tags."""
+    from crawler.cli.running import run
+    from crawler.cli.summary import say_failures
+
+    job = crawler.find_versions(
+        options=common.options,
+        credentials=common.credentials,
+        base_url=common.base_url,
+        cache_dir=common.cache_dir,
+        pattern=pattern or (common.named_site.pattern if common.named_site else None),
+    )
+    found = run(job)
+    if common.json:
+        say_json(found)
+    else:
+        rows = (
+            (v.name, v.project_number or "-", v.generator or "-", "cached" if v.cached else "-")
+            for v in found.versions
+        )
+        say_table(("Version", "Project number", "Generator", "Cache"), rows)
+    say_to_stderr(*found.notes)
+    say_failures("The list", found.failures)
+    return Exit.PARTIAL if found.failures else Exit.OK
+
+
+@subcommand("parse", example="maps/*_incl.map --output graph.json")
+@click.argument("maps", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.option("--output", type=click.Path(), metavar="FILE", help="Write the graph (- for stdout).")
+def parse_command(common: CommonFlags, maps: tuple[str, ...], output: str | None) -> int:
+    """Build the graph of loose .map files, or of folders of them."""
+    from crawler.cli.summary import counts_line, unsettled_lines
+    from crawler.crawling.results import counts_of, unsettled_of
+
+    graph = crawler.parse_maps(maps)
+    targets = dict.fromkeys(filter(None, [output, "-" if common.json else None]))
+    for target in targets:
+        write_output(target, graph.to_json())
+    if not targets:
+        say_table(
+            ("File", "Includes", ""), ((i.source, i.target, i.certainty) for i in graph.includes)
+        )
+    say_to_stderr(
+        f"{counts_line(counts_of(graph))}; {len(graph.reaches):,} pairs are only known to reach.",
+        *unsettled_lines(unsettled_of(graph), without_listing=len(graph.files)),
+    )
+    return Exit.OK

@@ -1,16 +1,21 @@
-"""`crawl externals`."""
+"""`crawl externals`: the headers that a library includes from outside itself."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli.command import subcommand
-from crawler.cli.common import Common
+from crawler.cli.command import subcommand, version_option
+from crawler.cli.common import CommonFlags
 from crawler.cli.completion import complete_version
 from crawler.cli.console import Exit, on_terminal, say_table, verbosity
-from crawler.cli.flags import version_option
-from crawler.cli.notes import advising, reading_externals, say_doubts, say_folded, say_note
+from crawler.cli.notes import (
+    command_to_read_externals,
+    say_doubts,
+    say_note,
+    say_wrapped,
+    suggesting_crawl,
+)
 from crawler.errors import UsageError
 from crawler.text import counted, some_of
 
@@ -38,8 +43,8 @@ _TITLES = {
     "--all-sites", is_flag=True, help="Which libraries each cached or configured site uses."
 )
 @version_option()
-def command(
-    common: Common,
+def externals_command(
+    common: CommonFlags,
     under: str | None,
     new_since: str | None,
     all_sites: bool,
@@ -63,8 +68,10 @@ def command(
         older = site.graph(new_since) if new_since else None
         graphs = [older, graph] if older else [graph]
         lacking = [each for each in graphs if each.externals is None] or graphs
-        reading = reading_externals(site, *(each.versions[0].name for each in lacking))
-    with advising(reading):
+        crawl_command = command_to_read_externals(
+            site, *(each.versions[0].name for each in lacking)
+        )
+    with suggesting_crawl(crawl_command):
         require_externals(*graphs)
     found = survey_externals(graph, under=under, new_since=older)
     if common.json:
@@ -79,7 +86,7 @@ def command(
         return Exit.OK
 
     if on_terminal():
-        say_folded(*_by_library(found.rows))
+        say_wrapped(*_by_library(found.rows))
     else:
         say_table(("Kind", "Includers", "Header"), _table(found.rows))
     if found.conditional:
@@ -87,7 +94,7 @@ def command(
         say_note(f"included only under a condition: {names}.")
     if found.undetermined:
         say_note(f"undetermined, as {new_since} may use them unseen: {_some(found.undetermined)}.")
-    say_doubts(found.doubts, "there may be more", reading)
+    say_doubts(found.doubts, "there may be more", crawl_command)
     return Exit.OK
 
 

@@ -1,4 +1,4 @@
-"""`crawl sync`."""
+"""`crawl sync`: runs the scheduled job, and prints its news and errors."""
 
 import sys
 from functools import partial
@@ -8,23 +8,28 @@ import click
 
 import crawler
 from crawler.cli.command import subcommand
-from crawler.cli.commands.check import say_findings
-from crawler.cli.common import Common
-from crawler.cli.console import Exit, say, say_aside, say_error, say_json, verbosity
+from crawler.cli.commands.check import say_violations
+from crawler.cli.common import CommonFlags
+from crawler.cli.console import Exit, say, say_error, say_json, say_to_stderr, verbosity
 from crawler.errors import UsageError
 from crawler.text import counted
 
 if TYPE_CHECKING:
     from crawler.scheduled.status import SiteStatus, VersionStatus
 
-_STATUS = {Exit.OK: "ok", Exit.FAILED: "failed", Exit.PARTIAL: "partial", Exit.NO: "violations"}
+_STATUS = {
+    Exit.OK: "ok",
+    Exit.FAILED: "failed",
+    Exit.PARTIAL: "partial",
+    Exit.FINDINGS: "violations",
+}
 
 
 @subcommand("sync", example="--config sync.toml")
 @click.option(
     "--metrics-file", type=click.Path(), metavar="FILE", help="Write a Prometheus textfile."
 )
-def command(common: Common, metrics_file: str | None) -> int:
+def sync_command(common: CommonFlags, metrics_file: str | None) -> int:
     """The scheduled job: keep the sites of a configuration up to date."""
     import logging
 
@@ -62,7 +67,7 @@ def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None
         say_error(f"{label}: your code was not checked. {version.upgrade.error}")
     if version.failures:
         say_failures(label, version.failures)
-        say_aside(*version.notes, always=True)
+        say_to_stderr(*version.notes, always=True)
     if quietly:
         return
     if verbosity() > 0 or (verbosity() == 0 and (version.status == "new" or version.changes)):
@@ -72,14 +77,14 @@ def _say_version(label: str, version: "VersionStatus", *, quietly: bool) -> None
         line += f"; {version.changes}" if version.changes else ""
         say(line + (f" ({version.diff})" if version.diff else ""))
     upgrade = version.upgrade
-    # The job does not tell twice, so even -q gives a break.
+    # The job reports a break only once, so even -q must print it.
     is_wanted = upgrade and upgrade.is_news and (upgrade.breaks or verbosity() >= 0)
     if upgrade and upgrade.summary and (is_wanted or verbosity() > 0):
         say(f"{label}: your code, from {upgrade.summary} ({upgrade.report})")
-    # The check of a version that failed is that of its last graph, and was printed then.
+    # A version that failed keeps the check of its last graph, which an earlier run printed.
     if version.check and not version.check.passed and version.status != "failed":
         say(f"{label}: the check of its rules did not pass.")
-        say_findings(version.check)
+        say_violations(version.check)
 
 
 def _exit_code(sites: list["SiteStatus"]) -> Exit:
@@ -89,5 +94,5 @@ def _exit_code(sites: list["SiteStatus"]) -> Exit:
         return Exit.PARTIAL
     checks = [version.check for site in sites for version in site.versions if version.check]
     if any(check.violations for check in checks):
-        return Exit.NO
+        return Exit.FINDINGS
     return Exit.OK if all(check.passed for check in checks) else Exit.PARTIAL

@@ -1,17 +1,26 @@
-"""`crawl upgrade`."""
+"""The commands about the user's own code: `upgrade`, `supports` and `headers`."""
 
+import shlex
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from crawler.cli.command import subcommand
-from crawler.cli.common import Common
+from crawler.cli.command import Handler, network_options, positive, subcommand, version_option
+from crawler.cli.common import CommonFlags
 from crawler.cli.completion import complete_version
-from crawler.cli.console import Exit, say, say_aside, say_json, verbosity, write_output
-from crawler.cli.flags import Handler, network_options, positive
+from crawler.cli.console import (
+    Exit,
+    say,
+    say_json,
+    say_table,
+    say_to_stderr,
+    verbosity,
+    write_output,
+)
 from crawler.errors import UsageError
-from crawler.text import printable
+from crawler.model.versions import ROOT_VERSION
+from crawler.text import counted, printable, some_of
 
 if TYPE_CHECKING:
     from crawler.upgrading.result import Upgrade
@@ -19,8 +28,8 @@ if TYPE_CHECKING:
 _COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
 
 
-def source_options(handler: Handler) -> Handler:
-    """The flags about the user's files, which `supports` has too."""
+def _source_options(handler: Handler) -> Handler:
+    """Add the flags about the user's files, which `upgrade` and `supports` share."""
     jobs = "Compilers to run at once. Default: the number of cores."
     exclude = "Leave out files or folders. Repeatable."
     handler = click.option("--exclude", multiple=True, metavar="PATTERN", help=exclude)(handler)
@@ -36,10 +45,10 @@ def source_options(handler: Handler) -> Handler:
 @click.option(
     "--compile/--no-compile",
     default=None,
-    help="Run whatever the database names; or no compiler at all. Default: only a GCC or Clang "
+    help="Run whatever compile_commands.json names; or no compiler. Default: only a GCC or Clang "
     "from outside the project.",
 )
-@source_options
+@_source_options
 @click.option("--strict", is_flag=True, help="Exit with 4 for what is at risk, too.")
 @click.option(
     "--format", type=click.Choice(["text", "json", "markdown", "github", "sarif"]), default="text"
@@ -47,8 +56,8 @@ def source_options(handler: Handler) -> Handler:
 @click.option("--offline", is_flag=True, help="Use the cache alone.")
 @click.option("--refresh", is_flag=True, default=None, help="Revalidate both versions first.")
 @network_options
-def command(
-    common: Common,
+def upgrade_command(
+    common: CommonFlags,
     old: str,
     new: str,
     paths: tuple[str, ...],
@@ -92,22 +101,22 @@ def command(
             on_compiled=on_progress and partial(on_progress, doing="Compiling against"),
         )
         result = run(job)
-    present(result, format, was_fixed=fix)
+    _say_upgrade(result, format, was_fixed=fix)
     if result.count("breaks") or (strict and result.count("at_risk")):
-        return Exit.NO
+        return Exit.FINDINGS
     return Exit.PARTIAL if result.count("cannot_tell") or not result.complete else Exit.OK
 
 
-def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
+def _say_upgrade(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
     from crawler.upgrading.report import as_report, edits, manual_edits, not_checked, summary
 
-    say_aside(*(f"note: {note}" for note in result.notes))
-    closing = summary(result, was_fixed=was_fixed), not_checked(result)
+    say_to_stderr(*(f"note: {note}" for note in result.notes))
+    verdict, limits = summary(result, was_fixed=was_fixed), not_checked(result)
     if format == "json":
-        say_json(encodable(result))
+        say_json(_json_safe(result))
     elif result.patch is not None:
         write_output("-", result.patch.encode("utf-8", "surrogateescape"))
-        say_aside(*manual_edits(result), closing[0].replace("--fix", "The patch"), closing[1])
+        say_to_stderr(*manual_edits(result), verdict.replace("--fix", "The patch"), limits)
     elif format != "text":
         from crawler.render.findings import RENDERERS
 
@@ -115,7 +124,7 @@ def present(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
     else:
         _say_findings(result)
         if verbosity() >= 0:
-            say(*edits(result), *manual_edits(result), *closing)
+            say(*edits(result), *manual_edits(result), verdict, limits)
 
 
 def _say_findings(result: "Upgrade") -> None:
@@ -128,8 +137,8 @@ def _say_findings(result: "Upgrade") -> None:
         say(*(f"    {line}" for line in entry.details), "")
 
 
-def encodable(result: object) -> object:
-    """JSON cannot hold the bytes of a path or a patch that are not UTF-8."""
+def _json_safe(result: object) -> object:
+    """Replace the bytes of a path or a patch that are not UTF-8, which JSON cannot hold."""
     import msgspec
 
     def cleaned(value: object) -> object:
@@ -140,3 +149,119 @@ def encodable(result: object) -> object:
         return list(map(cleaned, value)) if isinstance(value, list | tuple) else value
 
     return cleaned(msgspec.to_builtins(result))
+
+
+if TYPE_CHECKING:
+    from crawler.upgrading.result import ReleaseSupport, Supports
+
+
+@subcommand("supports", example="build/ --version 21.05.. --require")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
+@version_option("A release, or a range such as A..B. Repeatable. Default: every release.")
+@click.option("--require", is_flag=True, help="Exit with 4 if one of them breaks your code.")
+@_source_options
+@click.option("--offline", is_flag=True, help="Use the cache alone.")
+@click.option("--refresh", is_flag=True, default=None, help="Revalidate the releases first.")
+@network_options
+def supports_command(
+    common: CommonFlags,
+    paths: tuple[str, ...],
+    versions: tuple[str, ...],
+    require: bool,
+    jobs: int | None,
+    exclude: tuple[str, ...],
+    offline: bool,
+) -> int:
+    """Find the releases against which your code compiles.
+
+    Each PATH is a compile_commands.json or its folder. Other files and folders are compiled with
+    $CXX or $CC, and $CPPFLAGS with $CXXFLAGS or $CFLAGS.
+    """
+    from crawler.cli.running import progress_bar, run
+    from crawler.upgrading.supports import supports
+
+    with progress_bar() as on_progress:
+        job = supports(
+            paths,
+            versions,
+            base_url=common.base_url,
+            cache_dir=common.cache_dir,
+            offline=offline,
+            exclude=exclude,
+            jobs=jobs,
+            options=common.options,
+            credentials=None if offline else common.credentials,
+            on_progress=on_progress,
+            on_compiled=on_progress and partial(on_progress, doing="Compiling against"),
+        )
+        result = run(job)
+    say_to_stderr(*(f"note: {note}" for note in result.notes))
+    if common.json:
+        say_json(_json_safe(result))
+    else:
+        say_table(("Release", "Verdict", "First error"), map(_support_cells, result.rows))
+        say_to_stderr(_support_summary(result))
+    verdicts = {row.verdict for row in result.rows}
+    if require and "breaks" in verdicts:
+        return Exit.FINDINGS
+    return Exit.PARTIAL if "cannot_tell" in verdicts else Exit.OK
+
+
+def _support_cells(row: "ReleaseSupport") -> tuple[str, str, str]:
+    first = f"{row.first.place}: {row.first.message}" if row.first else ""
+    return row.version, row.verdict.replace("_", " "), first
+
+
+def _support_summary(result: "Supports") -> str:
+    if result.oldest is None:
+        return "Your code is not known to compile with any of these releases."
+    if result.oldest != result.newest:
+        releases = f"{result.oldest} to {result.newest}"
+    else:
+        releases = "these sources" if result.oldest == ROOT_VERSION else result.oldest
+    working = [row.version for row in result.rows if row.verdict == "compiles"]
+    earlier = working[: working.index(result.oldest)]
+    also = f", and before a gap with {', '.join(earlier)}" if earlier else ""
+    return f"Your code compiles with {releases}{also}. Not checked: linking, behaviour."
+
+
+@subcommand("headers", example="22.02 --output armnn-22.02")
+@click.argument("version", shell_complete=complete_version)
+@click.option("--output", required=True, type=click.Path(), metavar="DIR", help="Where to write.")
+@click.option("--offline", is_flag=True, help="Use the cache alone.")
+@click.option("--refresh", is_flag=True, default=None, help="Revalidate the version first.")
+@network_options
+def headers_command(common: CommonFlags, version: str, output: str, offline: bool) -> int:
+    """Rebuild a version's headers from its source listings.
+
+    It prints the compiler flags that find them, and overwrites only what it wrote before.
+    """
+    from crawler.cli.running import progress_bar, run
+    from crawler.upgrading.headers import headers
+
+    with progress_bar() as on_progress:
+        job = headers(
+            version,
+            output,
+            base_url=common.base_url,
+            cache_dir=common.cache_dir,
+            offline=offline,
+            options=common.options,
+            credentials=None if offline else common.credentials,
+            on_progress=on_progress,
+        )
+        result = run(job)
+    say_to_stderr(*(f"note: {note}" for note in result.notes))
+    if common.json:
+        say_json(result)
+    else:
+        say_to_stderr(
+            f"Wrote {counted(len(result.files), 'header')} of {result.version} to {output}."
+        )
+        if missing := result.missing:
+            names = some_of(missing, len(missing) if verbosity() > 0 else 10)
+            say_to_stderr(
+                f"The site lacks {counted(len(missing), 'header')} of the library: {names}."
+            )
+        say(shlex.join(f"-I{folder}" for folder in result.include_dirs))
+    return Exit.OK if result.complete else Exit.PARTIAL
