@@ -1,3 +1,3 @@
 """The tool's own version."""
 
-VERSION = "0.4.0.dev0"
+VERSION = "0.4.0"

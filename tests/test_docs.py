@@ -26,17 +26,37 @@ def test_every_command_of_the_guide(crawl, monkeypatch):
     program("g++")
     monkeypatch.setenv("CRAWL_CACHE_DIR", "demo-cache")
     Path("rules.toml").write_text(blocks("guide.md", "toml")[0])
-    commands = "".join(blocks("guide.md", "sh")).splitlines()
+    commands = ["crawl demo", *"".join(blocks("guide.md", "sh")).splitlines()]
     assert len(commands) > 15
     for command in commands:
         ran = crawl.ok(*shlex.split(command)[1:])
         assert ran.out or ran.err, command
 
 
-def test_the_rules_and_graph_examples(crawl):
-    crawl.ok("demo")
+def words_of(line):
+    """A terminal aligns with spaces what a pipe parts with tabs, under headings without `#`."""
+    return " ".join(line.removeprefix("# ").split())
+
+
+def test_the_output_that_the_docs_show_is_the_demos(crawl, monkeypatch):
+    """Runs each `console` block. In its output, `...` stands for any text."""
+    program("g++")
+    monkeypatch.setenv("CRAWL_CACHE_DIR", str(Path.cwd()))
     Path("rules.toml").write_text(blocks("rules.md", "toml")[0])
-    assert crawl.ok("check", "--rules", "rules.toml", "--json").json["passed"]
+    pages = sorted(PAGES, key=lambda page: page.name != "guide.md")  # The guide runs the demo.
+    sessions = "".join(block for page in pages for block in blocks(page, "console"))
+    examples = sessions.split("$ crawl ")[1:]
+    assert len(examples) > 10
+    for example in examples:
+        command, *shown = example.splitlines()
+        ran = crawl(*shlex.split(command))
+        printed = "\n".join(map(words_of, (ran.out + ran.err).splitlines()))
+        pattern = "\n".join(re.escape(words_of(line)) for line in shown)
+        pattern = re.sub(r"\n?(\\\.){3}\n?", ".*", pattern)
+        assert re.match(pattern, printed, re.S), printed
+
+
+def test_the_graph_example():
     assert len(crawler.Graph.from_json(blocks("graph.md", "json")[0]).includes) == 1
 
 
@@ -90,8 +110,8 @@ def test_the_workflow():
 
 
 def test_the_cron_line_with_the_sample_configuration(crawl, site):
-    config = (DOCS / "schedules/sync.toml").read_text().replace('"24.02", "latest"', '"2.0"')
+    config = (DOCS / "schedules/sync.toml").read_text().replace("0.15.0..", "2.0..")
     Path("sync.toml").write_text(re.sub('"https://.*"', f'"{site.url}"', config))
     line = (DOCS / "schedules/crontab").read_text().splitlines()[-1]
     crawl.ok(*line.replace("/var/lib/doxycrawl/", "").split()[6:])
-    assert Path("out/armnn/2.0.json").exists()
+    assert Path("out/libfranka/2.0.json").exists()
