@@ -1,4 +1,7 @@
-"""The project's errors. Each message names the cause and the next step."""
+"""doxycrawl's exceptions, and helpers for their messages.
+
+Each message is meant for the user: it names the cause and the next step.
+"""
 
 from collections.abc import Iterable
 
@@ -16,7 +19,7 @@ class SiteError(CrawlError):
 
 
 class HostError(SiteError):
-    """The whole host is down or wants to be left alone, so nothing more is asked of it."""
+    """The whole host is down or is refusing requests, so no other version is tried either."""
 
 
 class CacheError(CrawlError):
@@ -24,23 +27,23 @@ class CacheError(CrawlError):
 
 
 class NotCachedError(CacheError):
-    """The cache lacks what was asked for."""
+    """The cache lacks the requested site, version or resource."""
 
 
 class ParseError(CrawlError):
-    """Bytes are cut short, or are not the kind of document expected."""
+    """A document is truncated, malformed, or not of the expected kind."""
 
 
 class LimitError(ParseError):
-    """A document is over a limit, so that fetching it again cannot help."""
+    """A document exceeds a configured limit, so fetching it again cannot help."""
 
 
 class StaleGraphWarning(UserWarning):
-    """The cached graph that was read may no longer be the site's."""
+    """A graph that was read from the cache may no longer match the site."""
 
 
 def unencodable_name(error: UnicodeEncodeError) -> str:
-    """The message for a file name that the system's locale cannot spell."""
+    """Return the error message for a file name that the system's locale cannot encode."""
     return (
         f"Cannot use the name {error.object}, since this system's locale spells file names in "
         f"{error.encoding}. Set LC_ALL=C.UTF-8 or PYTHONUTF8=1."
@@ -48,7 +51,7 @@ def unencodable_name(error: UnicodeEncodeError) -> str:
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    """A sentence to append to an error, naming the nearest known word if one is near."""
+    """Return " Did you mean X?" for the `known` word closest to `typed`, or "" if none is close."""
     from difflib import get_close_matches
 
     by_folded = {word.casefold(): word for word in known}

@@ -1,4 +1,4 @@
-"""Reading the user's own files, and writing files that are never seen half done."""
+"""Reading the user's files, and writing files atomically, with errors worded for the user."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ from crawler.errors import CrawlError, UsageError
 
 
 def read_file(path: Path) -> bytes:
+    """Return the content of a file that the user named, or raise `UsageError`."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -14,28 +15,31 @@ def read_file(path: Path) -> bytes:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Replace `path` in one step, so that a reader or a crash sees old or new bytes only."""
+    """Replace `path` in one step, so that a reader or a crash sees the old or the new content.
+
+    Missing parent folders are created. A symbolic link is followed, and the file keeps its mode.
+    """
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
             path.write_bytes(content)  # A pipe or a device must be written to, not replaced.
         else:
-            _replace(path.resolve(), content)
+            _replace_file(path.resolve(), content)
     except OSError as error:
         raise CrawlError(
             f"Cannot write {path}: {error.strerror}. Free some space or choose another path."
         ) from error
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace_file(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
+        with temporary.open("xb") as stream:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
         if path.is_file():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

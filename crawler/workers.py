@@ -1,11 +1,11 @@
-"""Worker processes, which put the machine's other cores to use.
+"""Worker processes that spread CPU-bound work over the machine's cores.
 
-The workers are plain child processes. `multiprocessing` would either run the calling script again
-or fork a process that may have threads.
+The workers are plain child processes that run this module. `multiprocessing` would either run the
+calling script again or fork a process that may have threads.
 
-A worker reads pickled pairs of a function and its argument. It answers each with a length and the
-pickled result, or with the length 0 if the function raised. The parent then does that work itself,
-so that the error is raised as usual.
+A worker reads pickled (function, argument) pairs from its standard input. It answers each pair with
+a length and the pickled result, or with the length 0 if the function raised. The parent then
+repeats the call itself, so that the exception is raised as usual.
 """
 
 import gc
@@ -20,19 +20,20 @@ from typing import Any, Self, TypeVar
 T = TypeVar("T")
 
 LENGTH_BYTES = 8
+"""The size of the length that precedes each answer of a worker."""
 _MAX_PROCESSES = 8
-"""Each holds all of a version's text, and more would gain little."""
+"""Each process holds all of a version's text in memory, and more would gain little."""
 
 
 def usable_cores() -> int:
-    """1 where no interpreter can be started, as in a frozen application."""
+    """Return the number of cores available, or 1 if no worker can start, as in a frozen program."""
     if not sys.executable or getattr(sys, "frozen", False):
         return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def worker_command() -> tuple[list[str], dict[str, Any]]:
-    """The command line of a worker, and the options to start it with."""
+    """Return the command line of a worker, and the keyword arguments for `subprocess.Popen`."""
     return [sys.executable, "-P", "-m", __name__], {
         "stdin": subprocess.PIPE,
         "stdout": subprocess.PIPE,
@@ -43,7 +44,7 @@ def worker_command() -> tuple[list[str], dict[str, Any]]:
 
 
 class Workers(ExitStack):
-    """Up to `wanted` processes, this one included. The others end with the `with` block."""
+    """A pool of up to `wanted` processes, counting this one. The children end with the block."""
 
     def __init__(self, wanted: int) -> None:
         super().__init__()
@@ -63,18 +64,21 @@ class Workers(ExitStack):
     def spread(
         self, work: Callable[[list[str]], dict[str, T]], sizes: Mapping[str, int]
     ) -> dict[str, T]:
-        """The results of `work`, which must be picklable, on even shares of the keys of `sizes`.
+        """Divide the keys of `sizes` among the processes, and return the merged results.
 
-        The share of a child that fails is done here, so that any error is raised as usual.
+        `sizes` estimates each key's cost, so that the shares are even. `work` maps a share of the
+        keys to their results, and must be picklable. If a child fails, this process does that
+        child's share, so that any exception is raised as usual.
         """
-        keys, count = sorted(sizes, key=sizes.__getitem__, reverse=True), len(self._children) + 1
-        *shares, own = (keys[first::count] for first in range(count))
+        largest_first = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        processes = len(self._children) + 1
+        *shares, own_share = (largest_first[start::processes] for start in range(processes))
         for child, share in zip(self._children, shares, strict=True):
             assert child.stdin
             with suppress(OSError):
                 child.stdin.write(pickle.dumps((work, share)))
                 child.stdin.flush()
-        results = work(own)
+        results = work(own_share)
         for child, share in zip(self._children, shares, strict=True):
             assert child.stdout
             try:
@@ -87,8 +91,8 @@ class Workers(ExitStack):
 
 
 def _serve() -> None:
-    """Ends with an error when a pipe closes, however the parent ended."""
-    gc.set_threshold(200_000)  # As in the command. The work makes many objects and few cycles.
+    """Run a worker's loop. It ends with an exception when the parent exits and a pipe closes."""
+    gc.set_threshold(200_000)  # The work makes many objects and few reference cycles.
     while True:
         work, argument = pickle.load(sys.stdin.buffer)
         answer = b""

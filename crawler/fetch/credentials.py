@@ -1,4 +1,7 @@
-"""Credentials for private docs. They live in memory only, as one header's value."""
+"""Credentials for private docs, from the environment, the base URL or a netrc file.
+
+They are kept in memory only, and are never logged, cached or written to a graph.
+"""
 
 import base64
 import os
@@ -12,6 +15,8 @@ from crawler.errors import UsageError
 
 @dataclass(frozen=True)
 class Credentials:
+    """The value of an `Authorization` header. Make one with `bearer` or `basic`."""
+
     authorization: str = field(repr=False)
 
     @classmethod
@@ -32,7 +37,10 @@ def from_environment(
     username: str | None = "CRAWL_USERNAME",
     password: str | None = "CRAWL_PASSWORD",
 ) -> Credentials | None:
-    """Read credentials from the variables so named."""
+    """Return a bearer token, or else a user name and password, from environment variables.
+
+    Each argument is the name of a variable, or None to skip it.
+    """
     if value := os.environ.get(token or "", "").strip():
         return Credentials.bearer(value)
     if value := os.environ.get(username or "", ""):
@@ -41,7 +49,7 @@ def from_environment(
 
 
 def for_url(url: str) -> Credentials | None:
-    """Credentials written into the URL, or else netrc's for its host."""
+    """Return the credentials written in a URL, or else the netrc file's for the URL's host."""
     parts = urlsplit(url.strip())
     if parts.scheme not in ("http", "https"):
         return None
@@ -56,7 +64,11 @@ def for_url(url: str) -> Credentials | None:
 
 
 def netrc_problem() -> str | None:
-    """Why the user's netrc file gives no credentials for any host, if it is at fault."""
+    """Return why the user's netrc file cannot be read, or None if it is fine or absent.
+
+    Python's parser is strict. It refuses the words `port` and `protocol`, and in some versions a
+    comment after a blank line.
+    """
     try:
         _netrc_logins()
     except _UnreadableNetrcError as error:
@@ -69,7 +81,10 @@ class _UnreadableNetrcError(Exception):
 
 
 def _netrc_logins() -> dict[str, tuple[str, str]]:
-    """The user name and password for each host. A `default` entry would go to every site."""
+    """Return the user name and password for each host in the user's netrc file.
+
+    The `default` entry is ignored, since it would be sent to every site.
+    """
     named = os.environ.get("NETRC")
     names = [named] if named else ["~/.netrc", "~/_netrc"]
     # Unlike `Path.expanduser`, this does not raise where there is no home folder.

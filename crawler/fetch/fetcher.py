@@ -1,4 +1,4 @@
-"""Where resources come from: a web site or a local folder, behind one interface."""
+"""The interface through which a crawl fetches resources, from a web site or a local folder."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Getter(Protocol):
-    """Gets resources by their names below the site."""
+    """Fetches resources by their names below the site."""
 
     async def get(
         self,
@@ -29,15 +29,20 @@ class Getter(Protocol):
         parse: Parser[T],
         validators: Validators = NO_VALIDATORS,
         expect: Expect = Expect.PRESENT,
-    ) -> Outcome[T]: ...
+    ) -> Outcome[T]:
+        """Fetch a resource, and parse its body with `parse`.
+
+        `validators` describe a cached copy, and allow the outcome `Unchanged`. A fault of one
+        resource is returned as `Failed`. `SiteError` is raised only if the crawl cannot go on.
+        """
 
 
 class BuildFetcher(Getter, Protocol):
-    """Serves one pass over one build, and remembers how the host behaved in it."""
+    """Fetches the resources for one pass over one build, and tracks how the host behaved."""
 
     @property
     def notes(self) -> list[str]:
-        """Oddities of the host."""
+        """Notes for the user on the host's oddities, such as a catch-all page in place of 404."""
 
     @property
     def met_denials(self) -> bool:
@@ -45,23 +50,27 @@ class BuildFetcher(Getter, Protocol):
 
 
 class Fetcher(Getter, Protocol):
-    """An open site."""
+    """An open site, from which any of its builds can be fetched."""
 
     @property
     def traffic(self) -> tuple[int, int]:
-        """Requests made and bytes received, for all of its builds too."""
+        """The number of requests made and of bytes received, including those for builds."""
 
     def for_build(self, file_list: str, parse: Callable[[bytes], object]) -> BuildFetcher:
-        """A fetcher that tells whether the host is up by asking for `file_list`."""
+        """Return a fetcher for the build whose file list has the name `file_list`.
+
+        To tell whether the host is still up, it fetches that file list and checks it with `parse`.
+        """
 
     async def folders_in(self, folder: str) -> Folders:
-        """Subfolders, where they can be listed."""
+        """Return a folder's subfolders, if the host has a way to list them."""
 
 
 @asynccontextmanager
 async def open_fetcher(
     site: Site, options: Options, credentials: Credentials | None
 ) -> AsyncIterator[Fetcher]:
+    """Open the fetcher that suits a site. Only that kind's libraries are imported."""
     if site.is_local:
         from crawler.fetch.folder import FolderFetcher
 
@@ -74,7 +83,7 @@ async def open_fetcher(
     try:
         yield fetcher
     except SiteError as error:
-        fetcher.name_proxy_in(error)
+        fetcher.add_proxy_advice(error)
         raise
     finally:
         await fetcher.close()

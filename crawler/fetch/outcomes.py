@@ -1,4 +1,8 @@
-"""What can come of asking a source for one resource."""
+"""The outcomes of fetching one resource: `Fetched`, `Unchanged`, `Absent` or `Failed`.
+
+The module also has the other values of the `Fetcher` interface: what a request carries, and a list
+of folders.
+"""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -25,9 +29,22 @@ class Validators(NamedTuple):
 NO_VALIDATORS = Validators()
 
 
+class Expect(Enum):
+    """How sure the caller is that a resource exists, which decides what a wrong answer means."""
+
+    PRESENT = auto()
+    """Only a plain "not found" counts as an absence, and a wrong body is retried."""
+    LIKELY = auto()
+    """The site's usual answer for a missing file counts as an absence, even if it is no 404."""
+    OPTIONAL = auto()
+    """Like `LIKELY`, and a resource that robots.txt forbids counts as absent too."""
+    GUESS = auto()
+    """The name is a guess, so a body of the wrong kind is not retried."""
+
+
 @dataclass(frozen=True, slots=True)
 class Fetched(Generic[T_co]):
-    """A whole body of the right kind. `name` is where it was found, after redirects."""
+    """A complete body that parsed as `value`. `name` is where it was found, after redirects."""
 
     name: str
     body: bytes
@@ -39,62 +56,61 @@ class Fetched(Generic[T_co]):
 
 @dataclass(frozen=True, slots=True)
 class Unchanged:
-    """The copy that the validators describe is still right."""
+    """The cached copy that the request's validators describe is still current."""
 
 
 @dataclass(frozen=True, slots=True)
 class Absent:
-    """The source says that there is no such resource."""
-
-
-class Expect(Enum):
-    """How sure the caller is that a resource exists, which decides what a wrong answer means."""
-
-    PRESENT = auto()
-    LIKELY = auto()
-    """The site's usual answer for a missing file counts as an absence, even if it is no 404."""
-    OPTIONAL = auto()
-    """As `LIKELY`. That robots.txt forbids the resource counts as an absence too."""
-    GUESS = auto()
-    """A body of the wrong kind is not retried."""
+    """The site says that there is no such resource."""
 
 
 class Fault(Enum):
-    """Why a resource could not be had."""
+    """Why a resource could not be fetched."""
 
     NETWORK = auto()
     TIMEOUT = auto()
     SERVER = auto()
+    """A 5xx or similar status, a success without a body, or too many redirects."""
     BUSY = auto()
+    """The server asks for a pause, with 429 or `Retry-After`."""
     UNTRUSTED = auto()
+    """The server's certificate does not verify."""
     DENIED = auto()
+    """A refusal such as 401 or 403, or a local file that cannot be read."""
     ROBOTS = auto()
     WRONG_BODY = auto()
     CUT_SHORT = auto()
     LOGIN_PAGE = auto()
     LEFT_SITE = auto()
+    """A redirect leads outside the base URL."""
     LIMIT = auto()
+    """The resource exceeds a limit, so that a retry cannot help."""
     NOT_CACHED = auto()
+    """An offline run needs a resource that the cache lacks."""
 
 
 WRONG_BODIES = (Fault.WRONG_BODY, Fault.CUT_SHORT, Fault.LOGIN_PAGE)
-"""The faults of an answer that claims success."""
+"""The faults of a response whose status claims success."""
 
 
 @dataclass(frozen=True, slots=True)
 class Failed:
-    """Nothing is known about the resource. Never cached, and never read as an absence."""
+    """The fetch failed, and nothing is known. This is never cached, or taken for an absence."""
 
     fault: Fault
     cause: str
-    answer: str | None = None
-    """A fingerprint of a refusal, a redirect or a stand-in page: its kind, then its words."""
+    """The failure in words, to follow the resource's name in a message."""
+    fingerprint: str | None = None
+    """Identifies a refusal, a redirect or an unexpected page, to compare it with others.
+
+    Its first word stands for the kind of response, and the rest are the words that the page shows.
+    """
     status: int | None = None
     """The HTTP status of a refusal."""
     location: str | None = None
-    """Where a redirect leaves the site for."""
+    """The target of a redirect that leaves the site."""
     found: Appearance | None = None
-    """The document that came instead."""
+    """A description of the document that came in place of the expected one."""
 
     @property
     def needs_login(self) -> bool:
@@ -106,6 +122,7 @@ class Failed:
 
     @classmethod
     def unparsable(cls, error: ParseError) -> "Failed":
+        """Return the failure for a body that a parser rejected with `error`."""
         if isinstance(error, WrongDocumentError):
             fault = Fault.LOGIN_PAGE if error.found.is_login else Fault.WRONG_BODY
             return cls(fault, str(error), error.found.fingerprint, found=error.found)
@@ -115,17 +132,17 @@ class Failed:
         return cls(Fault.CUT_SHORT if is_cut else Fault.WRONG_BODY, str(error))
 
 
+Outcome = Fetched[T] | Unchanged | Absent | Failed
+Parser = Callable[[bytes], Awaitable[T]] | Callable[[bytes], T]
+"""Parses a body, or raises `ParseError`. It may be a coroutine function."""
+
+
 class Folders(NamedTuple):
-    """The subfolders of a folder, as far as its host tells."""
+    """The subfolders of a folder, as far as its host lists them."""
 
     names: tuple[str, ...] = ()
     doubt: str | None = None
-    """Why there may be more."""
-
-
-Outcome = Fetched[T] | Unchanged | Absent | Failed
-Parser = Callable[[bytes], Awaitable[T]] | Callable[[bytes], T]
-"""Makes a value of a body, or raises `ParseError`."""
+    """Why there may be more subfolders, if there may be."""
 
 
 async def checked(
@@ -135,7 +152,7 @@ async def checked(
     validators: Validators = NO_VALIDATORS,
     date: str | None = None,
 ) -> Fetched[T] | Failed:
-    """A body counts as fetched only if it parses."""
+    """Parse a body, and return it as `Fetched`, or `Failed` if it does not parse."""
     try:
         parsed = parse(body)
         value = await parsed if isawaitable(parsed) else parsed
@@ -145,6 +162,7 @@ async def checked(
 
 
 def http_date(value: str | None) -> datetime | None:
+    """Parse an HTTP date header. Return None if it is missing or malformed."""
     try:
         date = parsedate_to_datetime(value or "")
     except (ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""A fixed pool of workers over one queue, to which running jobs may add more."""
+"""A fixed number of asyncio workers over one queue of jobs, to which a job may add more."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,23 +7,28 @@ Job = Callable[[], Awaitable[None]]
 
 
 class Pool:
+    """Runs up to `size` jobs at a time, while `drain` is awaited.
+
+    After each job, `on_progress` is called with the number of jobs done and the number submitted.
+    """
+
     def __init__(self, size: int, on_progress: Callable[[int, int], None] | None = None) -> None:
         self._size = size
         self._on_progress = on_progress
         self._queue: asyncio.PriorityQueue[tuple[int, int, Job]] = asyncio.PriorityQueue()
         self._done = self._submitted = 0
 
-    def submit(self, job: Job, turn: int = 0) -> None:
-        """Jobs start by their `turn`, and within one turn in the order in which they came."""
+    def submit(self, job: Job, priority: int = 0) -> None:
+        """Queue a job. Lower `priority` values start first, and equal ones in submission order."""
         self._submitted += 1
-        self._queue.put_nowait((turn, self._submitted, job))
+        self._queue.put_nowait((priority, self._submitted, job))
 
     @property
     def is_idle(self) -> bool:
         return self._done == self._submitted
 
     async def drain(self) -> None:
-        """Return when no job is left. The first error stops all workers and is raised."""
+        """Run jobs until none is left. The first exception cancels all workers and is raised."""
         if self.is_idle:
             return
         tasks = [asyncio.create_task(self._work()) for _ in range(self._size)]

@@ -1,4 +1,9 @@
-"""The include graph, as it is written to JSON."""
+"""The include graph and its records, in the form in which they are written to JSON.
+
+The records come first, then `Graph`, and last the migration of JSON that release 0.1 wrote. Field
+names and their order are a published format. A record's `versions` names the versions of the site
+for which the record holds.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -17,10 +22,10 @@ if TYPE_CHECKING:
     import networkx
 
 Status = Literal["known", "partial", "unknown"]
+"""Whether a file's direct includes are all known, partly in doubt, or shown by nothing read."""
 Certainty = Literal["proven", "possible"]
+"""`possible` means that the evidence allows an include but does not prove it."""
 ArrowKind = Certainty | Literal["conditional"]
-_KINDS = ("proven", "conditional", "possible")
-_ENDS = {"source": "from", "target": "to"}
 
 
 SOURCES = "sources"
@@ -28,17 +33,38 @@ SOURCES = "sources"
 EXHALE = "Exhale"
 """The `generator` of a Sphinx site with Exhale's listings, which lack the files' line numbers."""
 
+_SUREST_KIND_FIRST = ("proven", "conditional", "possible")
+_JSON_KEYS = {"source": "from", "target": "to"}
+"""`from` is a keyword in Python, so these fields have other names in JSON."""
+
+# Release 0.1 wrote no `reason_code`. These are the first words of its reasons, most severe first.
+_REASONS_OF_0_1 = {
+    "source-only: ": Reason.SOURCE_ONLY,
+    "no page of its own: ": Reason.NO_OWN_PAGE,
+    "fetch failed: ": Reason.FETCH_FAILED,
+    "no graph: it includes nothing": Reason.NO_GRAPH,
+    "no graph and no include list: ": Reason.NO_GRAPH_NO_LIST,
+    "no graph: its own map": Reason.MAP_NOT_GIVEN,
+    "maps that show it contradict": Reason.DISPUTED,
+    "the maps allow includes": Reason.UNPROVEN,
+    "an unlinked include may": Reason.UNLINKED,
+}
+
 
 class Version(msgspec.Struct, frozen=True):
-    """One release or build. It is `complete` if every resource it needs could be had."""
+    """One release or build of a site."""
 
     name: str
+    """The version's folder below the base URL, or its Git revision."""
     project_number: str | None
+    """Doxygen's `PROJECT_NUMBER`, which tells which release a folder such as `latest` holds."""
     generator: str | None
+    """`Doxygen` with its version, `EXHALE` or `SOURCES`."""
     complete: bool
+    """Whether every resource that the version needs was fetched. Files may still be unsettled."""
     project_name: str | None = None
     unread: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
-    """Of sources only: the submodules, links and templates that may hold or become more files."""
+    """For sources only: the submodules, links and templates that may hold or become more files."""
 
     @property
     def is_from_sources(self) -> bool:
@@ -46,99 +72,98 @@ class Version(msgspec.Struct, frozen=True):
 
     @property
     def has_line_numbers(self) -> bool:
-        """Whether a line of a text that was read has the same number in the real file."""
+        """Whether a line of a listing has the same number as in the real file."""
         return self.generator != EXHALE
 
     def real_line(self, line: int) -> int | None:
-        """A line of a text that was read, as it may be shown."""
+        """Return a listing's line number for display, or None if it may differ from the file's."""
         return line if self.has_line_numbers else None
 
     def may_have_unread(self, path: str) -> bool:
-        """Whether `path` lies in something `unread`, or may be generated from it."""
-        folders, names = _folders_and_names(self.unread or ())
+        """Whether `path` may lie in an `unread` folder, or be generated from an `unread` file."""
+        folders, names = _unread_folders_and_names(self.unread or ())
         return path.rpartition("/")[2] in names or path.startswith(folders)
 
 
-@lru_cache(8)
-def _folders_and_names(unread: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
-    """Each path as a folder, and as the name of a file with and without a template's ending."""
-    names = {path.rpartition("/")[2] for path in unread}
-    folders = tuple(f"{path}/" for path in unread if not has_c_ending(path))
-    return folders, names | {name.rpartition(".")[0] for name in names}
-
-
 class File(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A listed file. Unless `status` is `known`, `reason` says why its includes are unsettled."""
+    """A file in the site's file list. Its path is its identity."""
 
     path: str
     versions: tuple[str, ...]
     url: str | None
     status: Status
     reason: str | None = None
+    """Why the file's includes are unsettled, in words. None if `status` is `known`."""
     notes: tuple[str, ...] = ()
     reason_code: str | None = None
-    """A `Reason`. It is a plain string here, so that a later release's graph can be read."""
+    """The value of a `Reason`. It is a plain string, so that a later release's graph can be read.
+    """
     lines: int | None = None
-    """Its length, if its listing was read and is not `unnumbered`."""
+    """The file's length, if its listing was read and is not `unnumbered`."""
     unread_externals: bool = False
-    """It has, or may have, external includes that the graph does not name."""
+    """Whether the file may have external includes that the graph does not name."""
     unnumbered: bool = False
-    """Its listing was read, but shows neither its length nor its line numbers."""
+    """Whether the file's listing was read, but shows neither its length nor its line numbers."""
 
     @property
     def has_listing(self) -> bool:
-        """Whether its text was read."""
+        """Whether the file's text was read."""
         return self.lines is not None or self.unnumbered
 
     @property
     def may_include_anything(self) -> bool:
-        """Whether it may have includes that are not even among its `possible` ones."""
+        """Whether the file may have includes that are not even among its `possible` ones."""
         return self.status == "unknown" or (
             self.status == "partial" and self.reason_code not in (None, *BOUNDED)
         )
 
     @property
     def lacks_listing(self) -> bool:
-        """Whether it is C or C++, and only the `#if` branches that Doxygen took are known of it."""
+        """Whether this is a C or C++ file known only in the `#if` branches that Doxygen took."""
         return not self.has_listing and is_c_family(self.path)
 
     def may_include(self, path: str) -> bool:
-        """Whether `path` may be such an include. A Python file imports only Python files."""
+        """Whether the file may include `path` although the graph has no record of that.
+
+        A file in another language, such as Python, can import only files in that language.
+        """
         if self.reason_code == Reason.OTHER_LANGUAGE:
             return language_with_hidden_imports(path) == language_with_hidden_imports(self.path)
         return self.may_include_anything
 
 
-class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
+class Include(msgspec.Struct, frozen=True, omit_defaults=True, rename=_JSON_KEYS):
     """A direct `#include` of `target` in `source`."""
 
     source: str
     target: str
     certainty: Certainty
     evidence: tuple[str, ...]
+    """What shows the include: any of `map`, `page`, `listing` and `source`."""
     versions: tuple[str, ...]
     line: int | None = None
     condition: str | None = None
-    """That of the branch it stands under, which Doxygen took. Only a listing shows it."""
+    """The condition of the enclosing `#if` branch, which Doxygen took. Only a listing shows it."""
 
 
-class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
-    """An include under a branch that Doxygen did not take, or is not known to have taken."""
+class Conditional(msgspec.Struct, frozen=True, omit_defaults=True, rename=_JSON_KEYS):
+    """An include under an `#if` branch that Doxygen did not take, or is not known to have taken."""
 
     source: str
     target: str | None
-    """None for an external header."""
+    """The included file's path, or None for an external header."""
     name: str
+    """The header as it is spelled in `source`."""
     line: int | None
     condition: str
     versions: tuple[str, ...]
     kind: ExternalKind | None = None
-    """With `candidates` and `quoted`, as for an `External`, where there is no `target`."""
+    """Set only for an external header. So are `candidates` and `quoted`; see `External`."""
     candidates: tuple[str, ...] = ()
     quoted: bool = False
 
 
-class Reach(msgspec.Struct, frozen=True, rename=_ENDS):
+class Reach(msgspec.Struct, frozen=True, rename=_JSON_KEYS):
     """A map shows that `source` reaches `target`, but no chain of proven includes explains it."""
 
     source: str
@@ -146,8 +171,8 @@ class Reach(msgspec.Struct, frozen=True, rename=_ENDS):
     versions: tuple[str, ...]
 
 
-class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
-    """An include that the site does not resolve, as it is spelled in `source`."""
+class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_JSON_KEYS):
+    """An include that leads to no listed file. `name` is its spelling in `source`."""
 
     source: str
     name: str
@@ -157,13 +182,13 @@ class External(msgspec.Struct, frozen=True, omit_defaults=True, rename=_ENDS):
     """The listed files that an ambiguous spelling fits."""
     line: int | None = None
     condition: str | None = None
-    """As for an `Include`."""
+    """The condition of the enclosing `#if` branch, which Doxygen took. Only a listing shows it."""
     quoted: bool = False
-    """It is an unlisted header, and is written in quotes."""
+    """Whether this is an unlisted header that is included in quotes."""
 
 
 class Arrow(NamedTuple):
-    """An include as exports draw it. An external header is in angle brackets."""
+    """An include of any kind, as exports draw it. An external target is in angle brackets."""
 
     source: str
     target: str
@@ -183,18 +208,20 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
     includes: tuple[Include, ...]
     reaches: tuple[Reach, ...]
     externals: tuple[External, ...] | None
-    """None unless every file's page was read."""
+    """The external includes, or None unless every file's page or listing was read."""
     externals_so_far: tuple[External, ...] = ()
-    """While `externals` is None: those of the files whose page or listing was read."""
+    """While `externals` is None: the external includes of the files that were read."""
     conditional: tuple[Conditional, ...] | None = None
-    """None if no listing was read."""
+    """The conditional includes, or None if no listing was read."""
 
     @property
     def named_externals(self) -> tuple[External, ...]:
+        """All external includes that the graph names, whether or not there may be more."""
         return self.externals_so_far if self.externals is None else self.externals
 
     @property
     def complete(self) -> bool:
+        """Whether every resource of every version was fetched."""
         return all(version.complete for version in self.versions)
 
     @property
@@ -203,7 +230,7 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def unclear_listings(self) -> dict[str, str]:
-        """By path, a note with the line and the cause for each file whose code cannot be told."""
+        """For each path whose code cannot be recovered from its listing, the note that says why."""
         return {
             file.path: note
             for file in self.files
@@ -212,7 +239,7 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
         }
 
     def to_json(self) -> bytes:
-        """The graph as JSON, one record a line, so that line-based diffs read well."""
+        """Return the graph as JSON, one record a line, so that line-based diffs read well."""
         members = []
         for name in self.__struct_fields__:
             value = getattr(self, name)
@@ -225,79 +252,91 @@ class Graph(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def from_json(cls, content: bytes | str) -> "Graph":
+        """Read a graph that this or an earlier release wrote. Raises `ParseError`."""
         try:
             graph = msgspec.json.decode(content, type=cls)
         except (msgspec.DecodeError, UnicodeError) as error:
             raise ParseError(f"not a doxycrawl graph: {error}") from error
-        pairs: tuple[Include | Reach, ...] = (*graph.includes, *graph.reaches)
-        named = {pair.source for pair in pairs} | {pair.target for pair in pairs}
-        others: tuple[External | Conditional, ...] = (
-            *graph.named_externals,
-            *(graph.conditional or ()),
-        )
-        named |= {path for other in others for path in (other.source, *other.candidates)}
-        named |= {each.target for each in graph.conditional or () if each.target is not None}
-        if unlisted := named - {file.path for file in graph.files}:
-            raise ParseError(f"not a doxycrawl graph: {min(unlisted)} is not among its files")
-        has_later_keys = msgspec.json.decode(content, type=_LaterKeys).externals_so_far
-        return graph if has_later_keys else _migrate_from_0_1(graph)
+        if missing := _mentioned_paths(graph) - {file.path for file in graph.files}:
+            raise ParseError(f"not a doxycrawl graph: {min(missing)} is not among its files")
+        is_from_0_1 = not msgspec.json.decode(content, type=_FormatProbe).externals_so_far
+        return _migrate_from_0_1(graph) if is_from_0_1 else graph
 
     def to_networkx(self, *, possible: bool = False) -> "networkx.DiGraph[str]":
-        """Files as nodes and proven includes as edges.
+        """Return a NetworkX graph with the files as nodes and the proven includes as edges.
 
-        With `possible`, it has the possible and the conditional ones too, as `export` does.
+        With `possible`, the possible and conditional includes are edges too, as in `export`.
         """
         import networkx
 
         graph: networkx.DiGraph[str] = networkx.DiGraph()
         for file in self.files:
             graph.add_node(file.path, status=file.status, url=file.url or "", lines=file.lines)
-        for arrow in sorted(self.arrows(), key=lambda arrow: _KINDS.index(arrow.kind)):
+        for arrow in sorted(self.arrows(), key=lambda arrow: _SUREST_KIND_FIRST.index(arrow.kind)):
             is_wanted = arrow.target in graph and (possible or arrow.kind == "proven")
             if is_wanted and not graph.has_edge(arrow.source, arrow.target):
                 facts = {"certainty": arrow.kind, "line": arrow.line, "condition": arrow.condition}
                 graph.add_edge(arrow.source, arrow.target, **facts)
         return graph
 
-    def arrows(self) -> Iterator["Arrow"]:
-        """Every include. An ambiguous one also has an arrow to each file that it fits."""
-        for i in self.includes:
-            yield Arrow(i.source, i.target, i.certainty, i.versions, i.line, i.condition)
-        for e in self.named_externals:
-            yield Arrow(e.source, f"<{e.name}>", "proven", e.versions, e.line, e.condition)
-            for path in e.candidates:
-                yield Arrow(e.source, path, "possible", e.versions, e.line, e.condition)
-        for c in self.conditional or ():
-            for target in (c.target or f"<{c.name}>", *c.candidates):
-                yield Arrow(c.source, target, "conditional", c.versions, c.line, c.condition)
+    def arrows(self) -> Iterator[Arrow]:
+        """Yield every include. An ambiguous one also has an arrow to each file that it fits."""
+
+        def arrow(record: Include | External | Conditional, target: str, kind: ArrowKind) -> Arrow:
+            return Arrow(
+                record.source, target, kind, record.versions, record.line, record.condition
+            )
+
+        for include in self.includes:
+            yield arrow(include, include.target, include.certainty)
+        for external in self.named_externals:
+            yield arrow(external, f"<{external.name}>", "proven")
+            for path in external.candidates:
+                yield arrow(external, path, "possible")
+        for conditional in self.conditional or ():
+            yield arrow(conditional, conditional.target or f"<{conditional.name}>", "conditional")
+            for path in conditional.candidates:
+                yield arrow(conditional, path, "conditional")
 
     def __repr__(self) -> str:
         names = ", ".join(version.name for version in self.versions)
         return f"<Graph of {names}: {len(self.files)} files, {len(self.includes)} includes>"
 
 
-# Release 0.1 wrote no codes. These are its sentences' first words, the gravest first.
-_REASONS_OF_0_1 = {
-    "source-only: ": Reason.SOURCE_ONLY,
-    "no page of its own: ": Reason.NO_OWN_PAGE,
-    "fetch failed: ": Reason.FETCH_FAILED,
-    "no graph: it includes nothing": Reason.NO_GRAPH,
-    "no graph and no include list: ": Reason.NO_GRAPH_NO_LIST,
-    "no graph: its own map": Reason.MAP_NOT_GIVEN,
-    "maps that show it contradict": Reason.DISPUTED,
-    "the maps allow includes": Reason.UNPROVEN,
-    "an unlinked include may": Reason.UNLINKED,
-}
+@lru_cache(8)
+def _unread_folders_and_names(unread: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
+    """Return the folder prefixes and the file names that the `unread` paths may stand for.
+
+    Each name is also given without its last extension, since `config.h.in` becomes `config.h`.
+    """
+    names = {path.rpartition("/")[2] for path in unread}
+    folders = tuple(f"{path}/" for path in unread if not has_c_ending(path))
+    return folders, names | {name.rpartition(".")[0] for name in names}
 
 
-class _LaterKeys(msgspec.Struct):
-    """A key that release 0.1 did not write."""
+def _mentioned_paths(graph: Graph) -> set[str]:
+    """Return every path to which a record of the graph refers."""
+    conditional = graph.conditional or ()
+    pairs: tuple[Include | Reach, ...] = (*graph.includes, *graph.reaches)
+    spelled: tuple[External | Conditional, ...] = (*graph.named_externals, *conditional)
+    paths = {pair.source for pair in pairs} | {pair.target for pair in pairs}
+    paths |= {path for record in spelled for path in (record.source, *record.candidates)}
+    paths |= {record.target for record in conditional if record.target is not None}
+    return paths
+
+
+class _FormatProbe(msgspec.Struct):
+    """A key that every release but 0.1 writes. Its raw text is empty if the JSON lacks the key."""
 
     externals_so_far: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
 def _migrate_from_0_1(graph: Graph) -> Graph:
-    """Work out what a graph of release 0.1 does not say: it has no quotes or brackets to go by."""
+    """Fill in the fields that release 0.1 did not write.
+
+    That release did not record quotes, so each external header is classified as if it were in angle
+    brackets.
+    """
     paths = ListedPaths(file.path for file in graph.files)
     kinds = ExternalKinds(paths, None)
 
@@ -307,7 +346,7 @@ def _migrate_from_0_1(graph: Graph) -> Graph:
             return replace(external, kind="ambiguous", candidates=candidates)
         return replace(external, kind=kind)
 
-    def completed(file: File) -> File:
+    def with_reason_code(file: File) -> File:
         codes = (code for words, code in _REASONS_OF_0_1.items() if words in (file.reason or ""))
         return replace(
             file,
@@ -317,6 +356,6 @@ def _migrate_from_0_1(graph: Graph) -> Graph:
 
     return replace(
         graph,
-        files=tuple(map(completed, graph.files)),
+        files=tuple(map(with_reason_code, graph.files)),
         externals=graph.externals and tuple(map(classified, graph.externals)),
     )

@@ -1,38 +1,17 @@
-"""What the path of a file says about it, and a site's paths looked up by how they end."""
+"""Classifying files by their paths, and finding the listed paths that fit an include's spelling."""
 
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
-_TESTS_AND_EXAMPLES = re.compile(
-    r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/"
-)
+INCLUDE_FOLDERS = ("include", "includes", "inc", "public")
+"""The usual names of the folder that holds a library's public headers."""
+SOURCE_FOLDERS = ("src", "source", "sources")
 
+_SOURCE_EXTENSIONS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".m", ".mm", ".ino")
 
-def is_test_or_example(path: str) -> bool:
-    """Whether a path, or a folder with its slash, lies among a library's tests or examples."""
-    return bool(_TESTS_AND_EXAMPLES.search(path))
-
-
-def is_source_file(path: str) -> bool:
-    """Whether a file is compiled on its own, rather than included."""
-    return path.lower().endswith((".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".m", ".mm", ".ino"))
-
-
-def is_safe_name(name: str) -> bool:
-    """Whether a relative name stays below its folder on every system, and prints harmlessly."""
-    segments = name.split("/")
-    return (
-        not _UNSAFE.search(name)
-        and ":" not in name
-        and len(name) <= 1024
-        and all(segment.strip(". ") for segment in segments)
-    )
-
-
-_HEADERS = (
+_HEADER_EXTENSIONS = (
     ".h",
     ".hh",
     ".hp",
@@ -46,8 +25,21 @@ _HEADERS = (
     ".tpp",
     ".txx",
 )
-_MODULE_UNITS = (".cppm", ".ixx", ".ccm", ".cxxm", ".c++m", ".mpp", ".mxx")
-_IMPORTING = {
+_MODULE_EXTENSIONS = (".cppm", ".ixx", ".ccm", ".cxxm", ".c++m", ".mpp", ".mxx")
+_IDL_EXTENSIONS = (".idl", ".odl", ".ddl", ".ice")
+_NON_CODE_EXTENSIONS = (
+    ".md",
+    ".markdown",
+    ".dox",
+    ".doc",
+    ".txt",
+    ".rst",
+    ".cmake",
+    ".sh",
+    ".xml",
+    ".json",
+)
+_OTHER_LANGUAGES = {
     "Python": ".py .pyw .pyi",
     "Java": ".java",
     "C#": ".cs",
@@ -58,53 +50,83 @@ _IMPORTING = {
     "Tcl": ".tcl",
     "VHDL": ".vhd .vhdl",
 }
-_LANGUAGE_OF = {end: name for name, endings in _IMPORTING.items() for end in endings.split()}
-_INTERFACES = (".idl", ".odl", ".ddl", ".ice")
-_PROSE = (".md", ".markdown", ".dox", ".doc", ".txt", ".rst", ".cmake", ".sh", ".xml", ".json")
+"""The extensions of the languages that Doxygen documents without showing their imports."""
+_LANGUAGE_BY_EXTENSION = {
+    extension: language
+    for language, extensions in _OTHER_LANGUAGES.items()
+    for extension in extensions.split()
+}
+
+
+_UNSAFE_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ud800-\udfff]")
+_TESTS_AND_EXAMPLES = re.compile(
+    r"(?i)(?:^|/)(?:examples?|samples?|demos?|tutorials?|(?:unit_?)?tests?)/"
+)
+
+
+def is_test_or_example(path: str) -> bool:
+    """Whether a path lies among a library's tests or examples. A folder must end in a slash."""
+    return bool(_TESTS_AND_EXAMPLES.search(path))
+
+
+def is_source_file(path: str) -> bool:
+    """Whether a file is compiled on its own, rather than included."""
+    return path.lower().endswith(_SOURCE_EXTENSIONS)
+
+
+def is_safe_name(name: str) -> bool:
+    """Whether a relative path stays below its folder on every system, and is safe to print."""
+    segments = name.split("/")
+    return (
+        not _UNSAFE_CHARACTER.search(name)
+        and ":" not in name
+        and len(name) <= 1024
+        and all(segment.strip(". ") for segment in segments)
+    )
 
 
 def is_module_unit(path: str) -> bool:
-    return path.lower().endswith(_MODULE_UNITS)
+    """Whether a file has the extension of a C++20 module interface."""
+    return path.lower().endswith(_MODULE_EXTENSIONS)
 
 
 def has_c_ending(path: str) -> bool:
-    """Whether the name alone says that a file is C or C++."""
-    return path.lower().endswith(_HEADERS) or is_source_file(path) or is_module_unit(path)
+    """Whether a file's extension says that it is C or C++."""
+    return path.lower().endswith(_HEADER_EXTENSIONS) or is_source_file(path) or is_module_unit(path)
 
 
 def language_with_hidden_imports(path: str) -> str | None:
-    """The file's language, if Doxygen documents it without showing what it imports."""
-    return _LANGUAGE_OF.get(path[path.rfind(".") :].lower())
+    """Return a file's language if Doxygen documents it without its imports, and else None."""
+    return _LANGUAGE_BY_EXTENSION.get(path[path.rfind(".") :].lower())
 
 
 def is_c_family(path: str) -> bool:
-    """Whether `#include` means in this file what it does in C. Headers have any ending, or none."""
-    return not (language_with_hidden_imports(path) or path.lower().endswith(_PROSE))
+    """Whether `#include` means in this file what it does in C.
+
+    A header may have any extension or none, so this holds unless the extension rules it out.
+    """
+    return not (language_with_hidden_imports(path) or path.lower().endswith(_NON_CODE_EXTENSIONS))
 
 
 def is_c_or_cpp(path: str) -> bool:
-    """As `is_c_family`, but without the interface languages that only borrow C's preprocessor."""
-    return is_c_family(path) and not path.lower().endswith(_INTERFACES)
-
-
-INCLUDE_FOLDERS = ("include", "includes", "inc", "public")
-SOURCE_FOLDERS = ("src", "source", "sources")
+    """Whether a file `is_c_family` and is not in an interface language such as IDL."""
+    return is_c_family(path) and not path.lower().endswith(_IDL_EXTENSIONS)
 
 
 def normal_spelling(spelled: str) -> str:
-    """With forward slashes, and without `.` and `..`."""
+    """Return an include's spelling with forward slashes, and without `.` and `..` segments."""
     return posixpath.normpath("/" + spelled.replace("\\", "/").lstrip("/"))[1:]
 
 
 class ListedPaths:
-    """The paths of a file list."""
+    """The paths of a file list, indexed so that an include's spelling finds its candidates."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = dict.fromkeys(paths)
         self._by_name: defaultdict[str, list[str]] = defaultdict(list)
         for path in self._paths:
             self._by_name[path.rpartition("/")[2]].append(path)
-        self._endings: dict[str, tuple[str, ...]] = {}
+        self._matches: dict[str, tuple[str, ...]] = {}
 
     def __contains__(self, path: str) -> bool:
         return path in self._paths
@@ -113,9 +135,9 @@ class ListedPaths:
         return iter(self._paths)
 
     def ending_in(self, spelled: str) -> tuple[str, ...]:
-        """The paths that end in a spelling, folder for folder."""
-        if spelled not in self._endings:
+        """Return the paths that end in a spelling: `b/c.h` fits `a/b/c.h`, but not `ab/c.h`."""
+        if spelled not in self._matches:
             tail = "/" + normal_spelling(spelled)
-            namesakes = self._by_name.get(tail.rpartition("/")[2], ())
-            self._endings[spelled] = tuple(p for p in namesakes if f"/{p}".endswith(tail))
-        return self._endings[spelled]
+            same_name = self._by_name.get(tail.rpartition("/")[2], ())
+            self._matches[spelled] = tuple(path for path in same_name if f"/{path}".endswith(tail))
+        return self._matches[spelled]

@@ -6,7 +6,7 @@ import msgspec
 
 
 class Reason(StrEnum):
-    """The values of `reason_code`."""
+    """Why a file's includes are unsettled: the values of `File.reason_code`."""
 
     SOURCE_ONLY = "source_only"
     NO_OWN_PAGE = "no_own_page"
@@ -27,6 +27,7 @@ class Reason(StrEnum):
 
     @property
     def words(self) -> str:
+        """The reason as a phrase for `File.reason`. Unlike the code, the phrase may change."""
         return _WORDS[self]
 
 
@@ -54,14 +55,14 @@ _WORDS = {
 }
 
 UNCLEAR_LISTING = "its listing is unclear"
-"""How the note starts that gives the line and the cause."""
+"""The start of the note that says where and why a file's code cannot be recovered."""
 
 BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
-"""A file that is unsettled for one of these includes nothing beyond its `possible` includes."""
+"""The reasons under which an unsettled file includes nothing beyond its `possible` includes."""
 
 
 class Failure(msgspec.Struct, frozen=True):
-    """A resource that could not be had, named from its build's folder."""
+    """A resource that could not be fetched. Its name is relative to its build's folder."""
 
     resource: str
     cause: str

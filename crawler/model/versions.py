@@ -1,4 +1,8 @@
-"""How the versions of a site are named and ordered."""
+"""The names of a site's versions: which are releases, how they sort, and what a range selects.
+
+A version is a folder below the base URL, or a Git revision. A release is a version whose name has a
+release number, such as `1.2`, `v3`, `2.0-rc1`, `lib-1.2` or `2.4/reference`.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -10,6 +14,7 @@ ROOT_VERSION = "."
 """The version name of a site whose base URL is itself one Doxygen build."""
 USUAL_VERSION_NAMES = ("latest", "stable", "main", "master", "develop", "dev")
 
+# The names of previews and work branches, such as pr-123 and feature/1.2.
 _NOT_A_RELEASE = re.compile(
     r"""(?:^|(?<=[-_./])) (?<!\d[-.](?=preview))  # But 1.0-preview2 is a release.
     (?:pr|pulls?|mr|issues?|builds?|ci|nightly|feat|feature|bug|bugfix|fix|hotfix|tests?|tmp|wip
@@ -18,6 +23,7 @@ _NOT_A_RELEASE = re.compile(
 )
 _RELEASE_PREFIX = r"(?:r|rel|releases?|tags?|ver|versions?)[-_/]?v?|v"
 _PROJECT_PREFIX = r"[a-z][a-z\d+_-]*?[-_]v?|[a-z]+(?=\d+(?:\.|_\d+_))"  # lib-1.2, lib1.2
+# A release's name. The number is in the group `plain`, `bare` or `dotted`; any suffix is in `rest`.
 _RELEASE = re.compile(
     rf"""(?:
         (?:.*/)? (?:{_RELEASE_PREFIX}) (?P<plain>\d{{1,8}}) (?![._]?\d)  # v3
@@ -27,7 +33,7 @@ _RELEASE = re.compile(
     r"""(?P<dotted>\d{1,9}(?:[._]\d{1,9})+)
     ) (?P<rest>
         (?:[-._]\d{1,9})*
-        (?: (?: (?P<early>[-._]?(?:a|b|alpha|beta|rc|pre|preview|dev|snapshot|m))
+        (?: (?: (?P<prerelease>[-._]?(?:a|b|alpha|beta|rc|pre|preview|dev|snapshot|m))
               | (?(dotted)[-._]?[a-z]+|\.x) ) \d{0,9} (?:[-._]\d{1,9})* )?
         (?:\+[\w.]+)?
     ) (?:/[a-z_][\w+-]*)*  # The build may lie in a subfolder, as in 2.4/reference.
@@ -35,20 +41,23 @@ _RELEASE = re.compile(
     re.I | re.X,
 )
 _RELEASE_FIELDS = 4
-"""How much of `version_order` says which release it is, whatever its folder is called."""
-_MOVING = re.compile(r"(?:.*/)?(?:latest|stable|current)(?:[-_/].*)?|\.", re.I)
+"""How many fields of a `version_order` key identify the release, whatever its folder's name."""
+_ALIAS = re.compile(r"(?:.*/)?(?:latest|stable|current)(?:[-_/].*)?|\.", re.I)
+"""Matches the versions, such as `latest`, that stand for the release in their project number."""
 
 
 def looks_like_version(name: str) -> bool:
+    """Whether the last folder of a URL is likely a version's, such as `1.2` or `latest`."""
     return name in USUAL_VERSION_NAMES or bool(re.fullmatch(r"v?\d+(\.\d+)+([-.]\w+)?", name))
 
 
 def is_path(typed: str) -> bool:
-    """Whether a word that may name a version or a folder is written as only a folder can be."""
+    """Whether an argument that may be a version or a folder is written as a path, like `./2.0`."""
     return typed in (".", "..") or bool(re.match(r"\.{0,2}[/\\]|~/|[A-Za-z]:[/\\]", typed))
 
 
 def version_name(typed: str) -> str:
+    """Normalise a version as the user typed it. Raises `UsageError` if it is not a safe name."""
     name = typed.strip().strip("/") or ROOT_VERSION
     if name != ROOT_VERSION and not is_safe_name(name):
         raise UsageError(
@@ -58,48 +67,53 @@ def version_name(typed: str) -> str:
 
 
 def version_names(typed: str | Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(map(version_name, [typed] if isinstance(typed, str) else typed)))
+    """Normalise one or several versions as the user typed them, and drop duplicates."""
+    names = [typed] if isinstance(typed, str) else typed
+    return list(dict.fromkeys(map(version_name, names)))
 
 
 def version_title(version: str) -> str:
-    """What a sentence calls it."""
+    """Return the words for a version in a sentence: "version 1.2", or "this site"."""
     return "this site" if version == ROOT_VERSION else f"version {version}"
 
 
 def version_folder(version: str) -> str:
+    """Return the prefix of a version's resources below the base URL."""
     return "" if version == ROOT_VERSION else f"{version}/"
 
 
-def _release(name: str) -> re.Match[str] | None:
-    """`pr-123`, `feature/1.2` and a commit's hash hold numbers too, but are no releases."""
-    match = _RELEASE.fullmatch(name) if len(name) < 200 else None
-    return match if match and not _NOT_A_RELEASE.search(name) else None
-
-
 def is_numbered(version: str) -> bool:
-    """Whether this is the name of a release."""
-    return _release(version) is not None
+    """Whether a version is a release, rather than a branch, a preview or an alias like `latest`."""
+    return _match_release(version) is not None
 
 
 def version_order(name: str, project_number: str | None = None) -> tuple[object, ...]:
-    """Sort key, oldest first: branches and previews, then releases in natural order.
+    """Return a sort key for versions, oldest first.
 
-    `latest` or `stable` stands just before the release that it says it is.
+    Branches and previews come first, and then the releases in natural order. `latest` or `stable`
+    stands just before the release that its `project_number` names. If that names no release,
+    `latest` and the root version come last.
     """
-    own = _release(name)
-    release = own or (_release(project_number or "") if _MOVING.fullmatch(name) else None)
+    release = _match_release(name)
+    is_numbered_itself = release is not None
+    if release is None and _ALIAS.fullmatch(name):
+        release = _match_release(project_number or "")
     if release is None:
-        return (2 if name.startswith("latest") or name == ROOT_VERSION else 0, name)
+        is_newest = name.startswith("latest") or name == ROOT_VERSION
+        return (2 if is_newest else 0, name)
     number = release["dotted"] or release["plain"] or release["bare"]
-    rest = re.sub(r"\d+", lambda digits: digits[0].zfill(20), release["rest"])
     numbers = tuple(map(int, re.split(r"[._]", number)))
-    return (1, numbers, not release["early"], rest, own is not None, name)
+    is_final = not release["prerelease"]
+    # Padded, so that rc10 sorts after rc9.
+    suffix = re.sub(r"\d+", lambda digits: digits[0].zfill(20), release["rest"])
+    return (1, numbers, is_final, suffix, is_numbered_itself, name)
 
 
 def only_folder_of(typed: str, names: Collection[str]) -> str:
-    """The one of `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`. Else `typed`.
+    """Return the one version in `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`.
 
-    A path such as `../lib/5.0.0` names one place, and never stands for another.
+    If there is none or more than one, return `typed`. A path such as `../lib/5.0.0` names one
+    place, and never stands for another.
     """
     if typed in names or "/" in typed or not is_numbered(typed):
         return typed
@@ -109,12 +123,17 @@ def only_folder_of(typed: str, names: Collection[str]) -> str:
 
 
 def is_selector(typed: str) -> bool:
-    """Whether this is `all` or a range `A..B`, rather than one version's name."""
+    """Whether an argument is `all` or a range `A..B`, rather than one version's name."""
     return typed == "all" or ".." in typed
 
 
 def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[str]:
-    """What a selector stands for, oldest first. A range holds releases and its own ends."""
+    """Return the versions that a selector stands for, oldest first.
+
+    `project_numbers` maps each available version to its project number. A range holds the releases
+    between its ends, and the ends themselves even if they are not releases. Either end may be left
+    out. Raises `UsageError` for a malformed range.
+    """
 
     def order(name: str) -> tuple[object, ...]:
         return version_order(name, project_numbers.get(name))
@@ -130,13 +149,23 @@ def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[s
         raise UsageError(f"The range {selector} runs backwards. Write {last}..{first}.")
 
     def bound(end: str) -> tuple[object, ...]:
-        """An end that is no folder's name stands for its release, as 2.4 for 2.4/reference."""
+        """Return an end's key. If no version has its name, 2.4 also stands for 2.4/reference."""
         return order(end) if end in names else order(end)[:_RELEASE_FIELDS]
 
-    return [
-        name
-        for name in names
-        if (is_numbered(name) or name in (first, last))
-        and (not first or bound(first) <= order(name))
-        and (not last or order(name)[: len(bound(last))] <= bound(last))
-    ]
+    def is_in_range(name: str) -> bool:
+        if not (is_numbered(name) or name in (first, last)):
+            return False
+        if first and order(name) < bound(first):
+            return False
+        return not last or order(name)[: len(bound(last))] <= bound(last)
+
+    return list(filter(is_in_range, names))
+
+
+def _match_release(name: str) -> re.Match[str] | None:
+    """Match the parts of a release's name, or return None if `name` is not a release.
+
+    `pr-123`, `feature/1.2` and a commit's hash hold numbers too, but are not releases.
+    """
+    match = _RELEASE.fullmatch(name) if len(name) < 200 else None
+    return match if match and not _NOT_A_RELEASE.search(name) else None

@@ -1,1 +1,5 @@
-"""The on-disk cache. Its format is described in cache/README.md."""
+"""The on-disk cache. cache/README.md describes its format.
+
+`cache.Cache` is the entry point. It builds on `database`, `bodies` and `rows`, and `catalog` finds
+sites and versions in it. `journals`, `compilations` and `locks` are files beside the database.
+"""

@@ -1,4 +1,4 @@
-"""What the user's compiler said, by a digest of all that it was given. It only saves time."""
+"""The cached results of the user's compiler, each under a digest of all its input."""
 
 import os
 import time
@@ -6,19 +6,25 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-_KEPT_SECONDS = 30 * 86400
+_MAX_UNUSED_SECONDS = 30 * 86400
 
 
 class Compilations:
-    """One small file a result. A cache that cannot be read or written is no error."""
+    """The `compilations` folder, with one small file for each result.
+
+    It only saves time, so a folder that cannot be read or written is not an error.
+    """
 
     def __init__(self, cache_dir: Path) -> None:
         self._folder = cache_dir / "compilations"
 
     def read(self, key: str) -> bytes:
-        """Empty if it is missing, or if zlib's checksum finds it damaged or half written."""
+        """Return the result stored under `key`, or b"" if it is missing or damaged.
+
+        Writes need not be atomic, since zlib's checksum detects a half-written file.
+        """
         with suppress(OSError):
-            os.utime(self._folder / key)
+            os.utime(self._folder / key)  # Marks the result as used, for `prune`.
         try:
             return zlib.decompress((self._folder / key).read_bytes())
         except (OSError, zlib.error):
@@ -33,5 +39,5 @@ class Compilations:
         """Delete the results that have not been used for 30 days."""
         with suppress(OSError):
             for file in self._folder.iterdir():
-                if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                if file.stat().st_mtime < time.time() - _MAX_UNUSED_SECONDS:
                     file.unlink()

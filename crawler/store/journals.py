@@ -1,4 +1,8 @@
-"""What `sync` remembers of a site between runs. It is in the cache, to outlast the output."""
+"""Journals: what `sync` remembers about a site between runs.
+
+They are JSON files in the cache, so that they outlast the output folder. The field names are a
+stored format.
+"""
 
 import os
 from hashlib import sha256
@@ -11,43 +15,48 @@ from crawler.files import write_atomically
 
 
 class News(msgspec.Struct, frozen=True):
-    """A change that has been written, but perhaps not yet reported."""
+    """A change to a version that has been written to the output, but perhaps not yet reported."""
 
     status: Literal["new", "changed", "unchanged", "gone"]
     changes: str | None
+    """A summary of the change, in words."""
     diff: str | None = None
+    """The path of the diff that was written for the change."""
 
     def followed_by(self, later: "News") -> "News":
-        words = dict.fromkeys(filter(None, (self.changes, later.changes)))
-        stays = later.status == "unchanged" or (self.status, later.status) == ("new", "changed")
-        status = self.status if stays else later.status
-        return News(status, "; then ".join(words) or None, later.diff or self.diff)
+        """Merge this unreported change with a later change to the same version."""
+        summaries = dict.fromkeys(filter(None, (self.changes, later.changes)))
+        is_still_new = self.status == "new" and later.status == "changed"
+        status = self.status if is_still_new or later.status == "unchanged" else later.status
+        return News(status, "; then ".join(summaries) or None, later.diff or self.diff)
 
 
 class DiffBase(msgspec.Struct, frozen=True):
-    """The release, if any, against which a release's diff was made, and its state then."""
+    """The earlier release, if any, against which a new release's diff was made."""
 
     version: str | None
     digest: str | None
+    """The base's `CachedSite.digest` at that time. If it changes, the diff is made again."""
 
 
 class VersionNotes(msgspec.Struct, omit_defaults=True):
-    """What is remembered of one version."""
+    """What `sync` remembers about one version."""
 
     last_success: float | None = None
     listed: bool = False
-    """The site named it when it was last found."""
+    """Whether the site's list of versions has ever named this one."""
     misses: int = 0
-    """Runs in a row in which the site answered that it is not there."""
+    """The number of runs in a row in which the site answered that the version does not exist."""
     gone: bool = False
+    """Whether the version counts as removed from the site."""
     news: News | None = None
     diff_base: DiffBase | None = None
     upgrade_told: str | None = None
-    """A digest of what the user last heard that this release does to their code."""
+    """A digest of the last report on what this release breaks in the user's code."""
 
 
 class Journal(msgspec.Struct):
-    """What is remembered of one site."""
+    """What `sync` remembers about one site."""
 
     status: Literal["ok", "partial", "failed"] | None = None
     checked_at: float | None = None
@@ -55,11 +64,12 @@ class Journal(msgspec.Struct):
     """When the status was last `ok`."""
     versions: dict[str, VersionNotes] = {}
     failed: tuple[str, ...] = ()
-    """The versions that the last run could not get whole."""
+    """The versions that the last run could not fetch completely."""
     doubts: tuple[str, ...] = ()
     """Why the last list of versions may have been incomplete."""
 
     def of(self, version: str) -> VersionNotes:
+        """Return a version's notes, adding empty ones if it has none."""
         return self.versions.setdefault(version, VersionNotes())
 
 
@@ -71,7 +81,7 @@ class JournalFile:
         self._path = cache_dir / "journals" / f"{name}.json"
 
     def read(self) -> Journal:
-        """A journal that is missing or damaged starts anew, as on the first run."""
+        """Return the journal, or an empty one if the file is missing or damaged."""
         try:
             return msgspec.json.decode(self._path.read_bytes(), type=Journal)
         except (OSError, ValueError):

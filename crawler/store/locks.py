@@ -1,4 +1,7 @@
-"""One writer at a time for each version, and for each folder that is written."""
+"""File locks that allow one writer at a time for each version, and for each output folder.
+
+The lock files are in the cache's `locks` folder. The system frees a lock when its holder dies.
+"""
 
 import asyncio
 import os
@@ -12,9 +15,11 @@ from filelock import FileLock, Timeout
 from crawler.errors import CacheError
 from crawler.store.cache import Cache
 
+_POLL_SECONDS = 0.05
+
 
 class VersionLock:
-    """Held while a version is crawled or pruned."""
+    """The lock that is held while a version is crawled or pruned."""
 
     def __init__(self, cache: Cache, site: str, version: str) -> None:
         self._database = cache.database
@@ -22,6 +27,7 @@ class VersionLock:
         self._lock = FileLock(cache.folder / "locks" / name)
 
     def try_acquire(self) -> bool:
+        """Take the lock without waiting. Return False if it is held already."""
         with self._database.explaining_errors():
             try:
                 self._lock.acquire(blocking=False)
@@ -33,13 +39,13 @@ class VersionLock:
         self._lock.release()
 
 
-_POLL_SECONDS = 0.05
-
-
 @contextmanager
 def publishing_lock(cache_dir: Path, folder: Path) -> Iterator[None]:
-    """Waits for any other run. A cache that is only read holds no locks."""
-    lock = _lock(cache_dir, "publish", folder)
+    """Lock the folder that `publish` writes, waiting for any other run.
+
+    If the cache is read-only, no lock is taken.
+    """
+    lock = _folder_lock(cache_dir, "publish", folder)
     if os.access(cache_dir / "locks", os.W_OK):
         _acquire(lock, blocking=True)
     try:
@@ -50,7 +56,8 @@ def publishing_lock(cache_dir: Path, folder: Path) -> Iterator[None]:
 
 @asynccontextmanager
 async def sync_lock(cache_dir: Path, folder: Path) -> AsyncIterator[None]:
-    lock = _lock(cache_dir, "sync", folder)
+    """Lock the folder that `sync` writes, waiting for any other run without blocking the loop."""
+    lock = _folder_lock(cache_dir, "sync", folder)
     while not _acquire(lock, blocking=False):
         await asyncio.sleep(_POLL_SECONDS)
     try:
@@ -59,7 +66,7 @@ async def sync_lock(cache_dir: Path, folder: Path) -> AsyncIterator[None]:
         lock.release()
 
 
-def _lock(cache_dir: Path, job: str, folder: Path) -> FileLock:
+def _folder_lock(cache_dir: Path, job: str, folder: Path) -> FileLock:
     name = sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
     return FileLock(cache_dir / "locks" / f"{job}-{name}")
 

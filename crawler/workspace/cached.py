@@ -1,4 +1,7 @@
-"""The graphs that the cache holds, without touching the network."""
+"""Loading the graph, names and texts of a cached version. Nothing here uses the network.
+
+The `load` functions are public API. The commands use `CachedSite`, on which those are built.
+"""
 
 import os
 import warnings
@@ -28,10 +31,10 @@ def load(
     base_url: str | Path | None = None,
     cache_dir: str | Path | None = None,
 ) -> Graph:
-    """The cached graph of `versions`, aggregated; by default, of the newest cached version.
+    """Return the cached graph of `versions`, merged; by default, of the newest cached version.
 
-    Without `base_url`, this is the default site, or the cache's only site besides the demo's.
-    What the command prints as a note about the graph's age is a `StaleGraphWarning` here.
+    Without `base_url`, the site is the default one, or the cache's only site besides the demo's. If
+    the graph may be out of date, a `StaleGraphWarning` is issued.
     """
     with open_cached_site(versions, base_url, cache_dir) as site:
         graph = merge(map(site.graph, site.chosen()))
@@ -46,7 +49,10 @@ def load_names(
     base_url: str | Path | None = None,
     cache_dir: str | Path | None = None,
 ) -> Names | None:
-    """What the files of a cached version declare and use; None if no listing of it was read."""
+    """Return what the files of a cached version declare and use, or None if it has no listings.
+
+    The version and the site default as in `load`.
+    """
     with open_cached_site(version or (), base_url, cache_dir) as site:
         return site.names(site.one())
 
@@ -57,7 +63,11 @@ def load_texts(
     base_url: str | Path | None = None,
     cache_dir: str | Path | None = None,
 ) -> dict[str, str]:
-    """The text of a cached version's headers by path, as far as their listings were read."""
+    """Return the text of each header of a cached version, by path.
+
+    Source files are left out, and so is any header whose listing was not read or does not show its
+    code for sure. The version and the site default as in `load`.
+    """
     from crawler.analysis.graph.public import is_header
 
     with open_cached_site(version or (), base_url, cache_dir) as site:
@@ -65,7 +75,7 @@ def load_texts(
 
 
 def cached_sites(cache_dir: str | Path | None) -> list[Site]:
-    """Each site that has a graph in the cache."""
+    """Return each site that has a graph in the cache."""
     with Cache(cache_dir) as cache:
         return sorted({Site(m.site) for m in cache.manifests() if m.state != "pending"})
 
@@ -78,40 +88,45 @@ def open_cached_site(
     site_flags: Sequence[str] = (),
     tell: Callable[[str], None] = lambda _: None,
 ) -> Iterator["CachedSite"]:
-    """`site_flags` name the site in advice, in place of its URL. `tell` hears of long waits."""
+    """Open the cached site that `base_url` means, for questions about `versions`.
+
+    `site_flags`, such as `--site NAME`, replace the URL in suggested commands. `tell` is called
+    with a message for the user before a long wait.
+    """
     with Cache(cache_dir) as cache:
         site, asked = find_site(cache, base_url, version_names(versions))
         yield CachedSite(cache, Catalog(cache, site, site_flags), asked, tell)
 
 
 class CachedSite:
-    """One site in one snapshot of the cache, and the versions of it that were asked for."""
+    """One site as the cache held it when it was opened, and the versions that were asked for."""
 
     def __init__(
         self, cache: Cache, catalog: Catalog, asked: Sequence[str], tell: Callable[[str], None]
     ) -> None:
         self.warnings: list[str] = []
-        """About the graphs that were read."""
+        """Why any of the graphs that were read may be out of date or incomplete."""
         self._cache = cache
         self._catalog = catalog
         self._asked = asked
         self._tell = tell
         self._names_read: dict[int, Derived] = {}
-        """By manifest. What this object stores is not in its own snapshot of the cache."""
+        """Names by manifest id. The read-only `_cache` does not see those stored meanwhile."""
 
     @property
     def site(self) -> Site:
         return self._catalog.site
 
     def versions(self) -> list[str]:
-        """All that have a graph, oldest first."""
+        """Return all versions that have a graph, oldest first."""
         return [manifest.version for manifest in self._catalog.published()]
 
     def chosen(self) -> list[str]:
-        """Those asked for; by default, the newest."""
+        """Return the versions that were asked for, or else the newest."""
         return [manifest.version for manifest in self._catalog.chosen(self._asked)]
 
     def one(self) -> str:
+        """Return the one chosen version. Raises `UsageError` if several were asked for."""
         first, *others = self.chosen()
         if others:
             raise UsageError("Give one --version. To compare versions, use diff or history.")
@@ -121,7 +136,7 @@ class CachedSite:
         return self._catalog.find(version_name(version))
 
     def depths(self, version: str) -> list[Depth]:
-        """How deep it was crawled, the deepest last."""
+        """Return the depths to which a version was crawled, the deepest last."""
         return stored_depths(self._cache, self.manifest(version))
 
     def has_all_listings(self, version: str) -> bool:
@@ -129,59 +144,70 @@ class CachedSite:
         return has_all_listings(self._cache, self.manifest(version))
 
     def digest(self, version: str) -> str:
-        """Changes whenever the version's graph or names may have. No graph is read for it."""
+        """Return a hash that changes whenever a version's graph or names may have.
+
+        No graph is read for it, so it is cheap.
+        """
         manifest = self.manifest(version)
-        # A body's number is never used again for other bytes.
-        bodies = {e.body or 0 for e in self._cache.entries(manifest).values()}
+        # A body's id is never reused for other content.
+        bodies = {entry.body or 0 for entry in self._cache.entries(manifest).values()}
         return sha256(f"{VERSION} {self._cache.folder} {sorted(bodies)}".encode()).hexdigest()
 
     def command(self, version: str, *flags: str) -> str:
-        """The command line that crawls `version` of this site into this cache."""
+        """Return the command line that crawls `version` of this site into this cache."""
         return self._catalog.command(version, *flags)
 
     def graph(self, version: str) -> Graph:
-        """The graph of the deepest crawl, rebuilt from its bytes if another release made it."""
+        """Return the graph of a version's deepest crawl.
+
+        If another release of doxycrawl stored the graph, it is rebuilt from the cached resources.
+        """
         manifest = self.manifest(version)
         self._warn(self._catalog.warning(manifest))
         depths = stored_depths(self._cache, manifest) if manifest.state != "pending" else []
         if not depths:
-            raise self._unusable(manifest, "was not crawled to the end into")
-        if stored := read_derived(self._cache, manifest, depths[-1].key):
+            raise self._unusable_error(manifest, "was not crawled to the end into")
+        deepest = depths[-1]
+        if stored := read_derived(self._cache, manifest, deepest.key):
             return Graph.from_json(stored.content)
-        row = self._cache.graphs(manifest)[depths[-1].key]
+        row = self._cache.graphs(manifest)[deepest.key]
         if row and row.made_by == VERSION:
-            raise self._unusable(manifest, "is damaged in", *depths[-1].flags)
-        return self._rebuilt(manifest, depths[-1])
+            raise self._unusable_error(manifest, "is damaged in", *deepest.flags)
+        return self._rebuild_graph(manifest, deepest)
 
     def names(self, version: str) -> Names | None:
-        """What its files declare and use: read from the listings once, then stored."""
+        """Return what a version's files declare and use, or None if it has no listings.
+
+        The names are parsed from the listings on first use, and then stored.
+        """
         manifest = self.manifest(version)
         stored = self._names_read.get(manifest.id) or read_derived(self._cache, manifest, NAMES_KEY)
         if stored:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
-        from crawler.workspace.listings import read_version
+        from crawler.workspace.listings import read_cached_names
 
-        self._require_sound(manifest)
-        if names := read_version(self._cache, manifest, self._tell):
+        self._require_undamaged(manifest)
+        if names := read_cached_names(self._cache, manifest, self._tell):
             stored = self._names_read[manifest.id] = Derived(msgspec.msgpack.encode(names))
-            self._keep(manifest, {NAMES_KEY: stored})
+            self._try_to_store(manifest, {NAMES_KEY: stored})
         return names
 
     def texts(self, version: str, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
-        """By path, the text of each `wanted` C or C++ file whose listing was read."""
+        """Return the texts of a version's C and C++ files, by path. `wanted` filters the paths."""
         from crawler.workspace.listings import cached_texts
 
         manifest = self.manifest(version)
-        self._require_sound(manifest)
+        self._require_undamaged(manifest)
         return cached_texts(self._cache, manifest, wanted)
 
-    def _require_sound(self, manifest: Manifest) -> None:
+    def _require_undamaged(self, manifest: Manifest) -> None:
         if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
-            raise self._unusable(manifest, "is damaged in")
+            raise self._unusable_error(manifest, "is damaged in")
 
-    def _rebuilt(self, manifest: Manifest, depth: Depth) -> Graph:
+    def _rebuild_graph(self, manifest: Manifest, depth: Depth) -> Graph:
+        """Replay a crawl from the cached resources, and store the graph unless it got worse."""
         import asyncio
         from concurrent.futures import ThreadPoolExecutor
 
@@ -196,7 +222,7 @@ class CachedSite:
         except NotCachedError as error:
             raise NotCachedError(f"{error} To fetch it again, run: {command}") from error
         if result.graph.complete or manifest.state == "partial":
-            self._keep(manifest, {depth.key: result.as_stored()})
+            self._try_to_store(manifest, {depth.key: result.as_stored()})
         else:
             self._warn(
                 f"The graph of {manifest.version} had to be rebuilt, and the cache lacks some of "
@@ -204,8 +230,8 @@ class CachedSite:
             )
         return result.graph
 
-    def _keep(self, manifest: Manifest, derived: dict[str, Derived]) -> None:
-        """It only saves time, so a cache that cannot be written is no error."""
+    def _try_to_store(self, manifest: Manifest, derived: dict[str, Derived]) -> None:
+        """Store derived data. That only saves time, so an unwritable cache is not an error."""
         if os.access(self._cache.folder, os.W_OK):
             with suppress(CacheError), Cache(self._cache.folder, writable=True) as writer:
                 writer.add_derived(manifest, derived)
@@ -214,8 +240,9 @@ class CachedSite:
         if warning and warning not in self.warnings:
             self.warnings.append(warning)
 
-    def _unusable(self, manifest: Manifest, state: str, *flags: str) -> NotCachedError:
+    def _unusable_error(self, manifest: Manifest, problem: str, *flags: str) -> NotCachedError:
+        """`problem` completes "Version V ... the cache". `flags` go into the suggested command."""
         return NotCachedError(
-            f"Version {manifest.version} {state} the cache at {self._cache.folder}. "
+            f"Version {manifest.version} {problem} the cache at {self._cache.folder}. "
             f"To fetch the rest, run: {self.command(manifest.version, *flags)}"
         )

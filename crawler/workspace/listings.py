@@ -1,4 +1,4 @@
-"""The text of a version's cached listings, and the names that are read from it on all cores."""
+"""The texts of a version's cached listings, and parsing the names in them on all cores."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,58 +18,77 @@ from crawler.store.rows import Manifest
 from crawler.text import counted
 from crawler.workers import Workers
 
-_ANY_NUMBER_OF_FILES = 10**9
+_NO_FILE_LIMIT = 10**9
 """The crawl has applied the user's limit already."""
+_MIN_LISTINGS_PER_PROCESS = 100
+"""With fewer, a process takes longer to start than to do its share."""
+_SLOW_CHARACTER_COUNT = 2_000_000
+"""This much text takes a second or more to parse, so the user is told."""
+_BUCKETS = 120
+"""Files are divided among the processes by a hash of their paths, into this many buckets."""
 
 
 def cached_texts(
     cache: Cache, manifest: Manifest, wanted: Callable[[str], bool] = bool
 ) -> dict[str, str]:
-    """Each C or C++ file's text by its path. A file whose listing is not at hand is left out."""
+    """Return the texts of a version's C and C++ files, by path. `wanted` filters the paths.
+
+    A file is left out if its listing is not cached, or does not show its code for sure.
+    """
     resources = Resources(cache, manifest)
     try:
-        file_list = read_file_list(manifest.list_entry, resources.read, _ANY_NUMBER_OF_FILES)
+        file_list = read_file_list(manifest.list_entry, resources.read, _NO_FILE_LIMIT)
     except ParseError:
         return {}
     texts = {}
     for file in file_list.files:
-        if file.source and is_c_family(file.name) and wanted(file.path):
-            with suppress(ParseError):
-                body = resources.read(file.source)
-                if body is not None and isinstance(text := text_parser(file_list, file)(body), str):
-                    # A source file in a code page has surrogates, which no output can hold.
-                    texts[file.path] = text.encode(errors="replace").decode()
+        if not (file.source and is_c_family(file.name) and wanted(file.path)):
+            continue
+        with suppress(ParseError):
+            body = resources.read(file.source)
+            text = None if body is None else text_parser(file_list, file)(body)
+            if isinstance(text, str):
+                # A source file in a code page has surrogates, which no output can hold.
+                texts[file.path] = text.encode(errors="replace").decode()
     return texts
 
 
-_LISTINGS_A_PROCESS = 100
-"""With fewer, a process takes longer to start than to do its share."""
-_SLOW_TO_READ = 2_000_000
-"""Characters of text, which take a second or more."""
-_BATCHES = 120
+def read_cached_names(
+    cache: Cache, manifest: Manifest, tell: Callable[[str], None]
+) -> Names | None:
+    """Parse the names in a version's cached listings. Return None if it has no listing.
 
-
-def read_version(cache: Cache, manifest: Manifest, tell: Callable[[str], None]) -> Names | None:
-    """None if the version has no listing. `tell` hears of a long wait."""
-    listings = sum(not name.endswith(".map") for name in cache.entries(manifest))  # At most.
-    with Workers(listings // _LISTINGS_A_PROCESS) as workers:
-        batches = dict.fromkeys(map(str, range(_BATCHES)), 1)
-        shares = workers.spread(partial(_texts, cache.folder, manifest), batches).values()
-        texts = {path: text for share in shares for path, text in (share or {}).items()}
-        if None in shares:  # A crawl has replaced the version, but our own snapshot still has it.
+    `tell` is called with a message for the user before a long wait.
+    """
+    max_listings = sum(not name.endswith(".map") for name in cache.entries(manifest))
+    with Workers(max_listings // _MIN_LISTINGS_PER_PROCESS) as workers:
+        bucket_sizes = {str(bucket): 1 for bucket in range(_BUCKETS)}
+        work = partial(_texts_in_buckets, cache.folder, manifest)
+        shares = workers.spread(work, bucket_sizes).values()
+        if None in shares:
+            # A crawl has replaced the version since `cache` was opened. Only `cache` still sees it.
             texts = cached_texts(cache, manifest)
-        if sum(map(len, texts.values())) > _SLOW_TO_READ:
+        else:
+            texts = {path: text for share in shares if share for path, text in share.items()}
+        if sum(map(len, texts.values())) > _SLOW_CHARACTER_COUNT:
             tell(f"Reading the names in {counted(len(texts), 'listing')}, which is done once.")
         return read_names(texts, workers.spread) if texts else None
 
 
-def _texts(
-    folder: Path, manifest: Manifest, batches: list[str]
+def _texts_in_buckets(
+    cache_dir: Path, manifest: Manifest, buckets: list[str]
 ) -> dict[str, dict[str, str] | None]:
-    """The texts of the files whose paths hash into `batches`, under the first of those."""
-    numbers = set(map(int, batches))
-    with Cache(folder) as cache:
+    """Do one process's share: read the texts of the files whose paths hash into `buckets`.
+
+    `Workers.spread` wants results by key, so all the texts are returned under the first bucket.
+    None in their place means that the cache no longer holds the manifest.
+    """
+    numbers = set(map(int, buckets))
+
+    def is_in_share(path: str) -> bool:
+        return crc32(path.encode()) % _BUCKETS in numbers
+
+    with Cache(cache_dir) as cache:
         if not cache.has_sound_entries(manifest):
-            return {batches[0]: None}
-        texts = cached_texts(cache, manifest, lambda p: crc32(p.encode()) % _BATCHES in numbers)
-        return {batches[0]: texts}
+            return {buckets[0]: None}
+        return {buckets[0]: cached_texts(cache, manifest, is_in_share)}

@@ -1,4 +1,4 @@
-"""One side of a comparison or check: a cached version, a graph's JSON or a folder."""
+"""Snapshots: one version ready for a question, from the cache, a graph's JSON or a folder."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from crawler.workspace.cached import CachedSite, load_names, load_texts, open_ca
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A graph, and what people call it."""
+    """One version's graph, with its names and texts if they were asked for and can be had."""
 
     graph: Graph
     label: str
@@ -27,20 +27,22 @@ class Snapshot:
     is_cached: bool = False
     names: Names | None = None
     texts: Mapping[str, str] | None = None
-    """Of its headers, if they were asked for."""
+    """The text of each header, by path."""
     notes: tuple[str, ...] = ()
-    """What was left out of a folder."""
+    """The notes from reading a folder, such as what was left out."""
 
 
 def from_cache(
     site: CachedSite, version: str, *, with_names: bool, with_texts: bool = False
 ) -> Snapshot:
+    """Return the snapshot of a cached version."""
     names = site.names(version) if with_names else None
     texts = site.texts(version, is_header) if with_texts else None
     return Snapshot(site.graph(version), version, is_cached=True, names=names, texts=texts)
 
 
 def from_json(path: Path) -> Snapshot:
+    """Return the snapshot of a graph that `--output` wrote. It has no names or texts."""
     try:
         return Snapshot(Graph.from_json(read_file(path)), str(path))
     except ParseError as error:
@@ -48,7 +50,7 @@ def from_json(path: Path) -> Snapshot:
 
 
 def from_folder(folder: Path, *, with_names: bool, with_texts: bool = False) -> Snapshot:
-    """All of it is read, through a cache that is thrown away."""
+    """Return the snapshot of a folder, by crawling all of it into a temporary cache."""
     import asyncio
     from tempfile import TemporaryDirectory
 
@@ -64,14 +66,16 @@ def from_folder(folder: Path, *, with_names: bool, with_texts: bool = False) -> 
 
 
 def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | None) -> bool:
-    """A cached version outranks a folder of its name, which `./NAME` still reaches.
+    """Whether an argument that may be a version or a folder means the folder.
 
-    `.` is also the version of a site without versions. Among sources it is the folder, unless
-    another site is named.
+    A cached version wins over a folder of the same name, for which the user can write `./NAME`. `.`
+    is also the version of a site without versions. It means the current folder if that holds C or
+    C++ files, unless another site is named.
     """
     if typed == ROOT_VERSION:
         named = named_address(base_url)
-        if (not named or Site.parse(named) == Site.parse(typed)) and holds_code(Path(typed)):
+        names_other_site = named and Site.parse(named) != Site.parse(typed)
+        if not names_other_site and holds_code(Path(typed)):
             return True
     elif is_path(typed):
         return True

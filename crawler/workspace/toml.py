@@ -1,4 +1,7 @@
-"""Reads the TOML files that people write, and words their mistakes."""
+"""Reading the user's TOML files, with a `UsageError` that explains each mistake.
+
+The parameter `place` says in a message where the table is, as in "rules.toml, rule 2".
+"""
 
 import re
 import tomllib
@@ -24,6 +27,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def check_keys(table: Mapping[str, object], valid: Iterable[str], place: str) -> None:
+    """Raise `UsageError` for the first key that is not `valid`, suggesting a similar one."""
     keys = sorted(valid)
     for key in table:
         if key not in keys:
@@ -32,7 +36,7 @@ def check_keys(table: Mapping[str, object], valid: Iterable[str], place: str) ->
 
 
 def tables(document: Mapping[str, Any], key: str, path: Path) -> list[dict[str, Any]]:
-    """The tables of a `[[key]]` array, of which there must be one at least."""
+    """Return the tables of the array `[[key]]`, which must have at least one."""
     found = document.get(key)
     if not (found and isinstance(found, list) and all(isinstance(item, dict) for item in found)):
         raise UsageError(f"{path} needs at least one [[{key}]] table, in double brackets.")
@@ -40,6 +44,7 @@ def tables(document: Mapping[str, Any], key: str, path: Path) -> list[dict[str, 
 
 
 def convert(table: Mapping[str, object], kind: type[T], place: str) -> T:
+    """Convert a table to the type `kind`, and reword msgspec's errors for someone writing TOML."""
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:

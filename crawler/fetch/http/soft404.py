@@ -1,4 +1,4 @@
-"""Learns how a host answers for a file that it lacks, when that answer is not 404."""
+"""Detecting soft 404s: the responses by which some hosts report a missing file without a 404."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -18,8 +18,8 @@ from crawler.fetch.outcomes import (
 )
 
 
-class Question(NamedTuple):
-    """A request that can be repeated."""
+class Request(NamedTuple):
+    """The arguments of a fetch, kept so that it can be repeated."""
 
     name: str
     parse: Callable[[bytes], object]
@@ -27,99 +27,115 @@ class Question(NamedTuple):
 
     @property
     def extension(self) -> str:
+        """The name's extension with its dot, or "" if it has none."""
         _, dot, extension = self.name.rpartition("/")[2].rpartition(".")
-        return dot and dot + extension
+        return f".{extension}" if dot else ""
 
 
 class Soft404Detector:
-    """Buckets answer 403, and single-page hosts send their home page with status 200.
+    """Learns how a host responds for a missing file, and tells whether a failure is that response.
 
-    An outage or a rate limiter can look the same. So an answer counts only if made-up names get
-    it every time, while a witness loads in between. That is the resource of the same kind that
-    was served last; the file list is a poor one, since a CDN is the likeliest to hold it.
+    Object stores respond with 403, and single-page hosts send their home page with status 200. An
+    outage or a rate limiter can look the same. So a response counts as a soft 404 only if `trials`
+    made-up names all get it, while a canary loads between them. The canary is the last resource
+    with the same extension that was served. The file list is only the last resort, since it is the
+    likeliest to come from a CDN's cache while the origin is down.
     """
 
     def __init__(
-        self, file_list: Question, ask: Callable[[Question], Awaitable[object]], trials: int
+        self, file_list: Request, fetch: Callable[[Request], Awaitable[object]], trials: int
     ) -> None:
         self.notes: list[str] = []
         self._folder = file_list.name[: file_list.name.rfind("/") + 1]
-        self._ask = ask
+        self._fetch = fetch
         self._trials = trials
         self._last_served = file_list
-        self._witnesses: dict[str, Question] = {}
-        """By extension, as are the next two."""
-        self._says_404: set[str] = set()
-        self._usual_words: dict[str, frozenset[str]] = {}
-        self._last_check = (float("-inf"), False)
-        """When a witness was last asked for, and whether it came."""
-        self._busy = asyncio.Lock()
+        self._canaries: dict[str, Request] = {}
+        """The last resource that was served, for each extension."""
+        self._extensions_with_404: set[str] = set()
+        self._soft_404_words: dict[str, frozenset[str]] = {}
+        """For each extension, the words in every soft 404's fingerprint. Empty if it has none."""
+        self._canary_checked_at = float("-inf")
+        self._canary_loaded = False
+        self._probing = asyncio.Lock()
 
-    def note(self, question: Question, outcome: object) -> None:
+    def note(self, request: Request, outcome: object) -> None:
+        """Learn from the outcome of an ordinary request."""
         if isinstance(outcome, Fetched):
-            question = question._replace(validators=outcome.validators)
+            request = request._replace(validators=outcome.validators)
         if isinstance(outcome, Fetched | Unchanged):
-            self._last_served = self._witnesses[question.extension] = question
+            self._last_served = self._canaries[request.extension] = request
         elif isinstance(outcome, Absent):
-            self._says_404.add(question.extension)
+            self._extensions_with_404.add(request.extension)
 
-    async def means_absent(self, question: Question, failure: Failed) -> bool:
+    async def means_absent(self, request: Request, failure: Failed) -> bool:
+        """Whether the failure of `request` is the host's soft 404. This may make more requests."""
         is_refusal = failure.fault is Fault.DENIED and not failure.needs_login
-        is_stand_in = failure.fault in (*WRONG_BODIES, Fault.LEFT_SITE)
-        if not (failure.answer and (is_refusal or is_stand_in)):
+        may_be_catch_all = failure.fault in (*WRONG_BODIES, Fault.LEFT_SITE)
+        if not (failure.fingerprint and (is_refusal or may_be_catch_all)):
             return False
-        if question.extension in self._says_404:
+        if request.extension in self._extensions_with_404:
             return False
         # Some hosts forbid one kind of file. A true catch-all does not care about the extension.
-        extension = question.extension if is_refusal else ".html"
-        async with self._busy:
-            if extension not in self._usual_words:
-                self._usual_words[extension] = await self._learn(extension, question)
-        if not self._is_usual(failure, extension):
+        extension = request.extension if is_refusal else ".html"
+        async with self._probing:
+            if extension not in self._soft_404_words:
+                self._soft_404_words[extension] = await self._learn(extension, request)
+        if not self._matches_soft_404(failure, extension):
             return False
-        # A limiter may have set in since, with the very same answer.
-        return is_stand_in or (
-            await self._is_serving(question)
-            and self._is_usual(await self._ask(question), extension)
-        )
+        if may_be_catch_all:
+            return True
+        # A rate limiter may have set in since, with the very same refusal. So the refusal must
+        # come again after a canary has loaded.
+        if not await self._is_serving(request):
+            return False
+        return self._matches_soft_404(await self._fetch(request), extension)
 
-    def _is_usual(self, outcome: object, extension: str) -> bool:
-        usual = self._usual_words[extension]
-        return isinstance(outcome, Failed) and bool(usual) and usual <= _words_of(outcome)
+    def _matches_soft_404(self, outcome: object, extension: str) -> bool:
+        words = self._soft_404_words[extension]
+        return isinstance(outcome, Failed) and bool(words) and words <= _fingerprint_words(outcome)
 
-    async def _learn(self, extension: str, asked: Question) -> frozenset[str]:
-        """What the answers for missing files share, without their tokens, times and echoes."""
-        answers: list[Failed] = []
+    async def _learn(self, extension: str, request: Request) -> frozenset[str]:
+        """Request made-up names, and return the words that all the responses share.
+
+        That leaves out their tokens, times and echoes of the name. The result is empty if the
+        host has no consistent soft 404.
+        """
+        failures: list[Failed] = []
+        kinds: set[str] = set()
         for trial in range(self._trials):
             made_up = f"{self._folder}doxycrawl__no__such__file{trial}__incl{extension}"
-            outcome = await self._ask(Question(made_up, parse_map))
-            if not (isinstance(outcome, Failed) and outcome.answer):
+            outcome = await self._fetch(Request(made_up, parse_map))
+            if not (isinstance(outcome, Failed) and outcome.fingerprint):
                 return frozenset()
-            answers.append(outcome)
-            kinds = {(answer.answer or "").partition(" ")[0] for answer in answers}
-            if len(kinds) > 1 or not await self._witness_loads(asked):
+            failures.append(outcome)
+            kinds.add(outcome.fingerprint.partition(" ")[0])
+            if len(kinds) > 1 or not await self._canary_loads(request):
                 return frozenset()
-        status = answers[0].status
+        status = failures[0].status
         note = (
             f"The host answers {status} for files that it lacks or hides."
             if status
             else "The host answers for missing files with a catch-all page, which counts as a 404."
         )
-        self.notes += [note] if note not in self.notes else []
-        return frozenset.intersection(*map(_words_of, answers))
+        if note not in self.notes:
+            self.notes.append(note)
+        return frozenset.intersection(*map(_fingerprint_words, failures))
 
-    async def _is_serving(self, asked: Question) -> bool:
-        """Whether a witness loads now. Refusals that come together share one request for it."""
+    async def _is_serving(self, request: Request) -> bool:
+        """Whether a canary loads now. Refusals that arrive together share one request for it."""
         refused_at = monotonic()
-        async with self._busy:
-            if self._last_check[0] < refused_at:
-                self._last_check = monotonic(), await self._witness_loads(asked)
-            return self._last_check[1]
+        async with self._probing:
+            if self._canary_checked_at < refused_at:
+                started = monotonic()
+                self._canary_loaded = await self._canary_loads(request)
+                self._canary_checked_at = started
+            return self._canary_loaded
 
-    async def _witness_loads(self, asked: Question) -> bool:
-        witness = self._witnesses.get(asked.extension, self._last_served)
-        return isinstance(await self._ask(witness), Fetched | Unchanged)
+    async def _canary_loads(self, request: Request) -> bool:
+        canary = self._canaries.get(request.extension, self._last_served)
+        return isinstance(await self._fetch(canary), Fetched | Unchanged)
 
 
-def _words_of(failure: Failed) -> frozenset[str]:
-    return frozenset((failure.answer or "").split())
+def _fingerprint_words(failure: Failed) -> frozenset[str]:
+    return frozenset((failure.fingerprint or "").split())
