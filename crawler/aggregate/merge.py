@@ -1,4 +1,4 @@
-"""Aggregates the graphs of several versions into one."""
+"""Merges the graphs of several versions into one, in which each record names its versions."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -9,34 +9,43 @@ from msgspec.structs import replace
 from crawler.model.graph import Conditional, External, File, Graph, Include, Reach
 from crawler.model.versions import version_order
 
-Record = TypeVar("Record", File, Include, Reach, External, Conditional)
+_Record = TypeVar("_Record", File, Include, Reach, External, Conditional)
 
-_BEST_TO_WORST = ("known", "partial", "unknown")
-_EVIDENCE = ("map", "page", "listing", "source")
+_STATUSES_BEST_FIRST = ("known", "partial", "unknown")
+_EVIDENCE_ORDER = ("map", "page", "listing", "source")
 
 
 def in_version_order(graphs: Iterable[Graph]) -> list[Graph]:
-    """Single-version graphs, oldest first."""
+    """Sort graphs of one version each, oldest first."""
     return sorted(
-        graphs, key=lambda g: version_order(g.versions[0].name, g.versions[0].project_number)
+        graphs,
+        key=lambda graph: version_order(graph.versions[0].name, graph.versions[0].project_number),
     )
 
 
 def merge(single_versions: Iterable[Graph]) -> Graph:
-    """An include that is proven in one version and possible in another gets a record for each."""
+    """Merge graphs of one version each.
+
+    An include that is proven in one version and possible in another gets a record for each.
+    """
     graphs = in_version_order(single_versions)
     if len(graphs) == 1:
         return graphs[0]
-    files = _grouped((g.files for g in graphs), lambda f: (f.path,))
-    includes = _grouped((g.includes for g in graphs), lambda i: (i.source, i.target, i.certainty))
-    reaches = _grouped((g.reaches for g in graphs), lambda r: (r.source, r.target))
-    by_name = _grouped((g.named_externals for g in graphs), lambda e: (e.source, e.name))
-    externals = tuple(map(_merge_external, by_name))
-    all_pages_read = all(graph.externals is not None for graph in graphs)
-    conditional = _grouped(
-        (g.conditional or () for g in graphs),
-        lambda c: (c.source, c.name, c.target or "", c.kind or "", c.condition),
+    files = _group((graph.files for graph in graphs), lambda file: (file.path,))
+    includes = _group(
+        (graph.includes for graph in graphs),
+        lambda include: (include.source, include.target, include.certainty),
     )
+    reaches = _group(
+        (graph.reaches for graph in graphs), lambda reach: (reach.source, reach.target)
+    )
+    external_groups = _group(
+        (graph.named_externals for graph in graphs),
+        lambda external: (external.source, external.name),
+    )
+    externals = tuple(map(_merge_external, external_groups))
+    has_all_externals = all(graph.externals is not None for graph in graphs)
+    conditional = _group((graph.conditional or () for graph in graphs), _conditional_key)
     has_listings = any(graph.conditional is not None for graph in graphs)
     return replace(
         graphs[0],
@@ -44,51 +53,64 @@ def merge(single_versions: Iterable[Graph]) -> Graph:
         files=tuple(map(_merge_file, files)),
         includes=tuple(map(_merge_include, includes)),
         reaches=tuple(map(_newest_with_all_versions, reaches)),
-        externals=externals if all_pages_read else None,
-        externals_so_far=() if all_pages_read else externals,
+        externals=externals if has_all_externals else None,
+        externals_so_far=() if has_all_externals else externals,
         conditional=tuple(map(_newest_with_all_versions, conditional)) if has_listings else None,
     )
 
 
-def _grouped(
-    by_version: Iterable[Iterable[Record]], key: Callable[[Record], tuple[str, ...]]
-) -> list[list[Record]]:
-    groups: defaultdict[tuple[str, ...], list[Record]] = defaultdict(list)
+def _group(
+    by_version: Iterable[Iterable[_Record]], key: Callable[[_Record], tuple[str, ...]]
+) -> list[list[_Record]]:
+    """Group the versions' records by `key`. The groups are sorted, and each is oldest first."""
+    groups: defaultdict[tuple[str, ...], list[_Record]] = defaultdict(list)
     for records in by_version:
         for record in records:
             groups[key(record)].append(record)
-    return [groups[each] for each in sorted(groups)]
+    return [groups[group_key] for group_key in sorted(groups)]
 
 
-def _newest_with_all_versions(records: list[Record]) -> Record:
-    return replace(records[-1], versions=tuple(dict.fromkeys(r.versions[0] for r in records)))
+def _conditional_key(record: Conditional) -> tuple[str, ...]:
+    return record.source, record.name, record.target or "", record.kind or "", record.condition
+
+
+def _newest_with_all_versions(records: list[_Record]) -> _Record:
+    versions = dict.fromkeys(record.versions[0] for record in records)
+    return replace(records[-1], versions=tuple(versions))
 
 
 def _merge_file(records: list[File]) -> File:
-    """The least settled version gives the status."""
-    reasons: defaultdict[str, list[str]] = defaultdict(list)
+    """Merge a file's records. The version in which the file is least settled gives the status."""
+    versions_by_reason: defaultdict[str, list[str]] = defaultdict(list)
+    notes = []
     for record in records:
         if record.reason:
-            reasons[record.reason] += record.versions
-    worst = max(records, key=lambda r: (_BEST_TO_WORST.index(r.status), r.may_include_anything))
+            versions_by_reason[record.reason] += record.versions
+        notes += [f"{note} (in {record.versions[0]})" for note in record.notes]
+    reasons = [f"{why} (in {', '.join(names)})" for why, names in versions_by_reason.items()]
+    worst = max(
+        records,
+        key=lambda file: (_STATUSES_BEST_FIRST.index(file.status), file.may_include_anything),
+    )
     return replace(
         _newest_with_all_versions(records),
         status=worst.status,
         reason_code=worst.reason_code,
-        reason="; ".join(f"{why} (in {', '.join(names)})" for why, names in reasons.items())
-        or None,
-        notes=tuple(f"{note} (in {r.versions[0]})" for r in records for note in r.notes),
+        reason="; ".join(reasons) or None,
+        notes=tuple(notes),
         unread_externals=any(record.unread_externals for record in records),
     )
 
 
 def _merge_include(records: list[Include]) -> Include:
-    evidence = tuple(k for k in _EVIDENCE if any(k in record.evidence for record in records))
+    """Merge an include's records, with the evidence of all versions."""
+    kinds = {kind for record in records for kind in record.evidence}
+    evidence = tuple(kind for kind in _EVIDENCE_ORDER if kind in kinds)
     return replace(_newest_with_all_versions(records), evidence=evidence)
 
 
 def _merge_external(records: list[External]) -> External:
-    """The version that leaves most in doubt gives the kind."""
-    gravest = max(records, key=lambda r: (r.kind == "unlisted", len(r.candidates)))
+    """Merge an external's records. The version that leaves most in doubt gives the kind."""
+    worst = max(records, key=lambda record: (record.kind == "unlisted", len(record.candidates)))
     newest = _newest_with_all_versions(records)
-    return replace(newest, kind=gravest.kind, candidates=gravest.candidates)
+    return replace(newest, kind=worst.kind, candidates=worst.candidates)

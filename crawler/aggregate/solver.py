@@ -1,4 +1,49 @@
-"""Proves direct includes from the order of the boxes in a build's maps. See docs/graph.md."""
+"""Proves direct includes from a build's maps, most of which show boxes and no edges.
+
+A map shows everything that its root reaches. Taking each box for a direct include is mostly wrong,
+and a transitive reduction loses every include that is also reached in another way. Instead, edges
+are deduced from the order of the boxes.
+
+The order rule
+--------------
+Doxygen writes a graph depth first, and Graphviz numbers the nodes as it meets them: that is the N
+in `id="nodeN"`. Graphviz then goes through the nodes by number, and writes each one's children that
+it has not written yet. So if a box's key is (the number of its lowest-numbered parent, its own
+number), keys rise strictly down the map. Below, "lowest parent" means lowest-numbered parent.
+
+Suppose that app.cpp includes net.h and log.h, and net.h includes buf.h and log.h. The numbers are
+app 1, net 2, buf 3 and log 4, and the map lists 1, 2, 4, 3. The lowest parent of box 3 is 2 at
+most. Box 4 comes before it with a higher number, so its lowest parent is lower still: app.cpp
+includes log.h directly.
+
+A reverse map follows the same rule, with "parent" meaning "is included by". Truncation
+(DOT_GRAPH_MAX_NODES) keeps all of the root's children, and all edges between the boxes that remain,
+so the rule holds there too.
+
+The method
+----------
+1. A root's children open its map, in rising order. So an edge is a candidate only if each of its
+   files is in the opening run of the other's map. A missing map rules nothing out.
+2. Walking down a map, a candidate parent that would make the keys fall is refuted.
+3. Walking up, a candidate that would make them fall is not the lowest parent. That only narrows
+   the choice, since it may still be a parent.
+4. A box with one candidate for its lowest parent proves that edge.
+5. Steps 2 to 4 are repeated over all maps until nothing changes. The candidates that remain are
+   the possible includes.
+
+Maps that draw their edges are checked against the others in the same loop (`_deduce_from_edges`).
+Maps without numbers prove only a box that has one candidate parent (`_deduce_from_boxes`).
+
+Where maps mislead
+------------------
+- A map may be stale, and contradict the rest. The build is solved again without it (`solve`), but
+  it can still veto a proof (`_vetoed_edges`). Stale maps that agree are left to `fetch_plan`.
+- A reverse map draws an ambiguous include that Doxygen left unresolved (`_namesake_mixups`).
+- A forward map draws an include made through an unlisted file as direct (`_unconfirmed_edges`).
+- An undocumented file may be a nameless box that has children (`_add_nameless_parents`).
+
+Below come `solve` and its result, the loop over all maps, and then the deductions from one map.
+"""
 
 from bisect import bisect
 from collections import defaultdict
@@ -6,77 +51,375 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field, replace
 
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
-from crawler.doxygen.maps import MapDialect
+from crawler.doxygen.maps import ROOT_NUMBER, MapDialect
 
-_Firm = dict[int | None, int]
-"""The number of each file's lowest-numbered parent, where that is not in doubt."""
-_Options = dict[int, list[int]]
-"""The numbers that may be each file's lowest-numbered parent, ascending."""
+_MAX_ATTEMPTS = 6
+"""If maps still contradict each other after so many attempts, none is trusted."""
+# Any two boxes of a map are a candidate pair if neither has a map of its own to say otherwise.
+# These bound that quadratic work. A map past them is not deduced from, and pages settle its root.
+_MAX_PAIRS_IN_A_MAP = 250_000
+_MAX_PAIRS_IN_ALL_MAPS = 10_000_000
+_MAX_DISTINCT_PAIRS = 500_000
+
+_LowestParent = dict[int | None, int]
+"""By file, the box number of its lowest parent, for the files where that is certain."""
+_Candidates = dict[int, list[int]]
+"""By file, the box numbers that may be its lowest parent, ascending, for the other files."""
+_BelowNameless = Set[int] | None
+"""The files whose parent may be a nameless box. None means that any file's may."""
+
+
+@dataclass
+class Solution:
+    """What the maps alone say about a build's includes."""
+
+    proven: list[set[int]]
+    """By file, the files that it surely includes."""
+    possible: list[set[int]]
+    """By file, the further files that it may include."""
+    trusted: list[ResolvedMap]
+    """The maps that agree with each other."""
+    unexplained: list[ResolvedMap]
+    """The trusted maps that may show a box to which no chain of proven includes leads."""
+    sees_nameless_boxes: bool
+    """False if the maps cannot show whether a chain passes through a nameless box."""
+    disputed: set[int] = field(default_factory=set)
+    """The files that appear in a map which is not trusted."""
+    unchecked: Set[int] = frozenset()
+    """The files whose maps needed a page to confirm them, where no page could be had."""
+
+    def leaving_unchecked(self, files: Set[int]) -> "Solution":
+        """Return a copy in which `files` are unchecked, and their includes are only possible."""
+        proven, possible = list(self.proven), list(self.possible)
+        for file in files:
+            possible[file] = proven[file] | possible[file]
+            proven[file] = set()
+        return replace(self, proven=proven, possible=possible, unchecked=files)
+
+    def doubted(self) -> "Solution":
+        """Return a copy for a build whose maps may all be stale: no include is proven."""
+        files = range(len(self.proven))
+        return Solution(
+            proven=[set() for _ in files],
+            possible=[self.proven[file] | self.possible[file] for file in files],
+            trusted=self.trusted,
+            unexplained=[],
+            sees_nameless_boxes=False,
+            disputed=set(files),
+        )
+
+
+def solve(evidence: Evidence) -> Solution:
+    """Return the includes that a build's maps prove, and those that they leave possible."""
+    all_maps = evidence.resolved_maps()
+    trusted = [resolved for resolved in all_maps if resolved.is_coherent]
+    for _ in range(_MAX_ATTEMPTS):
+        solver = _Solver(trusted, evidence)
+        conflicts = solver.run()
+        if not conflicts:
+            break
+        # A bad map may have misled the rest before it was caught, so start afresh without it.
+        trusted = [resolved for resolved in trusted if resolved not in conflicts]
+    else:
+        solver = _Solver([], evidence)
+
+    solution = solver.solution()
+    distrusted = sorted(
+        set(all_maps) - set(solution.trusted),
+        key=lambda resolved: (resolved.root, resolved.reverse),
+    )
+    for resolved in distrusted:
+        shown = {resolved.root, *resolved.files} - {UNLISTED}
+        solution.disputed.update(file for file in shown if file is not None)
+    doubtful = [*_vetoed_edges(solution, distrusted), *_unconfirmed_edges(solution, evidence)]
+    _demote_to_possible(solution, doubtful)
+    return solution
+
+
+def _vetoed_edges(solution: Solution, distrusted: list[ResolvedMap]) -> Iterator[tuple[int, int]]:
+    """Yield each proven (includer, included) that a distrusted map of either file rules out.
+
+    It is unknown which side of a contradiction is right, so a distrusted map keeps this veto.
+    """
+    if not distrusted:
+        return
+    may_include = {m.root: m.root_candidates for m in distrusted if not m.reverse}
+    may_be_included_by = {m.root: m.root_candidates for m in distrusted if m.reverse}
+    for source, targets in enumerate(solution.proven):
+        for target in targets:
+            is_vetoed_by_source = source in may_include and target not in may_include[source]
+            is_vetoed_by_target = (
+                target in may_be_included_by and source not in may_be_included_by[target]
+            )
+            if is_vetoed_by_source or is_vetoed_by_target:
+                yield source, target
+
+
+def _unconfirmed_edges(solution: Solution, evidence: Evidence) -> Iterator[tuple[int, int]]:
+    """Yield each (includer, included) whose target would have a reverse map if the edge were real.
+
+    A forward map draws an include that is made through an unlisted file, such as an `.ipp`, as a
+    direct one. Reverse maps omit such an include.
+    """
+    if not any(resolved.reverse for resolved in solution.trusted):
+        return
+    largest_map = max(resolved.size for resolved in solution.trusted)
+    includers: dict[int, list[int]] = {
+        file: [] for file, reverse_map in evidence.reverse.items() if reverse_map is Missing.ABSENT
+    }
+    for source, targets in enumerate(solution.proven):
+        for target in (targets | solution.possible[source]) & includers.keys():
+            includers[target].append(source)
+    for target, sources in includers.items():
+        if len(sources) < largest_map:  # Otherwise its reverse map may have been too large to draw.
+            yield from ((source, target) for source in sources)
+
+
+def _demote_to_possible(solution: Solution, edges: Iterable[tuple[int, int]]) -> None:
+    for source, target in edges:
+        solution.proven[source].discard(target)
+        solution.possible[source].add(target)
+        solution.unexplained = solution.trusted  # Any map may have relied on the edge.
+
+
+# The loop over all maps.
 
 
 @dataclass(frozen=True)
-class Children:
-    """Each file's children in one direction: what it includes, or what includes it."""
+class _Children:
+    """Each file's children in one direction: the files it includes, or those that include it."""
 
     proven: list[set[int]]
     possible: list[set[int]]
+    """The candidates that are neither proven nor refuted yet."""
     mixups: dict[int, set[int]]
-    """Children that may be drawn without being real, so that drawing them proves nothing."""
+    """The children that a map may draw without their being real, so that this proves nothing."""
 
     def is_mixup(self, parent: int, child: int) -> bool:
         return child in self.mixups.get(parent, ())
 
     def unproven(self, parent: int) -> set[int]:
-        """Every child that a map may draw below `parent` besides the proven ones."""
+        """Return every child that a map may draw below `parent`, besides the proven ones."""
         if parent in self.mixups:
             return self.possible[parent] | (self.mixups[parent] - self.proven[parent])
         return self.possible[parent]
 
 
+class _Solver:
+    """One attempt to find the includes that explain a set of maps together."""
+
+    def __init__(self, maps: list[ResolvedMap], evidence: Evidence) -> None:
+        files = range(len(evidence.file_list.files))
+        # Small maps first: they settle the edges that the large ones are full of.
+        self._maps = sorted(maps, key=lambda resolved: resolved.size)
+        self._forward_maps = {resolved.root: resolved for resolved in maps if not resolved.reverse}
+        self._reverse_maps = {resolved.root: resolved for resolved in maps if resolved.reverse}
+        # The same edges are kept in both directions, one for each kind of map.
+        self._includes = _Children([set() for _ in files], [set() for _ in files], mixups={})
+        self._includers = _Children(
+            [set() for _ in files], [set() for _ in files], self._namesake_mixups(evidence)
+        )
+        self._explained: set[ResolvedMap] = set()
+        self._gaps_are_boxes = self._numbers_count_only_boxes()
+        self._may_have_nameless_includer = set(filter(self._allows_nameless_includer, files))
+        self._maps_within_bounds = self._seed_candidates()
+
+    def run(self) -> set[ResolvedMap]:
+        """Deduce until nothing changes, and return the maps that contradict the rest."""
+        conflicts: set[ResolvedMap] = set()
+        pending = self._maps_within_bounds
+        changed = True
+        while changed:
+            changed = False
+            unfinished = []
+            for resolved in pending:
+                children, parents = self._children_and_parents(resolved)
+                deduction = _deduce(resolved, children, self._below_nameless(resolved))
+                if deduction is None:
+                    conflicts.add(resolved)
+                    continue
+                for parent, child in (*deduction.proven, *deduction.refuted):
+                    children.possible[parent].discard(child)
+                    parents.possible[child].discard(parent)
+                    changed = True
+                for parent, child in deduction.proven:
+                    children.proven[parent].add(child)
+                    parents.proven[child].add(parent)
+                if not deduction.is_final:
+                    unfinished.append(resolved)
+                if deduction.explains_all:
+                    self._explained.add(resolved)
+            pending = unfinished
+        return conflicts
+
+    def solution(self) -> Solution:
+        possible = []
+        for source, targets in enumerate(self._includes.possible):
+            if source in self._forward_maps:
+                possible.append(targets)
+            else:  # An edge that neither file's own map speaks for is unknown, and not possible.
+                possible.append({target for target in targets if target in self._reverse_maps})
+        return Solution(
+            proven=self._includes.proven,
+            possible=possible,
+            trusted=self._maps,
+            unexplained=[resolved for resolved in self._maps if resolved not in self._explained],
+            sees_nameless_boxes=self._gaps_are_boxes,
+        )
+
+    def _children_and_parents(self, resolved: ResolvedMap) -> tuple[_Children, _Children]:
+        """Return the edges in a map's own direction, and in the opposite one."""
+        if resolved.reverse:
+            return self._includers, self._includes
+        return self._includes, self._includers
+
+    def _namesake_mixups(self, evidence: Evidence) -> dict[int, set[int]]:
+        """Return, for each file with a namesake, the includers that its reverse map may invent.
+
+        Doxygen leaves an ambiguous include unresolved, yet draws it in the reverse map of one of
+        the namesakes. So a reverse map alone proves no include of a namesake, unless the includer's
+        forward map shows that it has no unresolved includes.
+        """
+        mixups: dict[int, set[int]] = {}
+        for namesakes in evidence.files_by_name.values():
+            if len(namesakes) == 1:
+                continue
+            for file in self._reverse_maps.keys() & namesakes:
+                includers = self._reverse_maps[file].root_candidates
+                mixups[file] = set(filter(self._may_have_unresolved_include, includers))
+        return mixups
+
+    def _may_have_unresolved_include(self, file: int) -> bool:
+        forward_map = self._forward_maps.get(file)
+        return forward_map is None or forward_map.may_hide_includes
+
+    def _numbers_count_only_boxes(self) -> bool:
+        """Whether a gap in a map's numbers means that a nameless box was left out.
+
+        Graphviz before 2.30 numbers the edges too, so that gaps mean nothing, and no box is number
+        2. Reverse maps show that best, since their first box seldom is a nameless one.
+        """
+        first_numbers = [
+            resolved.map.numbers[0]
+            for resolved in self._reverse_maps.values()
+            if resolved.files and resolved.map.form is MapDialect.ORDER
+        ]
+        return len(first_numbers) < 3 or 2 in first_numbers
+
+    def _omits_nameless_boxes(self, resolved: ResolvedMap) -> bool:
+        return self._gaps_are_boxes and resolved.skips_numbers
+
+    def _allows_nameless_includer(self, file: int) -> bool:
+        """Whether a nameless box may include `file`: its reverse map would have that as a child."""
+        reverse_map = self._reverse_maps.get(file)
+        return (
+            reverse_map is None
+            or reverse_map.has_nameless_candidate
+            or self._omits_nameless_boxes(reverse_map)
+        )
+
+    def _below_nameless(self, resolved: ResolvedMap) -> _BelowNameless:
+        """Return the files whose parent in a map may be a nameless box, or None for all files."""
+        if not resolved.reverse:
+            return self._may_have_nameless_includer
+        if None in resolved.files or self._omits_nameless_boxes(resolved):
+            return None
+        return frozenset()
+
+    def _seed_candidates(self) -> list[ResolvedMap]:
+        """Make a candidate of each edge that neither file's own map rules out.
+
+        Return the maps whose candidates stay within the bounds, which are the ones to deduce from.
+        """
+        within_bounds = []
+        pairs_in_all_maps = distinct_pairs = 0
+        for resolved in self._maps:
+            children, parents = self._children_and_parents(resolved)
+            same_way, opposite = self._forward_maps, self._reverse_maps
+            if resolved.reverse:
+                same_way, opposite = opposite, same_way
+
+            for child in resolved.root_candidates:
+                if child not in opposite or resolved.root in opposite[child].root_candidates:
+                    _add_candidate(children, parents, resolved.root, child)
+
+            # Every other edge of this map is seeded as above by the map of its parent or its child,
+            # unless neither has one.
+            named = {file for file in resolved.files if file is not None}
+            mapless_parents = named.difference(same_way)
+            mapless_children = (named | {resolved.root}).difference(opposite)
+            if resolved.map.form is MapDialect.EDGES:
+                for parent, child in _drawn_edges(resolved):
+                    if parent in mapless_parents and child in mapless_children:
+                        _add_candidate(children, parents, parent, child)
+                within_bounds.append(resolved)
+                continue
+
+            pairs = len(mapless_parents) * len(mapless_children)
+            pairs += self._count_nameless_pairs(resolved, named)
+            if (
+                pairs > _MAX_PAIRS_IN_A_MAP
+                or pairs_in_all_maps + pairs > _MAX_PAIRS_IN_ALL_MAPS
+                or (pairs and distinct_pairs > _MAX_DISTINCT_PAIRS)
+            ):
+                continue
+            pairs_in_all_maps += pairs
+            if mapless_children:
+                for parent in mapless_parents:
+                    for child in mapless_children - children.possible[parent] - {parent}:
+                        _add_candidate(children, parents, parent, child)
+                        distinct_pairs += 1
+            within_bounds.append(resolved)
+        return within_bounds
+
+    def _count_nameless_pairs(self, resolved: ResolvedMap, named: set[int]) -> int:
+        """Count the candidate edges from a map's nameless boxes to its `named` files."""
+        nameless_boxes = max(resolved.map.numbers, default=ROOT_NUMBER) - 1 - len(named)
+        below_nameless = self._below_nameless(resolved)
+        children = named if below_nameless is None else below_nameless & named
+        return nameless_boxes * len(children)
+
+
+def _add_candidate(children: _Children, parents: _Children, parent: int, child: int) -> None:
+    children.possible[parent].add(child)
+    parents.possible[child].add(parent)
+
+
+# The deductions from one map.
+
+
 @dataclass
-class Deduction:
-    """What one map proves and refutes, as (parent, child) in the map's own direction."""
+class _Deduction:
+    """The edges that one map proves and refutes, as (parent, child) in the map's own direction."""
 
     proven: list[tuple[int, int]] = field(default_factory=list)
     refuted: list[tuple[int, int]] = field(default_factory=list)
     is_final: bool = True
-    """No later fact can make this map say more."""
+    """Whether the map need not be read again, since no later fact can make it say more."""
     explains_all: bool = True
-    """Proven edges lead from the root to every named box."""
+    """Whether proven edges lead from the root to every named box."""
 
 
-def deduce(resolved: ResolvedMap, children: Children, exposed: Set[int] | None) -> Deduction | None:
-    """Read one map, or return None if it contradicts what is known.
-
-    `exposed` holds the files whose parent may be a box without a name; None means all of them.
-    """
+def _deduce(
+    resolved: ResolvedMap, children: _Children, below_nameless: _BelowNameless
+) -> _Deduction | None:
+    """Return what a map adds to the edges in `children`, or None if it contradicts them."""
     if resolved.map.form is MapDialect.EDGES:
-        return _from_edges(resolved, children)
+        return _deduce_from_edges(resolved, children)
     if resolved.map.form is MapDialect.ORDER:
-        return _from_order(resolved, children, exposed)
-    return _from_boxes(resolved, children, exposed)
+        return _deduce_from_order(resolved, children, below_nameless)
+    return _deduce_from_boxes(resolved, children, below_nameless)
 
 
-def _files_by_number(resolved: ResolvedMap) -> dict[int, int]:
-    boxes = zip(resolved.map.numbers, resolved.files, strict=True)
-    return {1: resolved.root} | {number: file for number, file in boxes if file is not None}
+def _deduce_from_edges(resolved: ResolvedMap, children: _Children) -> _Deduction | None:
+    """Prove the edges that a map draws, and refute all other candidates among its files.
 
-
-def drawn_edges(resolved: ResolvedMap) -> list[tuple[int, int]]:
-    """(parent, child) for each edge that the map draws between two different files."""
-    file_at = _files_by_number(resolved)
-    return [
-        (file_at[parent], file_at[child])
-        for parent, child in resolved.map.edges
-        if parent in file_at and child in file_at and parent != child
-    ]
-
-
-def _from_edges(resolved: ResolvedMap, children: Children) -> Deduction | None:
+    The map contradicts the others if it lacks a proven edge, or draws one that is no candidate.
+    """
     file_at = _files_by_number(resolved)
     shown = set(file_at.values())
     drawn: dict[int, set[int]] = {file: set() for file in shown}
-    result = Deduction()
+    result = _Deduction()
     for parent, child in resolved.map.edges:
         if child in file_at and parent not in file_at:
             result.explains_all = False
@@ -92,19 +435,22 @@ def _from_edges(resolved: ResolvedMap, children: Children) -> Deduction | None:
     return result
 
 
-def _from_boxes(
-    resolved: ResolvedMap, children: Children, exposed: Set[int] | None
-) -> Deduction | None:
-    """Without numbers, only a box that no other box could have brought in proves an edge."""
+def _deduce_from_boxes(
+    resolved: ResolvedMap, children: _Children, below_nameless: _BelowNameless
+) -> _Deduction | None:
+    """Prove the edge to each box that has only one candidate parent in a map without numbers.
+
+    The map contradicts the others if a box has no candidate parent at all.
+    """
     named = {file for file in resolved.files if file is not None}
     parents: defaultdict[int, list[int]] = defaultdict(list)
     for parent in (resolved.root, *named):
         for child in (children.proven[parent] & named) | (children.unproven(parent) & named):
             parents[child].append(parent)
     has_nameless_box = None in resolved.files
-    result = Deduction(is_final=False, explains_all=False)
+    result = _Deduction(is_final=False, explains_all=False)
     for child in named:
-        if has_nameless_box and (exposed is None or child in exposed):
+        if has_nameless_box and (below_nameless is None or child in below_nameless):
             continue
         if not parents[child]:
             return None
@@ -114,59 +460,113 @@ def _from_boxes(
     return result
 
 
-def _from_order(
-    resolved: ResolvedMap, children: Children, exposed: Set[int] | None
-) -> Deduction | None:
-    """Keys (number of the lowest-numbered parent, own number) rise strictly down the map."""
-    file_at = _files_by_number(resolved)
-    firm, options = _candidate_parents(file_at, children)
-    if exposed is None or not exposed.isdisjoint(resolved.files):
-        _add_nameless_parents(options, firm, file_at, exposed)
-    for file, parents in options.items():
-        if file in firm:
-            parents.append(firm.pop(file))
+def _deduce_from_order(
+    resolved: ResolvedMap, children: _Children, below_nameless: _BelowNameless
+) -> _Deduction | None:
+    """Apply the order rule to one map: steps 2 to 4 of the method.
 
-    too_low = _walk_down(resolved, firm, options)
+    The map contradicts the others if the rule refutes a proven edge, or leaves a box no parent.
+    """
+    file_at = _files_by_number(resolved)
+    lowest_parent, candidates = _candidate_parents(file_at, children)
+    if below_nameless is None or not below_nameless.isdisjoint(resolved.files):
+        _add_nameless_parents(candidates, lowest_parent, file_at, below_nameless)
+    # A proven parent with an unproven one before it is only the last candidate for the lowest.
+    for file, numbers in candidates.items():
+        if file in lowest_parent:
+            numbers.append(lowest_parent.pop(file))
+
+    too_low = _walk_down(resolved, lowest_parent, candidates)
     if too_low is None:
         return None
-    result = Deduction()
+    result = _Deduction()
     for number, file in too_low:
-        if (parent := file_at.get(number)) is not None and file in children.possible[parent]:
+        parent = file_at.get(number)
+        if parent is None:  # A nameless box.
+            continue
+        if file in children.possible[parent]:
             result.refuted.append((parent, file))
-        elif parent is not None and file in children.proven[parent]:
+        elif file in children.proven[parent]:
             return None
-    if options:
-        _walk_up(resolved, firm, options)
-    for file, parents in options.items():
-        lowest = file_at.get(parents[0]) if len(parents) == 1 else None
-        if lowest is not None and file not in children.possible[lowest]:
-            continue  # Proven already, or a mix-up that is known to be one.
-        if lowest is None or children.is_mixup(lowest, file):
+
+    if candidates:
+        _walk_up(resolved, lowest_parent, candidates)
+    for file, numbers in candidates.items():
+        parent = file_at.get(numbers[0]) if len(numbers) == 1 else None
+        if parent is not None and file not in children.possible[parent]:
+            continue  # The edge is proven already, or is known to be a mix-up.
+        if parent is None or children.is_mixup(parent, file):
             result.is_final = result.explains_all = False
         else:
-            result.proven.append((lowest, file))
+            result.proven.append((parent, file))
     return result
 
 
-def _walk_down(
-    resolved: ResolvedMap, firm: _Firm, options: _Options
-) -> list[tuple[int, int]] | None:
-    """Take out and return the parents that would put a box ahead of the one above it.
+def _candidate_parents(
+    file_at: dict[int, int], children: _Children
+) -> tuple[_LowestParent, _Candidates]:
+    """Find the boxes that may be each file's lowest parent.
 
-    They are no parents at all. None if that leaves a box without any.
+    Boxes are numbered depth first, so a box's lowest parent has a lower number than the box itself.
+    Among those boxes, return each file's first proven parent, and the unproven ones before that.
+    """
+    lowest_parent: _LowestParent = {}
+    candidates: _Candidates = {}
+    orphans = set(file_at.values())  # The files further on that have no proven parent yet.
+    proven, possible, mixups = children.proven, children.possible, children.mixups
+    for number in sorted(file_at):
+        parent = file_at[number]
+        orphans.discard(parent)
+        if possible[parent] or parent in mixups:
+            for child in children.unproven(parent) & orphans:
+                candidates.setdefault(child, []).append(number)
+        if not orphans.isdisjoint(proven[parent]):
+            for child in proven[parent] & orphans:
+                lowest_parent[child] = number
+                orphans.remove(child)
+    return lowest_parent, candidates
+
+
+def _add_nameless_parents(
+    candidates: _Candidates,
+    lowest_parent: _LowestParent,
+    file_at: dict[int, int],
+    below_nameless: _BelowNameless,
+) -> None:
+    """Add the nameless boxes to the candidates of the files in `below_nameless`.
+
+    With HIDE_UNDOC_RELATIONS=NO, an undocumented file is a nameless box that has children. A chain
+    through such a box proves no include, and ends up among the graph's `reaches`.
+    """
+    nameless = [number for number in range(2, max(file_at)) if number not in file_at]
+    for number, file in file_at.items():
+        if below_nameless is None or file in below_nameless:
+            lower = nameless[: bisect(nameless, lowest_parent.get(file, number))]
+            if lower:
+                candidates[file] = sorted(candidates.get(file, []) + lower)
+
+
+def _walk_down(
+    resolved: ResolvedMap, lowest_parent: _LowestParent, candidates: _Candidates
+) -> list[tuple[int, int]] | None:
+    """Remove the candidates that would give a box a lower key than the box above it.
+
+    Such a candidate is no parent at all, since the lowest parent would then be as low or lower.
+    Return (its box number, the child's file) for each, or None if a box is left without a parent.
     """
     too_low = []
-    floor = previous = 1
+    floor = ROOT_NUMBER  # The least that the lowest parent of the current box can be.
+    number_above = ROOT_NUMBER
     for number, file in zip(resolved.map.numbers, resolved.files, strict=True):
-        if number < previous:
+        if number < number_above:  # The key can rise only through a higher parent.
             floor += 1
-        previous = number
-        if file in firm:
-            if firm[file] < floor:
+        number_above = number
+        if file in lowest_parent:
+            if lowest_parent[file] < floor:
                 return None
-            floor = firm[file]
+            floor = lowest_parent[file]
         elif file is not None:
-            parents = options.get(file)
+            parents = candidates.get(file)
             while parents and parents[0] < floor:
                 too_low.append((parents.pop(0), file))
             if not parents:
@@ -175,287 +575,41 @@ def _walk_down(
     return too_low
 
 
-def _walk_up(resolved: ResolvedMap, firm: _Firm, options: _Options) -> None:
-    """Take out the parents that would put a box behind the one below it.
+def _walk_up(resolved: ResolvedMap, lowest_parent: _LowestParent, candidates: _Candidates) -> None:
+    """Remove the candidates that would give a box a higher key than the box below it.
 
-    They may be parents, but not the lowest-numbered one.
+    Such a candidate may be a parent, but is not the lowest one.
     """
     numbers = resolved.map.numbers
-    ceiling = following = max(numbers) + 1
+    ceiling = max(numbers) + 1  # The most that the lowest parent of the current box can be.
+    number_below = ceiling
     for number, file in zip(reversed(numbers), reversed(resolved.files), strict=True):
-        if file in firm:
-            ceiling = firm[file]
+        if file in lowest_parent:
+            ceiling = lowest_parent[file]
         else:
-            ceiling = min(ceiling - (number > following), number - 1)
+            if number > number_below:  # The key can fall only through a lower parent.
+                ceiling -= 1
+            ceiling = min(ceiling, number - 1)
             if file is not None:
-                parents = options[file]
+                parents = candidates[file]
                 while len(parents) > 1 and parents[-1] > ceiling:
                     parents.pop()
                 ceiling = parents[-1]
-        following = number
+        number_below = number
 
 
-def _candidate_parents(file_at: dict[int, int], children: Children) -> tuple[_Firm, _Options]:
-    """Among the boxes with lower numbers: the first proven parent, and unproven ones before it."""
-    firm: _Firm = {}
-    options: _Options = {}
-    orphans = set(file_at.values())
-    proven, possible, mixups = children.proven, children.possible, children.mixups
-    for number in sorted(file_at):
-        parent = file_at[number]
-        orphans.discard(parent)
-        if possible[parent] or parent in mixups:
-            for child in children.unproven(parent) & orphans:
-                options.setdefault(child, []).append(number)
-        if not orphans.isdisjoint(proven[parent]):
-            for child in proven[parent] & orphans:
-                firm[child] = number
-                orphans.remove(child)
-    return firm, options
+def _files_by_number(resolved: ResolvedMap) -> dict[int, int]:
+    """Return the file of each named box, the root included, by the box's number."""
+    boxes = zip(resolved.map.numbers, resolved.files, strict=True)
+    named = {number: file for number, file in boxes if file is not None}
+    return {ROOT_NUMBER: resolved.root} | named
 
 
-def _add_nameless_parents(
-    options: _Options, firm: _Firm, file_at: dict[int, int], exposed: Set[int] | None
-) -> None:
-    """With HIDE_UNDOC_RELATIONS=NO, an undocumented file is a nameless box that has children."""
-    nameless = [number for number in range(2, max(file_at)) if number not in file_at]
-    for number, file in file_at.items():
-        is_exposed = exposed is None or file in exposed
-        if is_exposed and (lower := nameless[: bisect(nameless, firm.get(file, number))]):
-            options[file] = sorted(options.get(file, []) + lower)
-
-
-_MAX_RESTARTS = 6
-# Any two boxes of a map are a candidate pair if neither has a map of its own to say otherwise.
-# These bound that quadratic work. A map past them is not deduced from, and pages settle its root.
-_MAX_PAIRS_IN_A_MAP = 250_000
-_MAX_PAIRS_IN_ALL_MAPS = 10_000_000
-_MAX_DISTINCT_PAIRS = 500_000
-
-
-@dataclass
-class Solution:
-    """What the maps alone say. Lists are indexed by the including file."""
-
-    proven: list[set[int]]
-    possible: list[set[int]]
-    trusted: list[ResolvedMap]
-    unexplained: list[ResolvedMap]
-    """Trusted maps that may show a box to which no chain of proven includes leads."""
-    sees_nameless_boxes: bool
-    """False where the maps cannot show whether a chain passes through an unlisted file."""
-    disputed: set[int] = field(default_factory=set)
-    """Files that stand in a map which contradicts the others."""
-    unchecked: Set[int] = frozenset()
-    """Files whose maps needed a page to confirm them, and got none."""
-
-    def leaving_unchecked(self, files: Set[int]) -> "Solution":
-        """The same solution, with these files' includes no more than possible."""
-        proven, possible = list(self.proven), list(self.possible)
-        for file in files:
-            proven[file], possible[file] = set(), proven[file] | possible[file]
-        return replace(self, proven=proven, possible=possible, unchecked=files)
-
-    def doubted(self) -> "Solution":
-        """The same solution, if none of its maps can be relied on."""
-        allowed = [a | b for a, b in zip(self.proven, self.possible, strict=True)]
-        nothing: list[set[int]] = [set() for _ in allowed]
-        return Solution(nothing, allowed, self.trusted, [], False, set(range(len(allowed))))
-
-
-def solve(evidence: Evidence) -> Solution:
-    resolved_maps = evidence.resolved_maps()
-    trusted = [resolved for resolved in resolved_maps if resolved.is_coherent]
-    for _ in range(_MAX_RESTARTS):
-        # A bad map may have misled the rest before it was caught, so start afresh without it.
-        solver = _Solver(trusted, evidence)
-        conflicts = solver.run()
-        if not conflicts:
-            break
-        trusted = [resolved for resolved in trusted if resolved not in conflicts]
-    else:
-        solver = _Solver([], evidence)
-
-    solution = solver.solution()
-    distrusted = sorted(
-        set(resolved_maps) - set(solution.trusted), key=lambda m: (m.root, m.reverse)
-    )
-    for resolved in distrusted:
-        shown = {resolved.root, *resolved.files} - {UNLISTED}
-        solution.disputed.update(file for file in shown if file is not None)
-    _demote(solution, [*_vetoed(solution, distrusted), *_unconfirmed(solution, evidence)])
-    return solution
-
-
-class _Solver:
-    """One attempt to explain a set of maps together."""
-
-    def __init__(self, resolved_maps: list[ResolvedMap], evidence: Evidence) -> None:
-        files = range(len(evidence.file_list.files))
-        # Small maps first: they settle the edges that the large ones are full of.
-        self._resolved_maps = sorted(resolved_maps, key=lambda resolved: resolved.size)
-        self._own = [{m.root: m for m in resolved_maps if m.reverse == r} for r in (False, True)]
-        self._children = [
-            Children([set() for _ in files], [set() for _ in files], mixups)
-            for mixups in ({}, self._namesake_mixups(evidence))
-        ]
-        self._explained: set[ResolvedMap] = set()
-        reverse = self._own[True]
-        # Graphviz before 2.30 numbers edges too, so that no box is 2 and gaps mean nothing.
-        firsts = [
-            m.map.numbers[0] for m in reverse.values() if m.files and m.map.form is MapDialect.ORDER
-        ]
-        self._gaps_are_boxes = len(firsts) < 3 or 2 in firsts
-        # A nameless includer of a file would be a nameless child in that file's reverse map.
-        self._exposed = {
-            file
-            for file in files
-            if (own := reverse.get(file)) is None or own.has_unnamed_child or self._hides_boxes(own)
-        }
-        self._affordable = list(self._seed_candidates())
-
-    def _hides_boxes(self, resolved: ResolvedMap) -> bool:
-        return self._gaps_are_boxes and resolved.skips_numbers
-
-    def _namesake_mixups(self, evidence: Evidence) -> dict[int, set[int]]:
-        """An ambiguous include stays unresolved, yet one namesake's reverse map draws it."""
-        forward, reverse = self._own
-        mixups: dict[int, set[int]] = {}
-        for namesakes in evidence.files_named.values():
-            for file in reverse.keys() & namesakes if len(namesakes) > 1 else ():
-                mixups[file] = {
-                    includer
-                    for includer in reverse[file].root_candidates
-                    if (own := forward.get(includer)) is None or own.may_hide_includes
-                }
-        return mixups
-
-    def _seed_candidates(self) -> Iterator[ResolvedMap]:
-        """Allow each pair that neither file's own map rules out. Yields the maps within bounds."""
-        pairs_in_all = distinct_pairs = 0
-        for resolved in self._resolved_maps:
-            reverse = resolved.reverse
-            own, opposite = self._own[reverse], self._own[not reverse]
-            for child in resolved.root_candidates:
-                if child not in opposite or resolved.root in opposite[child].root_candidates:
-                    self._allow(reverse, resolved.root, child)
-            named = {file for file in resolved.files if file is not None}
-            parents = named.difference(own)
-            children = (named | {resolved.root}).difference(opposite)
-            if resolved.map.form is MapDialect.EDGES:
-                for parent, child in drawn_edges(resolved):
-                    if parent in parents and child in children:
-                        self._allow(reverse, parent, child)
-                yield resolved
-                continue
-            pairs = len(parents) * len(children) + self._nameless_pairs(resolved, named)
-            if (
-                pairs > _MAX_PAIRS_IN_A_MAP
-                or pairs_in_all + pairs > _MAX_PAIRS_IN_ALL_MAPS
-                or (pairs and distinct_pairs > _MAX_DISTINCT_PAIRS)
-            ):
-                continue
-            pairs_in_all += pairs
-            for parent in parents if children else ():
-                for child in children - self._children[reverse].possible[parent] - {parent}:
-                    self._allow(reverse, parent, child)
-                    distinct_pairs += 1
-            yield resolved
-
-    def _nameless_pairs(self, resolved: ResolvedMap, named: set[int]) -> int:
-        exposed = self._exposed_in(resolved)
-        nameless = max(resolved.map.numbers, default=1) - 1 - len(named)
-        return nameless * len(named if exposed is None else exposed & named)
-
-    def _allow(self, reverse: bool, parent: int, child: int) -> None:
-        self._children[reverse].possible[parent].add(child)
-        self._children[not reverse].possible[child].add(parent)
-
-    def run(self) -> set[ResolvedMap]:
-        """Deduce until nothing changes, and return the maps that contradict the rest."""
-        conflicts: set[ResolvedMap] = set()
-        pending, changed = self._affordable, True
-        while changed:
-            changed, unfinished = False, []
-            for resolved in pending:
-                ours, theirs = (
-                    self._children[resolved.reverse],
-                    self._children[not resolved.reverse],
-                )
-                found = deduce(resolved, ours, self._exposed_in(resolved))
-                if found is None:
-                    conflicts.add(resolved)
-                    continue
-                for parent, child in (*found.proven, *found.refuted):
-                    ours.possible[parent].discard(child)
-                    theirs.possible[child].discard(parent)
-                    changed = True
-                for parent, child in found.proven:
-                    ours.proven[parent].add(child)
-                    theirs.proven[child].add(parent)
-                if not found.is_final:
-                    unfinished.append(resolved)
-                if found.explains_all:
-                    self._explained.add(resolved)
-            pending = unfinished
-        return conflicts
-
-    def _exposed_in(self, resolved: ResolvedMap) -> Set[int] | None:
-        if not resolved.reverse:
-            return self._exposed
-        return None if None in resolved.files or self._hides_boxes(resolved) else frozenset()
-
-    def solution(self) -> Solution:
-        includes = self._children[False]
-        forward, reverse = self._own
-        # A pair that neither file's own map speaks for is unknown rather than possible.
-        possible = [
-            targets if source in forward else {t for t in targets if t in reverse}
-            for source, targets in enumerate(includes.possible)
-        ]
-        unexplained = [
-            resolved for resolved in self._resolved_maps if resolved not in self._explained
-        ]
-        return Solution(
-            includes.proven, possible, self._resolved_maps, unexplained, self._gaps_are_boxes
-        )
-
-
-def _vetoed(solution: Solution, distrusted: list[ResolvedMap]) -> Iterator[tuple[int, int]]:
-    """It is unknown which side of a contradiction is right, so a distrusted map keeps a veto."""
-    vetoes = {
-        (resolved.reverse, resolved.root): resolved.root_candidates for resolved in distrusted
-    }
-    for source, targets in enumerate(solution.proven if vetoes else ()):
-        for target in targets:
-            forward, reverse = vetoes.get((False, source)), vetoes.get((True, target))
-            if (forward is not None and target not in forward) or (
-                reverse is not None and source not in reverse
-            ):
-                yield source, target
-
-
-def _unconfirmed(solution: Solution, evidence: Evidence) -> Iterator[tuple[int, int]]:
-    """Edges into a file that would have a reverse map if they were real.
-
-    Forward maps draw an include made through an unlisted file as direct; reverse maps omit it.
-    """
-    if not any(resolved.reverse for resolved in solution.trusted):
-        return
-    largest = max(resolved.size for resolved in solution.trusted)
-    includers: dict[int, list[int]] = {
-        file: [] for file, own in evidence.reverse.items() if own is Missing.ABSENT
-    }
-    for source, targets in enumerate(solution.proven):
-        for target in (targets | solution.possible[source]) & includers.keys():
-            includers[target].append(source)
-    for target, sources in includers.items():
-        if len(sources) < largest:  # Otherwise it may have been too large to draw.
-            yield from ((source, target) for source in sources)
-
-
-def _demote(solution: Solution, pairs: Iterable[tuple[int, int]]) -> None:
-    for source, target in pairs:
-        solution.proven[source].discard(target)
-        solution.possible[source].add(target)
-        solution.unexplained = solution.trusted
+def _drawn_edges(resolved: ResolvedMap) -> list[tuple[int, int]]:
+    """Return (parent, child) for each edge that a map draws between two different files."""
+    file_at = _files_by_number(resolved)
+    return [
+        (file_at[parent], file_at[child])
+        for parent, child in resolved.map.edges
+        if parent in file_at and child in file_at and parent != child
+    ]

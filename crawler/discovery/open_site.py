@@ -1,4 +1,4 @@
-"""Opens the site that an address stands for."""
+"""Opens the site that a user's address means, which may be that of a page or a version in it."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -24,32 +24,63 @@ async def open_site(
     credentials: Credentials | None,
     cached_versions: Callable[[str], Sequence[str]],
 ) -> AsyncIterator[OpenSite]:
-    """A URL that ends in a version's folder stands for the site above, unless it has `versions`.
+    """Open the site that holds `versions`, which are names of versions or selectors such as `all`.
 
-    `cached_versions` gives the versions cached of a URL, which settle that without a request.
+    The `given` URL may end in a page without its extension, which is then dropped. It may also end
+    in a version's folder. It then means the site above, unless the first version is found below it.
+
+    `cached_versions` returns the versions that are cached for a URL. Where there are any, they
+    decide what the URL means without a request.
     """
-    first, spent = versions[0], (0, 0)
-    sent = credentials if credentials and credentials.authorization else None
-    if (page := given.as_page()) and not cached_versions(given.url):
-        async with open_fetcher(page[0], options, sent) as fetcher:
-            given = page[0] if await _is_doxygen_page(fetcher, page[1]) else given
-            spent = fetcher.traffic
-    roots = given.with_parent(versions)
+    first_version = versions[0]
+    if credentials and not credentials.authorization:
+        credentials = None
+    earlier_traffic = (0, 0)
+
+    page = given.as_page()
+    if page and not cached_versions(given.url):
+        site_above, page_name = page
+        async with open_fetcher(site_above, options, credentials) as fetcher:
+            if await _is_doxygen_page(fetcher, page_name):
+                given = site_above
+            earlier_traffic = fetcher.traffic
+
+    roots = _roots_to_try(given.with_parent(versions), first_version, cached_versions)
     for root in roots:
-        cached = cached_versions(root.url)
-        if first in cached or (cached and is_selector(first)):
-            roots = [root]
-            break
-    for root in roots[-1:] if is_selector(first) else roots:
-        async with open_fetcher(root, options, sent) as fetcher:
-            opened = _kind_of(root)(Locator(root, fetcher, options), options, spent)
-            if root == roots[-1] or isinstance(await opened.look_for(first), FetchedFileList):
+        async with open_fetcher(root, options, credentials) as fetcher:
+            opened = _site_class(root)(Locator(root, fetcher, options), options, earlier_traffic)
+            is_last = root == roots[-1]
+            if is_last or isinstance(await opened.look_for(first_version), FetchedFileList):
                 yield opened
                 return
-            spent = opened.traffic
+            earlier_traffic = opened.traffic
 
 
-def _kind_of(site: Site) -> type[OpenSite]:
+def credentials_for(address: str | Path) -> Credentials | None:
+    """Return the credentials for a site: from the environment, or else from its URL or netrc.
+
+    `CRAWL_TOKEN` and the like are meant for a private site, and are never sent to the default one.
+    """
+    is_default_site = Site.parse(address).url.startswith(DEFAULT_BASE_URL)
+    if not is_default_site and (credentials := from_environment()):
+        return credentials
+    return for_url(str(address))
+
+
+def _roots_to_try(
+    roots: list[Site], version: str, cached_versions: Callable[[str], Sequence[str]]
+) -> list[Site]:
+    """Narrow down the sites that a URL may mean, innermost first, without any request."""
+    for root in roots:
+        cached = cached_versions(root.url)
+        if version in cached or (cached and is_selector(version)):
+            return [root]
+    if is_selector(version):  # Several versions lie side by side only in the outermost.
+        return [roots[-1]]
+    return roots
+
+
+def _site_class(site: Site) -> type[OpenSite]:
     if not site.is_local:
         return OpenSite
     from crawler.discovery.open_folder import OpenFolder  # A crawl of the web need not load it.
@@ -58,16 +89,10 @@ def _kind_of(site: Site) -> type[OpenSite]:
 
 
 async def _is_doxygen_page(fetcher: Fetcher, name: str) -> bool:
-    """A folder of that name would redirect to its trailing slash."""
+    """Whether `name` is one of Doxygen's pages. A folder would redirect to a trailing slash."""
     page = await fetcher.get(name, parse_landing, expect=Expect.GUESS)
     return (
         isinstance(page, Fetched)
         and bool(page.value.generator)
         and not page.name.startswith(f"{name}/")
     )
-
-
-def credentials_for(address: str | Path) -> Credentials | None:
-    """CRAWL_TOKEN and its kin are meant for a private site, and the default one is public."""
-    is_default = Site.parse(address).url.startswith(DEFAULT_BASE_URL)
-    return (None if is_default else from_environment()) or for_url(str(address))

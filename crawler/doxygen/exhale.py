@@ -1,7 +1,7 @@
-"""Sphinx sites made with Exhale: their inventory, and a "program listing" page for each file.
+"""Parses Sphinx sites made with Exhale: the inventory, and each file's "program listing" page.
 
-Exhale takes the text from Doxygen's XML, less the documentation comments and their line ends. So
-a listing has neither the file's line numbers nor its length.
+Exhale takes a file's text from Doxygen's XML, without the documentation comments and their line
+ends. So a listing shows neither the file's line numbers nor its length.
 """
 
 import re
@@ -18,28 +18,32 @@ from crawler.model.reasons import UNCLEAR_LISTING
 from crawler.text import printable
 
 INVENTORY = "objects.inv"
+"""Sphinx's index of a site: four lines of text, then rows that are compressed with zlib."""
 
 _MAX_INVENTORY_BYTES = 100_000_000
-_HEADER = re.compile(
+_INVENTORY_HEADER = re.compile(
     rb"# Sphinx inventory version 2\r?\n# Project: ?(.*)\n# Version: ?(.*)\n#.*zlib.*\n"
 )
-_TITLE = "Program Listing for File "
-_LISTING_ROW = re.compile(rf"(?m)^(.{{1,1000}}?) std:doc -?\d+ (\S+) {_TITLE}(.+)$")
+_LISTING_TITLE = "Program Listing for File "
+_LISTING_ROW = re.compile(rf"(?m)^(.{{1,1000}}?) std:doc -?\d+ (\S+) {_LISTING_TITLE}(.+)$")
+"""The inventory's row for a listing. The groups are its document, address and file name."""
 _JOINED_INCLUDE = re.compile(r'(?m)^[ \t/]*+[^\s/].*#[ \t]*include[ \t]*["<][^">\n]*[">][ \t]*$')
+"""An `#include` at the end of a line that starts with something else."""
 _COMMENT_START = re.compile(r"\s/\*")
 
 
 class ListingLink(NamedTuple):
-    """A listing as the inventory has it."""
+    """The inventory's entry for one listing."""
 
     page: str
     file_name: str
     folder_key: str
-    """Equal for the files of one folder. It has `_` for `/`, so only a page can give the path."""
+    """A key that is equal for the files of one folder. It has `_` in place of `/`, so the folder's
+    real path has to be read from a listing."""
 
 
 class Inventory(NamedTuple):
-    """What `objects.inv` says of a site."""
+    """What `objects.inv` says about a site."""
 
     project_name: str | None
     project_number: str | None
@@ -47,50 +51,62 @@ class Inventory(NamedTuple):
 
 
 def parse_inventory(body: bytes) -> Inventory:
-    header = _HEADER.match(body)
+    header = _INVENTORY_HEADER.match(body)
     if header is None:
-        raise Document(body).is_not("Sphinx's inventory")
-    unpacker = zlib.decompressobj()
-    try:
-        rows = unpacker.decompress(body[header.end() :], _MAX_INVENTORY_BYTES)
-    except zlib.error as error:
-        raise CutShortError("the inventory is garbled") from error
-    if unpacker.unconsumed_tail:
-        raise LimitError(f"the inventory unpacks to over {_MAX_INVENTORY_BYTES:,} bytes")
-    if not unpacker.eof:
-        raise CutShortError("the inventory is cut short")
+        raise Document(body).wrong_kind_error("Sphinx's inventory")
+    rows = printable(_decompress(body[header.end() :]).decode(errors="replace"))
     listings = []
-    for document, address, name in _LISTING_ROW.findall(printable(rows.decode(errors="replace"))):
-        address = address[:-1] + document if address.endswith("$") else address
+    for document, address, file_name in _LISTING_ROW.findall(rows):
+        if address.endswith("$"):  # Sphinx's abbreviation for the document's name.
+            address = address.removesuffix("$") + document
         if page := resolve_link(address):
-            page += "/" * address.endswith("/")
-            listings.append(ListingLink(page, name, document.removesuffix(name.replace("/", "_"))))
-    name, number = (printable(each.decode(errors="replace").strip()) for each in header.groups())
+            if address.endswith("/"):
+                page += "/"
+            folder_key = document.removesuffix(file_name.replace("/", "_"))
+            listings.append(ListingLink(page, file_name, folder_key))
+    name, number = (printable(field.decode(errors="replace").strip()) for field in header.groups())
     return Inventory(name or None, number or None, sorted(listings))
 
 
 def parse_listed_path(body: bytes) -> str:
-    """The path of the file that a listing shows."""
-    return _read_page(body)[0]
+    """Return the path of the file that a listing shows."""
+    path, _text = _parse_path_and_text(body)
+    return path
 
 
 def parse_exhale_text(body: bytes, path: str) -> str | UnclearText:
-    """The code in the listing of the file at `path`."""
-    shown_path, text = _read_page(body)
+    """Return the source code in a listing, which must be that of the file at `path`."""
+    shown_path, text = _parse_path_and_text(body)
     if shown_path != path:
         raise ParseError(f"it is the listing of {shown_path}, and not of {path}")
     cause = _why_unclear(text) if is_c_family(path) else None
     return UnclearText(f"{UNCLEAR_LISTING}: {cause}") if cause else text
 
 
-def _read_page(body: bytes) -> tuple[str, str]:
+def _decompress(compressed: bytes) -> bytes:
+    decompressor = zlib.decompressobj()
+    try:
+        rows = decompressor.decompress(compressed, _MAX_INVENTORY_BYTES)
+    except zlib.error as error:
+        raise CutShortError("the inventory is garbled") from error
+    if decompressor.unconsumed_tail:
+        raise LimitError(f"the inventory unpacks to over {_MAX_INVENTORY_BYTES:,} bytes")
+    if not decompressor.eof:
+        raise CutShortError("the inventory is cut short")
+    return rows
+
+
+def _parse_path_and_text(body: bytes) -> tuple[str, str]:
     document = Document(body)
-    titles = (node for node in document.tree.css("h1") if plain_text(node).startswith(_TITLE))
-    section = next((title.parent for title in titles), None)
-    path = section.css_first("p code, p tt") if section else None
-    code = section.css_first("div.highlight pre") if section else None
+    path = code = None
+    for title in document.tree.css("h1"):
+        if plain_text(title).startswith(_LISTING_TITLE):
+            if section := title.parent:
+                path = section.css_first("p code, p tt")
+                code = section.css_first("div.highlight pre")
+            break
     if path is None or code is None:
-        raise document.is_not("a listing of Exhale's")
+        raise document.wrong_kind_error("a listing of Exhale's")
     if not document.ending.closed:
         raise CutShortError("the listing is cut short")
     for number in code.css(".linenos"):
@@ -99,14 +115,18 @@ def _read_page(body: bytes) -> tuple[str, str]:
 
 
 def _why_unclear(text: str) -> str | None:
-    """Dropping a comment may join the code after it to the line above, or take a `*/` along."""
+    """Return why a dropped comment may have hidden an include in `text`, or None if none can have.
+
+    Dropping a comment may join the code after it to the line above, or take along the `*/` of a
+    comment around it. Without line numbers, neither can be repaired.
+    """
 
     def without_block_comment(found: re.Match[str]) -> str:
         return "\n" * found[0].count("\n") if found[0].startswith("/*") else found[0]
 
     for found in COMMENT_OR_LITERAL.finditer(text):
-        comment = found[0]
-        if comment.startswith("/*") and (_COMMENT_START.search(comment) or comment[-2:] != "*/"):
+        token = found[0]
+        if token.startswith("/*") and (_COMMENT_START.search(token) or not token.endswith("*/")):
             return "a comment may have lost its end"
     if _JOINED_INCLUDE.search(COMMENT_OR_LITERAL.sub(without_block_comment, text)):
         return "an #include may have been joined to the line above it"

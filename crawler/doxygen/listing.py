@@ -1,4 +1,15 @@
-"""A file's listing, `*_source.html`: its text, line by line."""
+"""Parses a file's listing, `*_source.html`, for the file's source code and its includes.
+
+`listing_markup` extracts the numbered lines, and `listing_repair` undoes what Doxygen's settings
+have done to them. This module joins the two, and restores single characters:
+
+- A tab becomes spaces. It is restored in a character constant, if it became two spaces or more.
+  In a string it cannot be told from spaces.
+- A control character is restored in a literal, and becomes a space elsewhere.
+
+Where the code cannot be recovered with certainty, the listing is "unclear". Its includes still
+count, unless one may stand at the unclear line or below it.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -6,129 +17,136 @@ from zlib import crc32
 
 from crawler.cpp.directives import IncludeDirective, scan_directives
 from crawler.cpp.lexer import COMMENT_OR_LITERAL
-from crawler.doxygen.filelist import generator_of
+from crawler.doxygen.filelist import doxygen_version, generator_of
 from crawler.doxygen.links import PLAIN_LINKS, Links
-from crawler.doxygen.listing_markup import Lines, ListingLine, read_lines
+from crawler.doxygen.listing_markup import ListingLine, ListingPage, read_lines
 from crawler.doxygen.listing_repair import (
-    is_written_by_clang,
-    with_continuations,
-    with_dropped_lines,
+    is_clang_assisted,
+    restore_continuations,
+    restore_dropped_lines,
 )
 from crawler.doxygen.markup import CutShortError, Document, Ending, UnclearListingError
 from crawler.model.paths import is_c_family
 from crawler.text import printable
 
-_MAY_INCLUDE = re.compile(r"""#\s*(?:include|import)|\b(?:import|module)\s*[\s<":][^=(]*;""")
-_CONDITIONAL = re.compile(r"\s*#\s*(?:if|el|endif)")
+_POSSIBLE_INCLUDE = re.compile(r"""#\s*(?:include|import)|\b(?:import|module)\s*[\s<":][^=(]*;""")
+"""An include, import or module declaration anywhere in a line, since lines may have been joined."""
+_CONDITIONAL_DIRECTIVE = re.compile(r"\s*#\s*(?:if|el|endif)")
 _EXPANDED_TAB = re.compile(r"'  ++'")
-"""Doxygen turns a tab into spaces, and no character constant is written with two of them."""
-_BLANKS = re.compile("[\x01-\x08\x0b-\x1f\u2401-\u241f\xa0]")
+"""A character constant of several spaces, which can only have been a tab."""
+_SPACE_LIKE = re.compile("[\x01-\x08\x0b-\x1f\u2401-\u241f\xa0]")
 """Control characters, their pictures, and the no-break space."""
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """What the graph needs of a listing. The text is not kept: a site's is tens of megabytes."""
+    """What the graph needs from a listing. The text is not kept: a site has tens of megabytes."""
 
     lines: int
+    """The length of the file."""
     checksum: int
-    """Of the text, so that listings are equal only if their texts are."""
+    """A checksum of the text, so that two listings are equal only if their texts are."""
     includes: tuple[IncludeDirective, ...] = ()
     links: dict[str, str] = field(default_factory=dict)
-    """The page that Doxygen links a spelling to."""
+    """The page that Doxygen links each include's spelling to, where it made a link."""
     module: str | None = None
+    """The C++20 module or partition that the file declares."""
     doubt: str | None = None
-    """Where and why the file's code cannot be told from it."""
+    """For an unclear listing, where and why the source code cannot be recovered."""
     shows_includes: bool = True
-    """False if an include may be at stake too. Then `includes` is empty."""
+    """False if the unclear part may hold an include. `includes` is then empty."""
 
 
 @dataclass(frozen=True, slots=True)
 class UnclearText:
-    """A whole listing from which the file's code cannot be told."""
+    """The result for a listing that is whole, but whose source code cannot be recovered."""
 
     doubt: str
-    """Where and why."""
+    """Where the listing is unclear, and why."""
 
 
 def parse_listing(
     body: bytes, listing: str, file_name: str, ending: Ending, links: Links = PLAIN_LINKS
 ) -> Listing:
-    """Read the listing called `listing`, which must show `file_name` and end as its build's do."""
+    """Parse the listing called `listing`, which must show the file called `file_name`.
+
+    `ending` and `links` are those of the build's `FileList`.
+    """
     page = read_lines(body)
-    lines = _checked_lines(page, file_name, ending)
-    text, doubt = "", None  # An `#include` in a README or a script is no include.
+    lines = _validated_lines(page, file_name, ending)
+    code, doubt = "", None
     try:
-        text = _source(body, page.head, lines) if is_c_family(file_name) else ""
+        if is_c_family(file_name):  # An `#include` in a README or a script is no include.
+            code = _recover_source(body, page.head, lines)
     except UnclearListingError as error:
-        doubt, before = str(error), _text_with_includes(body, page.head, lines, error.line)
-        if before is None:
-            shown = _length_and_checksum(_as_shown(lines))
-            return Listing(*shown, doubt=doubt, shows_includes=False)
-        text = before
-    directives = scan_directives(printable(text))
-    targets = {
-        include.spelled: target
-        for include in directives.includes
-        if (href := page.hrefs.get(include.spelled))
-        and (target := links.resolve(href, listing, is_own=True))
-    }
-    whole = text if text and not doubt else _as_shown(lines)
-    return Listing(
-        *_length_and_checksum(whole), directives.includes, targets, directives.module, doubt
-    )
+        doubt = str(error)
+        clear_part = _source_above(body, page.head, lines, error.line)
+        if clear_part is None:
+            length, checksum = _length_and_checksum(_text_as_shown(lines))
+            return Listing(length, checksum, doubt=doubt, shows_includes=False)
+        code = clear_part
+
+    directives = scan_directives(printable(code))
+    linked_pages = {}
+    for include in directives.includes:
+        href = page.hrefs.get(include.spelled)
+        if href and (target := links.resolve(href, listing, is_own=True)):
+            linked_pages[include.spelled] = target
+    whole_text = code if code and not doubt else _text_as_shown(lines)
+    length, checksum = _length_and_checksum(whole_text)
+    return Listing(length, checksum, directives.includes, linked_pages, directives.module, doubt)
 
 
 def parse_text(body: bytes, file_name: str, ending: Ending) -> str | UnclearText:
-    """A C or C++ file's text, each line at its own number. Lines that Doxygen left out are blank.
+    """Return the source code in the listing of the C or C++ file called `file_name`.
 
-    Literals are as in the source, so they may hold control characters.
+    Each line is at its own number, and the lines that Doxygen left out are blank. Literals are as
+    in the source, so they may hold control characters.
     """
     page = read_lines(body)
     try:
-        return _source(body, page.head, _checked_lines(page, file_name, ending))
+        return _recover_source(body, page.head, _validated_lines(page, file_name, ending))
     except UnclearListingError as error:
         return UnclearText(str(error))
 
 
-def _checked_lines(page: Lines, file_name: str, ending: Ending) -> list[ListingLine]:
+def _validated_lines(page: ListingPage, file_name: str, ending: Ending) -> list[ListingLine]:
+    """Return a page's lines, or raise an error unless it is the whole listing of `file_name`."""
     if page.numbered is None or not page.head.is_titled(file_name):
-        raise page.head.is_not(f"the listing of {file_name}")
-    if not (page.ending.closed or page.ending == ending):
+        raise page.head.wrong_kind_error(f"the listing of {file_name}")
+    if not page.ending.is_whole(ending):
         raise CutShortError("the listing is cut short")
     return page.numbered
 
 
-def _length_and_checksum(text: str) -> tuple[int, int]:
-    return text.count("\n"), crc32(text.encode())
+def _recover_source(body: bytes, head: Document, lines: list[ListingLine]) -> str:
+    """Return the source code that `lines` were made from, or raise `UnclearListingError`."""
+    if is_clang_assisted(body, lines):
+        text = _text_as_shown(restore_continuations(lines))
+    else:
+        text = restore_dropped_lines(lines, doxygen_version(generator_of(head)))
+    return _restore_tabs(_printable_outside_literals(text))
 
 
-def _text_with_includes(
-    body: bytes, head: Document, lines: list[ListingLine], unclear: int
+def _source_above(
+    body: bytes, head: Document, lines: list[ListingLine], unclear_line: int
 ) -> str | None:
-    """The text above the `unclear` line. None if an include may stand there or further down.
+    """Return the code above `unclear_line`, or None if an include may stand there or below.
 
     The `#if`s and `#endif`s below are kept, so that an include guard is still seen as one.
     """
-    below = [line.text for line in lines if line.number >= unclear]
-    if any(map(_MAY_INCLUDE.search, below)):
+    below = [line.text for line in lines if line.number >= unclear_line]
+    if any(map(_POSSIBLE_INCLUDE.search, below)):
         return None
     try:
-        above = _source(body, head, [line for line in lines if line.number < unclear])
+        above = _recover_source(body, head, [line for line in lines if line.number < unclear_line])
     except UnclearListingError:
         return None
-    return above + "".join(f"{text}\n" for text in below if _CONDITIONAL.match(text))
+    return above + "".join(f"{text}\n" for text in below if _CONDITIONAL_DIRECTIVE.match(text))
 
 
-def _source(body: bytes, head: Document, lines: list[ListingLine]) -> str:
-    if is_written_by_clang(body, lines):
-        text = _as_shown(with_continuations(lines))
-    else:
-        text = with_dropped_lines(lines, generator_of(head))
-    return _with_tabs(_printable_outside_literals(text))
-
-
-def _as_shown(lines: list[ListingLine]) -> str:
+def _text_as_shown(lines: list[ListingLine]) -> str:
+    """Join the lines without any repair, with a blank line for each number that is skipped."""
     texts: list[str] = []
     for line in lines:
         texts += [""] * (line.number - len(texts) - 1)
@@ -136,7 +154,12 @@ def _as_shown(lines: list[ListingLine]) -> str:
     return "\n".join([*texts, ""])
 
 
-def _with_tabs(text: str) -> str:
+def _length_and_checksum(text: str) -> tuple[int, int]:
+    return text.count("\n"), crc32(text.encode())
+
+
+def _restore_tabs(text: str) -> str:
+    """Put the tab back into each character constant in which Doxygen has expanded one."""
     if not _EXPANDED_TAB.search(text):
         return text
     return COMMENT_OR_LITERAL.sub(
@@ -145,14 +168,18 @@ def _with_tabs(text: str) -> str:
 
 
 def _printable_outside_literals(text: str) -> str:
-    """A form feed between declarations becomes a space, but one in a string is data."""
+    """Replace unprintable characters, except in literals.
+
+    A form feed between declarations becomes a space, but one in a string is data.
+    """
     if text.replace("\n", "").isprintable():
         return text
-    plain = printable(_BLANKS.sub(" ", text))
+    cleaned = printable(_SPACE_LIKE.sub(" ", text))
     parts: list[str] = []
     position = 0
     for found in COMMENT_OR_LITERAL.finditer(text):
-        if not found[0].startswith("/"):
-            parts += plain[position : found.start()], found[0]
+        is_comment = found[0].startswith("/")
+        if not is_comment:
+            parts += [cleaned[position : found.start()], found[0]]
             position = found.end()
-    return "".join(parts) + plain[position:]
+    return "".join(parts) + cleaned[position:]

@@ -1,4 +1,40 @@
-"""Restores a listing's code where Doxygen's settings have altered it. See docs/graph.md."""
+r"""Recovers a file's source code from a listing that Doxygen's settings have altered.
+
+Where a repair would be a guess, `UnclearListingError` is raised instead.
+
+STRIP_CODE_COMMENTS, which is on by default, drops documentation comments. A gap in the line numbers
+shows where. `restore_dropped_lines` fills each gap with blank lines, or with continued lines inside
+a macro, and deals with these side effects:
+
+- The code after a dropped comment is joined to the line above:
+
+      #define SIZE 4                  is shown as     #define SIZE 4 int count;
+      /** How many. */ int count;
+
+  It is cut off again by the markup (`_split_by_markup`), or else by the grammar of the directive
+  above (`_LineAboveGap`). Nothing marks the end of a macro's body or of a `//` comment, so the
+  listing is unclear if one of those ends like a declaration.
+- Lines that look like documentation are dropped inside a plain comment too, such as the `////*/`
+  that ends a banner (`_LexedLines._comment_end`). Inside a raw string, the listing is unclear.
+- From Doxygen 1.13, the tail of a hidden comment is sometimes shown (`_is_tail_of_comment`).
+
+Some changes leave no trace, and so are not repaired:
+
+- A file that ends in a documentation comment is that much too short.
+- Code that shared a line with a dropped comment may stand a few lines early.
+- Up to Doxygen 1.9.7, code that is joined to a macro or a `//` comment goes unnoticed if it stops
+  in mid-declaration. So does code that is joined to a comment without a full stop, where the markup
+  gives no sign: before further dropped lines, or at the end of the file.
+- A `///` comment that ends in a backslash no longer hides the next line.
+- `\<` in a raw string becomes `<`.
+
+CLANG_ASSISTED_PARSING drops no lines, but shows tokens only, and the backslash that continues a
+directive is no token. Each punctuator in a directive is coloured as the preprocessor's, as are most
+names, and from that `restore_continuations` tells which lines belong to the directive.
+
+Below come the patterns, the entry points, and then the helpers in three groups: gaps, joined lines
+and continuations. A "position" is an index into a list of lines, and an "offset" one into a text.
+"""
 
 import re
 from bisect import bisect_left
@@ -13,159 +49,480 @@ from crawler.cpp.lexer import COMMENT_OR_LITERAL, blanked
 from crawler.doxygen.listing_markup import ListingLine, Run
 from crawler.doxygen.markup import UnclearListingError
 
-# Finds the code that Doxygen joins to the line above when it drops a comment.
-#
-# #define SIZE 4                  is shown as     #define SIZE 4 int count;
-# /** How many. */ int count;
-
-FIRST_TO_HIDE_COMMENTS = (1, 13)
-"""Earlier Doxygens skip a comment's text. Later ones colour it, and then hide what they wrote."""
 _FIRST_TO_END_THE_LINE = (1, 9, 8)
-"""From here to 1.12, a line ends before a dropped comment, so that nothing is joined to it."""
-_LONGEST_LOOK_BACK = 500
-_DIRECTIVE = re.compile(
-    r"#\s*+(include(?:_next)?|import|(?:el)?if(?:n?def)?|else|endif|define|undef|pragma|error"
+"""From this Doxygen to 1.12, a line's div ends before a dropped comment, and so marks a join."""
+_FIRST_TO_HIDE_COMMENTS = (1, 13)
+"""Earlier Doxygens skip a comment's text. From this one, they colour it and then hide it."""
+_MAX_LOOK_BACK = 500
+"""How many characters before a gap are examined, which keeps the work linear."""
+_MAX_COMMENTS_WITH_GAPS = 1000
+"""A bound on the work, since each comment with a gap may take a search of the rest of the text."""
+_PREPROCESSOR_SPAN = '<span class="preprocessor">'
+
+# Directives. A joined line may have one anywhere, while a clang-assisted listing has each at the
+# start of a line, where the keyword may be on a continued line. Hence two patterns of each kind.
+_KEYWORD = (
+    r"(include(?:_next)?|import|(?:el)?if(?:n?def)?|else|endif|define|undef|pragma|error"
     r"|warning|line)\b"
 )
-_HEADER = re.compile(r'\s*+(?:"++|<[^>]*+>|\w++(?:\s*+\([^()]*+\))?)')
-_OPERANDS = {
-    **dict.fromkeys(["include", "include_next", "import"], _HEADER),
+_DIRECTIVE_ANYWHERE = re.compile(rf"#\s*+{_KEYWORD}")
+_DIRECTIVE_AT_LINE_START = re.compile(rf"\s*+#\s*+(?:{_KEYWORD}|$)")
+_OPTIONAL_PARAMETERS = r"(?:\(([^()]*+)\))?"
+_MACRO_HEAD_AFTER_DEFINE = re.compile(rf"\s*+\w++{_OPTIONAL_PARAMETERS}")
+"""A macro's name and parameters. The group is the parameters."""
+_MACRO_HEAD_AT_LINE_START = re.compile(rf"\s*+#\s*+define\s++(\w++){_OPTIONAL_PARAMETERS}")
+"""A `#define` up to its body. The groups are the macro's name and its parameters."""
+
+# Gaps.
+_SPACE_AND_LINE_COMMENTS = r"(?:\s++|//[^\n]*+)*+"
+_NO_CODE = re.compile(_SPACE_AND_LINE_COMMENTS)
+_INCLUDE_GUARD = re.compile(
+    rf"{_SPACE_AND_LINE_COMMENTS}#\s*"
+    rf"(?:pragma\s+once\b|ifndef\s+(\w++){_SPACE_AND_LINE_COMMENTS}#\s*define\s+\1\b)"
+)
+_STRAY_COMMENT_END = re.compile(r"\*/(?![*/])")
+_UNTERMINATED_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+', re.DOTALL)
+_BLANK_LINES_IN_A_MACRO = re.compile(r"(?<=\\\n)(?: *+\n)++(?= *+\\\n)")
+"""Doxygen 1.12 shows the first line of a dropped comment, empty and without its backslash."""
+
+# Joined lines. These patterns are applied to masked code, in which a literal is a run of quotes.
+_INCLUDE_OPERAND = re.compile(r'\s*+(?:"++|<[^>]*+>|\w++(?:\s*+\([^()]*+\))?)')
+_FIXED_OPERANDS = {
+    **dict.fromkeys(["include", "include_next", "import"], _INCLUDE_OPERAND),
     **dict.fromkeys(["ifdef", "ifndef", "elifdef", "elifndef", "undef"], re.compile(r"\s*+\w++")),
     **dict.fromkeys(["else", "endif"], re.compile("")),
     "pragma": re.compile(r"\s*+once\b"),
 }
+"""What follows the keyword, for each directive whose end is given by its grammar."""
 _DIRECTIVE_LINE = re.compile(r"\n[ \t]*+#[^\n]*+")
-_BACKSLASH = re.compile(r"\\(?= )")
+_BACKSLASH_IN_MID_LINE = re.compile(r"\\(?= )")
 _TOKEN = re.compile(r"""[\w']++|"++|[-+*/%<>=!&|^?,]++|::|[^\s\\]""")
-_MACRO_HEAD = re.compile(r"\s*+\w++(?:\(([^()]*+)\))?")
 _WORD = re.compile(r"\w+")
 _TYPE_AND_NAME = re.compile(r"\b(?!public|private|protected|const\b)\w++ (?:[*&]++ )?(?!const\b)\w")
 _STATEMENT_END = re.compile(r'(?:[;{}]|\btemplate\s*<.*>|[\w)"]\s*,)$')
-_SENTENCE_THEN_CODE = re.compile(rf"\w\w\. +(?:{_DIRECTIVE.pattern}|[^.]*[;}}]$)")
-_LIST_END = re.compile(r"\s*+}")
+_SENTENCE_THEN_CODE = re.compile(rf"\w\w\. +(?:{_DIRECTIVE_ANYWHERE.pattern}|[^.]*[;}}]$)")
+_CLOSING_BRACE = re.compile(r"\s*+}")
+
+# Continuations.
+_HASH_IN_ITS_OWN_SPAN = re.compile(rb'preprocessor"?>#</span> *<(?:span|a) class=(?!"?comment)')
+_LINE_WITHOUT_ANCHOR = b'<div class="line"><span class="lineno">'
+_FIRST_LINE_ANCHOR = b'"l00001"'
+_UNFINISHED_END = re.compile(r"(?:[-+*/%<=!&|^?:,(~]|\b(?:(?:el)?if(?:n?def)?|defined|include))$")
+"""An operator or keyword at the end of a directive, which needs an operand after it."""
+_NUMBER = re.compile(r"\.?\b\d(?:[eEpP][+-]|[\w.'])*+")
+_PUNCTUATOR = re.compile(r'[^\w\s$"]')
+_IDENTIFIER = re.compile(r"\b[^\W\d]\w*")
+_BREAK_IN_TOKEN = "\0"
+"""In masked code, this replaces a line feed inside a comment or a literal."""
 
 
-def split_by_markup(line: ListingLine) -> list[str]:
-    """The source lines in a line, as far as its markup parts them.
+def restore_dropped_lines(shown: list[ListingLine], version: tuple[int, ...]) -> str:
+    """Return the source code, with each line at its own number, or raise `UnclearListingError`.
 
-    From Doxygen 1.9.8, the code after a dropped comment may stand behind the line's end tag.
-    From 1.13, the span of a `//` comment or a directive ends where its line did.
+    `version` is that of the Doxygen that wrote the listing, and is empty if it is not known.
+    """
+    if not shown:
+        return ""
+    lines, gaps = _find_gaps(shown, version)
+    texts = [line.text for line in lines]
+    lexed = _LexedLines(lines, texts, list(gaps))
+    for position, gap in gaps.items():
+        parts = lexed.split_line_above_gap(position, gap)
+        if len(parts) > gap.size + 1 and position < len(lines) - 1:
+            cause = "more is joined to it than was dropped below it"
+            raise UnclearListingError(lines[position].number, cause)
+        # The lines of a comment inside a macro must not end the macro.
+        filler = "\\" if parts[-1].endswith("\\") else ""
+        texts[position] = "\n".join(parts + [filler] * (gap.size + 1 - len(parts)))
+    text = "\n" * (lines[0].number - 1) + "\n".join([*texts, ""])
+    return _BLANK_LINES_IN_A_MACRO.sub(lambda found: found[0].replace("\n", "\\\n"), text)
+
+
+def is_clang_assisted(body: bytes, lines: list[ListingLine]) -> bool:
+    """Whether a listing was written under CLANG_ASSISTED_PARSING.
+
+    Such a listing drops no lines. It colours each `#` apart from its keyword, and gives no anchor
+    to the later lines of a token that spans several.
+    """
+    if not lines or lines[-1].number != len(lines):
+        return False
+    if _HASH_IN_ITS_OWN_SPAN.search(body):
+        return True
+    return _LINE_WITHOUT_ANCHOR in body and _FIRST_LINE_ANCHOR in body
+
+
+def restore_continuations(shown: list[ListingLine]) -> list[ListingLine]:
+    """Put the backslashes back into a clang-assisted listing, or raise `UnclearListingError`."""
+    codes, starts_in_token = _mask_lines(shown)
+    for line, code, is_in_token in zip(shown, codes, starts_in_token, strict=True):
+        if is_in_token and not line.markup.startswith(_PREPROCESSOR_SPAN):
+            _require_intact_spaces(line, code)
+    # A punctuator right after a backslash loses only the one space after it, which tags still show.
+    lines = [
+        replace(line, text=line.spaced_text()) if is_in_token else line
+        for line, is_in_token in zip(shown, starts_in_token, strict=True)
+    ]
+    first = 0
+    while first < len(lines):
+        last = first
+        if _DIRECTIVE_AT_LINE_START.match(codes[first]):
+            last = _last_line_of_directive(lines, codes, starts_in_token, first)
+        for position in range(first, last):
+            if not starts_in_token[position + 1]:
+                lines[position] = replace(lines[position], text=lines[position].text + " \\")
+        first = last + 1
+    return lines
+
+
+# Gaps: where lines were dropped, and what that did to the comments and strings around them.
+
+
+class _Gap(NamedTuple):
+    """The lines that are missing below a line.
+
+    The last line always has a gap, of size 0: no number shows whether lines are missing there.
+    """
+
+    size: int
+    is_joined: bool | None
+    """Whether the line above ends in code from the gap, or None if the markup does not tell."""
+
+
+def _find_gaps(
+    shown: list[ListingLine], version: tuple[int, ...]
+) -> tuple[list[ListingLine], dict[int, _Gap]]:
+    """Find the gaps in the line numbers, and make the repairs for which the markup is enough.
+
+    Return the repaired lines, and each gap by the position of the line above it.
+    """
+    numbers = [line.number for line in shown]
+    after_gaps = [n for n in range(1, len(shown)) if numbers[n] - numbers[n - 1] > 1]
+    lines: list[ListingLine] = []
+    gaps = {}
+    for start, end in pairwise([0, *after_gaps, len(shown)]):
+        stretch = shown[start:end]
+        above = stretch.pop()
+        below = shown[end] if end < len(shown) else None
+        for number, text in enumerate(_split_by_markup(above), above.number):
+            stretch.append(ListingLine(number, text, above.markup))
+        if version >= _FIRST_TO_HIDE_COMMENTS and stretch[0].number > 1:
+            first = next((n for n, line in enumerate(stretch) if line.text.strip()), 0)
+            if _is_tail_of_comment(stretch[first]):
+                stretch[first] = replace(stretch[first], text=f"/* {stretch[first].text}")
+        lines += stretch
+        size = max(below.number - lines[-1].number - 1, 0) if below else 0
+        gaps[len(lines) - 1] = _Gap(size, _is_joined_by_markup(above, below, version))
+    return lines, gaps
+
+
+def _is_tail_of_comment(line: ListingLine) -> bool:
+    """Whether a line below a gap is coloured as a comment, but does not open one.
+
+    From 1.13, Doxygen at times stops hiding a comment half way through.
+    """
+    if not line.markup.startswith('<span class="comment">'):
+        return False
+    text = line.runs()[0].text.lstrip()
+    return bool(text) and not text.startswith(("//", "/*"))
+
+
+class _LexedLines:
+    """A listing's lines as one text, lexed so that each comment ends where it did in the source.
+
+    Lexing raises `UnclearListingError` if a gap may have taken part of a comment or a string.
+    """
+
+    def __init__(self, lines: list[ListingLine], texts: list[str], above_gaps: list[int]) -> None:
+        """`texts` has the text of each line, and `above_gaps` the positions of those above gaps."""
+        self._lines = lines
+        self._text = "\n".join(["", *texts, ""])
+        self._line_ends = list(accumulate([len(text) + 1 for text in texts]))
+        """The offset of the line feed after each line."""
+        self._gap_offsets = [self._line_ends[position] for position in above_gaps]
+        self._comment_start_by_end: dict[int, int] = {}
+        """The offsets of each comment that runs to the end of a line."""
+        self._comments_with_gaps = 0
+        self._code = self._mask_text()
+        stray_end = self._code.find("*/")
+        if stray_end >= 0 and len(above_gaps) > 1:
+            gap = max(self._gaps_between(0, stray_end), default=0)
+            raise self._unclear_error(gap + 1, "the start of a comment was dropped")
+
+    def split_line_above_gap(self, position: int, gap: _Gap) -> list[str]:
+        """Return the source lines that were joined to make the line at `position`."""
+        line, end = self._lines[position], self._line_ends[position]
+        start = end - len(line.text)
+        comment = self._text[self._comment_start_by_end.get(end, end) : end]
+        is_joined = False if line.text.endswith("\\") else gap.is_joined
+        cuts = _LineAboveGap(self._code, start, end, line.number, is_joined).find_cuts(comment)
+        parts = [self._text[left:right] for left, right in pairwise([start, *cuts, end])]
+        if comment.startswith("/*"):  # The comment's own end was dropped.
+            parts[-1] += " */"
+        return parts
+
+    def _mask_text(self) -> str:
+        """Return the text at the same length, with spaces for comments and quotes for literals.
+
+        A line feed remains only where a logical line ends.
+        """
+        text, offset = self._text, 0
+        parts: list[str] = []
+        while found := COMMENT_OR_LITERAL.search(text, offset):
+            start, end = found.span()
+            token = found[0]
+            if token.startswith("//"):
+                self._comment_start_by_end[end] = start
+            elif token.startswith("/*"):
+                if "\n" in token and (gaps := self._gaps_between(start, end)):
+                    end = self._comment_end(start, end, gaps)
+            elif found["fence"] is not None:
+                if self._gaps_between(start, end):
+                    raise self._unclear_error(start, "lines were dropped inside a raw string")
+            elif (
+                text[end] == "\n"
+                and _UNTERMINATED_STRING.fullmatch(token)
+                and self._comments_with_gaps
+            ):
+                raise self._unclear_error(start, "the end of a string was dropped")
+            filler = " " if token[0] == "/" else '"'
+            parts += [text[offset:start], filler * (end - start)]
+            offset = end
+        return ("".join(parts) + text[offset:]).replace("\\\n", "  ")
+
+    def _comment_end(self, start: int, end: int, gaps: list[int]) -> int:
+        """Return the offset at which a block comment with `gaps` in it really ends.
+
+        That is either `end`, where the lexer ended it, or the first gap, if its `*/` was dropped:
+
+            /*/////////         /* Not used:
+              Copyright         /// Why.
+            /////////*/         */
+
+        Each of these loses the line that starts with slashes. Only what follows tells them apart:
+
+        1. If an include guard follows the gap, or text that Doxygen colours as code, the comment
+           ended in the gap.
+        2. If the text below the gap would have a stray `*/` when read as code, or is all comments
+           either way, the comment ends where it is shown to.
+        3. If no `*/` that is shown can be the comment's own, it ended in a gap. The first gap will
+           do, unless there is code between that and a later one.
+
+        Anything else is unclear.
+        """
+        text, first_gap = self._text, gaps[0]
+        self._comments_with_gaps += 1
+        if self._comments_with_gaps > _MAX_COMMENTS_WITH_GAPS:
+            raise self._unclear_error(first_gap, "too many comments have lost lines")
+        if not (_INCLUDE_GUARD.match(text, first_gap) or self._is_coloured_as_code(first_gap, end)):
+            has_end = end < len(text)
+            as_code = COMMENT_OR_LITERAL.sub(_collapse_token, text[first_gap : end + 1])
+            is_same_either_way = len(gaps) == 1 and not as_code.strip() and text[end - 3] != "/"
+            if has_end and (is_same_either_way or _STRAY_COMMENT_END.search(as_code)):
+                return end
+            # A banner of slashes ends in a line of slashes, and holds no other comment.
+            if text.startswith("/*//", start):
+                next_comment = text.find("/*", first_gap, end)
+                if next_comment >= 0:
+                    gaps = self._gaps_between(start, next_comment)
+                    has_end = False
+                else:
+                    gaps = self._gaps_between(start, min(end, len(text) - 1))
+            if has_end or not _NO_CODE.fullmatch(text, first_gap, max(gaps, default=first_gap)):
+                cause = "a comment may end in the lines dropped below it"
+                raise self._unclear_error(first_gap, cause)
+        self._comment_start_by_end[first_gap] = start
+        return first_gap
+
+    def _gaps_between(self, start: int, end: int) -> list[int]:
+        """Return the offsets of the gaps from `start` up to, but not including, `end`."""
+        offsets = self._gap_offsets
+        return offsets[bisect_left(offsets, start) : bisect_left(offsets, end)]
+
+    def _is_coloured_as_code(self, start: int, end: int) -> bool:
+        """Whether Doxygen colours the first line with text between two offsets as code."""
+        for position in range(self._position_at(start + 1), self._position_at(end)):
+            line = self._lines[position]
+            if line.text.strip():
+                styles = {run.style for run in line.runs()}
+                return bool(styles - {"", "comment", "stringliteral"})
+        return False
+
+    def _position_at(self, offset: int) -> int:
+        return bisect_left(self._line_ends, offset)
+
+    def _unclear_error(self, offset: int, cause: str) -> UnclearListingError:
+        return UnclearListingError(self._lines[self._position_at(offset)].number, cause)
+
+
+def _collapse_token(found: re.Match[str]) -> str:
+    """Return a space for a comment, and an empty string literal for any literal."""
+    return " " if found[0].startswith("/") else '""'
+
+
+# Joined lines: finding the code that Doxygen has appended to the line above a gap.
+
+
+def _split_by_markup(line: ListingLine) -> list[str]:
+    """Split the line above a gap into source lines, as far as its markup shows where they meet.
+
+    From Doxygen 1.9.8, the code after a dropped comment may stand after the line's end tag.
+    From 1.13, the span of a `//` comment or a directive ends where its source line did.
     """
     if parts := line.split_at_end_tag():
         return parts
-    if "//" not in line.text and '</span><span class="preprocessor">' not in line.markup:
+    if "//" not in line.text and f"</span>{_PREPROCESSOR_SPAN}" not in line.markup:
         return [line.text]
     runs = [run for run in line.runs() if run.text]
-    parts = [run.text for run in runs[:1]]
-    for above, below in pairwise(runs):
-        if _is_seam(above, below):
+    if not runs:
+        return [line.text]
+    parts = [runs[0].text]
+    for left, right in pairwise(runs):
+        if _is_line_break_between(left, right):
             parts.append("")
-        parts[-1] += below.text
-    return [part for part in parts if part.strip()] if len(parts) > 1 else [line.text]
+        parts[-1] += right.text
+    if len(parts) == 1:
+        return [line.text]
+    return [part for part in parts if part.strip()]
 
 
-def _is_seam(above: Run, below: Run) -> bool:
-    if above.style == "comment":
-        return above.text.startswith("//") and "*/" not in above.text
-    # A comment that was dropped from within the directive has left a space before it.
-    return above.style == below.style == "preprocessor" and (
-        not above.text[-1].isspace() and below.text[0].isspace() and bool(below.text.strip(" \\"))
-    )
+def _is_line_break_between(left: Run, right: Run) -> bool:
+    """Whether two adjacent runs come from different source lines."""
+    if left.style == "comment":
+        return left.text.startswith("//") and "*/" not in left.text
+    if left.style != "preprocessor" or right.style != "preprocessor":
+        return False
+    if left.text[-1].isspace():  # A comment that was dropped within the directive left this space.
+        return False
+    return right.text[0].isspace() and bool(right.text.strip(" \\"))
 
 
-def is_joined_by_markup(
+def _is_joined_by_markup(
     line: ListingLine, below: ListingLine | None, version: tuple[int, ...]
 ) -> bool | None:
-    """Whether a `//` comment or directive that ends `line` has taken in code, if markup tells."""
-    if version >= FIRST_TO_HIDE_COMMENTS and ("//" in line.text or "preprocessor" in line.markup):
-        styles = [run.style for run in line.runs() if run.text.strip()]
-        return False if styles == ["preprocessor"] or styles[-1:] == ["comment"] else None
-    if _FIRST_TO_END_THE_LINE <= version < FIRST_TO_HIDE_COMMENTS:
+    """Whether code is joined to the `//` comment or directive that ends the line above a gap.
+
+    `below` is the first line after the gap. Return None if the markup does not tell.
+    """
+    if version >= _FIRST_TO_HIDE_COMMENTS:
+        if "//" in line.text or "preprocessor" in line.markup:
+            # Joined code would have a span of its own.
+            styles = [run.style for run in line.runs() if run.text.strip()]
+            if styles == ["preprocessor"] or (styles and styles[-1] == "comment"):
+                return False
+        return None
+    if version >= _FIRST_TO_END_THE_LINE:
         return None if line.split_at_end_tag() else False
+
     ends_in_comment = line.markup.rpartition('<span class="')[2].startswith("comment")
-    if not (below and ends_in_comment and () < version < _FIRST_TO_END_THE_LINE):
+    if not (version and below and ends_in_comment):
         return None
     # A comment that runs right up to the dropped lines is closed after them, by an empty span.
+    # Without that span, something else came between the comment and the end of the gap.
     first = next(iter(below.runs()), None)
-    if first and first.style == "comment" and not first.text:
+    if first is None or first.style != "comment":
+        return True
+    if not first.text:
         return False if below.number == line.number + 2 else None
-    return None if first and first.style == "comment" and first.text[0] != "/" else True
+    return True if first.text.startswith("/") else None
 
 
-class LineBeforeGap(NamedTuple):
-    """A line to which others may be joined. It is `code[start:end]`."""
+class _LineAboveGap(NamedTuple):
+    """A line to which code from the gap below it may be joined. The line is `code[start:end]`."""
 
     code: str
-    """The whole text, with spaces for comments and quotes for literals."""
+    """The whole listing, with spaces for comments and quotes for literals."""
     start: int
     end: int
     number: int
     is_joined: bool | None
+    """Whether the markup shows a join, or None if it does not tell."""
 
-    def cuts(self, comment: str) -> list[int]:
-        """The offsets at which its source lines meet. `comment` is the one that runs to its end."""
+    def find_cuts(self, comment: str) -> list[int]:
+        """Return the offsets at which source lines meet, or raise `UnclearListingError`.
+
+        `comment` is the comment that runs to the end of the line, if any. A line is cut after a
+        backslash, before a directive, and after a directive that has more behind it. Plain code
+        that is joined to plain code needs no cut, since it means the same.
+        """
         code, start, end = self.code, self.start, self.end
-        if comment and self._may_hide_code(comment):
-            raise self._unclear("comment")
-        cuts = {found.end() for found in _BACKSLASH.finditer(code, start, end)}
-        # Deep inside a long macro, each gap would have the whole of it read again.
-        earliest = 0 if code[end] == "\n" else max(start - _LONGEST_LOOK_BACK, 0)
-        position = code.rfind("\n", earliest, start) + 1 or end
-        while directive := _DIRECTIVE.search(code, position, end):
-            if code[position : directive.start()].strip(" \t\f\v\ufeff"):
+        if comment and self._comment_may_hide_code(comment):
+            raise self._unclear_error("comment")
+        cuts = {found.end() for found in _BACKSLASH_IN_MID_LINE.finditer(code, start, end)}
+        # A directive may have begun on an earlier line. But if it also goes on below this one, look
+        # back only so far: or else each gap in a long macro would have all of it read again.
+        earliest = 0 if code[end] == "\n" else max(start - _MAX_LOOK_BACK, 0)
+        previous_line_end = code.rfind("\n", earliest, start)
+        offset = previous_line_end + 1 if previous_line_end >= 0 else end
+        while directive := _DIRECTIVE_ANYWHERE.search(code, offset, end):
+            if code[offset : directive.start()].strip(" \t\f\v\ufeff"):
                 cuts.add(directive.start())
-            position = self._end_of(directive)
-            rest = code[position:end].strip()
+            offset = self._end_of_directive(directive)
+            rest = code[offset:end].strip()
             if _WORD.fullmatch(rest):  # An enumerator, or the label of an old `#endif GUARD`.
-                raise self._unclear("directive")
+                raise self._unclear_error("directive")
             if rest:
-                cuts.add(position)
+                cuts.add(offset)
         return sorted(cut for cut in cuts if cut > start)
 
-    def _may_hide_code(self, comment: str) -> bool:
+    def _comment_may_hide_code(self, comment: str) -> bool:
         """Whether code may be joined to the comment that ends the line.
 
-        Comments often show code, so without a sign in the markup that takes a full stop before it.
-        Even with such a sign, what is joined may be only a remark.
+        Comments often quote code. So if the markup does not tell, only code after a full stop is
+        suspect. If the markup shows a join, what is joined may be just another comment, so the
+        text must still end like code.
         """
-        ending = comment[-_LONGEST_LOOK_BACK:].rstrip()
+        tail = comment[-_MAX_LOOK_BACK:].rstrip()
         if comment.startswith("//") and not self.is_joined:
-            return self.is_joined is None and bool(_SENTENCE_THEN_CODE.search(ending))
-        if _STATEMENT_END.search(ending) or _DIRECTIVE.search(ending):
+            return self.is_joined is None and bool(_SENTENCE_THEN_CODE.search(tail))
+        if _STATEMENT_END.search(tail) or _DIRECTIVE_ANYWHERE.search(tail):
             return True
-        # The last item of a list, such as an enumerator, has no sign after it.
-        before = self.code[max(self.end - _LONGEST_LOOK_BACK, 0) : self.end].rstrip()
-        return before.endswith((",", "{")) and bool(_LIST_END.match(self.code, self.end))
+        # The last item of a list, such as an enumerator, has no punctuation after it.
+        before = self.code[max(self.end - _MAX_LOOK_BACK, 0) : self.end].rstrip()
+        return before.endswith((",", "{")) and bool(_CLOSING_BRACE.match(self.code, self.end))
 
-    def _end_of(self, directive: re.Match[str]) -> int:
-        code, keyword, start, end = self.code, directive[1], directive.end(), self.end
-        if keyword in _OPERANDS and (operand := _OPERANDS[keyword].match(code, start, end)):
+    def _end_of_directive(self, directive: re.Match[str]) -> int:
+        """Return the offset at which a directive in this line ends, by its keyword's grammar."""
+        code, keyword = self.code, directive[1]
+        start, end = directive.end(), self.end
+        pattern = _FIXED_OPERANDS.get(keyword)
+        if pattern and (operand := pattern.match(code, start, end)):
             return operand.end()
         if keyword in ("if", "elif"):
             return _end_of_expression(code, start, end)
+
+        # The body is free text, which ends at the next directive or at the end of the line.
         parameters: set[str] = set()
-        if keyword == "define" and (head := _MACRO_HEAD.match(code, start, end)):
-            parameters, start = {"__VA_ARGS__", *_WORD.findall(head[1] or "")}, head.end()
+        if keyword == "define" and (head := _MACRO_HEAD_AFTER_DEFINE.match(code, start, end)):
+            parameters = {"__VA_ARGS__", *_WORD.findall(head[1] or "")}
+            start = head.end()
         if keyword not in ("error", "warning"):
-            others = _DIRECTIVE.finditer(code, start, end)
-            starts = (o.start() for o in others if o[1] not in parameters)
-            end = next((offset for offset in starts if code[offset - 1] != "#"), end)
+            for other in _DIRECTIVE_ANYWHERE.finditer(code, start, end):
+                # In a macro, `#line` may stringify a parameter, and `##line` pastes tokens.
+                if other[1] not in parameters and code[other.start() - 1] != "#":
+                    end = other.start()
+                    break
         may_be_joined = end < self.end or self.is_joined is not False
-        if may_be_joined and _may_end_in_code(code[start:end].rstrip(), parameters, code):
-            raise self._unclear("directive")
+        if may_be_joined and _may_end_in_declaration(code[start:end].rstrip(), parameters, code):
+            raise self._unclear_error("directive")
         return end
 
-    def _unclear(self, ending: str) -> UnclearListingError:
-        cause = f"code from a dropped line may be joined to its {ending}"
+    def _unclear_error(self, joined_to: str) -> UnclearListingError:
+        cause = f"code from a dropped line may be joined to its {joined_to}"
         return UnclearListingError(self.number, cause)
 
 
 def _end_of_expression(code: str, start: int, end: int) -> int:
-    """In `#if A && B int n;`, it ends where no operator follows an operand."""
+    """Return the offset at which the condition of an `#if` ends, searching from `start` to `end`.
+
+    It ends where no operator follows an operand: before the `int` of `#if A && B int n;`.
+    """
     depth, wants_operand = 0, True
     for token in _TOKEN.finditer(code, start, end):
         text = token[0]
-        depth += (text == "(") - (text == ")")
+        if text == "(":
+            depth += 1
+        elif text == ")":
+            depth -= 1
         if depth or text == ")":
             wants_operand = False
         elif text[0] in "-+*/%<>=!&|^?," or text in (":", "and", "or", "bitand", "bitor", "xor"):
@@ -177,21 +534,30 @@ def _end_of_expression(code: str, start: int, end: int) -> int:
     return end
 
 
-def _may_end_in_code(body: str, parameters: set[str], code: str) -> bool:
-    """Whether the end of a macro's body could as well be a declaration that follows the macro."""
+def _may_end_in_declaration(body: str, parameters: set[str], code: str) -> bool:
+    """Whether the end of a macro's `body` could as well be a declaration that follows the macro.
+
+    `parameters` are the macro's, and `code` is the whole masked listing.
+    """
     if not _STATEMENT_END.search(body[-200:]):
         return False
-    # What uses a parameter is the macro's, up to the end of the brackets around it.
+    # Whatever uses a parameter belongs to the macro, up to the end of the brackets around it.
+    # Only the tokens after that may have been joined.
     depth, uses_parameter = 0, False
-    rest: list[str] = []
+    tail: list[str] = []
     for token in _TOKEN.findall(body):
-        depth += (token in "({") - (token in ")}")
-        if token in parameters or depth < 0:
-            depth, uses_parameter, rest = max(depth, 0), uses_parameter or depth >= 0, []
-        elif depth == 0 or rest or not uses_parameter:
-            rest.append(token)
-    is_declaration = (_TYPE_AND_NAME if uses_parameter else _WORD).search(" ".join(rest))
-    if not is_declaration or rest[0] == "do":
+        if token in ("(", "{"):
+            depth += 1
+        elif token in (")", "}"):
+            depth -= 1
+        if depth < 0:
+            depth, tail = 0, []
+        elif token in parameters:
+            uses_parameter, tail = True, []
+        elif depth == 0 or tail or not uses_parameter:
+            tail.append(token)
+    declaration = _TYPE_AND_NAME if uses_parameter else _WORD
+    if not declaration.search(" ".join(tail)) or tail[0] == "do":
         return False
     # `#define BEGIN namespace lib {` is whole if the file's own braces match without it.
     return not (body.endswith("{") and _has_matching_braces(code))
@@ -199,329 +565,127 @@ def _may_end_in_code(body: str, parameters: set[str], code: str) -> bool:
 
 @lru_cache(1)
 def _has_matching_braces(code: str) -> bool:
+    """Whether masked code has as many opening braces as closing ones, outside its directives."""
     outside = _DIRECTIVE_LINE.sub("", code)
     return outside.count("{") == outside.count("}")
 
 
-# Undoes the harm of STRIP_CODE_COMMENTS, which drops documentation comments from a listing.
-#
-# A gap in the line numbers shows where it struck. It drops such lines even inside a plain comment
-# or a raw string, and it joins the code after a dropped comment to the line above.
-
-_MAX_COMMENTS_WITH_GAPS = 1000
-"""Each may take a search of the rest of the text."""
-_LINE_COMMENTS = r"(?:\s++|//[^\n]*+)*+"
-_NO_CODE = re.compile(_LINE_COMMENTS)
-_FILE_START = re.compile(
-    rf"{_LINE_COMMENTS}#\s*(?:pragma\s+once\b|ifndef\s+(\w++){_LINE_COMMENTS}#\s*define\s+\1\b)"
-)
-_STRAY_COMMENT_END = re.compile(r"\*/(?![*/])")
-_BLANK_LINES_IN_A_MACRO = re.compile(r"(?<=\\\n)(?: *+\n)++(?= *+\\\n)")
-"""Doxygen 1.12 shows the first line of a dropped comment, empty and without its backslash."""
-_OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+', re.DOTALL)
+# Continuations: finding the lines of each directive in a clang-assisted listing. The lists `codes`
+# and `starts_in_token` are those that `_mask_lines` returns, and run parallel to `lines`.
 
 
-class _Gap(NamedTuple):
-    """The lines that are missing after a line. After the last, no number shows whether any are."""
+class _LineKind(Enum):
+    """What the colouring says about a line below a directive."""
 
-    size: int
-    is_joined: bool | None
-    """Whether the line above ends in code from them. None if the markup does not tell."""
-
-
-def with_dropped_lines(shown: list[ListingLine], generator: str | None) -> str:
-    """The text with each line at its number. Raises `UnclearListingError`."""
-    if not shown:
-        return ""
-    version = tuple(map(int, re.findall(r"\d{1,9}", generator or "")))
-    lines, gaps = _lines_and_gaps(shown, version)
-    texts = [line.text for line in lines]
-    lexed = _LexedLines(lines, texts, list(gaps))
-    for position, gap in gaps.items():
-        parts = lexed.source_lines(position, gap)
-        if len(parts) > gap.size + 1 and position < len(lines) - 1:
-            cause = "more is joined to it than was dropped below it"
-            raise UnclearListingError(lines[position].number, cause)
-        # The lines of a comment inside a macro must not end the macro.
-        filler = "\\" if parts[-1].endswith("\\") else ""
-        texts[position] = "\n".join(parts + [filler] * (gap.size + 1 - len(parts)))
-    text = "\n" * (lines[0].number - 1) + "\n".join([*texts, ""])
-    return _BLANK_LINES_IN_A_MACRO.sub(lambda found: found[0].replace("\n", "\\\n"), text)
-
-
-def _lines_and_gaps(
-    shown: list[ListingLine], version: tuple[int, ...]
-) -> tuple[list[ListingLine], dict[int, _Gap]]:
-    """The lines as their markup mends them, and each gap by the position of the line above."""
-    numbers = [line.number for line in shown]
-    ends = [n for n in range(1, len(shown)) if numbers[n] - numbers[n - 1] > 1]
-    lines: list[ListingLine] = []
-    gaps = {}
-    for start, end in pairwise([0, *ends, len(shown)]):
-        stretch = shown[start:end]
-        last, below = stretch[-1], shown[end] if end < len(shown) else None
-        parts = enumerate(split_by_markup(last), last.number)
-        stretch[-1:] = [ListingLine(number, text, last.markup) for number, text in parts]
-        if version >= FIRST_TO_HIDE_COMMENTS and stretch[0].number > 1:
-            first = next((n for n, line in enumerate(stretch) if line.text.strip()), 0)
-            if _is_rest_of_comment(line := stretch[first]):
-                stretch[first] = ListingLine(line.number, f"/* {line.text}", line.markup)
-        lines += stretch
-        size = max(below.number - lines[-1].number - 1, 0) if below else 0
-        gaps[len(lines) - 1] = _Gap(size, is_joined_by_markup(last, below, version))
-    return lines, gaps
-
-
-def _is_rest_of_comment(line: ListingLine) -> bool:
-    """From 1.13, Doxygen at times stops hiding a comment half way through."""
-    return line.markup.startswith('<span class="comment">') and (
-        line.runs()[0].text.lstrip()[:2] not in ("", "//", "/*")
-    )
-
-
-class _LexedLines:
-    """The lines as one text, in which each comment ends where it did in the source."""
-
-    def __init__(self, lines: list[ListingLine], texts: list[str], before_gaps: list[int]) -> None:
-        self._lines = lines
-        self._text = "\n".join(["", *texts, ""])
-        self._ends = list(accumulate([len(text) + 1 for text in texts]))
-        """The offset of the line feed after each line."""
-        self._gap_offsets = [self._ends[position] for position in before_gaps]
-        self._comments: dict[int, int] = {}
-        """Where each comment starts that runs to the end of a line, by that end."""
-        self._comments_with_gaps = 0
-        self._code = self._without_comments()
-        if (stray := self._code.find("*/")) >= 0 and len(before_gaps) > 1:
-            gap = max(self._gaps_between(0, stray), default=0)
-            raise self._unclear(gap + 1, "the start of a comment was dropped")
-
-    def source_lines(self, position: int, gap: _Gap) -> list[str]:
-        """Those that the line before a gap is made of."""
-        line, end = self._lines[position], self._ends[position]
-        start = end - len(line.text)
-        comment = self._text[self._comments.get(end, end) : end]
-        is_joined = not line.text.endswith("\\") and gap.is_joined
-        cuts = LineBeforeGap(self._code, start, end, line.number, is_joined).cuts(comment)
-        parts = [self._text[a:b] for a, b in zip([start, *cuts], [*cuts, end], strict=True)]
-        if comment.startswith("/*"):
-            parts[-1] += " */"
-        return parts
-
-    def _without_comments(self) -> str:
-        """The same length, with quotes for literals and line feeds only where a line ends."""
-        text, position = self._text, 0
-        parts: list[str] = []
-        while found := COMMENT_OR_LITERAL.search(text, position):
-            start, end = found.span()
-            token = found[0]
-            if token.startswith("//"):
-                self._comments[end] = start
-            elif token.startswith("/*"):
-                if "\n" in token and (gaps := self._gaps_between(start, end)):
-                    end = self._comment_end(start, end, gaps)
-            elif found["fence"] is not None:
-                if self._gaps_between(start, end):
-                    raise self._unclear(start, "lines were dropped inside a raw string")
-            elif text[end] == "\n" and _OPEN_STRING.fullmatch(token) and self._comments_with_gaps:
-                raise self._unclear(start, "the end of a string was dropped")
-            parts += text[position:start], (" " if token[0] == "/" else '"') * (end - start)
-            position = end
-        return ("".join(parts) + text[position:]).replace("\\\n", "  ")
-
-    def _gaps_between(self, start: int, end: int) -> list[int]:
-        offsets = self._gap_offsets
-        return offsets[bisect_left(offsets, start) : bisect_left(offsets, end)]
-
-    def _comment_end(self, start: int, end: int, gaps: list[int]) -> int:
-        """Where a comment with gaps ends: at the `*/` that is shown, or at one that was dropped.
-
-            /*/////////         /* Not used:
-              Copyright         /// Why.
-            /////////*/         */
-
-        Each loses its line of slashes. Only what follows can tell the two apart.
-        """
-        text, first = self._text, gaps[0]
-        self._comments_with_gaps += 1
-        if self._comments_with_gaps > _MAX_COMMENTS_WITH_GAPS:
-            raise self._unclear(first, "too many comments have lost lines")
-        if not (_FILE_START.match(text, first) or self._is_marked_as_code(first, end)):
-            has_end = end < len(text)
-            rest = COMMENT_OR_LITERAL.sub(_unless_comment, text[first : end + 1])
-            is_same_either_way = len(gaps) == 1 and not rest.strip() and text[end - 3] != "/"
-            if has_end and (is_same_either_way or _STRAY_COMMENT_END.search(rest)):
-                return end
-            # A banner of slashes ends in a line of slashes, and holds no other comment.
-            if text.startswith("/*//", start):
-                other = text.find("/*", first, end)
-                gaps = self._gaps_between(start, other if other >= 0 else min(end, len(text) - 1))
-                has_end = has_end and other < 0
-            if has_end or not _NO_CODE.fullmatch(text, first, max(gaps, default=first)):
-                raise self._unclear(first, "a comment may end in the lines dropped below it")
-        self._comments[first] = start
-        return first
-
-    def _is_marked_as_code(self, start: int, end: int) -> bool:
-        """Whether Doxygen itself takes the first text between two offsets for code."""
-        for position in range(bisect_left(self._ends, start + 1), bisect_left(self._ends, end)):
-            if (line := self._lines[position]).text.strip():
-                styles = {run.style for run in line.runs()}
-                return bool(styles - {"", "comment", "stringliteral"})
-        return False
-
-    def _unclear(self, offset: int, cause: str) -> UnclearListingError:
-        return UnclearListingError(self._lines[bisect_left(self._ends, offset)].number, cause)
-
-
-def _unless_comment(found: re.Match[str]) -> str:
-    return " " if found[0].startswith("/") else '""'
-
-
-# Undoes the harm of CLANG_ASSISTED_PARSING, under which a listing shows tokens only.
-#
-# The backslashes that continue a directive are no tokens. But each sign in a directive is marked as
-# the preprocessor's, as are most names, and that shows which lines belong to it.
-
-_LONE_HASH = re.compile(rb'preprocessor"?>#</span> *<(?:span|a) class=(?!"?comment)')
-_LINE_WITHOUT_ANCHOR = b'<div class="line"><span class="lineno">'
-_CLANG_DIRECTIVE = re.compile(
-    r"\s*+#\s*+(?:(include(?:_next)?|import|(?:el)?if(?:n?def)?|else|endif|define|undef|pragma"
-    r"|error|warning|line)\b|$)"
-)
-_FUNCTION_MACRO_HEAD = re.compile(r"\s*+#\s*+define\s++(\w++)(?:\(([^()]*+)\))?")
-_UNFINISHED = re.compile(r"(?:[-+*/%<=!&|^?:,(~]|\b(?:(?:el)?if(?:n?def)?|defined|include))$")
-_NUMBER = re.compile(r"\.?\b\d(?:[eEpP][+-]|[\w.'])*+")
-_SIGN = re.compile(r'[^\w\s$"]')
-_NAME = re.compile(r"\b[^\W\d]\w*")
-_PREPROCESSORS = '<span class="preprocessor">'
-_INSIDE = "\0"
-"""Stands for a line feed inside a comment or a literal."""
-
-
-class _Kind(Enum):
-    """What a line's markup says of it."""
-
-    DIRECTIVE = auto()
+    NEW_DIRECTIVE = auto()
     CONTINUATION = auto()
     CODE = auto()
-    EITHER = auto()
-    """It has nothing but keywords, literals, macro names and comments."""
+    AMBIGUOUS = auto()
+    """The line has only keywords, literals, macro names and comments, which look the same inside
+    a directive and outside."""
 
 
-def is_written_by_clang(body: bytes, lines: list[ListingLine]) -> bool:
-    """It drops no lines, marks each `#` by itself, and gives no anchor to a token's later lines."""
-    if not lines or lines[-1].number != len(lines):
-        return False
-    return bool(_LONE_HASH.search(body)) or (_LINE_WITHOUT_ANCHOR in body and b'"l00001"' in body)
+def _mask_lines(lines: list[ListingLine]) -> tuple[list[str], list[bool]]:
+    """Return each line with spaces for comments and quotes for literals, and a flag for each.
 
-
-def with_continuations(lines: list[ListingLine]) -> list[ListingLine]:
-    """The lines with their backslashes back. Raises `UnclearListingError`."""
-    codes, is_carried = _masked(lines)
-    for line, code, carried in zip(lines, codes, is_carried, strict=True):
-        if carried and not line.markup.startswith(_PREPROCESSORS):
-            _check_spaces(line, code)
-    # A sign right after a backslash loses only the one space after it.
-    lines = [
-        replace(line, text=line.spaced_text()) if carried else line
-        for line, carried in zip(lines, is_carried, strict=True)
-    ]
-    first = 0
-    while first < len(lines):
-        last = first
-        if _CLANG_DIRECTIVE.match(codes[first]):
-            last = _last_line(lines, codes, is_carried, first)
-        for position in range(first, last):
-            if not is_carried[position + 1]:
-                lines[position] = replace(lines[position], text=lines[position].text + " \\")
-        first = last + 1
-    return lines
-
-
-def _masked(lines: list[ListingLine]) -> tuple[list[str], list[bool]]:
-    """Each line without comments and literals, and whether a token carries on into it."""
-    masked = COMMENT_OR_LITERAL.sub(_mask, "\n".join(line.text for line in lines))
-    parts = re.split(f"([\n{_INSIDE}])", masked)
+    The flag is true if the line starts inside a token, such as a comment, that began further up.
+    """
+    masked = COMMENT_OR_LITERAL.sub(_mask_token, "\n".join(line.text for line in lines))
+    parts = re.split(f"([\n{_BREAK_IN_TOKEN}])", masked)
     codes, breaks = parts[::2], parts[1::2]
-    is_carried = [
-        end == _INSIDE or code.endswith("\\") for code, end in zip(codes, breaks, strict=False)
+    ends_in_token = [
+        line_break == _BREAK_IN_TOKEN or code.endswith("\\")
+        for code, line_break in zip(codes, breaks, strict=False)
     ]
-    return codes, [False, *is_carried]
+    return codes, [False, *ends_in_token]
 
 
-def _mask(found: re.Match[str]) -> str:
+def _mask_token(found: re.Match[str]) -> str:
     filler = " " if found[0].startswith("/") else '"'
-    return blanked(found[0]).replace(" ", filler).replace("\n", _INSIDE)
+    return blanked(found[0]).replace(" ", filler).replace("\n", _BREAK_IN_TOKEN)
 
 
-def _check_spaces(line: ListingLine, code: str) -> None:
-    """After a token of several lines, Doxygen miscounts: `*/ Size size;` becomes `*/Sizesize;`."""
-    rest = code.lstrip(' "')
-    token = line.text[: len(code) - len(rest)]
-    if _NAME.search(rest) and not token.endswith(("*/ ", '" ')):
+def _require_intact_spaces(line: ListingLine, code: str) -> None:
+    """Raise `UnclearListingError` if a line that starts inside a token may have lost its spaces.
+
+    After a token of several lines, Doxygen miscounts: `*/ Size size;` becomes `*/Sizesize;`.
+    """
+    after_token = code.lstrip(' "')
+    token = line.text[: len(code) - len(after_token)]
+    if _IDENTIFIER.search(after_token) and not token.endswith(("*/ ", '" ')):
         raise UnclearListingError(line.number, "the spaces between its words are lost")
 
 
-def _last_line(
-    lines: list[ListingLine], codes: list[str], is_carried: list[bool], first: int
+def _last_line_of_directive(
+    lines: list[ListingLine], codes: list[str], starts_in_token: list[bool], first: int
 ) -> int:
-    """The last line of the directive that starts in line `first`."""
-    last, end, parameters = first, first + 1, _parameters(codes, first)
+    """Return the position of the last line of the directive that starts at position `first`."""
+    parameters = _macro_parameters(codes, first)
+    last, end = first, first + 1
     while end < len(lines):
-        kind = _kind(lines[end], codes[end], parameters)
-        if kind is _Kind.CONTINUATION or (last == end - 1 and is_carried[end]):
+        kind = _line_kind(lines[end], codes[end], parameters)
+        if kind is _LineKind.CONTINUATION or (last == end - 1 and starts_in_token[end]):
             last = end
-        elif kind is not _Kind.EITHER:
+        elif kind is not _LineKind.AMBIGUOUS:
             break
         end += 1
-    return _with_unmarked_lines(lines, codes, first, last, end)
+    return _extend_over_ambiguous_lines(lines, codes, first, last, end)
 
 
-def _with_unmarked_lines(
+def _extend_over_ambiguous_lines(
     lines: list[ListingLine], codes: list[str], first: int, last: int, end: int
 ) -> int:
-    """The directive's last line, where those between `last` and `end` are of either kind.
+    r"""Return the position of a directive's last line, or raise `UnclearListingError`.
 
-        #define GREETING \\
+    The lines from `first` to `last` surely belong to the directive, and the line at `end` does not.
+    The colouring leaves open those in between, such as the second line here:
+
+        #define GREETING \
             "hello"
     """
-    # Doxygen moves a token that directly follows a backslash up, so a continued line is indented.
+    # Doxygen moves up a token that directly follows a backslash, so a continued line is indented.
     indented = takewhile(lambda n: _is_indented(lines[n]), range(last + 1, end))
-    run = [n for n in indented if codes[n].strip()]
+    candidates = [n for n in indented if codes[n].strip()]
     directive = " ".join(codes[first : last + 1]).rstrip()
-    keyword = found[1] if (found := _CLANG_DIRECTIVE.match(directive)) else None
+    match = _DIRECTIVE_AT_LINE_START.match(directive)
+    keyword = match[1] if match else None
     if keyword in ("include", "import") and directive.endswith(keyword) and last + 1 < len(lines):
         return last + 1
-    if not run:
+    if not candidates:
         return last
-    is_unfinished = bool(_UNFINISHED.search(directive[-20:]))
+    lacks_operand = bool(_UNFINISHED_END.search(directive[-20:]))
     if keyword not in ("define", "pragma", "error", "warning"):
-        return run[0] if is_unfinished else last
-    # They are the macro's if it lacks a body or an operand, and no code goes on right below them.
-    head = _FUNCTION_MACRO_HEAD.fullmatch(directive)
-    is_guard = head and first and codes[first - 1].split()[-1:] == [head[1]]
-    following = codes[run[-1] + 1] if run[-1] + 1 < len(codes) else ""
-    are_strings = all(not codes[n].strip(' "') for n in run)
-    is_set_apart = are_strings or not (following.strip() or is_guard) or "#" in following
-    wants_more = head or is_unfinished or (are_strings and directive.endswith('"'))
-    if is_set_apart and (wants_more or (are_strings and keyword != "define")):
-        return run[-1]
-    raise UnclearListingError(lines[run[0]].number, "it may or may not continue the macro above")
+        return candidates[0] if lacks_operand else last
+
+    # The candidates belong to the directive if it needs more, and no code goes on right below them.
+    empty_macro = _MACRO_HEAD_AT_LINE_START.fullmatch(directive)
+    words_above = codes[first - 1].split() if first else []
+    is_include_guard = empty_macro and words_above and words_above[-1] == empty_macro[1]
+    below = candidates[-1] + 1
+    code_below = codes[below] if below < len(codes) else ""
+    are_strings = all(not codes[n].strip(' "') for n in candidates)
+    is_set_apart = are_strings or "#" in code_below or not (code_below.strip() or is_include_guard)
+    takes_strings = directive.endswith('"') or keyword != "define"
+    if is_set_apart and (empty_macro or lacks_operand or (are_strings and takes_strings)):
+        return candidates[-1]
+    cause = "it may or may not continue the macro above"
+    raise UnclearListingError(lines[candidates[0]].number, cause)
 
 
-def _parameters(codes: list[str], first: int) -> list[str]:
-    head = _FUNCTION_MACRO_HEAD.match(" ".join(codes[first : first + 20]))
-    return _NAME.findall(head[2] or "") if head else []
+def _macro_parameters(codes: list[str], first: int) -> list[str]:
+    """Return the parameters of the macro that is defined at position `first`, if one is."""
+    head = _MACRO_HEAD_AT_LINE_START.match(" ".join(codes[first : first + 20]))
+    return _IDENTIFIER.findall(head[2] or "") if head else []
 
 
-def _kind(line: ListingLine, code: str, parameters: list[str]) -> _Kind:
-    directive = _CLANG_DIRECTIVE.match(code)
+def _line_kind(line: ListingLine, code: str, parameters: list[str]) -> _LineKind:
+    """Classify a line below a directive. In a macro, `#name` stringifies one of `parameters`."""
+    directive = _DIRECTIVE_AT_LINE_START.match(code)
     if directive and directive[1] not in parameters:
-        return _Kind.DIRECTIVE
-    if _PREPROCESSORS in line.markup:
-        return _Kind.CONTINUATION
-    return _Kind.CODE if _SIGN.search(_NUMBER.sub("", code)) else _Kind.EITHER
+        return _LineKind.NEW_DIRECTIVE
+    if _PREPROCESSOR_SPAN in line.markup:
+        return _LineKind.CONTINUATION
+    return _LineKind.CODE if _PUNCTUATOR.search(_NUMBER.sub("", code)) else _LineKind.AMBIGUOUS
 
 
 def _is_indented(line: ListingLine) -> bool:

@@ -1,6 +1,7 @@
-"""A folder of sources or a Git commit, in the form of a build: a file list, and a text for each."""
+"""Presents a folder of sources or a Git commit as a build: a file list, and each file's text."""
 
 from io import BytesIO, TextIOWrapper
+from posixpath import basename
 
 import msgspec
 
@@ -16,43 +17,50 @@ SOURCE_LIST = ".sources.json"
 
 
 class SourceList(msgspec.Struct, omit_defaults=True):
-    """The paths of the C and C++ files, and of what else may hold or become some."""
+    """The paths of a source tree's C and C++ files, and of whatever may hold or become more."""
 
     files: list[str]
     not_checked_out: list[str] = []
-    """Submodules, and what a sparse checkout leaves out."""
+    """Submodules, and the paths that a sparse checkout leaves out."""
     outward_links: list[str] = []
+    """Symbolic links that lead to nothing among the sources."""
     odd_names: list[str] = []
+    """Files that are left out because their names are not portable."""
     templates: list[str] = []
+    """Files such as `config.h.in`, from which a build generates code."""
     project_name: str | None = None
 
 
 def parse_source_list(body: bytes) -> FileList:
+    """Turn the JSON of a `SourceList` into a file list, with notes on what was left out."""
     try:
         listed = msgspec.json.decode(body, type=SourceList)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ParseError("it is not a list of source files") from error
-    left_out = {
-        ("path", "not checked out here, such as a submodule"): listed.not_checked_out,
-        ("link", "to nothing among the sources"): listed.outward_links,
-        ("file", "whose name is not portable"): listed.odd_names,
-    }
-    notes = (
-        f"Left out {counted(len(paths), noun)} {why}: {some_of(paths)}."
-        for (noun, why), paths in left_out.items()
-        if paths
-    )
+    unread = list(listed.templates)
+    notes = []
+    for paths, noun, why in (
+        (listed.not_checked_out, "path", "not checked out here, such as a submodule"),
+        (listed.outward_links, "link", "to nothing among the sources"),
+        (listed.odd_names, "file", "whose name is not portable"),
+    ):
+        if paths:
+            unread += paths
+            notes.append(f"Left out {counted(len(paths), noun)} {why}: {some_of(paths)}.")
     return FileList(
-        tuple(ListedFile(path, path.rpartition("/")[2], None, path) for path in listed.files),
+        tuple(ListedFile(path, basename(path), page=None, source=path) for path in listed.files),
         generator=SOURCES,
         project_name=listed.project_name,
-        unread=tuple(sorted(sum(left_out.values(), listed.templates))),
+        unread=tuple(sorted(unread)),
         notes=tuple(notes),
     )
 
 
-def source_text(body: bytes) -> str | UnclearText:
-    """With line feeds and no byte order mark. Bytes that are not UTF-8 survive as surrogates."""
+def decode_source(body: bytes) -> str | UnclearText:
+    """Return a source file's text, with line feeds as line ends and no byte order mark.
+
+    Bytes that are not UTF-8 survive as surrogates, so that the text can be written back.
+    """
     if b"\0" in body:
         return UnclearText(
             f"{UNCLEAR_LISTING}: the file is in UTF-16, or is not text; save it as UTF-8"
