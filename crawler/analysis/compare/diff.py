@@ -1,19 +1,30 @@
-"""What changed between versions. What either side does not know is never a change."""
+"""`diff`: what changed between two versions. What either side does not know is never a change.
+
+`Comparison` runs the other modules of this package once, and assembles a `Diff` for any folder. The
+functions after it date each change to a release, choose the titles of the two versions, and word
+the warnings.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from crawler.analysis.compare.breaks import Breaks, Causes, breaks_between
+from crawler.analysis.compare.breaks import Breaks, Causes, NameCause, breaks_between
 from crawler.analysis.compare.code import Texts, code_diff
-from crawler.analysis.compare.contrast import Contrast, Extra, ExtraExternals, Pair, VersionPair
+from crawler.analysis.compare.contrast import (
+    Contrast,
+    ExtraExternals,
+    ExtraInclude,
+    Pair,
+    VersionPair,
+)
 from crawler.analysis.compare.declarations import headers_not_compared, inline_namespaces_gone
 from crawler.analysis.compare.effects import Effects, effects_on
 from crawler.analysis.compare.matching import NamesPair, align
 from crawler.analysis.compare.result import Change, CodeDiff, Diff, FirstRelease
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.public import public_code, public_headers
-from crawler.analysis.graph.typed_paths import folders_of, under_folder
+from crawler.analysis.graph.typed_paths import folders_of, unbracketed, under_folder
 from crawler.analysis.graph.walks import reachable
 from crawler.model.graph import Graph
 from crawler.model.names import Names
@@ -21,6 +32,9 @@ from crawler.model.versions import ROOT_VERSION, is_numbered
 from crawler.text import counted
 
 _PathTest = Callable[[str], bool]
+_ChangeKey = tuple[Change, tuple[str, ...]]
+"""The kind and the subject of one change, as in `FirstRelease`."""
+_MAX_TITLE_LENGTH = 100
 
 
 def diff(
@@ -35,25 +49,31 @@ def diff(
 ) -> Diff:
     """Compare two versions. `under` keeps to the files of one folder, and their includes.
 
-    With both versions' `names`, the changed declarations and the lost names are found too. With
-    the versions `between`, oldest first, each change gets the first release that has it.
-    `labels` are the files or folders that the graphs came from, for want of better titles.
-    With both versions' `texts`, from `load_texts`, `code` holds the public headers' changed code.
+    With both versions' `names`, the changed declarations and the lost names are found too. With the
+    versions `between`, oldest first, each change gets the first release that has it. With both
+    versions' `texts`, from `load_texts`, `code` holds the public headers' changed code. `labels`
+    are the files or folders that the graphs came from, and serve as titles if the graphs give none.
     """
     comparison = Comparison(old, new, names=names, labels=labels)
     is_under = under_folder(under, comparison.paths)
-    changes = comparison.where(is_under, texts)
-    start = align(old, new, names[0])
-    steps = (
-        Comparison(start.graph, step.graph, names=(start.names, step.names))
-        for step in (align(graph, new, its_names) for graph, its_names in between)
-    )
-    versions, releases = releases_of(changes, (step.where(is_under) for step in steps))
+    changes = comparison.restricted_to(is_under, texts)
+    old_names, _ = names
+    start = align(old, new, old_names)
+
+    def changes_up_to(graph: Graph, graph_names: Names | None) -> Diff:
+        step = align(graph, new, graph_names)
+        partial = Comparison(start.graph, step.graph, names=(start.names, step.names))
+        return partial.restricted_to(is_under)
+
+    versions, releases = _first_releases(changes, (changes_up_to(*step) for step in between))
     return replace(changes, between=versions, releases=releases)
 
 
 class Comparison:
-    """Two versions, compared once. Taking one folder's part of the result costs little."""
+    """Two versions, compared once. Taking one folder's part of the result then costs little.
+
+    The arguments are as in `diff`.
+    """
 
     def __init__(
         self,
@@ -64,51 +84,62 @@ class Comparison:
         labels: tuple[str, str] | None = None,
     ) -> None:
         self.pair = pair = VersionPair(old, new, names)
-        old = pair.old.graph
-        self._before, self._after = before, after = pair.old.index, pair.new.index
+        old = pair.old.graph  # With aligned paths.
+        before, after = pair.old.index, pair.new.index
+        self._before, self._after = before, after
         self.paths = sorted({*before.paths, *after.paths})
+        """The files of either version."""
         self._titles = titles(old, new, labels)
         self._has_externals = old.externals is not None and new.externals is not None
-        self._was_public, self._is_public = pair.old.public, pair.new.public
+        self._old_public, self._new_public = pair.old.public, pair.new.public
 
-        paired = {move.old: move.new for move in pair.moves.values()}
-        back = pair.contrast
-        forth = Contrast(after, before, set(paired.values()), is_newer=True)
-        self._hidden = hidden = back.hidden_files | forth.hidden_files
-        self._removed, self._added = back.files, forth.files
-        self._moves = {was: now for was, now in paired.items() if hidden.isdisjoint((was, now))}
-        self._gone = list(back.includes(before.paths))
-        self._come = list(forth.includes(after.paths))
-        self._externals = ExtraExternals(back, self._gone), ExtraExternals(forth, self._come)
-        self._conditional_gone = list(back.conditional(before.paths))
-        self._conditional_come = list(forth.conditional(after.paths))
+        # The files and includes that only one version has.
+        moves = {move.old: move.new for move in pair.moves.values()}
+        only_old = pair.contrast
+        only_new = Contrast(after, before, set(moves.values()), is_newer=True)
+        self._hidden_files = only_old.hidden_files | only_new.hidden_files
+        self._removed_files, self._added_files = only_old.files, only_new.files
+        self._moves = {
+            source: target
+            for source, target in moves.items()
+            if self._hidden_files.isdisjoint((source, target))
+        }
+        self._removed_includes = list(only_old.includes(before.paths))
+        self._added_includes = list(only_new.includes(after.paths))
+        self._removed_externals = ExtraExternals(only_old, self._removed_includes)
+        self._added_externals = ExtraExternals(only_new, self._added_includes)
+        self._removed_conditional = list(only_old.conditional(before.paths))
+        self._added_conditional = list(only_new.conditional(after.paths))
         self._unsettled = {*before.unsettled_files(), *after.unsettled_files()}
 
-        unseen = _unsure(self._come), _unsure(self._gone)
-        effects = Effects((before, after), unseen, self._moves, self._was_public | self._is_public)
+        # What those changes do to the reach of each header.
+        unseen = _unsure_includes(self._added_includes), _unsure_includes(self._removed_includes)
+        effects = Effects((before, after), unseen, self._moves, self._old_public | self._new_public)
         causes = Causes(pair.old, pair.new, self._moves)
-        self._lost, self._maybe_lost = (
-            [replace(each, fix=causes.fix_for(each)) for each in effects.lost(sure=sure)]
-            for sure in (True, False)
-        )
+        self._lost = [replace(e, fix=causes.fix_for(e)) for e in effects.lost()]
+        self._maybe_lost = [replace(e, fix=causes.fix_for(e)) for e in effects.lost(sure=False)]
         self._gained, self._maybe_gained = effects.gained(), effects.gained(sure=False)
-        self._unclear = effects.undetermined()
+        self._undetermined_headers = effects.undetermined()
 
+        # What users lose, and why.
         self._breaks = breaks_between(pair)
         if not (has_public_listings(old) and has_public_listings(new)):
             self._breaks = replace(self._breaks, names_compared=False)
         self._not_compared = headers_not_compared(pair) if pair.has_names else set()
         self._inline_namespaces_gone = inline_namespaces_gone(pair) if pair.has_names else ()
         self._causes = list(causes.of_names(self._breaks.names, self._lost + self._maybe_lost))
-        replaced = (h for h in self._breaks.headers if h.public and h.kind != "unlisted")
-        self._successors = list(map(causes.successor, replaced))
+        self._successors = [
+            causes.successor(header)
+            for header in self._breaks.headers
+            if header.public and header.kind != "unlisted"
+        ]
 
     def under(self, folder: str | None = None, texts: tuple[Texts, Texts] | None = None) -> Diff:
-        """What `diff` gives for a folder, or for the whole library, without releases between."""
-        return self.where(under_folder(folder, self.paths), texts)
+        """Return what `diff` gives for a folder or the whole library, without dates of changes."""
+        return self.restricted_to(under_folder(folder, self.paths), texts)
 
     def by_folder(self) -> Mapping[str, Diff]:
-        """`under` for the whole library, as "", and for each folder of either version.
+        """Return the changes under each folder of either version, and under "" all changes.
 
         The folders in which nothing changed share one result.
         """
@@ -116,114 +147,132 @@ class Comparison:
         for path in self.paths:
             for folder in folders_of([path]):
                 files.setdefault(_folder_key(folder), set()).add(path)
-        touched, nothing = set(self._touched()), self.where(lambda _: False)
+        touched, nothing = set(self._touched_files()), self.restricted_to(lambda _: False)
         diffs = {
-            key: nothing if touched.isdisjoint(paths) else self.where(paths.__contains__)
+            key: nothing if touched.isdisjoint(paths) else self.restricted_to(paths.__contains__)
             for key, paths in files.items()
         }
         return {folder: diffs[_folder_key(folder)] for folder in ("", *folders_of(self.paths))}
 
-    def _touched(self) -> Iterator[str]:
-        """Each file by which `where` selects something."""
-        yield from (*self._hidden, *self._removed, *self._added, *self._unsettled, *self._unclear)
-        yield from (each.source for each in self._gone + self._come)
-        yield from (each.source for each in self._conditional_gone + self._conditional_come)
+    def _touched_files(self) -> Iterator[str]:
+        """Yield every path for which `restricted_to` reports anything. Keep the two in step."""
+        yield from self._hidden_files
+        yield from self._removed_files
+        yield from self._added_files
+        yield from self._unsettled
+        yield from self._undetermined_headers
+        yield from self._not_compared
+        for include in self._removed_includes + self._added_includes:
+            yield include.source
+        for conditional in self._removed_conditional + self._added_conditional:
+            yield conditional.source
         for effect in (*self._lost, *self._maybe_lost, *self._gained, *self._maybe_gained):
-            yield from (each.header for each in effect.headers)
-        yield from (each.header for each in self._breaks.headers)
-        yield from (*self._not_compared, *(each.file for each in self._breaks.declarations))
-        yield from (header for each in self._breaks.names for header in each.headers)
+            yield from (affected.header for affected in effect.headers)
+        for header_break in self._breaks.headers:
+            yield header_break.header
+        for declaration in self._breaks.declarations:
+            yield declaration.file
+        for name_break in self._breaks.names:
+            yield from name_break.headers
 
-    def where(self, is_under: _PathTest, texts: tuple[Texts, Texts] | None = None) -> Diff:
-        """The changes to the files that pass a test."""
+    def restricted_to(self, is_under: _PathTest, texts: tuple[Texts, Texts] | None = None) -> Diff:
+        """Return the changes to the files whose paths pass `is_under`."""
 
         def kept(paths: Iterable[str]) -> tuple[str, ...]:
             return tuple(sorted(filter(is_under, paths)))
 
         before, after, has_externals = self._before, self._after, self._has_externals
-        gone = [each for each in self._gone if is_under(each.source)]
-        come = [each for each in self._come if is_under(each.source)]
-        (dropped, maybe_dropped), (taken_up, maybe_taken_up) = (
-            each.under(is_under) for each in self._externals
+        removed = [include for include in self._removed_includes if is_under(include.source)]
+        added = [include for include in self._added_includes if is_under(include.source)]
+        externals_removed, externals_maybe_removed = self._removed_externals.under(is_under)
+        externals_added, externals_maybe_added = self._added_externals.under(is_under)
+        undetermined_externals = tuple(externals_maybe_removed + externals_maybe_added)
+        comparable = (
+            include
+            for include in removed + added
+            if (has_externals or not include.is_external) and not include.is_respelled
         )
-        undetermined = (e for e in gone + come if has_externals or not e.is_external)
-        unclear = kept(self._unclear)
+        unclear = kept(self._undetermined_headers)
         unlisted = _unlisted_below(before, unclear) | _unlisted_below(after, unclear)
-        public = self._was_public
-        causes = (
-            replace(each, headers=headers, public=each.public and not public.isdisjoint(headers))
-            for each in self._causes
-            if (headers := tuple(filter(is_under, each.headers)))
-        )
-        code, code_unread = self._code(texts, is_under) if texts else (None, ())
-        generators = before.graph.versions[0].generator, after.graph.versions[0].generator
+        code, code_unread = self._changed_code(texts, is_under) if texts else (None, ())
+        old_generator = before.graph.versions[0].generator
+        new_generator = after.graph.versions[0].generator
         changes = Diff(
             old=before.version,
             new=after.version,
-            files_added=kept(self._added),
-            files_removed=kept(self._removed),
+            files_added=kept(self._added_files),
+            files_removed=kept(self._removed_files),
             files_moved=tuple(m for m in sorted(self._moves.items()) if any(map(is_under, m))),
-            includes_added=_sure(come),
-            includes_removed=_sure(gone),
-            externals_added=tuple(taken_up) if has_externals else None,
-            externals_removed=tuple(dropped) if has_externals else None,
+            includes_added=_sure_includes(added),
+            includes_removed=_sure_includes(removed),
+            externals_added=tuple(externals_added) if has_externals else None,
+            externals_removed=tuple(externals_removed) if has_externals else None,
             no_longer_brings_in=effects_on(self._lost, is_under),
             newly_brings_in=effects_on(self._gained, is_under),
-            undetermined=_unsure(each for each in undetermined if not each.is_respelled),
+            undetermined=_unsure_includes(comparable),
             undetermined_headers=unclear,
             unsettled=kept(self._unsettled),
             warnings=(),
             titles=self._titles,
-            unlisted=tuple(name[1:-1] for name in sorted(unlisted)),
-            breaks=_narrowed(self._breaks, is_under),
-            conditional_added=tuple(c for c in self._conditional_come if is_under(c.source)),
-            conditional_removed=tuple(c for c in self._conditional_gone if is_under(c.source)),
+            unlisted=tuple(unbracketed(name) for name in sorted(unlisted)),
+            breaks=_restricted_breaks(self._breaks, is_under),
+            conditional_added=tuple(c for c in self._added_conditional if is_under(c.source)),
+            conditional_removed=tuple(c for c in self._removed_conditional if is_under(c.source)),
             may_no_longer_bring_in=effects_on(self._maybe_lost, is_under),
             may_newly_bring_in=effects_on(self._maybe_gained, is_under),
-            undetermined_files=kept(self._hidden),
-            undetermined_externals=tuple(maybe_dropped + maybe_taken_up) if has_externals else (),
-            public_headers_added=kept(self._added & self._is_public),
-            causes=tuple(causes),
-            successors=tuple(each for each in self._successors if is_under(each.header)),
-            generators=None if generators[0] == generators[1] else generators,
+            undetermined_files=kept(self._hidden_files),
+            undetermined_externals=undetermined_externals if has_externals else (),
+            public_headers_added=kept(self._added_files & self._new_public),
+            causes=tuple(self._restricted_causes(is_under)),
+            successors=tuple(found for found in self._successors if is_under(found.header)),
+            generators=None if old_generator == new_generator else (old_generator, new_generator),
             prefixes=self.pair.prefixes,
             inline_namespaces_gone=self._inline_namespaces_gone,
             code=code,
             code_unread=tuple(sorted({*code_unread, *kept(self._not_compared)})),
         )
-        unsettled = len(before.unsettled), len(after.unsettled)
-        return replace(changes, warnings=tuple(warnings_of(changes, unsettled)))
+        unsettled_counts = len(before.unsettled), len(after.unsettled)
+        return replace(changes, warnings=tuple(_warnings(changes, unsettled_counts)))
 
-    def _code(
+    def _restricted_causes(self, is_under: _PathTest) -> Iterator[NameCause]:
+        for cause in self._causes:
+            if headers := tuple(filter(is_under, cause.headers)):
+                public = cause.public and not self._old_public.isdisjoint(headers)
+                yield replace(cause, headers=headers, public=public)
+
+    def _changed_code(
         self, texts: tuple[Texts, Texts], is_under: _PathTest
     ) -> tuple[tuple[CodeDiff, ...], tuple[str, ...]]:
-        """The public headers' changed code, and the public headers of which a text is missing."""
-        renamed = self.pair.renamed
-        old_texts = {renamed.get(path, path): text for path, text in texts[0].items()}
+        """Return the public headers' changed code, and the public headers that lack a text."""
+        old_texts, new_texts = texts
+        old_texts = {self.pair.renamed.get(path, path): text for path, text in old_texts.items()}
         versions = self._before.graph.versions[0], self._after.graph.versions[0]
-        is_numbered = all(version.has_line_numbers for version in versions)
+        has_lines = all(version.has_line_numbers for version in versions)
         found, unread = [], []
-        for was, now in self._public_pairs():
-            if not any(is_under(path) for path in (was, now) if path):
+        for paths in self._public_pairs():
+            if not any(is_under(path) for path in paths if path):
                 continue
-            old, new = old_texts.get(was) if was else "", texts[1].get(now) if now else ""
-            if old is None or new is None:
-                unread.append(now or was or "")
-            elif changed := code_diff((was, now), old, new, is_numbered=is_numbered):
+            old_path, new_path = paths
+            old_text = old_texts.get(old_path) if old_path else ""
+            new_text = new_texts.get(new_path) if new_path else ""
+            if old_text is None or new_text is None:
+                unread.append(new_path or old_path or "")
+            elif changed := code_diff(paths, old_text, new_text, is_numbered=has_lines):
                 found.append(changed)
-        found.sort(key=lambda each: (not each.has_lost_lines, each.file))
+        found.sort(key=lambda header: (not header.has_lost_lines, header.file))
         return tuple(found), tuple(sorted(unread))
 
     def _public_pairs(self) -> Iterator[tuple[str | None, str | None]]:
-        """Each public header's old and new path. None is where it surely does not exist."""
+        """Yield each public header's old and new path, with None where it surely does not exist."""
         public = public_code(self._before.graph) | public_code(self._after.graph)
-        arrived = set(self._moves.values())
+        move_targets = set(self._moves.values())
         for path in self.paths:
-            if path in self._hidden or path in arrived:
+            if path in self._hidden_files or path in move_targets:
                 continue
-            now = self._moves.get(path, None if path in self._removed else path)
-            if path in public or now in public:
-                yield None if path in self._added else path, now
+            old_path = None if path in self._added_files else path
+            new_path = self._moves.get(path, None if path in self._removed_files else path)
+            if path in public or new_path in public:
+                yield old_path, new_path
 
 
 def has_public_listings(graph: Graph) -> bool:
@@ -232,30 +281,35 @@ def has_public_listings(graph: Graph) -> bool:
 
 
 def _folder_key(folder: str) -> str:
-    """`--under` ignores case and a leading slash."""
+    """Return what identifies a folder for `--under`, which ignores case and a leading slash."""
     return folder.lstrip("/").casefold()
 
 
-def _sure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
-    return tuple(sorted(each.pair for each in extras if each.is_sure and not each.is_external))
+def _sure_includes(extras: Iterable[ExtraInclude]) -> tuple[Pair, ...]:
+    """Return the includes of listed files that the other version surely lacks."""
+    return tuple(sorted(extra.pair for extra in extras if extra.is_sure and not extra.is_external))
 
 
-def _unsure(extras: Iterable[Extra]) -> tuple[Pair, ...]:
-    return tuple(sorted(each.pair for each in extras if not each.is_sure))
+def _unsure_includes(extras: Iterable[ExtraInclude]) -> tuple[Pair, ...]:
+    """Return the includes, external ones too, that the other version may have unseen."""
+    return tuple(sorted(extra.pair for extra in extras if not extra.is_sure))
 
 
-def _narrowed(breaks: Breaks, is_under: _PathTest) -> Breaks:
-    headers = (each for each in breaks.headers if is_under(each.header))
-    names = (replace(each, headers=tuple(filter(is_under, each.headers))) for each in breaks.names)
+def _restricted_breaks(breaks: Breaks, is_under: _PathTest) -> Breaks:
+    headers = (found for found in breaks.headers if is_under(found.header))
+    names = (
+        replace(found, headers=tuple(filter(is_under, found.headers))) for found in breaks.names
+    )
     return replace(
         breaks,
         headers=tuple(headers),
-        names=tuple(each for each in names if each.headers),
-        declarations=tuple(each for each in breaks.declarations if is_under(each.file)),
+        names=tuple(found for found in names if found.headers),
+        declarations=tuple(found for found in breaks.declarations if is_under(found.file)),
     )
 
 
 def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:
+    """Return the `<name>` of each unlisted header that one of `headers` may reach."""
     if not (starts := [index.number[path] for path in headers if path in index.number]):
         return set()
     reached = reachable(starts, index.hinted_edges)
@@ -263,43 +317,54 @@ def _unlisted_below(index: Index, headers: Iterable[str]) -> set[str]:
     return {gap.doubt.name for gap in gaps if gap.doubt.name}
 
 
-_Key = tuple[Change, tuple[str, ...]]
-
-
-def releases_of(
+def _first_releases(
     whole: Diff, steps: Iterable[Diff]
 ) -> tuple[tuple[str, ...], tuple[FirstRelease, ...]]:
-    """The versions of `steps`, and the first release of each change in `whole`.
+    """Return the versions of `steps`, and the first release of each change in `whole`.
 
-    Each step compares the old version with one release between. A change is left undated if the
-    step before its first could not tell whether it was there already.
+    Each step compares the old version with one release in between, oldest first. A change is left
+    undated if the step before its first could not tell whether it was there already.
     """
-    first: dict[_Key, str | None] = {}
+    first_seen: dict[_ChangeKey, str | None] = {}
     versions: list[str] = []
-    before: Diff | None = None
+    previous: Diff | None = None
     for step in steps:
-        first, before = _advanced(first, before, step), step
+        first_seen = _advance(first_seen, previous, step)
+        previous = step
         versions.append(step.new)
-    if before is None:
+    if previous is None:
         return (), ()
-    first = _advanced(first, before, whole)
-    dated = ((change, first[_in_old_paths(change, whole)]) for change in _changes(whole))
-    releases = dict.fromkeys(FirstRelease(*change, version) for change, version in dated if version)
-    return tuple(versions), tuple(releases)
+    first_seen = _advance(first_seen, previous, whole)
+    releases = []
+    for key in _change_keys(whole):
+        if version := first_seen[_in_old_paths(key, whole)]:
+            releases.append(FirstRelease(*key, version))
+    return tuple(versions), tuple(dict.fromkeys(releases))
 
 
-def _advanced(
-    first: dict[_Key, str | None], before: Diff | None, step: Diff
-) -> dict[_Key, str | None]:
-    unseen = _unseen(before) if before else set()
-    return {
-        key: first.get(key, None if unseen.intersection((key[1], key[1][:1])) else step.new)
-        for key in (_in_old_paths(change, step) for change in _changes(step))
-    }
+def _advance(
+    first_seen: dict[_ChangeKey, str | None], previous: Diff | None, step: Diff
+) -> dict[_ChangeKey, str | None]:
+    """Return the first release of each change of `step`, given those of the `previous` step.
+
+    None stands for a change that cannot be dated. A change that `step` has undone is forgotten.
+    """
+    undetermined = _undetermined_subjects(previous) if previous else set()
+    result = {}
+    for change in _change_keys(step):
+        key = _in_old_paths(change, step)
+        _, subject = key
+        if key in first_seen:
+            result[key] = first_seen[key]
+        elif subject in undetermined or (subject[0],) in undetermined:
+            result[key] = None
+        else:
+            result[key] = step.new
+    return result
 
 
-def _in_old_paths(key: _Key, changes: Diff) -> _Key:
-    """The key with the old version's paths, so that it stays the same when a file moves later."""
+def _in_old_paths(key: _ChangeKey, changes: Diff) -> _ChangeKey:
+    """Return `key` with the old version's paths, so that a later move does not change it."""
     change, subject = key
     if change not in ("no_longer_brings_in", "newly_brings_in"):
         return key
@@ -307,90 +372,105 @@ def _in_old_paths(key: _Key, changes: Diff) -> _Key:
     return change, tuple(moved_from.get(path, path) for path in subject)
 
 
-def _changes(changes: Diff) -> Iterator[_Key]:
-    names = (each.name for each in changes.breaks.names if each.verdict == "breaks")
-    deprecated = (each.header for each in changes.breaks.headers if each.kind == "deprecated")
+def _change_keys(changes: Diff) -> Iterator[_ChangeKey]:
+    """Yield the key of each change that can be dated."""
+    breaks = changes.breaks
+    names = (found.name for found in breaks.names if found.verdict == "breaks")
+    deprecated = (found.header for found in breaks.headers if found.kind == "deprecated")
     subjects: dict[Change, Iterable[tuple[str, ...]]] = {
-        "file_added": zip(changes.files_added),
-        "file_removed": zip(changes.files_removed),
+        "file_added": _as_subjects(changes.files_added),
+        "file_removed": _as_subjects(changes.files_removed),
         "include_added": changes.includes_added,
         "include_removed": changes.includes_removed,
         "conditional_added": ((c.source, c.name) for c in changes.conditional_added),
         "conditional_removed": ((c.source, c.name) for c in changes.conditional_removed),
-        "external_added": zip(changes.externals_added or ()),
-        "external_removed": zip(changes.externals_removed or ()),
+        "external_added": _as_subjects(changes.externals_added or ()),
+        "external_removed": _as_subjects(changes.externals_removed or ()),
         "no_longer_brings_in": (effect.include for effect in changes.no_longer_brings_in),
         "newly_brings_in": (effect.include for effect in changes.newly_brings_in),
-        "header_deprecated": zip(deprecated),
-        "name_lost": zip(names),
-        "declaration": ((each.name, each.old) for each in changes.breaks.declarations),
+        "header_deprecated": _as_subjects(deprecated),
+        "name_lost": _as_subjects(names),
+        "declaration": ((found.name, found.old) for found in breaks.declarations),
     }
     return ((change, subject) for change in subjects for subject in subjects[change])
 
 
-def _unseen(changes: Diff) -> set[tuple[str, ...]]:
-    """The includes, files, external headers and names that a comparison left undetermined."""
-    names = (each.name for each in changes.breaks.names if each.verdict == "cannot_tell")
+def _undetermined_subjects(changes: Diff) -> set[tuple[str, ...]]:
+    """Return the includes, files, external headers and names that `changes` leaves undetermined."""
+    names = (found.name for found in changes.breaks.names if found.verdict == "cannot_tell")
     singles = (*changes.undetermined_files, *changes.undetermined_externals, *names)
-    return {*changes.undetermined, *zip(singles)}
+    return {*changes.undetermined, *_as_subjects(singles)}
 
 
-_LONGEST = 100
+def _as_subjects(names: Iterable[str]) -> list[tuple[str]]:
+    return [(name,) for name in names]
 
 
 def title(graph: Graph, label: str | None = None) -> str:
-    """`label` is the file or folder that the graph came from."""
+    """Return what headings call a version. `label` is the file or folder that `graph` came from."""
     name = graph.versions[0].name
     if name != ROOT_VERSION:
         return name
-    return _project(graph) or _tail(label, 1) or graph.versions[0].project_name or "the site"
+    return (
+        _project_title(graph)
+        or _label_tail(label, 1)
+        or graph.versions[0].project_name
+        or "the site"
+    )
 
 
 def titles(old: Graph, new: Graph, labels: tuple[str, str] | None = None) -> tuple[str, str]:
-    """Two titles that differ, if anything tells the versions apart."""
-    was, now = labels or (None, None)
-    plain = title(old, was), title(new, now)
-    depths = range(1, max(len((label or "").split("/")) for label in (was, now)) + 1)
-    choices = [plain, (_project(old), _project(new))]
-    choices += [(_tail(was, depth), _tail(now, depth)) for depth in depths]
+    """Return titles for two versions. They differ if anything tells the versions apart."""
+    old_label, new_label = labels or ("", "")
+    old_title, new_title = title(old, old_label), title(new, new_label)
+    choices = [(old_title, new_title), (_project_title(old), _project_title(new))]
+    deepest = max(len((label or "").split("/")) for label in (old_label, new_label))
+    for depth in range(1, deepest + 1):
+        choices.append((_label_tail(old_label, depth), _label_tail(new_label, depth)))
     for first, second in choices:
         if first and second and first != second:
             return first, second
-    return plain if is_numbered(plain[0]) else (f"{plain[0]} before", f"{plain[1]} now")
+    if is_numbered(old_title):
+        return old_title, new_title
+    return f"{old_title} before", f"{new_title} now"
 
 
-def _project(graph: Graph) -> str | None:
+def _project_title(graph: Graph) -> str | None:
+    """Return the project's name and number as its site gives them, or None without a number."""
     name, number = graph.versions[0].project_name, graph.versions[0].project_number
-    return f"{name or ''} {number}".strip()[:_LONGEST] if number else None
+    return f"{name or ''} {number}".strip()[:_MAX_TITLE_LENGTH] if number else None
 
 
-def _tail(label: str | None, depth: int) -> str:
+def _label_tail(label: str | None, depth: int) -> str:
+    """Return the last `depth` parts of the path `label`."""
     parts = [part for part in (label or "").replace("\\", "/").split("/") if part not in ("", ".")]
     return "/".join(parts[-depth:])
 
 
-def warnings_of(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
-    """`unsettled` counts each version's unsettled files."""
+def _warnings(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
+    """Yield all warnings about `changes`. `unsettled` counts each version's unsettled files."""
     yield from build_warnings(changes)
-    for count, title in zip(unsettled, changes.titles or (changes.old, changes.new), strict=True):
+    for count, version_title in zip(
+        unsettled, changes.titles or (changes.old, changes.new), strict=True
+    ):
         if count:
             files = counted(count, "file")
-            yield f"{title} leaves {files} unsettled; changes there may be missed."
+            yield f"{version_title} leaves {files} unsettled; changes there may be missed."
     if unlisted := [f"<{name}>" for name in changes.unlisted]:
         named = " and ".join(unlisted) if len(unlisted) <= 2 else f"{len(unlisted):,} headers"
         yield f"What comes in through {named}, not on the site, is undetermined."
 
 
 def build_warnings(changes: Diff) -> Iterator[str]:
-    """What differs for a whole version: its inline namespace, or how its site was built."""
+    """Yield the warnings about a whole version: its inline namespace, or how its site was built."""
     for name in changes.inline_namespaces_gone:
         yield (
             f"The inline namespace {name} is gone. Code that spells it out, as a forward "
             "declaration must, breaks: include the library's header instead."
         )
     if changes.generators:
-        was, now = (generator or "unknown" for generator in changes.generators)
-        yield f"The generators differ ({was}, then {now}), so some changes may be Doxygen's own."
+        old, new = (generator or "unknown" for generator in changes.generators)
+        yield f"The generators differ ({old}, then {new}), so some changes may be Doxygen's own."
     for pair in changes.prefixes:
-        was, now = (prefix or "(none)" for prefix in pair)
-        yield f"The path prefix changed from {was} to {now}; paths are shown with the new one."
+        old, new = (prefix or "(none)" for prefix in pair)
+        yield f"The path prefix changed from {old} to {new}; paths are shown with the new one."

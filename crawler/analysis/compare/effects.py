@@ -1,4 +1,4 @@
-"""What a header brings in with one version and not with the other, and which include is why."""
+"""Finds the headers that bring in less or more than before, and the include that causes it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
@@ -7,16 +7,16 @@ from msgspec.structs import replace
 
 from crawler.analysis.compare.contrast import Pair
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.walks import bit_set, closures, members_of
+from crawler.analysis.graph.walks import bit_set, closures, copy_edges, members_of
 from crawler.model.paths import is_source_file
 
 
 class AffectedHeader(msgspec.Struct, frozen=True):
-    """A header, and what it loses or gains."""
+    """A header, and the files that it no longer or newly brings in."""
 
     header: str
     files: tuple[str, ...]
-    """External headers are written as `<name>`."""
+    """Paths, and the `<name>`s of external headers."""
     public: bool = False
 
 
@@ -27,16 +27,16 @@ class Effect(msgspec.Struct, frozen=True):
     """The include that was removed or added. It may name an external header."""
     headers: tuple[AffectedHeader, ...]
     fix: str | None = None
-    """For a removed include: how a user spells it, if it can still be included."""
+    """For a removed include: how a user spells its target, if that can still be included."""
 
 
 def effects_on(effects: Iterable[Effect], is_wanted: Callable[[str], bool]) -> tuple[Effect, ...]:
-    """The effects on some headers only. The include that affects most of them comes first."""
-    kept = (
-        replace(effect, headers=headers)
-        for effect in effects
-        if (headers := tuple(each for each in effect.headers if is_wanted(each.header)))
-    )
+    """Narrow `effects` to the wanted headers. The include that affects the most comes first."""
+    kept = []
+    for effect in effects:
+        headers = tuple(affected for affected in effect.headers if is_wanted(affected.header))
+        if headers:
+            kept.append(replace(effect, headers=headers))
     return tuple(sorted(kept, key=lambda effect: (-len(effect.headers), effect.include)))
 
 
@@ -44,15 +44,19 @@ class _Reach:
     """What each file of one version reaches, as bit sets that both versions number alike."""
 
     def __init__(self, index: Index, number: Mapping[str, int], unseen: Iterable[Pair]) -> None:
-        """`unseen` are includes that only the other version proves, and this one may hide."""
-        own = [number.get(name) for name in index.nodes]
+        """`number` is the shared numbering, which may leave out the external headers.
+
+        `unseen` are the includes that only the other version proves, and that this one may hide.
+        """
+        shared_number = [number.get(name) for name in index.nodes]
         self.files = {number[path] for path in index.paths}
         size = max(number.values(), default=-1) + 1
 
         def renumbered(edges: Iterable[Sequence[int]]) -> list[set[int]]:
             result: list[set[int]] = [set() for _ in range(size)]
             for path, targets in zip(index.paths, edges, strict=False):
-                result[number[path]] = {n for t in targets if (n := own[t]) is not None}
+                renumbered_targets = (shared_number[target] for target in targets)
+                result[number[path]] = {node for node in renumbered_targets if node is not None}
             return result
 
         self.edges, self.hinted_edges = renumbered(index.edges), renumbered(index.hinted_edges)
@@ -61,9 +65,9 @@ class _Reach:
         for source, target in unseen:
             if target in number:
                 self.hinted_edges[number[source]].add(number[target])
-        self.reach = closures([*map(list, self.edges)])
+        self.reach = closures(copy_edges(self.edges))
         has_hints = self.hinted_edges != self.edges
-        self.may_reach = closures([*map(list, self.hinted_edges)]) if has_hints else self.reach
+        self.may_reach = closures(copy_edges(self.hinted_edges)) if has_hints else self.reach
 
 
 class Effects:
@@ -76,15 +80,24 @@ class Effects:
         moves: Mapping[str, str],
         public: Set[str],
     ) -> None:
-        """`unseen` holds, for each version, the other's includes that it may have too."""
+        """Each pair is for the old version and then the new.
+
+        `unseen` holds, for each version, the other's includes that it may have too. `moves` maps
+        old paths to new ones, so that a moved file counts as the same file. `public` has the public
+        headers of both versions.
+        """
         old, new = versions
         has_externals = old.graph.externals is not None and new.graph.externals is not None
-        outside = {*old.kinds, *new.kinds} if has_externals else set()
-        self._names = sorted({*(moves.get(path, path) for path in old.paths), *new.paths, *outside})
+        externals = {*old.kinds, *new.kinds} if has_externals else set()
+        self._names = sorted(
+            {*(moves.get(path, path) for path in old.paths), *new.paths, *externals}
+        )
         number = {name: position for position, name in enumerate(self._names)}
-        self._externals = bit_set(number[name] for name in outside)
+        self._externals = bit_set(number[name] for name in externals)
         number |= {source: number[target] for source, target in moves.items()}
-        self._old, self._new = _Reach(old, number, unseen[0]), _Reach(new, number, unseen[1])
+        unseen_in_old, unseen_in_new = unseen
+        self._old = _Reach(old, number, unseen_in_old)
+        self._new = _Reach(new, number, unseen_in_new)
         self._public = {number[path] for path in public}
         self._headers = [
             file
@@ -93,35 +106,50 @@ class Effects:
         ]
 
     def lost(self, *, sure: bool = True) -> tuple[Effect, ...]:
-        """With `sure=False`: losses that an unlisted header or unsettled file may make up for."""
+        """Return the removed includes that make headers reach less.
+
+        With `sure=False`, return instead the losses that an unlisted header or an unsettled file
+        may make up for.
+        """
         return self._only_in(self._old, self._new, sure)
 
     def gained(self, *, sure: bool = True) -> tuple[Effect, ...]:
+        """Return the added includes that make headers reach more. `sure` is as in `lost`."""
         return self._only_in(self._new, self._old, sure)
 
     def undetermined(self) -> tuple[str, ...]:
-        """Headers that reach less in one version, whose site may only fail to show the rest."""
+        """Return the headers that reach less in one version, which may only hide the rest."""
+
+        def has_unsure_extra(header: int, one: _Reach, other: _Reach) -> bool:
+            extra = one.reach[header] & ~other.reach[header]
+            return extra != self._extra(header, one, other, sure=True)
+
         return tuple(
             self._names[header]
             for header in self._headers
-            if any(
-                one.reach[header] & ~other.reach[header] != self._extra(header, one, other, True)
-                for one, other in ((self._old, self._new), (self._new, self._old))
-            )
+            if has_unsure_extra(header, self._old, self._new)
+            or has_unsure_extra(header, self._new, self._old)
         )
 
     def _extra(self, header: int, one: _Reach, other: _Reach, sure: bool) -> int:
+        """Return the nodes that `header` reaches in `one`, and shows no sign of in `other`.
+
+        They are sure unless the header may lead anywhere in `other`. The result is empty if that
+        certainty is not the one that `sure` asks for.
+        """
         may_reach = other.may_reach[header]
-        if sure == bool(may_reach & other.open_ended):
+        is_sure = not may_reach & other.open_ended
+        if is_sure != sure:
             return 0
-        unnamed = self._externals if may_reach & other.unread else 0
-        return one.reach[header] & ~may_reach & ~unnamed
+        unread_externals = self._externals if may_reach & other.unread else 0
+        return one.reach[header] & ~may_reach & ~unread_externals
 
     def _only_in(self, one: _Reach, other: _Reach, sure: bool) -> tuple[Effect, ...]:
+        """Group what headers reach only in `one` by the include that is to blame."""
         changed = {file: one.edges[file] - other.hinted_edges[file] for file in one.files}
         changed_bits = bit_set(file for file, targets in changed.items() if targets)
         groups: dict[tuple[int, int], list[AffectedHeader]] = {}
-        named: dict[int, tuple[str, ...]] = {}
+        names_of_bits: dict[int, tuple[str, ...]] = {}
         for header in self._headers:
             if not (extra := self._extra(header, one, other, sure)):
                 continue
@@ -132,9 +160,9 @@ class Effects:
                 for target in changed[source]:
                     if extra >> target & 1:
                         bits = one.reach[target] & extra
-                        if bits not in named:
-                            named[bits] = tuple(self._names[n] for n in members_of(bits))
-                        affected = AffectedHeader(name, named[bits], is_public)
+                        if bits not in names_of_bits:
+                            names_of_bits[bits] = tuple(self._names[n] for n in members_of(bits))
+                        affected = AffectedHeader(name, names_of_bits[bits], is_public)
                         groups.setdefault((source, target), []).append(affected)
         widest_first = sorted(groups, key=lambda include: (-len(groups[include]), include))
         return tuple(

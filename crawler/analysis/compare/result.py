@@ -1,4 +1,4 @@
-"""What a comparison of two versions gives."""
+"""The result of comparing two versions. Its fields are the keys of the JSON of `diff`."""
 
 from typing import Literal
 
@@ -25,24 +25,25 @@ Change = Literal[
     "name_lost",
     "declaration",
 ]
+"""The kinds of change that can be dated to a release."""
 
 
 class FirstRelease(msgspec.Struct, frozen=True):
-    """The first of the compared versions from which on a change holds."""
+    """The earliest compared version from which a change holds in every later one."""
 
     change: Change
     subject: tuple[str, ...]
-    """A file or a name, both ends of an include, or a declaration's name and old text."""
+    """What changed: a file, a name, both ends of an include, or a declaration's name and text."""
     version: str
 
 
 class CodeEdit(msgspec.Struct, frozen=True):
-    """Some statements that a header had, and those that it has in their place."""
+    """Some statements of the old header, and the statements that replace them in the new one."""
 
     scope: str
-    """The class or namespace around them, such as `franka::Robot`."""
+    """The class or namespace around the statements, such as `franka::Robot`."""
     line: int | None
-    """In the new header or, if nothing takes their place, in the old. None if it is not known."""
+    """The line in the new header or, for a deletion, in the old one. None if it is not known."""
     old: tuple[str, ...]
     new: tuple[str, ...]
 
@@ -72,14 +73,16 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     includes_added: tuple[Pair, ...]
     includes_removed: tuple[Pair, ...]
     externals_added: tuple[str, ...] | None
-    """None unless the external includes of both versions were read."""
+    """The spellings of new external headers. None unless both versions' externals were read."""
     externals_removed: tuple[str, ...] | None
     no_longer_brings_in: tuple[Effect, ...]
+    """Each removed include, with the headers that reach less because of it."""
     newly_brings_in: tuple[Effect, ...]
+    """Each added include, with the headers that reach more because of it."""
     undetermined: tuple[Pair, ...]
     """Includes that one version proves, and the other neither proves nor rules out."""
     undetermined_headers: tuple[str, ...]
-    """Headers of which it cannot be told whether they bring in the same files."""
+    """Headers that may or may not bring in the same files in both versions."""
     unsettled: tuple[str, ...]
     """Files whose includes either version leaves unsettled, so that changes may be missed."""
     warnings: tuple[str, ...]
@@ -91,6 +94,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     undetermined_files: tuple[str, ...] = ()
     """Files that one site lists, and that the other may only leave out."""
     undetermined_externals: tuple[str, ...] = ()
+    """External headers that one version includes, and that the other cannot rule out."""
     may_no_longer_bring_in: tuple[Effect, ...] = ()
     """As `no_longer_brings_in`, but an unlisted header or unsettled file may make up for it."""
     may_newly_bring_in: tuple[Effect, ...] = ()
@@ -98,19 +102,19 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
     """The versions in between that `releases` is drawn from."""
     releases: tuple[FirstRelease, ...] = ()
     unlisted: tuple[str, ...] = ()
-    """As spelled: the headers that are not on the site, and leave a header's reach undetermined."""
+    """The spellings of the unlisted headers that the `undetermined_headers` reach."""
     public_headers_added: tuple[str, ...] = ()
-    """Those of `files_added` that users are meant to include."""
+    """The files in `files_added` that users are meant to include."""
     causes: tuple[NameCause, ...] = ()
-    """For each of `breaks.names`: the edit that took it away, and the header to include now."""
+    """For each of `breaks.names`: the edit that took the name away, and the header to include."""
     successors: tuple[Successor, ...] = ()
     """What to include in place of the public headers among `breaks.headers`."""
     generators: tuple[str | None, str | None] | None = None
     """The two sites' versions of Doxygen, if they differ."""
     prefixes: tuple[Prefixes, ...] = ()
-    """Leading folders that the two sites write differently. Paths have the newer ones."""
+    """The leading folders that the two sites write differently. All paths use the newer ones."""
     inline_namespaces_gone: tuple[str, ...] = ()
-    """Such as `lib::v1`, whose loss breaks a user's forward declarations."""
+    """Removed inline namespaces such as `lib::v1`, which break users' forward declarations."""
     code: tuple[CodeDiff, ...] | None = None
     """The public headers whose code changed, those that lost lines first. None if not asked for."""
     code_unread: tuple[str, ...] = ()
@@ -118,6 +122,7 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def has_changes(self) -> bool:
+        """Whether anything has surely changed."""
         return any(
             (
                 self.files_added,
@@ -132,13 +137,14 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.newly_brings_in,
                 self.code,
                 self.breaks.declarations,
-                *(each.kind == "deprecated" for each in self.breaks.headers),
-                *(each.verdict == "breaks" for each in self.breaks.names),
+                *(found.kind == "deprecated" for found in self.breaks.headers),
+                *(found.verdict == "breaks" for found in self.breaks.names),
             )
         )
 
     @property
     def has_doubts(self) -> bool:
+        """Whether a change may have been missed, because a version does not show enough."""
         return any(
             (
                 self.unsettled,
@@ -147,6 +153,6 @@ class Diff(msgspec.Struct, frozen=True, kw_only=True):
                 self.undetermined_files,
                 self.undetermined_externals,
                 self.code_unread,
-                *(each.verdict == "cannot_tell" for each in self.breaks.names),
+                *(found.verdict == "cannot_tell" for found in self.breaks.names),
             )
         )

@@ -1,4 +1,4 @@
-"""Where the weight of a graph lies, in files or in lines.
+"""`top`: ranks the headers, files and includes that cost most, in files or in lines.
 
 The measures are those of Chromium's include analysis: a file's own size, its size with all that it
 reaches, and the size that one include adds over all sources.
@@ -6,18 +6,19 @@ reaches, and the size that one include adds over all sources.
 
 from collections.abc import Callable, Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import islice, starmap
-from typing import Literal, TypeVar
+from itertools import islice
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.costs.cut import Cutter
-from crawler.analysis.costs.savings import Edge, Saving, Sizes, dearest_includes
+from crawler.analysis.costs.savings import Edge, Saving, Sizes, costliest_includes
 from crawler.analysis.costs.usage import Needed
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
-from crawler.analysis.graph.typed_paths import ExternalsNotReadError, excluded, under_folder
+from crawler.analysis.graph.selection import excluded_files
+from crawler.analysis.graph.typed_paths import ExternalsNotReadError, unbracketed, under_folder
 from crawler.analysis.graph.walks import bit_set, members_of, reachable
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph
@@ -37,10 +38,11 @@ class HeaderCost(msgspec.Struct, frozen=True, tag="header", tag_field="kind"):
 
     file: str
     sources: int
-    """How many sources reach it."""
+    """How many sources reach the header."""
     includers: int
+    """How many files include the header directly."""
     lines: int | None = None
-    """Its own length."""
+    """The header's own length."""
 
 
 class FileCost(msgspec.Struct, frozen=True, tag="file", tag_field="kind"):
@@ -48,11 +50,13 @@ class FileCost(msgspec.Struct, frozen=True, tag="file", tag_field="kind"):
 
     file: str
     reaches: int
+    """How many listed files the file includes, directly or not."""
     includes: int
+    """How many listed files the file includes directly."""
     lines: int | None = None
-    """Its own length."""
+    """The file's own length."""
     total_lines: int | None = None
-    """With all that it reaches."""
+    """The file's own length plus that of every file that it reaches, each counted once."""
 
 
 class IncludeCost(
@@ -67,23 +71,27 @@ class IncludeCost(
     source: str
     target: str
     saves: int
-    """Files that would no longer be reached without it, summed over all sources."""
+    """How many files would no longer be reached without the include, summed over all sources."""
     sources: int
     """How many sources would reach fewer files."""
     lines: int | None = None
-    """The lines of the files that it saves."""
+    """The number of lines in those files."""
     line: int | None = None
+    """The line of the include in `source`."""
     uses: tuple[str, ...] | None = None
-    """The names that its file uses from it. None if the listings do not tell."""
+    """The names that `source` uses from `target`, or None if the listings do not tell."""
     unused: bool = False
-    """A hint that its file needs nothing from it."""
+    """A hint that `source` needs nothing from `target`."""
     net_saves: int | None = None
-    """`saves`, once other files have added the includes that they then need. It takes names."""
+    """What is left of `saves` once other files add the includes that they then need.
+
+    None without names, like `net_lines` and `additions`.
+    """
     net_lines: int | None = None
     additions: int | None = None
-    """How many includes those are. It is a lower bound, and `cut` lists them."""
+    """A lower bound on the number of includes to add. `cut` lists them."""
     needs: Needed | None = None
-    """What its file needs of it. None if that is not known."""
+    """What `source` needs of `target`, or None if that is not known."""
 
 
 class ExternalCost(msgspec.Struct, frozen=True, tag="external", tag_field="kind"):
@@ -96,17 +104,18 @@ class ExternalCost(msgspec.Struct, frozen=True, tag="external", tag_field="kind"
 
 
 class Top(msgspec.Struct, frozen=True):
-    """The rankings of one version, each with its dearest row first."""
+    """The rankings of one version, each with its costliest row first."""
 
     sources: int
+    """The number of sources over which the costs are summed."""
     headers: tuple[HeaderCost, ...]
     files: tuple[FileCost, ...]
     includes: tuple[IncludeCost, ...]
     externals: tuple[ExternalCost, ...] = ()
-    """Empty unless the external includes were read."""
+    """The ranking of external headers. Empty unless all external includes were read."""
     unit: Unit = "files"
     unmeasured: tuple[str, ...] = ()
-    """With the unit `lines`: the files of unknown length, which count as none."""
+    """With the unit `lines`: the files of unknown length, which count as 0 lines."""
     doubts: tuple[Doubt, ...] = ()
 
 
@@ -122,9 +131,11 @@ def top(
     unused: bool = False,
     net: bool = False,
 ) -> Top:
-    """The most reached headers, the files that pull in most, and the costliest includes.
+    """Rank the most reached headers, the files that pull in most, and the costliest includes.
 
-    `under` limits the rows to a folder. What `exclude` matches gives no rows and is no source.
+    `by` fills only one table, and `limit` is the number of rows in each. `under` limits the rows to
+    a folder. The files that `exclude` matches give no rows and do not count as sources.
+
     `unused` keeps only the includes that supply no name. `net` keeps those that can be deleted,
     or replaced by forward declarations, and ranks them by what is saved after the includes that
     other files must add. Both need `names`, and count lines unless `unit` says otherwise.
@@ -132,7 +143,7 @@ def top(
     index = Index(graph)
     has_lengths = any(file.lines is not None for file in graph.files)
     unit = unit or ("lines" if (net or unused) and has_lengths else "files")
-    left_out = excluded([exclude] if isinstance(exclude, str) else exclude, index.paths)
+    left_out = excluded_files([exclude] if isinstance(exclude, str) else exclude, index.paths)
     tables = CostTables(index, names, unit, left_out, under)
     sizes = tables.cutter.sizes
     _require_data(index, sizes, unit, by, lacks_names=(unused or net) and names is None)
@@ -152,9 +163,164 @@ def top(
     )
 
 
+class CostTables:
+    """Makes the rows of each table of `top`, the costliest first.
+
+    The files in `left_out` give no rows and do not count as sources. Files outside the folder
+    `under` give no rows, but still count as sources.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        names: Names | None,
+        unit: Unit,
+        left_out: frozenset[int] = frozenset(),
+        under: str | None = None,
+    ) -> None:
+        self.cutter = Cutter(index, names, left_out)
+        self._index, self._sizes = index, self.cutter.sizes
+        self._has_names, self._by_lines = names is not None, unit == "lines"
+        self._source_bits = bit_set(self.cutter.sources)
+        is_under = under_folder(under, index.paths)
+        self._shown = [n for n, p in enumerate(index.paths) if n not in left_out and is_under(p)]
+
+    def headers(self) -> list[HeaderCost]:
+        index = self._index
+        rows = []
+        for file in self._shown:
+            sources = index.reached_by[file] & self._source_bits & ~(1 << file)
+            if sources:
+                includers, length = len(index.includers[file]), index.graph.files[file].lines
+                rows.append(HeaderCost(index.paths[file], sources.bit_count(), includers, length))
+        rows.sort(key=lambda row: (-row.sources, -row.includers))
+        if self._by_lines:
+            rows.sort(key=lambda row: -row.sources * (row.lines or 0))
+        return rows
+
+    def files(self) -> list[FileCost]:
+        index = self._index
+        rows = [
+            FileCost(
+                index.paths[file],
+                index.reach[file].bit_count() - 1,
+                len(index.includes[file]),
+                index.graph.files[file].lines,
+                self._sizes.lines(index.reach[file]) if self._sizes.any_known else None,
+            )
+            for file in self._shown
+            if index.includes[file] or self._by_lines
+        ]
+        if self._by_lines:
+            return sorted(rows, key=lambda row: -(row.total_lines or 0))
+        return sorted(rows, key=lambda row: -row.reaches)
+
+    def includes(self, *, only_unused: bool = False, by_net: bool = False) -> Iterator[IncludeCost]:
+        """Return the rows lazily. The options are `unused` and `net` of `top`."""
+        cutter, shown = self.cutter, set(self._shown)
+
+        def is_wanted(edge: Edge) -> bool:
+            file, included = edge
+            if file not in shown:
+                return False
+            if only_unused:
+                return cutter.usage.of(file, included).is_unused
+            if by_net:
+                return cutter.usage.of(file, included).needs in ("nothing", "declaration")
+            return True
+
+        ranked = costliest_includes(
+            self._index, cutter.sources, self._sizes, by_lines=self._by_lines, is_wanted=is_wanted
+        )
+        if not only_unused:
+            ranked = ((edge, saving) for edge, saving in ranked if saving.files)
+        if by_net:
+            ranked = self._by_net(ranked)
+        return (self._include_cost(edge, saving) for edge, saving in ranked)
+
+    def _by_net(self, by_gross: Iterable[tuple[Edge, Saving]]) -> Iterator[tuple[Edge, Saving]]:
+        """Reorder includes from their gross to their net saving.
+
+        No cut nets more than it saves, so an include is yielded as soon as its net saving is at
+        least the gross saving of the next one. The rest need not be estimated by then.
+        """
+        heap: list[_NetEntry] = []
+        for position, (edge, gross) in enumerate(by_gross):
+            while heap and -heap[0].negated_net >= gross.measured(self._by_lines):
+                best = heappop(heap)
+                yield best.edge, best.gross
+            net = self.cutter.estimate(edge).net or gross
+            heappush(heap, _NetEntry(-net.measured(self._by_lines), position, edge, gross))
+        for entry in sorted(heap):
+            yield entry.edge, entry.gross
+
+    def _include_cost(self, edge: Edge, gross: Saving) -> IncludeCost:
+        index, has_lengths = self._index, self._sizes.any_known
+        file, included = edge
+        row = IncludeCost(
+            source=index.paths[file],
+            target=index.paths[included],
+            saves=gross.files,
+            sources=gross.sources,
+            lines=gross.lines if has_lengths else None,
+            line=index.lines.get(edge),
+        )
+        if not self._has_names:
+            return row
+        supplied, estimate = self.cutter.usage.of(*edge), self.cutter.estimate(edge)
+        net = estimate.net or gross
+        return replace(
+            row,
+            uses=supplied.uses,
+            unused=supplied.is_unused,
+            needs=supplied.needs,
+            net_saves=net.files,
+            net_lines=net.lines if has_lengths else None,
+            additions=len(estimate.must_add or ()),
+        )
+
+    def externals(self) -> list[ExternalCost]:
+        index, shown = self._index, set(self._shown)
+        if not _knows_externals(index):
+            return []
+        rows = []
+        for name, kind in index.kinds.items():
+            includers = [f for f in index.reverse_edges[index.node_number[name]] if f in shown]
+            sources = 0
+            for file in includers:
+                sources |= index.reached_by[file] & self._source_bits
+            if sources:
+                row = ExternalCost(
+                    unbracketed(name), sources.bit_count(), len(includers), kind == "standard"
+                )
+                rows.append(row)
+        return sorted(rows, key=lambda row: (-row.sources, -row.includers, row.name))
+
+    def doubts(self, *, of_externals: bool) -> tuple[Doubt, ...]:
+        """Return the doubts that could change a figure.
+
+        A conditional include of an external header changes no count of files, so it matters only
+        with `of_externals`.
+        """
+        index = self._index
+        counted = reachable((*self.cutter.sources, *self._shown), index.hinted_edges)
+        return tuple(
+            gap.doubt
+            for gap in index.gaps
+            if gap.source in counted
+            and (
+                of_externals
+                or gap.is_open
+                or gap.doubt.kind != "conditional"
+                or not all(map(index.is_external, gap.targets))
+            )
+        )
+
+
 def _require_data(
     index: Index, sizes: Sizes, unit: Unit, by: Table | None, *, lacks_names: bool
 ) -> None:
+    """Raise an error if the ranking needs lengths, names or externals that are not known."""
     if unit not in ("files", "lines"):
         raise UsageError(f"The unit is files or lines, not {unit!r}.")
     has_listings = any(file.has_listing for file in index.graph.files)
@@ -182,125 +348,10 @@ def _knows_externals(index: Index) -> bool:
     return index.graph.externals is not None or not index.unread
 
 
-class CostTables:
-    """Each table's rows, dearest first."""
+class _NetEntry(NamedTuple):
+    """A heap entry that sorts by the largest net saving, and then by the gross ranking."""
 
-    def __init__(
-        self,
-        index: Index,
-        names: Names | None,
-        unit: Unit,
-        left_out: frozenset[int] = frozenset(),
-        under: str | None = None,
-    ) -> None:
-        self.cutter = Cutter(index, names, left_out)
-        self._index, self._sizes = index, self.cutter.sizes
-        self._has_names, self._by_lines = names is not None, unit == "lines"
-        self._source_bits = bit_set(self.cutter.sources)
-        is_under = under_folder(under, index.paths)
-        self._shown = [n for n, p in enumerate(index.paths) if n not in left_out and is_under(p)]
-
-    def headers(self) -> list[HeaderCost]:
-        index, rows = self._index, []
-        for file in self._shown:
-            if reaching := (index.reached_by[file] & self._source_bits & ~(1 << file)).bit_count():
-                length = index.graph.files[file].lines
-                rows.append(
-                    HeaderCost(index.paths[file], reaching, len(index.includers[file]), length)
-                )
-        rows.sort(key=lambda row: (-row.sources, -row.includers))
-        if self._by_lines:
-            rows.sort(key=lambda row: -row.sources * (row.lines or 0))
-        return rows
-
-    def files(self) -> list[FileCost]:
-        index = self._index
-        rows = [
-            FileCost(
-                index.paths[file],
-                index.reach[file].bit_count() - 1,
-                len(index.includes[file]),
-                index.graph.files[file].lines,
-                self._sizes.lines(index.reach[file]) if self._sizes.any_known else None,
-            )
-            for file in self._shown
-            if index.includes[file] or self._by_lines
-        ]
-        return sorted(rows, key=lambda r: -((r.total_lines or 0) if self._by_lines else r.reaches))
-
-    def includes(self, *, only_unused: bool = False, by_net: bool = False) -> Iterator[IncludeCost]:
-        cutter, shown = self.cutter, set(self._shown)
-        wanted = ["nothing"] if only_unused else ["nothing", "declaration"] if by_net else []
-
-        def is_wanted(edge: Edge) -> bool:
-            return edge[0] in shown and (not wanted or cutter.usage.of(*edge).needs in wanted)
-
-        ranked = dearest_includes(
-            self._index, cutter.sources, self._sizes, by_lines=self._by_lines, is_wanted=is_wanted
-        )
-        ranked = (each for each in ranked if each[1].files or only_unused)
-        return starmap(self._include_cost, self._by_net(ranked) if by_net else ranked)
-
-    def _by_net(self, by_gross: Iterable[tuple[Edge, Saving]]) -> Iterator[tuple[Edge, Saving]]:
-        """No cut nets more than it saves, so only those that could be the best are weighed."""
-        weighed: list[tuple[int, int, Edge, Saving]] = []
-        for position, (edge, gross) in enumerate(by_gross):
-            while weighed and -weighed[0][0] >= gross.measured(self._by_lines):
-                yield heappop(weighed)[2:]
-            net = self.cutter.weigh(edge).net or gross
-            heappush(weighed, (-net.measured(self._by_lines), position, edge, gross))
-        yield from (each[2:] for each in sorted(weighed))
-
-    def _include_cost(self, edge: Edge, gross: Saving) -> IncludeCost:
-        index, in_lines = self._index, self._sizes.any_known
-        row = IncludeCost(
-            index.paths[edge[0]],
-            index.paths[edge[1]],
-            gross.files,
-            gross.sources,
-            gross.lines if in_lines else None,
-            index.lines.get(edge),
-        )
-        if not self._has_names:
-            return row
-        supplied, weighing = self.cutter.usage.of(*edge), self.cutter.weigh(edge)
-        net = weighing.net or gross
-        return replace(
-            row,
-            uses=supplied.uses,
-            unused=supplied.is_unused,
-            needs=supplied.needs,
-            net_saves=net.files,
-            net_lines=net.lines if in_lines else None,
-            additions=len(weighing.must_add or ()),
-        )
-
-    def externals(self) -> list[ExternalCost]:
-        index, shown, rows = self._index, set(self._shown), []
-        for name, kind in index.kinds.items() if _knows_externals(index) else ():
-            includers = [f for f in index.reverse_edges[index.node_number[name]] if f in shown]
-            reaching = 0
-            for file in includers:
-                reaching |= index.reached_by[file] & self._source_bits
-            if reaching:
-                is_standard = kind == "standard"
-                rows.append(
-                    ExternalCost(name[1:-1], reaching.bit_count(), len(includers), is_standard)
-                )
-        return sorted(rows, key=lambda row: (-row.sources, -row.includers, row.name))
-
-    def doubts(self, *, of_externals: bool) -> tuple[Doubt, ...]:
-        """What could change a figure. A conditional external header changes no file count."""
-        index = self._index
-        counted = reachable((*self.cutter.sources, *self._shown), index.hinted_edges)
-        return tuple(
-            gap.doubt
-            for gap in index.gaps
-            if gap.source in counted
-            and (
-                of_externals
-                or gap.is_open
-                or gap.doubt.kind != "conditional"
-                or not all(map(index.is_external, gap.targets))
-            )
-        )
+    negated_net: int
+    position: int
+    edge: Edge
+    gross: Saving

@@ -1,13 +1,17 @@
-"""Files, folders and globs as people type them."""
+"""Resolves a name that a user typed to one file, folder or external header.
+
+A file may be given by any unambiguous ending of its path, in any case and with either slash; by its
+path in a checkout; or as a pasted `<a.h>`, `"a.h"` or `#include` line. The small helpers for paths
+that all of `analysis` shares are at the end.
+"""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
 
 from crawler.errors import NotCachedError, UsageError, suggestion
 
 _MAX_CANDIDATES = 30
+"""How many candidates the error for an ambiguous name lists."""
 _PASTED = re.compile(
     r"""(?:\#\s*(?:include(?:_next)?|import)\s*)?(?:<([^<>]+)>|"([^"]+)")\s*(?:/[/*].*)?"""
 )
@@ -19,27 +23,11 @@ class ExternalsNotReadError(NotCachedError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause} Crawl with --pages all.")
         self.cause = cause
+        """The message without its advice, for a caller that can give better advice."""
 
 
-def bracketed(spelling: str) -> str:
-    """The name that an external header goes by among files."""
-    return f"<{spelling}>"
-
-
-def normal_path(typed: str) -> str:
-    return "/".join(
-        part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".", "..")
-    )
-
-
-def spelling_in(typed: str) -> str:
-    """The name in a pasted `<a.h>`, `"a.h"` or `#include` line."""
-    pasted = _PASTED.fullmatch(typed.strip())
-    return (pasted[1] or pasted[2]).strip() if pasted else typed
-
-
-def resolve_name(typed: str, paths: Sequence[str], place: str) -> str:
-    """The one path that `typed` is, or ends in. Exact case and whole paths win."""
+def resolve_file(typed: str, paths: Sequence[str], place: str) -> str:
+    """Return the one listed path that `typed` means. `place` names the graph in errors."""
     return resolve_node(typed, paths, (), place, all_read=None)
 
 
@@ -51,9 +39,11 @@ def resolve_node(
     *,
     all_read: bool | None,
 ) -> str:
-    """The path or `<name>` that `typed` means. In angle brackets an external header wins.
+    """Return the listed path or external `<name>` that `typed` means, or raise `UsageError`.
 
-    `all_read` says whether `externals` holds them all; it is None where only a file will do.
+    A name in angle brackets is looked up among `externals` first, and any other among `paths`
+    first. `place` names the graph in errors. `all_read` says whether `externals` is complete, and
+    is None if the caller accepts only a listed file.
     """
     if typed in paths:
         return typed
@@ -62,12 +52,12 @@ def resolve_node(
     in_brackets = external in typed
     if in_brackets and external in externals:
         return external
-    candidates = ending_in(spelling, paths)
+    candidates = paths_ending_in(spelling, paths)
     if not candidates and external in externals:
         return external
-    candidates = candidates or in_checkout(spelling, paths)
+    candidates = candidates or match_checkout_path(spelling, paths)
     if candidates:
-        return one_of(candidates, typed, "file")
+        return only_candidate(candidates, typed, "file")
     hint = nearest(spelling, paths)
     if not in_brackets or all_read is None:
         raise UsageError(f"There is no file {typed} in {place}.{hint or ' Check the spelling.'}")
@@ -79,18 +69,28 @@ def resolve_node(
     raise UsageError(f"{external} is no file or external header of {place}.{hint}")
 
 
-def one_of(candidates: Sequence[str], typed: str, noun: str) -> str:
-    if len(candidates) == 1:
-        return candidates[0]
-    shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
-    more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
-    raise UsageError(
-        f"{typed} is ambiguous: {len(candidates)} {noun}s match. "
-        f"Give more of the path:{shown}{more}"
-    )
+def under_folder(typed: str | None, paths: Sequence[str]) -> Callable[[str], bool]:
+    """Return a test for whether a path lies in the folder `typed`, ignoring case.
+
+    With no folder, every path passes. Raises `UsageError` if the folder holds none of `paths`.
+    """
+    prefix = f"{normal_path(typed or '')}/".casefold().lstrip("/")
+
+    def is_under(path: str) -> bool:
+        return f"{path}/".lstrip("/").casefold().startswith(prefix)
+
+    if prefix and not any(map(is_under, paths)):
+        depth = prefix.count("/")
+        folders = sorted({folder_of(path, depth) for path in paths})
+        raise UsageError(f"No file lies under {typed}.{suggestion(prefix[:-1], folders)}")
+    return is_under
 
 
-def ending_in(typed: str, paths: Sequence[str]) -> list[str]:
+def paths_ending_in(typed: str, paths: Sequence[str]) -> list[str]:
+    """Return the paths that end in `typed`, ignoring case.
+
+    If some match in exact case, or as a whole path, only those are returned.
+    """
     tail = "/" + normal_path(typed)
     folded = tail.casefold()
     candidates = [path for path in paths if f"/{path}".casefold().endswith(folded)]
@@ -104,47 +104,96 @@ def ending_in(typed: str, paths: Sequence[str]) -> list[str]:
     return candidates
 
 
-def in_checkout(typed: str, paths: Sequence[str]) -> list[str]:
-    """The longest path that `typed` ends in, but for the folder in which the site was built."""
+def match_checkout_path(typed: str, paths: Sequence[str]) -> list[str]:
+    """Return a list of the longest path that `typed` ends in, or an empty list.
+
+    So `~/src/lib/include/a.h` finds `include/a.h`. The folder in which the site was built is
+    ignored, because the user's checkout lies elsewhere.
+    """
     tail, root = "/" + normal_path(typed), _build_folder(paths)
     fitting = [path for path in paths if tail.endswith("/" + path.removeprefix(root).lstrip("/"))]
-    return sorted(fitting, key=len)[-1:]
+    fitting.sort(key=len)
+    return [fitting[-1]] if fitting else []
 
 
 def _build_folder(paths: Sequence[str]) -> str:
-    """The folder that holds all of `paths`, if they are absolute."""
+    """Return the deepest folder that holds all of `paths`, or "" if they are relative."""
     first, last = min(paths, default=""), max(paths, default="")
-    if not (first.startswith("/") or first[1:3] == ":/"):
+    if not is_absolute(first):
         return ""
     while first and not last.startswith(first + "/"):
         first = first.rpartition("/")[0]
     return first + "/"
 
 
+def only_candidate(candidates: Sequence[str], typed: str, noun: str) -> str:
+    """Return the single candidate, or raise `UsageError` with a list of all of them.
+
+    `noun` says what the candidates are: "file" or "folder".
+    """
+    if len(candidates) == 1:
+        return candidates[0]
+    shown = "".join(f"\n  {path}" for path in candidates[:_MAX_CANDIDATES])
+    more = "\n  ..." if len(candidates) > _MAX_CANDIDATES else ""
+    raise UsageError(
+        f"{typed} is ambiguous: {len(candidates)} {noun}s match. "
+        f"Give more of the path:{shown}{more}"
+    )
+
+
 def nearest(typed: str, paths: Sequence[str]) -> str:
-    """A sentence that suggests a path, if one is near."""
+    """Return a "Did you mean" sentence for a path that is like `typed`, or "" if none is."""
     tail = normal_path(typed)
-    tails = {"/".join(path.split("/")[-tail.count("/") - 1 :]) for path in paths}
-    same_name = ending_in(tail.rpartition("/")[2], paths)
-    return suggestion(tail, sorted(tails)) or "".join(f" Did you mean {p}?" for p in same_name[:1])
+    depth = tail.count("/") + 1
+    tails = {"/".join(path.split("/")[-depth:]) for path in paths}
+    if hint := suggestion(tail, sorted(tails)):
+        return hint
+    same_name = paths_ending_in(base_name(tail), paths)
+    return f" Did you mean {same_name[0]}?" if same_name else ""
 
 
-def under_folder(typed: str | None, paths: Sequence[str]) -> Callable[[str], bool]:
-    """A test for paths in the folder `typed`, which must hold some of `paths`."""
-    prefix = f"{normal_path(typed or '')}/".casefold().lstrip("/")
+def spelling_in(typed: str) -> str:
+    """Return the name in a pasted `<a.h>`, `"a.h"` or `#include` line, or else `typed` itself."""
+    pasted = _PASTED.fullmatch(typed.strip())
+    return (pasted[1] or pasted[2]).strip() if pasted else typed
 
-    def is_under(path: str) -> bool:
-        return f"{path}/".lstrip("/").casefold().startswith(prefix)
 
-    if prefix and not any(map(is_under, paths)):
-        depth = prefix.count("/")
-        folders = sorted({folder_of(path, depth) for path in paths})
-        raise UsageError(f"No file lies under {typed}.{suggestion(prefix[:-1], folders)}")
-    return is_under
+def normal_path(typed: str) -> str:
+    """Return a typed path with forward slashes, and without empty, `.` and `..` parts."""
+    return "/".join(
+        part for part in typed.strip().replace("\\", "/").split("/") if part not in ("", ".", "..")
+    )
+
+
+def bracketed(spelling: str) -> str:
+    """Return `<spelling>`: an external header's node name, which no listed path can equal."""
+    return f"<{spelling}>"
+
+
+def unbracketed(name: str) -> str:
+    """Return the spelling in an external header's node name: `a.h` for `<a.h>`."""
+    return name[1:-1]
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def is_absolute(path: str) -> bool:
+    """Whether a listed path starts with a slash, or with a Windows drive such as `C:/`."""
+    return path.startswith("/") or path.startswith(":/", 1)
+
+
+def common_prefix_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """Count the leading items that two sequences share."""
+    for position, (left, right) in enumerate(zip(one, other, strict=False)):
+        if left != right:
+            return position
+    return min(len(one), len(other))
 
 
 def folders_of(paths: Sequence[str]) -> list[str]:
-    """Every folder that holds one of `paths`, however deep below it."""
+    """Return every folder that holds one of `paths` at any depth, sorted."""
     folders: set[str] = set()
     for path in paths:
         while (path := path.rpartition("/")[0]) and path not in folders:
@@ -153,55 +202,7 @@ def folders_of(paths: Sequence[str]) -> list[str]:
 
 
 def folder_of(path: str, depth: int | None = None) -> str:
-    """The folder of `path`, cut to `depth` levels; `.` for the top one."""
+    """Return the folder of `path`, cut to `depth` levels, or `.` for a file at the top."""
     root = "/" if path.startswith("/") else ""
-    return root + "/".join(path.removeprefix(root).split("/")[:-1][:depth]) or "."
-
-
-_LITERAL_START = re.compile(r"[^*?\[]*")
-
-
-def normal_pattern(typed: str) -> str:
-    """With forward slashes, and no leading one. A trailing one stands for all that is below."""
-    pattern = typed.replace("\\", "/").removeprefix("./").lstrip("/")
-    return f"{pattern}**" if pattern.endswith("/") else pattern
-
-
-@cache
-def matcher(pattern: str) -> Callable[[str], bool]:
-    """`*` stays within one folder, and `**` crosses folders."""
-    from wcmatch import glob
-
-    return glob.compile(pattern, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX).match
-
-
-class PathMatcher:
-    """Finds the paths that fit a pattern, trying only those that start as it does."""
-
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._paths = sorted((path.lstrip("/"), number) for number, path in enumerate(paths))
-
-    def numbers(self, pattern: str) -> list[int]:
-        start = _LITERAL_START.findall(pattern)[0].rstrip("/")
-        first, last = (bisect_left(self._paths, (key,)) for key in (start, f"{start}\U0010ffff"))
-        fits = matcher(pattern)
-        return [number for path, number in self._paths[first:last] if fits(path)]
-
-    def hint(self, pattern: str) -> str:
-        """A sentence for a pattern that fits nothing."""
-        folders = {f"{folder_of(path, depth)}/**" for path, _ in self._paths for depth in (1, 2)}
-        return suggestion(pattern, sorted(folders)) or " Patterns match whole paths, as in src/**."
-
-
-def excluded(patterns: Iterable[str], paths: Sequence[str]) -> frozenset[int]:
-    """As in .gitignore, a pattern takes a folder's files too, and a bare name fits at any depth."""
-    finder, found = PathMatcher(paths), set()
-    for typed in patterns:
-        pattern = normal_pattern(typed.rstrip("/\\"))
-        if not re.search(r"[/\\]", typed.rstrip("/\\")):
-            pattern = f"**/{pattern}"
-        numbers = finder.numbers(pattern) + finder.numbers(f"{pattern}/**")
-        if not numbers:
-            raise UsageError(f"There is no file like {typed} to exclude.{finder.hint(typed)}")
-        found.update(numbers)
-    return frozenset(found)
+    folders = path.removeprefix(root).split("/")[:-1]
+    return (root + "/".join(folders[:depth])) or "."

@@ -1,4 +1,4 @@
-"""The rule `budget`. A baseline lets a file stay over it, but not grow."""
+"""The checker for the rule `budget`."""
 
 from collections.abc import Iterator, Set
 from typing import Literal
@@ -13,38 +13,48 @@ _Unit = Literal["files", "lines"]
 
 
 def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Outcome:
+    """Report each file that is over a limit.
+
+    A baseline entry lets a file stay over the limit at its recorded size, but not grow.
+    """
     index = subject.index
-    granted = {(entry.source, entry.target): entry.size for entry in sorted(baseline)}
+    baseline_size = {(entry.source, entry.target): entry.size for entry in sorted(baseline)}
     new: list[Violation] = []
     accepted: list[Violation] = []
     still_over = set()
-    passed = 0  # All that the files within their budget may reach.
-    suspects = 0  # The same, for those that an include in doubt could push over it.
-    unproven = 0  # The files that those are not proven to reach.
-    measured = 0  # The files whose length a limit in lines depends on.
+    # These bit sets decide which doubts matter. None does for a file that already fails.
+    below_passing = 0  # All that the files within their budget may reach.
+    below_at_risk = 0  # All that the files may reach which a doubtful include could push over it.
+    unproven = 0  # The part of `below_at_risk` that those files are not proven to reach.
+    measured = 0  # The files on whose length a limit in lines depends.
     selection = subject.select(rule.name, rule.sources)
-    for file in members_of(selection.nodes & ~subject.left_out_of(selection)):
-        path, proven, hinted = index.paths[file], subject.reach[file], subject.hinted_reach[file]
+    for file in members_of(selection.nodes & ~subject.other_languages(selection)):
+        path = index.paths[file]
+        proven, hinted = index.node_reach[file], subject.hinted_reach[file]
         for unit, limit in _limits(rule):
-            least, most = (_size(subject, bits, unit) for bits in (proven, hinted))
-            allowed = max(limit, granted.get((path, unit), 0))
+            least, most = _size(subject, proven, unit), _size(subject, hinted, unit)
+            allowed = max(limit, baseline_size.get((path, unit), 0))
             if most > limit:
                 still_over.add((path, unit))
             if least > limit:
                 violation = Violation(rule.name, (path,), kind=unit, size=least, limit=limit)
-                (new if least > allowed else accepted).append(violation)
+                if least > allowed:
+                    new.append(violation)
+                else:
+                    accepted.append(violation)
             if least <= allowed:
-                passed |= hinted
-                measured |= hinted if unit == "lines" else 0
+                below_passing |= hinted
+                if unit == "lines":
+                    measured |= hinted
                 if most > allowed:
-                    suspects |= hinted
-                    unproven |= hinted & ~proven & _files(subject)
+                    below_at_risk |= hinted
+                    unproven |= hinted & ~proven & index.file_bits
 
     undetermined = [
         Undetermined.of(rule.name, gap.doubt)
         for gap in index.gaps
-        if (gap.is_open and passed >> gap.source & 1)
-        or (suspects >> gap.source & 1 and subject.beyond(gap) & unproven)
+        if (gap.is_open and below_passing >> gap.source & 1)
+        or (below_at_risk >> gap.source & 1 and subject.reach_through(gap) & unproven)
     ]
     unmeasured = index.names(members_of(measured & subject.sizes.unmeasured))
     if unmeasured and not index.graph.versions[0].has_line_numbers:
@@ -54,7 +64,7 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
         )
     undetermined += [Undetermined(rule.name, "no_listing", path) for path in unmeasured]
     stale = {entry for entry in baseline if (entry.source, entry.target) not in still_over}
-    unread = {index.paths[file] for file in index.unread if passed >> file & 1}
+    unread = {index.paths[file] for file in index.unread if below_passing >> file & 1}
     return Outcome(Violations.of(new), Violations.of(accepted), stale, undetermined, unread)
 
 
@@ -66,10 +76,7 @@ def _limits(rule: Budget) -> Iterator[tuple[_Unit, int]]:
 
 
 def _size(subject: Subject, reach: int, unit: _Unit) -> int:
+    """Return the size of a file, given its `reach`. The file counts in lines, but not in files."""
     if unit == "lines":
         return subject.sizes.lines(reach)
-    return (reach & _files(subject)).bit_count() - 1
-
-
-def _files(subject: Subject) -> int:
-    return (1 << len(subject.index.paths)) - 1
+    return (reach & subject.index.file_bits).bit_count() - 1

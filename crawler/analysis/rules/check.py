@@ -1,4 +1,4 @@
-"""Holds a graph to a set of rules."""
+"""`check`: runs each rule's checker on a graph, and combines the outcomes with the baseline."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
@@ -31,13 +31,14 @@ class CheckResult(msgspec.Struct, frozen=True):
     """What `check` found."""
 
     passed: bool
-    """No new violation, and nothing unknown that could hide one."""
+    """Whether the crawl is complete, with no new violation and nothing that could hide one."""
     violations: tuple[Violation, ...]
-    """Those that the baseline does not accept."""
+    """The violations that the baseline does not accept."""
     accepted: tuple[Violation, ...]
     stale: tuple[Accepted, ...]
-    """Baseline entries that are no violation any more."""
+    """The baseline entries that no longer match a violation. They fail nothing."""
     complete: bool
+    """False if the graph is from a partial crawl."""
     unsettled: tuple[str, ...]
     """Files whose unsettled includes could hide a violation."""
     undetermined: tuple[Undetermined, ...] = ()
@@ -46,7 +47,7 @@ class CheckResult(msgspec.Struct, frozen=True):
     """Files whose external includes were not read. One might be the library's own header."""
     counts: tuple[RuleCount, ...] = ()
     causes: tuple[SharedCause, ...] = ()
-    """Every new violation of `keeps-providing` by its cause, the most harmful first."""
+    """The new violations of `keeps-providing`, grouped by cause, the most harmful first."""
 
 
 def check(
@@ -58,46 +59,72 @@ def check(
     names: tuple[Names | None, Names | None] = (None, None),
     limit: int | None = None,
 ) -> CheckResult:
-    """Hold `graph` to `rules`, listing at most `limit` violations of each.
+    """Check `graph` against `rules`, listing at most `limit` violations of each.
 
-    `keeps-providing` needs the older graph `against`, and `names`: the older's, then this one's.
+    What `baseline` accepts does not fail the check. `keeps-providing` needs the older graph
+    `against`, and `names`: those of the older graph, and then those of `graph`.
     """
     subject = Subject(graph)
-    entries: defaultdict[str, set[Accepted]] = defaultdict(set)
+    entries_of: defaultdict[str, set[Accepted]] = defaultdict(set)
     for entry in baseline:
         if not entry.undetermined:
-            entries[entry.rule].add(entry)
-    outcomes = [(r.name, _apply(subject, r, entries[r.name], against, names)) for r in rules]
+            entries_of[entry.rule].add(entry)
 
-    doubts = dict.fromkeys(each for _, outcome in outcomes for each in outcome.undetermined)
-    undetermined = tuple(each for each in doubts if each.entry not in baseline)
-    open_rules = {each.rule for each in undetermined}
-    in_use = {each.entry for each in doubts}.union(
-        *(entries[name] - o.stale for name, o in outcomes)
-    )
-    stale = {entry for entry in baseline if entry not in in_use and entry.rule not in open_rules}
-    counts = tuple(RuleCount(name, o.new.count, o.accepted.count) for name, o in outcomes)
+    outcomes: list[Outcome] = []
+    counts: list[RuleCount] = []
+    entries_in_use: set[Accepted | None] = set()
+    for rule in rules:
+        outcome = _check_rule(subject, rule, entries_of[rule.name], against, names)
+        outcomes.append(outcome)
+        counts.append(RuleCount(rule.name, outcome.new.count, outcome.accepted.count))
+        entries_in_use |= entries_of[rule.name] - outcome.stale
+
+    doubts = dict.fromkeys(doubt for outcome in outcomes for doubt in outcome.undetermined)
+    entries_in_use |= {doubt.entry for doubt in doubts}
+    undetermined = tuple(doubt for doubt in doubts if doubt.entry not in baseline)
+    # While a rule is in doubt, the violation of any of its entries may only be hidden.
+    rules_in_doubt = {doubt.rule for doubt in undetermined}
+    stale = {e for e in baseline if e not in entries_in_use and e.rule not in rules_in_doubt}
+    unsettled = {doubt.file for doubt in undetermined if doubt.kind == "unsettled"}
     return CheckResult(
         passed=graph.complete and not undetermined and not any(c.violations for c in counts),
-        violations=tuple(v for _, o in outcomes for v in islice(o.new.items, limit)),
-        accepted=tuple(v for _, o in outcomes for v in islice(o.accepted.items, limit)),
+        violations=tuple(v for outcome in outcomes for v in islice(outcome.new.items, limit)),
+        accepted=tuple(v for outcome in outcomes for v in islice(outcome.accepted.items, limit)),
         stale=tuple(sorted(stale)),
         complete=graph.complete,
-        unsettled=tuple(sorted({each.file for each in undetermined if each.kind == "unsettled"})),
+        unsettled=tuple(sorted(unsettled)),
         undetermined=undetermined,
-        unread=tuple(sorted({file for _, outcome in outcomes for file in outcome.unread})),
-        counts=counts,
-        causes=tuple(cause for _, outcome in outcomes for cause in outcome.causes),
+        unread=tuple(sorted({file for outcome in outcomes for file in outcome.unread})),
+        counts=tuple(counts),
+        causes=tuple(cause for outcome in outcomes for cause in outcome.causes),
     )
 
 
-def _apply(
+def updated_baseline(
+    baseline: Set[Accepted], result: CheckResult, *, undetermined: bool = False
+) -> set[Accepted]:
+    """Return `baseline` without its stale entries, and with every violation of `result`.
+
+    With `undetermined`, the doubts that can be accepted are added too.
+    """
+    violations = (*result.violations, *result.accepted)
+    current = [entry for violation in violations for entry in violation.entries]
+    if undetermined:
+        current += [doubt.entry for doubt in result.undetermined if doubt.entry]
+    kept = sorted(set(baseline).difference(result.stale))
+    # A budget's current size replaces its earlier one, so a file that has shrunk cannot grow back.
+    ignoring_size = {replace(entry, size=0): entry for entry in (*kept, *current)}
+    return set(ignoring_size.values())
+
+
+def _check_rule(
     subject: Subject,
     rule: Rule,
     baseline: Set[Accepted],
     against: Graph | None,
     names: tuple[Names | None, Names | None],
 ) -> Outcome:
+    """Run the checker for the kind of `rule`. `baseline` has only that rule's entries."""
     match rule:
         case Forbidden() | Layers():
             return check_forbidden(subject, rule, baseline)
@@ -111,14 +138,3 @@ def _apply(
                     f"Rule {rule.name!r} compares two versions. Name the older with --against."
                 )
             return check_providing(against, subject, names, rule, baseline)
-
-
-def updated_baseline(
-    baseline: Set[Accepted], result: CheckResult, *, undetermined: bool = False
-) -> set[Accepted]:
-    """Accepts every violation of `result`. Entries that it could not judge stay."""
-    today = [entry for v in (*result.violations, *result.accepted) for entry in v.entries]
-    today += [each.entry for each in result.undetermined if undetermined and each.entry]
-    kept = sorted(set(baseline).difference(result.stale))
-    # Today's size replaces a budget's earlier one, so that what was gained stays gained.
-    return set({replace(entry, size=0): entry for entry in (*kept, *today)}.values())

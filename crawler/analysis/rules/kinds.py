@@ -1,4 +1,9 @@
-"""The kinds of rule."""
+"""The kinds of rule. The docstring of this package lists the steps for adding one.
+
+Each struct is one `[[rule]]` table of a rules file: its fields are the table's keys, and `rename`
+gives the keys that are not valid in Python. Every rule has a `name`, which its violations and
+baseline entries carry. msgspec checks the types and bounds, and `__post_init__` anything else.
+"""
 
 from typing import Annotated
 
@@ -7,12 +12,15 @@ import msgspec
 from crawler.errors import UsageError
 
 Patterns = str | Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
-"""Globs over whole paths, or in angle brackets over external headers. `!` takes some out again."""
+"""One glob or several, over whole paths or, in angle brackets, over external headers.
+
+They apply in order, and one that starts with `!` takes its matches out again.
+"""
 Limit = Annotated[int, msgspec.Meta(ge=0)]
 
 
 class Forbidden(msgspec.Struct, frozen=True, rename={"sources": "from", "targets": "to"}):
-    """No file of one set includes one of another."""
+    """No file of `sources` may include one of `targets`; with `transitive`, not even indirectly."""
 
     name: str
     sources: Patterns
@@ -21,30 +29,30 @@ class Forbidden(msgspec.Struct, frozen=True, rename={"sources": "from", "targets
 
 
 class Layers(msgspec.Struct, frozen=True):
-    """No file includes one of a higher layer."""
+    """No file may include one of a higher layer. Files that are in no layer are free."""
 
     name: str
     layers: Annotated[tuple[Patterns, ...], msgspec.Meta(min_length=2)]
-    """Highest first."""
+    """The files of each layer, the highest layer first."""
     transitive: bool = False
 
 
 class NoCycles(msgspec.Struct, frozen=True):
-    """No files of a set include each other."""
+    """The files `within` a set may not include each other in a cycle."""
 
     name: str
     within: Patterns = "**"
 
 
 class Budget(msgspec.Struct, frozen=True, rename={"sources": "from"}):
-    """No file of a set pulls in more than so much."""
+    """No file of `sources` may pull in more than a number of files or lines."""
 
     name: str
     sources: Patterns
     max_files: Limit | None = None
-    """The files that it reaches."""
+    """The limit on the listed files that a file reaches, not counting itself."""
     max_lines: Limit | None = None
-    """Its own lines and theirs."""
+    """The limit on a file's own lines plus those of the files that it reaches."""
 
     def __post_init__(self) -> None:
         if self.max_files is None and self.max_lines is None:
@@ -52,13 +60,17 @@ class Budget(msgspec.Struct, frozen=True, rename={"sources": "from"}):
 
 
 class KeepsProviding(msgspec.Struct, frozen=True, rename={"sources": "from"}):
-    """No header of a set goes, or stops providing a name, since an older version."""
+    """No header of `sources` may go, move or stop providing a name, since an older version.
+
+    Names that are marked as internal are ignored. Signatures and members are not compared.
+    """
 
     name: str
     sources: Patterns
 
 
 Rule = Forbidden | Layers | NoCycles | Budget | KeepsProviding
+"""Any rule. `_check_rule` in `check.py` has a case for each member."""
 KINDS: dict[str, type[Rule]] = {
     "forbidden": Forbidden,
     "layers": Layers,
@@ -66,3 +78,4 @@ KINDS: dict[str, type[Rule]] = {
     "budget": Budget,
     "keeps-providing": KeepsProviding,
 }
+"""The struct for each value of `kind` in a rules file."""

@@ -1,4 +1,4 @@
-"""What holding a graph to one rule gives, and the violations that a baseline accepts."""
+"""What checking one rule gives: violations and doubts, and their entries in a baseline."""
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
@@ -17,16 +17,16 @@ class Accepted(
     omit_defaults=True,
     rename={"source": "from", "target": "to"},
 ):
-    """One entry of a baseline."""
+    """One entry of a baseline: a violation or a doubt that no longer fails the check."""
 
     rule: str
     source: str
     target: str
-    """A header, a name that is no longer provided, or for a budget `files` or `lines`."""
+    """The included header, a lost name, or for a budget the unit: `files` or `lines`."""
     size: int = 0
     """For a budget: the file may stay this large, but not grow."""
     undetermined: bool = False
-    """The entry accepts a doubt, and not a violation."""
+    """Whether the entry accepts a doubt. It then accepts no violation that comes of that doubt."""
 
 
 class Violation(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,12 +35,14 @@ class Violation(msgspec.Struct, frozen=True, omit_defaults=True):
     rule: str
     chain: tuple[str, ...]
     line: int | None = None
-    """That of the chain's first include, if its file's listing was read."""
+    """The line of the chain's first include, if its file's listing was read."""
     kind: Literal["chain", "files", "lines", "header", "name"] = "chain"
-    """Besides chains: a file over its budget, a header that is gone, or a name that it lost."""
+    """`chain`; or for a single file: over its budget, a header that is gone, or a lost name."""
     size: int | None = None
+    """For a budget: the file's number of files or lines, which is over `limit`."""
     limit: int | None = None
     name: str | None = None
+    """The name that the header no longer provides."""
     now_in: str | None = None
     """Where the header or the name went."""
     cause: tuple[str, ...] = ()
@@ -50,7 +52,11 @@ class Violation(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def entries(self) -> set[Accepted]:
-        """How a baseline records it: a cycle by its includes, any other chain by its ends."""
+        """The baseline entries that together accept this violation.
+
+        A cycle is recorded by each of its includes, any other chain by its two ends, and a budget
+        with its size. A header is recorded with its lost name or, if it is gone, with itself.
+        """
         first, last = self.chain[0], self.chain[-1]
         if self.size is not None:
             return {Accepted(self.rule, first, self.kind, self.size)}
@@ -82,19 +88,23 @@ class Undetermined(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def entry(self) -> Accepted | None:
-        """How a baseline records it. What another crawl could settle cannot be accepted."""
+        """The baseline entry that accepts this doubt.
+
+        None if another crawl could settle the doubt, since such a doubt cannot be accepted.
+        """
         if self.kind in ("unsettled", "unread", "no_listing"):
             return None
         return Accepted(self.rule, self.file, self.name or self.file, undetermined=True)
 
 
 class SharedCause(msgspec.Struct, frozen=True):
-    """The violations of a `keeps-providing` rule that come of one edit."""
+    """The violations of a `keeps-providing` rule that one edit caused."""
 
     first: Violation
     names: tuple[str, ...]
     headers: tuple[str, ...]
     violations: int
+    """The number of violations, of which `first` is one."""
 
 
 @dataclass(frozen=True)
@@ -111,21 +121,24 @@ class Violations:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One rule's violations, set against its part of the baseline."""
+    """What a checker returns for one rule, given that rule's entries of the baseline."""
 
     new: Violations
+    """The violations that the baseline does not accept."""
     accepted: Violations
     stale: Set[Accepted]
+    """The baseline entries that match no violation."""
     undetermined: Sequence[Undetermined]
+    """Whatever could hide a violation. A doubt that cannot change the result is left out."""
     unread: Set[str] = frozenset()
-    """Files whose external includes were not read. Nothing hints that they matter here."""
+    """The files whose external includes were not read, where nothing hints that they matter."""
     causes: Sequence[SharedCause] = ()
 
 
 def split_by_baseline(
     violations: Sequence[Violation], baseline: Set[Accepted]
 ) -> tuple[Violations, Violations, set[Accepted]]:
-    """The new violations, the accepted ones, and the entries that match neither."""
+    """Return the new violations, the accepted ones, and the baseline entries that are stale."""
     new = [violation for violation in violations if not violation.entries <= baseline]
     accepted = [violation for violation in violations if violation.entries <= baseline]
     stale = set(baseline).difference(*(violation.entries for violation in violations))

@@ -1,4 +1,4 @@
-"""The headers that a library includes but does not contain."""
+"""`externals`: the headers that a library includes but does not contain."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -14,59 +14,60 @@ from crawler.model.external_headers import STANDARD_HEADERS, ExternalKind, Exter
 from crawler.model.graph import Conditional, External, Graph
 from crawler.model.paths import ListedPaths, normal_spelling
 
-_ORDER: tuple[ExternalKind, ...] = ("standard", "foreign", "unlisted", "ambiguous")
+_KIND_ORDER: tuple[ExternalKind, ...] = ("standard", "foreign", "unlisted", "ambiguous")
 
 
 class ExternalHeader(msgspec.Struct, frozen=True):
-    """A header that the site does not resolve, by its spelling."""
+    """A header that the library includes, and that the site does not resolve to a listed file."""
 
     name: str
+    """The header as it is spelled, without brackets or quotes."""
     standard: bool
-    """Whether ISO C or C++ defines it."""
+    """Whether ISO C or C++ defines the header."""
     includers: tuple[str, ...]
     kind: ExternalKind = "foreign"
     library: str = ""
+    """`standard`, the first folder of its name such as `fmt/`, or else its name."""
     third_party: bool = False
-    """It is `foreign`, or is `unlisted` only because of its quotes, as `"half/half.hpp"` is."""
+    """Whether it is `foreign`, or `unlisted` only because it is quoted, as `"half/half.hpp"` is."""
 
 
 class ExternalsSurvey(msgspec.Struct, frozen=True):
-    """A version's external headers, with all that qualifies the list."""
+    """A version's external headers, with everything that could make the list incomplete."""
 
     rows: tuple[ExternalHeader, ...]
     conditional: tuple[ExternalHeader, ...]
-    """Those that are included only under a condition."""
+    """The headers that are included only under a condition."""
     undetermined: tuple[str, ...]
-    """Those that may be new, or that the older version's site only does not show."""
+    """With `new_since`: the headers that may be new, or that the older site only fails to show."""
     doubts: tuple[Doubt, ...]
 
 
 class ExternalLibrary(msgspec.Struct, frozen=True):
-    """The external headers of one kind that share a `library_of`."""
+    """The external headers of one kind that belong to one library."""
 
     name: str
     kind: ExternalKind
     headers: tuple[str, ...]
     includers: int
-
-
-def library_of(name: str) -> str:
-    """`standard`, a spelling's first folder such as `fmt/`, or else the header itself."""
-    if name in STANDARD_HEADERS:
-        return "standard"
-    folder, slash, _ = normal_spelling(name).partition("/")
-    return folder + slash
+    """How many files include any of `headers`."""
 
 
 def externals(
     graph: Graph, *, under: str | None = None, new_since: Graph | None = None
 ) -> list[ExternalHeader]:
-    """External headers, most included first. Both graphs need a crawl of all pages."""
-    require_externals(graph, *filter(None, [new_since]))
+    """Return the external headers of a version, the most included first.
+
+    `under` counts only the includes in one folder. `new_since` keeps only the headers that this
+    older graph does not include. Each graph needs a crawl of all pages.
+    """
+    graphs = [graph, new_since] if new_since else [graph]
+    require_externals(*graphs)
     return list(survey_externals(graph, under=under, new_since=new_since).rows)
 
 
 def require_externals(*graphs: Graph) -> None:
+    """Raise `ExternalsNotReadError` unless all external includes of each graph were read."""
     if lacking := [graph.versions[0].name for graph in graphs if graph.externals is None]:
         raise ExternalsNotReadError(
             "Only file pages and listings name external headers, and not all of those of "
@@ -77,21 +78,22 @@ def require_externals(*graphs: Graph) -> None:
 def survey_externals(
     graph: Graph, *, under: str | None = None, new_since: Graph | None = None
 ) -> ExternalsSurvey:
-    """As far as the external includes were read."""
+    """Return the external headers as far as they were read. The options are as in `externals`."""
     index = Index(graph)
     older = Index(align(new_since, graph).graph) if new_since else None
     is_under = under_folder(under, [*index.paths, *(older.paths if older else ())])
-    rows = _rows(index, graph.named_externals, is_under)
+    rows = _header_rows(index, graph.named_externals, is_under)
     proven = {row.name for row in rows}
     guarded = (c for c in graph.conditional or () if c.target is None and c.name not in proven)
-    conditional = _rows(index, guarded, is_under)
+    conditional = _header_rows(index, guarded, is_under)
     undetermined: list[str] = []
     if older:
         contrast = Contrast(index, older, is_newer=True)
         sources = list(filter(is_under, index.paths))
-        new, undetermined = ExtraExternals(contrast, contrast.includes(sources)).under(is_under)
+        extra_externals = ExtraExternals(contrast, contrast.includes(sources))
+        new, undetermined = extra_externals.under(is_under)
         rows = [row for row in rows if row.name in new]
-        newly_guarded = {each.name for each in contrast.conditional(sources)}
+        newly_guarded = {include.name for include in contrast.conditional(sources)}
         conditional = [
             row
             for row in conditional
@@ -105,9 +107,35 @@ def survey_externals(
     return ExternalsSurvey(tuple(rows), tuple(conditional), tuple(undetermined), doubts)
 
 
-def _rows(
+def libraries(rows: Iterable[ExternalHeader]) -> list[ExternalLibrary]:
+    """Group external headers by library.
+
+    The standard library comes first, then third parties by their number of includers, and then
+    the library's own unlisted and ambiguous headers.
+    """
+    groups: defaultdict[tuple[str, ExternalKind], list[ExternalHeader]] = defaultdict(list)
+    for row in rows:
+        groups[row.library, "foreign" if row.third_party else row.kind].append(row)
+    found = []
+    for (name, kind), headers in groups.items():
+        includers = {path for header in headers for path in header.includers}
+        names = tuple(header.name for header in headers)
+        found.append(ExternalLibrary(name, kind, names, len(includers)))
+    return sorted(found, key=lambda lib: (_KIND_ORDER.index(lib.kind), -lib.includers, lib.name))
+
+
+def library_of(name: str) -> str:
+    """Return `standard`, a spelling's first folder such as `fmt/`, or else the spelling itself."""
+    if name in STANDARD_HEADERS:
+        return "standard"
+    folder, slash, _ = normal_spelling(name).partition("/")
+    return folder + slash
+
+
+def _header_rows(
     index: Index, includes: Iterable[External | Conditional], is_under: Callable[[str], bool]
 ) -> list[ExternalHeader]:
+    """Return a row for each header that `includes` name, the most included first."""
     includers: defaultdict[str, set[str]] = defaultdict(set)
     for include in includes:
         if is_under(include.source):
@@ -116,8 +144,10 @@ def _rows(
     folders = {folder for path in index.paths for folder in path.split("/")[:-1]}
 
     def is_third_party(name: str) -> bool:
-        """The graph takes a quoted path for the library's own, which is safe for doubts."""
-        kind, (top, slash, _) = index.kinds[bracketed(name)], name.partition("/")
+        # The graph takes any quoted path for the library's own, which errs towards a doubt.
+        # If the library has no such folder, judge the path as if it were in angle brackets.
+        kind = index.kinds[bracketed(name)]
+        top, slash, _ = name.partition("/")
         if kind == "unlisted" and slash and top not in folders:
             kind = kinds.kind_of(Spelling(name, is_quoted=False), "")
         return kind == "foreign"
@@ -134,17 +164,3 @@ def _rows(
         for name, files in includers.items()
     )
     return sorted(rows, key=lambda row: (-len(row.includers), row.name))
-
-
-def libraries(rows: Iterable[ExternalHeader]) -> list[ExternalLibrary]:
-    """The standard library, other people's by their includers, then the library's own."""
-    groups: defaultdict[tuple[str, ExternalKind], list[ExternalHeader]] = defaultdict(list)
-    for row in rows:
-        groups[row.library, "foreign" if row.third_party else row.kind].append(row)
-    found = (
-        ExternalLibrary(
-            name, kind, tuple(r.name for r in rows), len({f for r in rows for f in r.includers})
-        )
-        for (name, kind), rows in groups.items()
-    )
-    return sorted(found, key=lambda each: (_ORDER.index(each.kind), -each.includers, each.name))

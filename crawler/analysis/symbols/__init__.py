@@ -1,1 +1,6 @@
-"""Who provides a name, who uses it, and whether a release loses it."""
+"""The names that a library declares, joined to its include graph.
+
+- `provides` says whether some includes provide a name, and which header is best for it.
+- `lost` says whether a name that was provided is lost, and how surely.
+- `where` answers the command of that name.
+"""
