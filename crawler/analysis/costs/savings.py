@@ -32,6 +32,7 @@ from crawler.model.paths import is_source_file
 Edge = tuple[int, int]
 """An include, as the nodes of the including and the included file."""
 _MAX_DOMINATOR_TREES = 16
+"""With more groups of sources than this, upper bounds take the place of dominator trees."""
 
 
 class Saving(NamedTuple):

@@ -48,12 +48,13 @@ from crawler.model.names import (
 from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, is_source_file
 from crawler.model.reasons import Reason
 
+Place = tuple[str, Declaration]
+"""The path of a file, and a declaration in that file."""
 _JSON_KINDS = {"no_listing": "unread", "declared_if": "conditional"}
 """The kinds of doubt that `NameDoubt` spells differently from `Doubt`."""
 _FIRST_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-Place = tuple[str, Declaration]
-"""The path of a file, and a declaration in that file."""
 _MAX_ALIAS_DEPTH = 8
+"""How many aliases in a row are followed. The limit also ends a cycle of aliases."""
 _MIN_NAMES_PER_PREFIX = 20
 """A prefix that this many names share is taken to be the library's own."""
 
