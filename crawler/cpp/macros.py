@@ -1,11 +1,11 @@
-"""Macros, and their expansion."""
+"""Parses `#define`s and expands macros."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawler.cpp.lexer import KEYWORDS, group_end, looks_like_macro, tokens_of
+from crawler.cpp.lexer import KEYWORDS, group_end, looks_like_macro, token_at, tokens_of
 from crawler.model.names import Declaration
 
 _DEFINITION = re.compile(r"([\w$]+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
@@ -24,11 +24,14 @@ class Macro:
 
     @classmethod
     def parse(cls, definition: str) -> "Macro | None":
+        """Parse the text after `#define`. Return None if it does not begin with a name."""
         if not (parts := _DEFINITION.match(definition)):
             return None
-        listed = None if parts[2] is None else parts[2].replace(",", " ").split()
-        parameters = None if listed is None else tuple(listed)
-        return cls(parts[1], parameters, " ".join(parts[3].split()))
+        name, parameter_list, body = parts.groups()
+        parameters = None
+        if parameter_list is not None:
+            parameters = tuple(parameter_list.replace(",", " ").split())
+        return cls(name, parameters, " ".join(body.split()))
 
     @cached_property
     def tokens(self) -> list[str]:
@@ -40,7 +43,7 @@ class Macro:
 
     @cached_property
     def shapes_declarations(self) -> bool:
-        """Whether a declaration that mentions it is better read with it expanded.
+        """Whether the macro should be expanded in a declaration that mentions it.
 
         A value (`#define ERROR -1`) or a renaming (`#define deflate z_deflate`) would only hide
         the name that users write.
@@ -54,18 +57,25 @@ class Macro:
 
 
 class Expander:
-    """Expands macros. It gives up after `budget` tokens, as a few lines can ask for billions."""
+    """Expands macros, and gives up after `budget` tokens, as a few lines can ask for billions.
+
+    `find` returns the macro of a name, or None.
+    """
 
     def __init__(self, find: Callable[[str], Macro | None], budget: int) -> None:
         self._find = find
         self._budget = budget
         self.gave_up = False
-        """A macro was left as it stands, since its expansion was too long or too deep."""
+        """A macro was left unexpanded, since its expansion was too long or too deep."""
 
     def expand(
         self, tokens: Sequence[str], hidden: frozenset[str] = frozenset(), *, values: bool = True
     ) -> list[str]:
-        """Expand the macros not `hidden`; without `values`, only those that shape declarations."""
+        """Return the tokens with their macros expanded.
+
+        `hidden` names the macros that are being expanded already, and so must not recurse. Without
+        `values`, only the macros that shape declarations are expanded.
+        """
         expanded: list[str] = []
         position = 0
         while position < len(tokens):
@@ -85,17 +95,22 @@ class Expander:
         *,
         values: bool = False,
     ) -> tuple[list[str], int]:
-        """What the token at `position` and its arguments stand for, and the position after."""
-        result, position, depth = [tokens[position]], position + 1, len(hidden)
-        while result and (macro := self._expandable(result[-1], hidden, values)):
+        """Return the expansion of the token at `position`, and the position after its arguments.
+
+        `hidden` and `values` are as in `expand`.
+        """
+        result, depth = [tokens[position]], len(hidden)
+        position += 1
+        while result and (macro := self._expandable_macro(result[-1], hidden, values)):
             if macro.parameters is None:
                 if len(hidden) > depth:  # Only a function-like macro takes what follows.
                     break
                 body = self._substituted(macro, [], hidden)
-            elif call := _arguments(tokens, position):
-                body, position = self._substituted(macro, call[0], hidden), call[1]
+            elif call := _call_arguments(tokens, position):
+                arguments, position = call
+                body = self._substituted(macro, arguments, hidden)
             else:
-                if "(" in tokens[position : position + 1]:  # The search for `)` failed.
+                if token_at(tokens, position) == "(":  # The failed search for `)` took time too.
                     self._budget -= len(tokens) - position
                 break
             hidden |= {macro.name}
@@ -103,20 +118,22 @@ class Expander:
             result[-1:] = self.expand(body, hidden, values=values)
         return result, position
 
-    def _expandable(self, name: str, hidden: frozenset[str], values: bool) -> Macro | None:
+    def _expandable_macro(self, name: str, hidden: frozenset[str], values: bool) -> Macro | None:
         macro = None if name in hidden else self._find(name)
         if not macro or not (values or macro.shapes_declarations):
             return None
-        is_too_much = len(hidden) > _MAX_DEPTH or self._budget < 0
-        self.gave_up |= is_too_much
-        return None if is_too_much else macro
+        if len(hidden) > _MAX_DEPTH or self._budget < 0:
+            self.gave_up = True
+            return None
+        return macro
 
     def _substituted(
         self, macro: Macro, arguments: list[list[str]], hidden: frozenset[str]
     ) -> list[str]:
+        """Return a macro's body with the arguments put in, and with `#` and `##` applied."""
         if not arguments and "##" not in macro.body:
             return macro.tokens
-        bound = _bind(macro.parameters or (), arguments)
+        bound = _bind_arguments(macro.parameters or (), arguments)
         # A dummy name makes `F(F(F(...)))` count towards the depth limit.
         deeper = hidden | {str(len(hidden))}
         body, result = macro.tokens, list[str]()
@@ -127,21 +144,21 @@ class Expander:
             if token == "##" or self._budget < 0:
                 continue
             if token not in bound:
-                given = [token]
+                replacement = [token]
             elif before == "#":
                 result.pop()
-                given = ['"' + " ".join(bound[token]).replace('"', "") + '"']
-            elif before == "##" or body[position + 1 : position + 2] == ["##"]:
-                given = bound[token] or [""]
+                replacement = ['"' + " ".join(bound[token]).replace('"', "") + '"']
+            elif before == "##" or token_at(body, position + 1) == "##":
+                replacement = bound[token] or [""]
             else:
                 # A lone name keeps the spelling that users write, unless it may yet be pasted.
                 values = len(bound[token]) != 1 or may_paste_later
-                given = self.expand(bound[token], deeper, values=values)
-            if before == "##" and result and given and result[-1] != ",":
-                given = [result.pop() + given[0], *given[1:]]
-                self._budget -= len(given[0])
-            self._budget -= len(given)
-            result += given
+                replacement = self.expand(bound[token], deeper, values=values)
+            if before == "##" and result and replacement and result[-1] != ",":
+                replacement = [result.pop() + replacement[0], *replacement[1:]]
+                self._budget -= len(replacement[0])
+            self._budget -= len(replacement)
+            result += replacement
         return [token for token in result if token]
 
     def _takes_arguments(self, token: str) -> bool:
@@ -149,7 +166,8 @@ class Expander:
         return macro is not None and macro.parameters is not None
 
 
-def _arguments(tokens: Sequence[str], position: int) -> tuple[list[list[str]], int] | None:
+def _call_arguments(tokens: Sequence[str], position: int) -> tuple[list[list[str]], int] | None:
+    """Return the arguments in the parentheses at `position`, and the position after; or None."""
     while position < len(tokens) and tokens[position] == "\n":
         position += 1
     if position == len(tokens) or tokens[position] != "(":
@@ -160,7 +178,10 @@ def _arguments(tokens: Sequence[str], position: int) -> tuple[list[list[str]], i
     arguments: list[list[str]] = [[]]
     depth = 0
     for token in tokens[position + 1 : end - 1]:
-        depth += (token == "(") - (token == ")")
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            depth -= 1
         if token == "," and not depth:
             arguments.append([])
         elif token != "\n":
@@ -168,7 +189,8 @@ def _arguments(tokens: Sequence[str], position: int) -> tuple[list[list[str]], i
     return arguments, end
 
 
-def _bind(parameters: Sequence[str], arguments: list[list[str]]) -> dict[str, list[str]]:
+def _bind_arguments(parameters: Sequence[str], arguments: list[list[str]]) -> dict[str, list[str]]:
+    """Return each parameter's tokens. A variadic parameter takes all remaining arguments."""
     bound = {}
     for position, parameter in enumerate(parameters):
         if parameter.endswith("..."):
@@ -179,8 +201,8 @@ def _bind(parameters: Sequence[str], arguments: list[list[str]]) -> dict[str, li
     return bound
 
 
-def macros_of(declarations: Iterable[Declaration]) -> dict[str, Macro]:
-    """The macros among `declarations` whose replacement is known."""
+def macros_among(declarations: Iterable[Declaration]) -> dict[str, Macro]:
+    """Return the macros among `declarations` whose replacement is known, by name."""
     return {
         found.name: Macro(found.name, found.parameters, found.body)
         for found in sorted(declarations, key=lambda found: found.taken)
@@ -189,7 +211,7 @@ def macros_of(declarations: Iterable[Declaration]) -> dict[str, Macro]:
 
 
 def scope_macros(macros: Mapping[str, Macro]) -> dict[str, str]:
-    """What each object-like macro that opens, closes or names a namespace stands for."""
+    """Return the expansion of each object-like macro that opens, closes or names a namespace."""
     found = {}
     for name, macro in macros.items():
         if macro.parameters is None and macro.tokens and macro.shapes_declarations:
@@ -201,7 +223,10 @@ def scope_macros(macros: Mapping[str, Macro]) -> dict[str, str]:
 
 
 def with_scopes_expanded(text: str, scopes: Mapping[str, str]) -> str:
-    """`text`, on the same lines, with the `scope_macros` outside its directives expanded."""
+    """Expand the macros of `scopes` in a text, except in directives. Lines keep their numbers.
+
+    `scopes` is a result of `scope_macros`.
+    """
     if not (present := [name for name in scopes if name in text]):
         return text
     names = "|".join(map(re.escape, present))

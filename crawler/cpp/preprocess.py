@@ -1,4 +1,12 @@
-"""Follows the directives of a library's files, as far as its own text decides them."""
+"""Follows the directives of a library's files, as far as the library's own text decides them.
+
+An `#if` is judged as it stands by default, which is while none of the library's options is set. A
+macro that the platform may set counts as unknown, and what depends on it as only perhaps there.
+
+`Preprocessor` comes first, with `_DirectiveWalk`, which fills in one `Preprocessed` file. Then come
+the functions that choose among a macro's definitions, and last `evaluate`, the evaluator of `#if`
+expressions.
+"""
 
 import operator
 import posixpath
@@ -8,42 +16,46 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain, islice
 from math import inf
 from typing import NamedTuple
 
 from crawler.cpp.directives import (
     Branch,
     Detour,
+    covering_branch,
     detour_in,
     include_guards,
-    tested_for_absence,
-    widest,
+    macro_tested_for_absence,
     with_branches,
 )
-from crawler.cpp.lexer import Piece, group_end, pieces, tokens_of, words_of
+from crawler.cpp.lexer import Piece, group_end, pieces, token_at, tokens_of, words_of
 from crawler.cpp.macros import Expander, Macro
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.model.paths import is_source_file
 
-
-class State(Enum):
-    """What is known of a macro whose replacement is not."""
-
-    DEFINED = auto()
-    UNDEFINED = auto()
-    UNKNOWN = auto()
-
-
-Meaning = Callable[[str], Macro | State]
 _Range = tuple[float, float]
 """The least and the greatest that a value can be."""
 
+MAX_DEFINITIONS = 64
+"""How many definitions of one macro are weighed against each other."""
+_HEADER_NAME = re.compile(r'["<]([^">]+)')
+_TABLE_EXTENSIONS = (".def", ".inc", ".x")
+"""Such files are lists of macro calls, whose includer defines the macros."""
+_WORD = re.compile(r"\w+")
+_SET_BY_THE_PLATFORM = re.compile(
+    r"(?:|HAVE|.*_HAVE|PTHREAD|O|SO|AF|IP|IPV6|DT|MAP|CLOCK|S)_.*"
+    r"|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|SIG[A-Z]+|PATH_MAX|BYTE_ORDER|(?:BIG|LITTLE)_ENDIAN"
+)
+_SET_BY_ITS_OWN_BUILD = re.compile(r"HAVE_\w*CONFIG_H|\w+_(?:BUILD|COMPILATION)|_*BUILDING_\w+")
+
 _ANY: _Range = (-inf, inf)
 _CPP11_OR_LATER: _Range = (201103, inf)
-_OF_TRUTH: dict[bool | None, _Range] = {True: (1, 1), False: (0, 0), None: (0, 1)}
-_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
-_PRECEDENCE = {symbol: n for n, level in enumerate(_LEVELS, 1) for symbol in level.split()}
+_RANGE_OF_TRUTH: dict[bool | None, _Range] = {True: (1, 1), False: (0, 0), None: (0, 1)}
+_PRECEDENCE_LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
+_PRECEDENCE = {
+    symbol: n for n, level in enumerate(_PRECEDENCE_LEVELS, 1) for symbol in level.split()
+}
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "|": operator.or_,
     "^": operator.xor,
@@ -58,129 +70,20 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 }
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _UNKNOWN_NAME = "__unknown"
+"""Replaces `defined(X)` where the answer is unknown."""
 _MAX_TOKENS = 400
 
 
-def evaluate(expression: str, meaning: Meaning) -> bool | None:
-    """Whether the test of an `#if` holds in C++11 or later; None if `meaning` leaves that open."""
+class State(Enum):
+    """What is known of a macro whose replacement is not."""
 
-    def defined(test: re.Match[str]) -> str:
-        name = test[1] or test[2]
-        state = State.DEFINED if name == "__cplusplus" else meaning(name)
-        return _UNKNOWN_NAME if state is State.UNKNOWN else str(int(state is not State.UNDEFINED))
-
-    def macro(name: str) -> Macro | None:
-        found = meaning(name) if name.isidentifier() else None
-        if not isinstance(found, Macro):
-            return None
-        has_test = "defined" in found.body
-        return replace(found, body=_DEFINED.sub(defined, found.body)) if has_test else found
-
-    expander = Expander(macro, budget=10 * _MAX_TOKENS)
-    expanded = expander.expand(tokens_of(_DEFINED.sub(defined, expression)))
-    tokens = " ".join(expanded).replace("> >", ">>").split()
-    if len(tokens) > _MAX_TOKENS:
-        return None
-    reader = _ExpressionReader(tokens, meaning)
-    try:
-        value = reader.expression()
-    except (IndexError, ValueError, ArithmeticError):
-        return None
-    return None if reader.tokens else _truth(value)
+    DEFINED = auto()
+    UNDEFINED = auto()
+    UNKNOWN = auto()
 
 
-class _ExpressionReader:
-    """Reads a constant expression by precedence climbing."""
-
-    def __init__(self, tokens: list[str], meaning: Meaning) -> None:
-        self.tokens = tokens
-        self._meaning = meaning
-
-    def expression(self) -> _Range:
-        test = self._binary(1)
-        if self.tokens[:1] != ["?"]:
-            return test
-        self.tokens.pop(0)
-        then = self.expression()
-        self.tokens.pop(0)
-        otherwise = self.expression()
-        return {True: then, False: otherwise, None: _ANY}[_truth(test)]
-
-    def _binary(self, least: int) -> _Range:
-        left = self._operand()
-        while self.tokens and _PRECEDENCE.get(self.tokens[0], 0) >= least:
-            symbol = self.tokens.pop(0)
-            left = _apply(symbol, left, self._binary(_PRECEDENCE[symbol] + 1))
-        return left
-
-    def _operand(self) -> _Range:
-        token = self.tokens.pop(0)
-        if token == "(":
-            value = self.expression()
-            self.tokens.pop(0)
-            return value
-        if token == "!":
-            return _apply("==", self._operand(), (0, 0))
-        if token in ("+", "-"):
-            return _apply(token, (0, 0), self._operand())
-        if token == "~":  # Its value depends on the width of an int.
-            self._operand()
-            return _ANY
-        if token[0].isdigit():
-            digits = token.replace("'", "").rstrip("uUlL")
-            number = int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)
-            return number, number
-        if self.tokens[:1] == ["("]:  # Such as `__has_include(...)`.
-            del self.tokens[: group_end(self.tokens, 0)]
-            return _ANY
-        if token in ("true", "false"):
-            return _OF_TRUTH[token == "true"]
-        if token == "__cplusplus":
-            return _CPP11_OR_LATER
-        is_undefined = _may_be_macro(token) and self._meaning(token) is State.UNDEFINED
-        return (0, 0) if is_undefined else _ANY
-
-
-def _may_be_macro(token: str) -> bool:
-    return token.isidentifier() and token != _UNKNOWN_NAME
-
-
-def _truth(value: _Range) -> bool | None:
-    return False if value == (0, 0) else None if value[0] <= 0 <= value[1] else True
-
-
-def _apply(symbol: str, left: _Range, right: _Range) -> _Range:
-    if symbol in ("&&", "||"):
-        decisive, truths = symbol == "||", {_truth(left), _truth(right)}
-        return _OF_TRUTH[
-            decisive if decisive in truths else None if None in truths else not decisive
-        ]
-    if symbol in _ARITHMETIC:
-        if left[0] != left[1] or right[0] != right[1]:
-            return _ANY
-        number = _ARITHMETIC[symbol](int(left[0]), int(right[0]))
-        return number, number
-    signs = {
-        "<": left[0] < right[1],
-        ">": left[1] > right[0],
-        "=": left[0] <= right[1] and right[0] <= left[1],
-    }
-    accepted = "<>" if symbol == "!=" else symbol
-    outcomes = {sign in accepted for sign, is_possible in signs.items() if is_possible}
-    return _OF_TRUTH[outcomes.pop() if len(outcomes) == 1 else None]
-
-
-MAX_RIVALS = 64
-"""How many definitions of one macro are weighed against each other."""
-_HEADER_NAME = re.compile(r'["<]([^">]+)')
-_TABLES = (".def", ".inc", ".x")
-_ONCE = ("#pragma", "once")
-_WORD = re.compile(r"\w+")
-_SET_BY_THE_PLATFORM = re.compile(
-    r"(?:|HAVE|.*_HAVE|PTHREAD|O|SO|AF|IP|IPV6|DT|MAP|CLOCK|S)_.*"
-    r"|NDEBUG|WIN32|WIN64|ANDROID|linux|unix|SIG[A-Z]+|PATH_MAX|BYTE_ORDER|(?:BIG|LITTLE)_ENDIAN"
-)
-_SET_BY_ITS_OWN_BUILD = re.compile(r"HAVE_\w*CONFIG_H|\w+_(?:BUILD|COMPILATION)|_*BUILDING_\w+")
+_Meaning = Callable[[str], Macro | State]
+"""Says what is known of the macro with a given name."""
 
 
 class DefinedMacro(NamedTuple):
@@ -201,24 +104,25 @@ class Preprocessed:
     includes: dict[int, str]
     """The listed file that the `#include` on a line seems to name."""
     bit: int = 0
-    """What stands for it in a `reach`."""
+    """The one bit that stands for this file in a `reach`. 0 if the file is not shared."""
     steps: list[tuple[Piece, Branch]] = field(default_factory=list)
     """Each piece with its branch. An `#if` or `#else` has the branch that it opens."""
     macros: dict[str, list[DefinedMacro]] = field(default_factory=dict)
-    """Those still defined at its end."""
+    """The definitions of each macro that is still defined at the file's end."""
     maybe_kept: list[DefinedMacro] = field(default_factory=list)
-    """Those that it undefines by default, but not under every option."""
+    """The definitions that the file undefines by default, but not under every option."""
     undefines: set[str] = field(default_factory=set)
+    """The macros that the file may undefine, and does not define again."""
     guards: set[str] = field(default_factory=set)
-    """The macros of its include guards."""
+    """The macros of the file's include guards."""
     shortcuts: list[int] = field(default_factory=list)
     """The lines that include a header after defining the macro that skips its `Detour`."""
     reach: int = 0
-    """A bit for each file that it includes, directly or not."""
+    """The bits of the files that this one includes, directly or not."""
     detour: Detour | None = None
 
     def defines(self) -> Iterator[tuple[str, str]]:
-        """The name and the text of each `#define`."""
+        """Yield the name and the text of each `#define`."""
         for piece in self.pieces:
             if piece.keyword == "#define" and (name := _WORD.match(piece.text)):
                 yield name[0], piece.text
@@ -229,193 +133,174 @@ class Preprocessed:
 
     @cached_property
     def is_read_once(self) -> bool:
-        return bool(self.guards) or any(piece[-2:] == _ONCE for piece, _ in self.steps)
+        """Whether the file has an include guard or `#pragma once`."""
+        return bool(self.guards) or any(
+            piece.keyword == "#pragma" and piece.text == "once" for piece, _ in self.steps
+        )
 
     @cached_property
     def _is_unbalanced(self) -> bool:
         code = "".join(piece.text for piece, _ in self.steps if not piece.keyword)
         return code.count("{") != code.count("}")
 
-    def depends_on_includer(self, macros: set[str]) -> bool:
-        """Whether it is a table, or is unguarded and uses one of `macros` or is unbalanced."""
-        if self.is_read_once or self.path.endswith(_TABLES):
-            return self.path.endswith(_TABLES)
-        return self._is_unbalanced or bool(macros and not macros.isdisjoint(self.words))
+    def depends_on_includer(self, includer_macros: set[str]) -> bool:
+        """Whether what the file declares depends on the place at which it is included.
 
-
-def likeliest(definitions: list[DefinedMacro]) -> DefinedMacro:
-    """The definition that is most likely in force.
-
-    Of equally likely ones it is the last, since an `#else` has the portable form. One that drops
-    its arguments, such as `#define CHECK(x)`, would hide what they declare, and comes after those.
-    """
-
-    def rank(found: DefinedMacro) -> tuple[int, bool]:
-        is_dropping = found.macro.parameters is not None and not found.macro.body
-        return found.branch.rank, is_dropping and not found.branch.taken
-
-    return min(reversed(definitions), key=rank)
-
-
-def defined_in(definitions: list[DefinedMacro]) -> Branch:
-    """The branch throughout which a macro is defined."""
-    return widest((found.branch for found in definitions), definitions[0].macro.name)
-
-
-def state_of(definitions: list[DefinedMacro]) -> Macro | State:
-    """What an `#if` can know of a macro with these definitions."""
-    if len(definitions) > MAX_RIVALS:
-        return State.UNKNOWN
-    live = [found for found in definitions if not found.branch.is_off]
-    if not live:
-        return State.UNDEFINED
-    if not defined_in(live).taken:
-        return State.UNKNOWN
-    is_same = len({found.macro for found in live}) == 1
-    if live[-1].branch.taken or (is_same and widest(found.branch for found in live).taken):
-        return live[-1].macro
-    return State.DEFINED
+        That is so for a table such as `errors.def`, and for an unguarded file whose braces do not
+        balance or which uses one of the macros that its includer has defined.
+        """
+        if self.path.endswith(_TABLE_EXTENSIONS):
+            return True
+        if self.is_read_once:
+            return False
+        if self._is_unbalanced:
+            return True
+        return bool(includer_macros) and not includer_macros.isdisjoint(self.words)
 
 
 class Preprocessor:
-    """The files of a library. Each header is read once, after those that it includes."""
+    """Preprocesses a library, given the text of each file by its path.
+
+    Each header is read once, after the headers that it includes.
+    """
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.definers: dict[str, int] = defaultdict(int)
         """For each macro, the bits of the shared files that leave it defined."""
         self._texts = texts
-        self._namesakes: dict[str, list[str]] = defaultdict(list)
+        self._paths_by_basename: dict[str, list[str]] = defaultdict(list)
         for path in sorted(texts):
-            self._namesakes[posixpath.basename(path)].append(path)
-        self.shared = self._included_first(p for p in sorted(texts) if not is_source_file(p))
+            self._paths_by_basename[posixpath.basename(path)].append(path)
+        self.shared = self._in_include_order(p for p in sorted(texts) if not is_source_file(p))
         """The headers, and the sources that they include. No other file affects another."""
         self._by_bit = list(self.shared.values())
-        self._sharers: dict[str, set[str]] = defaultdict(set)
-        self._configs: dict[str | None, int] = defaultdict(int)
+        self._paths_with_define: dict[str, set[str]] = defaultdict(set)
+        """For each macro, the shared files that have a `#define` of it in any branch."""
+        self._config_headers: dict[str | None, int] = defaultdict(int)
+        """For each prefix `LIB`, the bits of the shared files that define some `LIB_HAVE_X`."""
         for number, file in enumerate(self._by_bit):
             file.bit = 1 << number
             for name, _ in file.defines():
-                self._sharers[name].add(file.path)
+                self._paths_with_define[name].add(file.path)
                 if family := _feature_family(name):
-                    self._configs[family] |= file.bit
+                    self._config_headers[family] |= file.bit
         for file in self._by_bit:
-            file.detour = detour_in(file.pieces, partial(self._comes_back, file))
+            file.detour = detour_in(file.pieces, partial(self._includes_back, file))
         for file in self._by_bit:
-            _DirectiveWalk(self, file)
+            _DirectiveWalk(self, file).run()
             for name in file.macros:
                 self.definers[name] |= file.bit
         self.structural = structural_macros(self._by_bit)
+        """The `structural_macros` of the shared files."""
 
     def file(self, path: str) -> Preprocessed:
-        return self.shared.get(path) or _DirectiveWalk(self, self._split(path)).file
+        """Return a preprocessed file. One that is not shared is preprocessed anew, and not kept."""
+        if path in self.shared:
+            return self.shared[path]
+        file = self._lex(path)
+        _DirectiveWalk(self, file).run()
+        return file
 
     def included(self, file: Preprocessed, line: int) -> Preprocessed | None:
+        """Return the library's file that `file` includes on a line, if there is one."""
         return self.shared.get(file.includes.get(line, ""))
 
-    def _split(self, path: str) -> Preprocessed:
-        found = list(pieces(self._texts[path]))
-        return Preprocessed(path, self._texts[path], found, dict(self._includes(path, found)))
+    def _lex(self, path: str) -> Preprocessed:
+        """Return a file that is split into pieces, but whose directives are not yet followed."""
+        text = self._texts[path]
+        file_pieces = list(pieces(text))
+        return Preprocessed(path, text, file_pieces, self._guess_includes(path, file_pieces))
 
-    def _included_first(self, paths: Iterable[str]) -> dict[str, Preprocessed]:
+    def _in_include_order(self, paths: Iterable[str]) -> dict[str, Preprocessed]:
+        """Return the files of `paths` and all that they include, each after its includes."""
         files, seen = {}, set[str]()
         stack: list[tuple[Preprocessed | None, Iterator[str]]] = [(None, iter(paths))]
         while stack:
-            if path := next((path for path in stack[-1][1] if path not in seen), None):
+            includer, remaining = stack[-1]
+            if path := next((path for path in remaining if path not in seen), None):
                 seen.add(path)
-                file = self._split(path)
+                file = self._lex(path)
                 stack.append((file, iter(file.includes.values())))
-            elif done := stack.pop()[0]:
-                files[done.path] = done
+            else:
+                stack.pop()
+                if includer:
+                    files[includer.path] = includer
         return files
 
-    def _comes_back(self, file: Preprocessed, line: int, macro: str) -> bool:
+    def _includes_back(self, file: Preprocessed, line: int, macro: str) -> bool:
+        """Whether the header included on a line includes `file`, and either defines `macro`."""
         other = self.included(file, line)
         if other is None or file.path not in other.includes.values():
             return False
-        return not {file.path, other.path}.isdisjoint(self._sharers.get(macro, ()))
+        return not {file.path, other.path}.isdisjoint(self._paths_with_define.get(macro, ()))
 
     def is_defined_elsewhere(self, name: str, path: str) -> bool:
-        return name in self._sharers and path not in self._sharers[name]
+        """Whether some shared file defines a macro, and the file at `path` does not."""
+        return name in self._paths_with_define and path not in self._paths_with_define[name]
 
     def is_left_out_of_config(self, name: str, file: Preprocessed) -> bool:
-        """Whether `name` is a `LIB_HAVE_X`, and `file` reaches a header that sets other such."""
-        return bool(self._configs.get(_feature_family(name), 0) & file.reach)
+        """Whether `name` is a `LIB_HAVE_X`, and `file` reaches a header that defines such flags."""
+        return bool(self._config_headers.get(_feature_family(name), 0) & file.reach)
 
     def inherited(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
-        """A macro's definitions in the files that `file` reaches."""
+        """Return a macro's definitions in the files that `file` reaches."""
         return self._definitions(name, file.reach & ~file.bit) if name in self.definers else []
 
     def elsewhere(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
-        """A macro's definitions in any other header, which a user may have included first."""
+        """Return a macro's definitions in all other headers, which a user may include first."""
         return self._definitions(name, ~file.bit)
 
     def in_includers(self, name: str, file: Preprocessed) -> list[DefinedMacro]:
-        """A macro's definitions in the headers that reach `file`."""
-        includers = (other for other in self._defining(name, ~file.bit) if other.reach & file.bit)
-        return [found for other in includers for found in other.macros[name]][:MAX_RIVALS]
+        """Return a macro's definitions in the headers that reach `file`."""
+        definitions = []
+        for other in self._defining_files(name, ~file.bit):
+            if other.reach & file.bit:
+                definitions += other.macros[name]
+        return definitions[:MAX_DEFINITIONS]
 
     def _definitions(self, name: str, bits: int) -> list[DefinedMacro]:
-        found = (each for file in self._defining(name, bits) for each in file.macros[name])
-        return list(islice(found, MAX_RIVALS + 1))
+        """Return a macro's definitions in the files of `bits`, up to one more than are weighed."""
+        by_file = (file.macros[name] for file in self._defining_files(name, bits))
+        return list(islice(chain.from_iterable(by_file), MAX_DEFINITIONS + 1))
 
-    def _defining(self, name: str, bits: int) -> Iterator[Preprocessed]:
+    def _defining_files(self, name: str, bits: int) -> Iterator[Preprocessed]:
         bits &= self.definers.get(name, 0)
-        for _ in range(min(bits.bit_count(), MAX_RIVALS + 1)):
-            yield (file := self._by_bit[(bits & -bits).bit_length() - 1])
-            bits ^= file.bit
+        for _ in range(min(bits.bit_count(), MAX_DEFINITIONS + 1)):
+            lowest_bit = bits & -bits
+            yield self._by_bit[lowest_bit.bit_length() - 1]
+            bits ^= lowest_bit
 
-    def _includes(self, path: str, found: list[Piece]) -> Iterator[tuple[int, str]]:
-        """A guess at the file that each include names. It only decides which macros apply."""
-        for piece in found:
+    def _guess_includes(self, path: str, file_pieces: list[Piece]) -> dict[int, str]:
+        """Guess the file that each include names, by line. It only decides which macros apply."""
+        includes = {}
+        for piece in file_pieces:
             if piece.keyword == "#include" and (name := _HEADER_NAME.match(piece.text)):
                 spelled = "/" + posixpath.normpath(name[1]).lstrip("./")
-                fitting = [
+                candidates = [
                     other
-                    for other in self._namesakes.get(posixpath.basename(spelled), ())
+                    for other in self._paths_by_basename.get(posixpath.basename(spelled), ())
                     if other != path
                     and (f"/{other}".endswith(spelled) or spelled.endswith(f"/{other}"))
                 ]
-                if fitting:
-                    yield piece.line, max(fitting, key=lambda other: _shared_folders(path, other))
-
-
-def structural_macros(files: Iterable[Preprocessed], known: Set[str] = frozenset()) -> set[str]:
-    """The macros that matter inside a body, and those that use such a macro or a `known` one.
-
-    They open or close a brace, as `#define END };` does, or declare a friend or a nested type.
-    """
-    found, users = [], defaultdict(list)
-    for name, text in (define for file in files for define in file.defines()):
-        words, braces = words_of(text), text.count("{")
-        is_type = braces and not words.isdisjoint(("struct", "union", "enum"))
-        if braces != text.count("}") or is_type or "friend" in words or words & known:
-            found.append(name)
-        for word in words:
-            users[word].append(name)
-    for macro in found:
-        found += users.pop(macro, ())
-    return set(found)
-
-
-def _feature_family(macro: str) -> str | None:
-    prefix, marker, _ = macro.partition("_HAVE_")
-    return prefix if marker else None
-
-
-def _shared_folders(one: str, other: str) -> tuple[int, int]:
-    pairs = enumerate(zip(one.split("/"), other.split("/"), strict=False))
-    return next((depth for depth, (a, b) in pairs if a != b), 0), -len(other)
+                if candidates:
+                    includes[piece.line] = max(candidates, key=partial(_nearness, path))
+        return includes
 
 
 class _DirectiveWalk:
     """One pass over the directives of a file, which fills in its `Preprocessed`."""
 
     def __init__(self, library: Preprocessor, file: Preprocessed) -> None:
-        found = file.detour.straightened(file.pieces) if file.detour else file.pieces
-        self._library, self.file, self._pieces = library, file, found
+        self._library = library
+        self._file = file
+        self._pieces = file.detour.with_arms_joined(file.pieces) if file.detour else file.pieces
         self._undefined: set[str] = set()
-        guards = include_guards(found, file.text)
-        for piece, branch in with_branches(found, guards, self._evaluate):
+        """The macros for which an `#undef` is known to have been taken."""
+
+    def run(self) -> None:
+        library, file = self._library, self._file
+        guards = include_guards(self._pieces, file.text)
+        for piece, branch in with_branches(self._pieces, guards, self._evaluate):
             if piece.keyword == "#define" and (macro := Macro.parse(piece.text)):
                 definition = DefinedMacro(macro, piece.line, branch)
                 file.macros.setdefault(macro.name, []).append(definition)
@@ -430,48 +315,262 @@ class _DirectiveWalk:
         file.undefines -= file.macros.keys()
 
     def _evaluate(self, test: str, position: int) -> bool | None:
+        """Return the default value of the test at a position among the pieces."""
         following = self._pieces[position + 1 : position + 3]
-        if len(following) == 2 and following[1].keyword != "#endif":
+        if len(following) == 2:
+            first, second = following
             # `#ifndef SIZE_DEFINED`, `#define SIZE_DEFINED`, `typedef`: declared now, or earlier.
-            flag = following[0].keyword == "#define" and following[0].text.removesuffix(" 1")
-            if flag == tested_for_absence(test):
+            sets_flag = first.keyword == "#define" and second.keyword != "#endif"
+            if sets_flag and first.text.removesuffix(" 1") == macro_tested_for_absence(test):
                 return True
+        # An `#error` asks whether the file compiles alone, so no other header may come first.
         is_error = bool(following) and following[0].keyword == "#error"
-        return evaluate(test, self._meaning_alone if is_error else self._meaning)
+        return evaluate(test, self._standalone_meaning if is_error else self._meaning)
 
     def _meaning(self, name: str) -> Macro | State:
-        """A macro that only an unreached header defines is unknown: that may come first."""
-        state = self._meaning_alone(name)
-        is_foreign = self._library.is_defined_elsewhere(name, self.file.path)
+        """Return what is known of a macro at this point of the file.
+
+        A macro that only an unreached header defines is unknown, as a user may include that header
+        first.
+        """
+        state = self._standalone_meaning(name)
+        is_foreign = self._library.is_defined_elsewhere(name, self._file.path)
         if state is State.UNDEFINED and is_foreign and name not in self._undefined:
-            return state if self._library.inherited(name, self.file) else State.UNKNOWN
+            return state if self._library.inherited(name, self._file) else State.UNKNOWN
         return state
 
-    def _meaning_alone(self, name: str) -> Macro | State:
-        """What a macro is if the file is compiled with nothing ahead of it."""
-        inherited = self._library.inherited(name, self.file)
-        if own := self.file.macros.get(name):
-            return state_of([*inherited, *own[-MAX_RIVALS - 1 :]])
+    def _standalone_meaning(self, name: str) -> Macro | State:
+        """Return what is known of a macro if the file is compiled with nothing ahead of it."""
+        inherited = self._library.inherited(name, self._file)
+        if own := self._file.macros.get(name):
+            return state_of([*inherited, *own[-MAX_DEFINITIONS - 1 :]])
         if name in self._undefined:
             return State.UNDEFINED
         if inherited:
             return state_of(inherited)
         is_for_build = _SET_BY_ITS_OWN_BUILD.fullmatch(name)
-        if is_for_build or self._library.is_left_out_of_config(name, self.file):
+        if is_for_build or self._library.is_left_out_of_config(name, self._file):
             return State.UNDEFINED
         if _SET_BY_THE_PLATFORM.fullmatch(name) or standard_headers_of(name):
             return State.UNKNOWN
         return State.UNDEFINED
 
     def _undefine(self, name: str, branch: Branch) -> None:
-        own = self.file.macros.get(name, [])
+        """Follow an `#undef` that stands in `branch`."""
+        own = self._file.macros.get(name, [])
         while own and (branch.taken or own[-1].branch is branch):
             ended = own.pop()
             if not (ended.branch.condition or "").startswith(branch.condition or ""):
-                self.file.maybe_kept.append(ended)
+                self._file.maybe_kept.append(ended)
         if not own:
-            self.file.macros.pop(name, None)
+            self._file.macros.pop(name, None)
         if branch.taken:
             self._undefined.add(name)
         if not branch.is_off:
-            self.file.undefines.add(name)
+            self._file.undefines.add(name)
+
+
+def structural_macros(files: Iterable[Preprocessed], known: Set[str] = frozenset()) -> set[str]:
+    """Return the macros of `files` that must be expanded even inside a body.
+
+    They open or close a brace, as `#define END };` does, or declare a friend or a nested type, or
+    use another such macro. `known` are the structural macros of other files.
+    """
+    structural, users = [], defaultdict(list)
+    for file in files:
+        for name, text in file.defines():
+            words, braces = words_of(text), text.count("{")
+            defines_type = braces > 0 and not words.isdisjoint(("struct", "union", "enum"))
+            if braces != text.count("}") or defines_type or "friend" in words or words & known:
+                structural.append(name)
+            for word in words:
+                users[word].append(name)
+    for macro in structural:  # The list grows until it holds the users of all its macros.
+        structural += users.pop(macro, ())
+    return set(structural)
+
+
+def _feature_family(macro: str) -> str | None:
+    """Return `LIB` for a macro `LIB_HAVE_X`, and None for any other."""
+    prefix, marker, _ = macro.partition("_HAVE_")
+    return prefix if marker else None
+
+
+def _nearness(path: str, other: str) -> tuple[int, int]:
+    """Rank `other` by the leading folders that it shares with `path`, and then by its shortness."""
+    for depth, (part, other_part) in enumerate(
+        zip(path.split("/"), other.split("/"), strict=False)
+    ):
+        if part != other_part:
+            return depth, -len(other)
+    return 0, -len(other)
+
+
+def likeliest(definitions: list[DefinedMacro]) -> DefinedMacro:
+    """Return the definition of a macro that is most likely in force.
+
+    Of equally likely ones the last wins, since an `#else` has the portable form. A definition that
+    drops its arguments, such as `#define CHECK(x)`, would hide what they declare, and loses a tie.
+    """
+
+    def rank(definition: DefinedMacro) -> tuple[int, bool]:
+        macro, _, branch = definition
+        drops_arguments = macro.parameters is not None and not macro.body
+        return branch.rank, drops_arguments and not branch.taken
+
+    return min(reversed(definitions), key=rank)
+
+
+def defining_branch(definitions: list[DefinedMacro]) -> Branch:
+    """Return the branch throughout which a macro with these definitions is defined."""
+    branches = (definition.branch for definition in definitions)
+    return covering_branch(branches, definitions[0].macro.name)
+
+
+def state_of(definitions: list[DefinedMacro]) -> Macro | State:
+    """Return what an `#if` can know of a macro with these definitions."""
+    if len(definitions) > MAX_DEFINITIONS:
+        return State.UNKNOWN
+    live = [definition for definition in definitions if not definition.branch.is_off]
+    if not live:
+        return State.UNDEFINED
+    if not defining_branch(live).taken:
+        return State.UNKNOWN
+    if live[-1].branch.taken:
+        return live[-1].macro
+    all_agree = len({definition.macro for definition in live}) == 1
+    if all_agree and covering_branch(definition.branch for definition in live).taken:
+        return live[-1].macro
+    return State.DEFINED
+
+
+def evaluate(expression: str, meaning: _Meaning) -> bool | None:
+    """Whether the test of an `#if` holds in C++11 or later; None if `meaning` leaves that open."""
+
+    def value_of_defined(test: re.Match[str]) -> str:
+        name = test[1] or test[2]
+        state = State.DEFINED if name == "__cplusplus" else meaning(name)
+        if state is State.UNKNOWN:
+            return _UNKNOWN_NAME
+        return "0" if state is State.UNDEFINED else "1"
+
+    def find_macro(name: str) -> Macro | None:
+        macro = meaning(name) if name.isidentifier() else None
+        if not isinstance(macro, Macro):
+            return None
+        if "defined" in macro.body:
+            return replace(macro, body=_DEFINED.sub(value_of_defined, macro.body))
+        return macro
+
+    expander = Expander(find_macro, budget=10 * _MAX_TOKENS)
+    expanded = expander.expand(tokens_of(_DEFINED.sub(value_of_defined, expression)))
+    tokens = " ".join(expanded).replace("> >", ">>").split()
+    if len(tokens) > _MAX_TOKENS:
+        return None
+    reader = _ExpressionReader(tokens, meaning)
+    try:
+        value = reader.expression()
+    except (IndexError, ValueError, ArithmeticError):
+        return None
+    return None if reader.tokens else _truth(value)
+
+
+class _ExpressionReader:
+    """Evaluates a constant expression by precedence climbing, and consumes its tokens.
+
+    Values are ranges, so that `__cplusplus >= 201103` can hold though the exact value is unknown.
+    """
+
+    def __init__(self, tokens: list[str], meaning: _Meaning) -> None:
+        self.tokens = tokens
+        self._meaning = meaning
+
+    def expression(self) -> _Range:
+        test = self._binary(1)
+        if token_at(self.tokens, 0) != "?":
+            return test
+        self.tokens.pop(0)
+        then = self.expression()
+        self.tokens.pop(0)
+        otherwise = self.expression()
+        truth = _truth(test)
+        if truth is None:
+            return _ANY
+        return then if truth else otherwise
+
+    def _binary(self, min_precedence: int) -> _Range:
+        left = self._operand()
+        while self.tokens and _PRECEDENCE.get(self.tokens[0], 0) >= min_precedence:
+            symbol = self.tokens.pop(0)
+            left = _apply(symbol, left, self._binary(_PRECEDENCE[symbol] + 1))
+        return left
+
+    def _operand(self) -> _Range:
+        token = self.tokens.pop(0)
+        if token == "(":
+            value = self.expression()
+            self.tokens.pop(0)
+            return value
+        if token == "!":
+            return _apply("==", self._operand(), (0, 0))
+        if token in ("+", "-"):
+            return _apply(token, (0, 0), self._operand())
+        if token == "~":  # Its value depends on the width of an int.
+            self._operand()
+            return _ANY
+        if token[0].isdigit():
+            digits = token.replace("'", "").rstrip("uUlL")
+            is_octal = digits.isdigit() and digits[0] == "0"
+            number = int(digits, 8 if is_octal else 0)
+            return number, number
+        if token_at(self.tokens, 0) == "(":  # Such as `__has_include(...)`.
+            del self.tokens[: group_end(self.tokens, 0)]
+            return _ANY
+        if token in ("true", "false"):
+            return _RANGE_OF_TRUTH[token == "true"]
+        if token == "__cplusplus":
+            return _CPP11_OR_LATER
+        is_undefined = _may_be_macro(token) and self._meaning(token) is State.UNDEFINED
+        return (0, 0) if is_undefined else _ANY
+
+
+def _may_be_macro(token: str) -> bool:
+    return token.isidentifier() and token != _UNKNOWN_NAME
+
+
+def _truth(value: _Range) -> bool | None:
+    """Whether a value is nonzero. None if its range holds both zero and other numbers."""
+    low, high = value
+    if value == (0, 0):
+        return False
+    if low <= 0 and high >= 0:
+        return None
+    return True
+
+
+def _apply(symbol: str, left: _Range, right: _Range) -> _Range:
+    """Return the range of the results of a binary operator."""
+    if symbol in ("&&", "||"):
+        decisive = symbol == "||"  # One operand with this truth decides the result.
+        truths = {_truth(left), _truth(right)}
+        if decisive in truths:
+            return _RANGE_OF_TRUTH[decisive]
+        if None in truths:
+            return _RANGE_OF_TRUTH[None]
+        return _RANGE_OF_TRUTH[not decisive]
+    left_low, left_high = left
+    right_low, right_high = right
+    if symbol in _ARITHMETIC:
+        if left_low != left_high or right_low != right_high:
+            return _ANY
+        number = _ARITHMETIC[symbol](int(left_low), int(right_low))
+        return number, number
+    # A comparison is decided if every order that the operands can be in gives the same result.
+    results = set()
+    if left_low < right_high:
+        results.add(symbol in ("<", "<=", "!="))
+    if left_high > right_low:
+        results.add(symbol in (">", ">=", "!="))
+    if left_low <= right_high and right_low <= left_high:
+        results.add(symbol in ("==", "<=", ">="))
+    return _RANGE_OF_TRUTH[results.pop() if len(results) == 1 else None]

@@ -13,18 +13,18 @@ class Spellings:
         self.paths = ListedPaths(paths)
 
     def beside(self, spelled: str, includer: str) -> str | None:
-        """The file that a spelling in quotes finds first, from its includer's folder."""
+        """Return the listed file that a spelling in quotes finds from its includer's folder."""
         path = posixpath.normpath(
             posixpath.join(posixpath.dirname(includer), spelled.replace("\\", "/"))
         )
         return path if path in self.paths else None
 
     def fitting(self, spelled: str) -> tuple[str, ...]:
-        """The files that some include path would find. Several mean that it is ambiguous."""
+        """Return the files that some include path would find. Several mean an ambiguity."""
         return self.paths.ending_in(spelled)
 
     def below_dropped_folders(self, spelled: str) -> tuple[str, str] | None:
-        """(folders, path) if the spelling is a listed path with more folders ahead of it.
+        """Split a spelling into leading folders and a listed path, or return None.
 
         A file list may start below the folder that users name: `fmt/core.h` is listed as
         `core.h`. But `sys/time.h` looks the same beside a listed `time.h`, so it is no proof.
@@ -37,7 +37,7 @@ class Spellings:
 
     @staticmethod
     def spelling_of(path: str) -> str:
-        """How a user would usually spell a path."""
+        """Return how a user would usually spell a path: `lib/a.h` for `include/lib/a.h`."""
         *folders, name = path.split("/")
         for usual in (INCLUDE_FOLDERS, SOURCE_FOLDERS):
             roots = [depth for depth, folder in enumerate(folders) if folder.lower() in usual]

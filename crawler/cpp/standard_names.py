@@ -1,4 +1,7 @@
-"""Which of the standard's headers declare a name."""
+"""Which headers of the C and C++ standards, up to C++20, declare a name.
+
+The tables list the names by header. `standard_headers_of`, at the end, looks one up.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,14 +9,22 @@ from collections.abc import Iterator
 from crawler.model.names import unqualified
 
 
-def _sized(pattern: str) -> str:
+def _for_each_width(pattern: str) -> str:
+    """Repeat the names in `pattern` for 8, 16, 32 and 64 bits."""
     return " ".join(pattern.format(bits) for bits in (8, 16, 32, 64))
 
 
-C_NAMES = {
+def _with_suffixed(suffix: str, names: str) -> str:
+    """Return each of `names` both as it is and with `suffix`."""
+    return "".join(f" {name} {name}{suffix}" for name in names.split())
+
+
+_C_NAMES = {
     "stddef": "size_t ptrdiff_t max_align_t",
     "stdint": "intmax_t uintmax_t intptr_t uintptr_t "
-    + _sized("int{0}_t uint{0}_t int_least{0}_t uint_least{0}_t int_fast{0}_t uint_fast{0}_t"),
+    + _for_each_width(
+        "int{0}_t uint{0}_t int_least{0}_t uint_least{0}_t int_fast{0}_t uint_fast{0}_t"
+    ),
     "inttypes": "imaxabs imaxdiv imaxdiv_t strtoimax strtoumax",
     "stdarg": "va_list",
     "stdio": """FILE fpos_t size_t clearerr fclose feof ferror fflush fgetc fgetpos fgets fopen
@@ -50,10 +61,10 @@ C_NAMES = {
 }
 """Global in `<name.h>`, and in `std` too with `<cname>`."""
 
-C_MACRO_OR_STD = {"math": "fpclassify isfinite isgreater isinf isless isnan isnormal signbit"}
+_C_MACRO_OR_STD = {"math": "fpclassify isfinite isgreater isinf isless isnan isnormal signbit"}
 """Macros in `<name.h>`, and functions in `std` alone with `<cname>`."""
 
-C_MACROS = {
+_C_MACROS = {
     "stddef": "NULL offsetof",
     "assert": "assert",
     "errno": """errno E2BIG EACCES EADDRINUSE EAGAIN EBADF EBUSY ECANCELED ECONNABORTED
@@ -70,9 +81,9 @@ C_MACROS = {
         MB_LEN_MAX SCHAR_MAX SCHAR_MIN SHRT_MAX SHRT_MIN UCHAR_MAX UINT_MAX ULLONG_MAX ULONG_MAX
         USHRT_MAX""",
     "stdint": "SIZE_MAX PTRDIFF_MAX PTRDIFF_MIN INTMAX_MAX INTPTR_MAX UINTMAX_MAX UINTPTR_MAX "
-    + _sized("INT{0}_MAX INT{0}_MIN UINT{0}_MAX INT{0}_C UINT{0}_C"),
+    + _for_each_width("INT{0}_MAX INT{0}_MIN UINT{0}_MAX INT{0}_C UINT{0}_C"),
     "inttypes": "PRIdMAX PRIuMAX PRIdPTR PRIuPTR PRIxPTR "
-    + _sized("PRId{0} PRIi{0} PRIu{0} PRIx{0} PRIX{0} SCNd{0} SCNu{0} SCNx{0}"),
+    + _for_each_width("PRId{0} PRIi{0} PRIu{0} PRIx{0} PRIX{0} SCNd{0} SCNu{0} SCNx{0}"),
     "stdarg": "va_arg va_copy va_end va_start",
     "stdio": "NULL BUFSIZ EOF FILENAME_MAX SEEK_CUR SEEK_END SEEK_SET stderr stdin stdout",
     "stdlib": "NULL EXIT_FAILURE EXIT_SUCCESS MB_CUR_MAX RAND_MAX",
@@ -89,26 +100,16 @@ C_MACROS = {
 }
 """Global with either header: macros, and the functions that some libraries leave out of `std`."""
 
-ONLY_C_HEADER = {
+_C_ONLY_NAMES = {
     "stdatomic": """atomic_bool atomic_int atomic_uint atomic_long atomic_size_t atomic_flag
         atomic_load atomic_store atomic_exchange atomic_fetch_add atomic_fetch_sub""",
     "threads": "thrd_t thrd_create thrd_join mtx_t mtx_init mtx_lock mtx_unlock cnd_t",
 }
-"""Of C alone."""
-
-
-# The names in `std`, by header, up to C++20. A header that is listed earlier is the usual one.
-#
-# After a semicolon, `namespace: names` are in a namespace within `std`.
-
-
-def _with(suffix: str, names: str) -> str:
-    return "".join(f" {name} {name}{suffix}" for name in names.split())
-
+"""Names in C headers that have no `<cname>` form."""
 
 _RANGE_ACCESS = " begin end cbegin cend rbegin rend size ssize empty data"
 
-CPP_NAMES = {
+_CPP_NAMES = {
     "utility": """as_const cmp_equal cmp_less declval exchange forward get in_place in_place_t
         in_place_index in_place_type in_range index_sequence index_sequence_for integer_sequence
         make_index_sequence make_integer_sequence make_pair move move_if_noexcept pair
@@ -237,14 +238,14 @@ CPP_NAMES = {
         tuple_element tuple_element_t tuple_size tuple_size_v""",
     "type_traits": """bool_constant false_type integral_constant is_constant_evaluated true_type
         void_t"""
-    + _with(
+    + _with_suffixed(
         "_t",
         """add_const add_lvalue_reference add_pointer add_rvalue_reference aligned_storage
         common_type conditional decay enable_if invoke_result make_signed make_unsigned
         remove_all_extents remove_const remove_cv remove_cvref remove_extent remove_pointer
         remove_reference remove_volatile type_identity underlying_type""",
     )
-    + _with(
+    + _with_suffixed(
         "_v",
         """alignment_of conjunction disjunction extent is_abstract is_arithmetic is_array
         is_assignable is_base_of is_class is_const is_constructible is_convertible
@@ -267,8 +268,12 @@ CPP_NAMES = {
     "vector": "swap vector" + _RANGE_ACCESS,
     "cmath": "abs lerp",
 }
+"""The names in `std`. Of two headers with a name, the earlier is the usual one.
 
-IMPLIED = {
+After a semicolon, `namespace: names` are in a namespace within `std`.
+"""
+
+_IMPLIED_INCLUDES = {
     **dict.fromkeys(
         """algorithm array deque forward_list list map queue random regex set stack string
         unordered_map unordered_set utility valarray vector""".split(),  # noqa: SIM905
@@ -282,32 +287,33 @@ IMPLIED = {
 """The includes that the standard demands of a header. Any other is the implementation's choice."""
 
 
-def _rows() -> Iterator[tuple[str, str]]:
-    for header, names in CPP_NAMES.items():
+def _names_and_headers() -> Iterator[tuple[str, str]]:
+    for header, names in _CPP_NAMES.items():
         for line in names.split(";"):
             namespace, _, listed = line.rpartition(": ")
             prefix = f"std::{namespace.strip()}::" if namespace else "std::"
             yield from ((prefix + name, header) for name in listed.split())
-    for header, names in C_NAMES.items():
+    for header, names in _C_NAMES.items():
         for name in names.split():
             yield from ((name, f"{header}.h"), (name, f"c{header}"))
             yield f"std::{name}", f"c{header}"
-    for header, names in C_MACROS.items():
+    for header, names in _C_MACROS.items():
         for name in names.split():
             yield from ((name, f"{header}.h"), (name, f"c{header}"))
-    for header, names in C_MACRO_OR_STD.items():
+    for header, names in _C_MACRO_OR_STD.items():
         for name in names.split():
             yield from ((name, f"{header}.h"), (f"std::{name}", f"c{header}"))
-    for header, names in ONLY_C_HEADER.items():
+    for header, names in _C_ONLY_NAMES.items():
         yield from ((name, f"{header}.h") for name in names.split())
 
 
-def _table() -> dict[str, tuple[str, ...]]:
+def _headers_by_name() -> dict[str, tuple[str, ...]]:
+    """Return each name's own headers, followed by the headers that must include one of them."""
     table: dict[str, list[str]] = defaultdict(list)
-    for name, header in _rows():
+    for name, header in _names_and_headers():
         table[name].append(header)
     includers: dict[str, list[str]] = defaultdict(list)
-    for header, included in IMPLIED.items():
+    for header, included in _IMPLIED_INCLUDES.items():
         for other in included.split():
             includers[other].append(header)
     for headers in table.values():
@@ -316,11 +322,11 @@ def _table() -> dict[str, tuple[str, ...]]:
     return {name: tuple(headers) for name, headers in table.items()}
 
 
-STANDARD_NAMES = _table()
+STANDARD_NAMES = _headers_by_name()
 """Each name with the headers that declare it, the usual one first."""
 STANDARD_WORDS = frozenset(map(unqualified, STANDARD_NAMES))
 
 
 def standard_headers_of(name: str) -> tuple[str, ...]:
-    """The headers that declare `std::vector` or `uint8_t`; none for a name not in the table."""
+    """Return the headers that declare a name such as `std::vector`. Empty for an unknown name."""
     return STANDARD_NAMES.get(name, ())

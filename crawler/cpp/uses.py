@@ -1,4 +1,11 @@
-"""The names that a library's own files use."""
+"""Finds the names that a library's own files use.
+
+This goes by spelling, as parsing a whole library would take several times as long. A name that may
+be used counts as used, which costs at most one needless include.
+
+`LibraryUses` and `standard_uses` find the uses. `Lookup`, at the end, does C++ name lookup through
+namespaces, their aliases and using-directives.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -10,158 +17,26 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crawler.cpp.lexer import without_comments_and_literals, words_of
-from crawler.cpp.macros import macros_of, scope_macros, with_scopes_expanded
+from crawler.cpp.macros import macros_among, scope_macros, with_scopes_expanded
 from crawler.cpp.standard_names import STANDARD_NAMES
 from crawler.model.names import UNNAMED, FileNames, Names, unqualified
 from crawler.model.paths import is_source_file
 
-MAX_DEPTH = 32
+NAMESPACE_KINDS = ("namespace", "namespace_alias")
+REDIRECT_KINDS = ("namespace_alias", "using_directive")
+"""The kinds of declaration that make one namespace's names visible in another."""
+
+_MAX_DEPTH = 32
 """Scopes that nest deeper add nothing to a qualified name."""
+_MAX_NAMESPACES = 64
+"""Where more namespaces are visible, a word counts as a use of every name that ends in it."""
+_MAX_SPELLINGS = 64
+_MAX_VISIBLE = 32
 
 _BRACE = re.compile(r"[{}]")
 _NAMESPACE = re.compile(r"namespace(?<!\wnamespace)\b((?:(?!\bnamespace\b)[^;{}=])*+)\{")
 _INLINE = re.compile(r"\binline\s+$")
 _NAMESPACE_NAME = re.compile(r"\[\[.*?\]\]|\w++\s*\(.*?\)+|inline\s+\w+|(\w+)", re.DOTALL)
-
-
-def text_by_namespace(code: str) -> dict[str, str]:
-    """The code that stands in each namespace, such as `a::b`, and not in one within it.
-
-    `code` has no comments or literals. Inline and unnamed namespaces are left out of the names.
-    """
-    heads, parts = _namespace_heads(code), defaultdict[str, list[str]](list)
-    stack: list[tuple[str, ...]] = [()]
-    start = 0
-    for brace in _BRACE.finditer(code):
-        outer = stack[-1]
-        if brace[0] == "{":
-            stack.append((outer + heads.get(brace.start(), ()))[:MAX_DEPTH])
-        elif len(stack) > 1:
-            stack.pop()
-        if stack[-1] != outer:
-            parts["::".join(outer)].append(code[start : brace.start()])
-            start = brace.start()
-    parts["::".join(stack[-1])].append(code[start:])
-    return {namespace: " ".join(texts) for namespace, texts in parts.items()}
-
-
-def _namespace_heads(code: str) -> dict[int, tuple[str, ...]]:
-    """By the position of its brace, what `namespace a::b {` adds to a name."""
-    heads = {}
-    for found in _NAMESPACE.finditer(code):
-        is_inline = _INLINE.search(code, max(found.start() - 80, 0), found.start())
-        names = list(filter(None, _NAMESPACE_NAME.findall(found[1][:999])))
-        if "::" not in found[1]:  # Of `namespace EXPORT geo`, one word is a macro.
-            names = sorted(names, key=str.isupper)[:1]
-        heads[found.end() - 1] = () if is_inline else tuple(names)
-    return heads
-
-
-_MAX_SPELLINGS = 64
-_MAX_OFFERED = 32
-REDIRECTS = ("namespace_alias", "using_directive")
-NAMESPACES = ("namespace", "namespace_alias")
-
-
-class Lookup:
-    """All the names of a version, as if one program included every file."""
-
-    def __init__(self, names: Names) -> None:
-        self.namespaces = {"std"}
-        self.entities: set[str] = set()
-        self._redirects: dict[str, dict[str, set[str]]] = defaultdict(dict)
-        """For a namespace, each other one whose names it offers, and the files that say so."""
-        for inline in names.inline_namespaces:  # No file needs to say so.
-            self._redirects[inline][inline.rpartition("::")[0]] = set()
-        self._doubted = {part.scope for file in names.files.values() for part in file.unparsed}
-        for path, file in names.files.items():
-            for found in file.declarations:
-                if found.kind not in UNNAMED:
-                    group = self.namespaces if found.kind in NAMESPACES else self.entities
-                    group.add(found.name)
-                if found.kind in REDIRECTS and found.target and not is_source_file(path):
-                    self._redirects[found.name].setdefault(found.target, set()).add(path)
-
-    def resolve(self, candidates: Iterable[str], *, max_members: int | None = None) -> str | None:
-        """The first candidate that the library declares. For `ns::Class::member`, `ns::Class`.
-
-        At most `max_members` parts may follow the declared name. That keeps a plain `x` inside
-        `ns::Class`, which has the candidate `ns::Class::x`, from counting as a use of the class.
-        """
-        for candidate in candidates:
-            for spelling in self.spellings(candidate):
-                parts = spelling.split("::")
-                for count in range(1, len(parts) + 1):
-                    name = "::".join(parts[:count])
-                    may_end = max_members is None or len(parts) - count <= max_members
-                    if name in self.entities and may_end:
-                        return name
-                    if name not in self.namespaces:
-                        break
-        return None
-
-    def qualify(self, spelled: str, scope: str) -> str:
-        """The full form of a name that is written in `scope`; as spelled, if it is foreign."""
-        first = spelled.partition("::")[0]
-        for outer in outward(scope) if first else ():
-            if outer + first in self.namespaces or outer + first in self.entities:
-                return outer + spelled
-        return spelled.removeprefix("::")
-
-    def spellings(self, name: str, *within: Set[str]) -> list[str]:
-        """`name`, and what inline namespaces, aliases and using-directives make of it.
-
-        Given some sets of files, only the aliases and directives in those count. Without any, only
-        the nearest count, since all the uses in a library are looked up so.
-        """
-        found, seen = [name], {name}
-        for spelling in found:
-            parts, namespace = spelling.split("::"), ""
-            for count, part in enumerate(parts):
-                inner = f"{namespace}::{part}" if count else part
-                is_redirected = namespace in self._redirects
-                offered = self._offered_by(namespace, within) if is_redirected else ()
-                for target in islice(offered, None if within else _MAX_OFFERED):
-                    step = f"{target}::{part}".removeprefix("::")
-                    other = "::".join((step, *parts[count + 1 :]))
-                    leads_on = step in self.entities or step in self.namespaces
-                    may_hide = within and target in self._doubted and inner not in self.namespaces
-                    if (leads_on or may_hide) and other not in seen:
-                        seen.add(other)
-                        found.append(other)
-                namespace = inner
-            if len(found) > _MAX_SPELLINGS:
-                break
-        return found
-
-    def _offered_by(self, namespace: str, within: tuple[Set[str], ...]) -> Iterator[str]:
-        """The namespaces whose names can be spelled as if they were in `namespace`."""
-        found, seen = [namespace], {namespace}
-        for each in found:
-            for target, paths in self._redirects.get(each, {}).items():
-                is_in_force = not (within and paths and all(map(paths.isdisjoint, within)))
-                if is_in_force and target not in seen:
-                    seen.add(target)
-                    found.append(target)
-                    yield target
-
-
-def outward(scope: str) -> Iterator[str]:
-    """`a::b::`, `a::` and the empty prefix, for the scope `a::b`."""
-    while scope:
-        yield f"{scope}::"
-        scope = scope.rpartition("::")[0]
-    yield ""
-
-
-# The names that a library's own files use.
-#
-# This goes by spelling, as parsing a whole library would take several times as long. In doubt a
-# name
-# counts as used, which costs at most one needless include.
-
-_MAX_NAMESPACES = 64
-"""Where more are open, a word counts as a use of every name that ends in it."""
 _INCLUDE = re.compile(r"#[ \t]*include.*")
 _USING = re.compile(r"using\s++namespace\s++([\w:]++)")
 _ALIAS = re.compile(r"namespace\s++(\w++)\s*+=\s*+([\w:]++)")
@@ -170,25 +45,26 @@ _IN_STD = re.compile(r"(std(?<!\wstd)::\w+)(::\w+)?")
 _SEPARATORS = {c: " " for c in range(128) if not chr(c).isalnum() and chr(c) not in "_:."}
 # A member is matched with its dot, so that it is stepped over.
 _NAME = re.compile(r"(?<!\.)\.\w++|((?:::)?+\w++(?:::\w++)*+)")
-_INTRODUCED = re.compile(
+_DECLARED_ONLY = re.compile(
     r"(?:class|struct|union)\s++\w++\s*+;|enum\s++(?:class|struct)\b[^{};]*+\{[^{}=]*+\}"
 )
 """`class A;` and `enum class B { C }` use nothing."""
 _POINTER = re.compile(r"(?<![\w:])([\w:]++)\s*+(?:const\s*+)?+[*&]++\s*+(?:const\s++)?+(?=(\w*+))")
+"""Matches a pointer or a reference. The groups are its type and its variable's name."""
 _SMART_POINTER = re.compile(
     r"(?:shared|weak)_ptr\s*+<\s*+(?:const\s++)?+([\w:]++)\s*+(?:const\s*+)?+>\s*+&?+\s*+(?=(\w*+))"
 )
 """Unlike `unique_ptr`, these can be copied and destroyed without the class's definition."""
-_FOLLOWED = re.compile(r"(?<![\w.>])(\w++)(?:\.|->)\w")
+_DEREFERENCED = re.compile(r"(?<![\w.>])(\w++)(?:\.|->)\w")
 _GLOBAL_STANDARD = frozenset(name for name in STANDARD_NAMES if "::" not in name)
 
 
-class _Spelling(NamedTuple):
-    """A name as a file writes it, and one name of the library that it may mean."""
+class _Use(NamedTuple):
+    """A name of the library that a file may use."""
 
-    spelled: str
     name: str
     needs_definition: bool
+    """A forward declaration would not do."""
 
 
 class LibraryUses:
@@ -200,49 +76,62 @@ class LibraryUses:
         self._lookup = Lookup(replace(names, files=headers))
         shared = [found for file in headers.values() for found in file.declarations]
         self._macro_names = {found.name for found in shared if found.kind == "macro"}
-        self._by_word: defaultdict[str, set[str]] = defaultdict(set)
+        self._names_by_word: defaultdict[str, set[str]] = defaultdict(set)
         for found in shared:
             if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias"):
-                self._by_word[unqualified(found.name)].add(found.name)
-        self._macros = macros_of(shared)
+                self._names_by_word[unqualified(found.name)].add(found.name)
+        self._macros = macros_among(shared)
         self.scopes = scope_macros(self._macros)
+        """The library's `scope_macros`."""
         self._qualify = cache(self._lookup.qualify)
-        self._meanings = cache(self._resolved)
+        self._meanings = cache(self._find_meanings)
 
-    def added_to(self, path: str, text: str) -> FileNames:
+    def with_uses(self, path: str, text: str) -> FileNames:
+        """Return the names of the file at `path`, with `uses` and `needs_definition` filled in."""
         file = self._names.files[path]
         code = _INCLUDE.sub("", without_comments_and_literals(text))
         words = words_of(code)
         own = {found.name for found in file.declarations if found.kind == "macro"}
         macros = (words & self._macro_names) - own
-        needed = macros | self._through_macros(macros) | standard_uses(code, words)
+        needed = macros | self._with_nested_macros(macros) | standard_uses(code, words)
         scopes = {name: self.scopes[name] for name in words & self.scopes.keys()}
         code = with_scopes_expanded(code, scopes)
-        spelled = set(self._spelled_in(code, file, is_source_file(path)))
-        uses = needed | {each.name for each in spelled}
-        needed |= {each.name for each in spelled if each.needs_definition}
+        library_uses = set(self._uses_in(code, file, is_source_file(path)))
+        uses = needed | {use.name for use in library_uses}
+        needed |= {use.name for use in library_uses if use.needs_definition}
         return replace(file, uses=tuple(sorted(uses)), needs_definition=tuple(sorted(needed)))
 
-    def _spelled_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Spelling]:
-        texts = text_by_namespace(code if is_source else _INTRODUCED.sub(";", code))
+    def _uses_in(self, code: str, file: FileNames, is_source: bool) -> Iterator[_Use]:
+        """Yield the library's names that a file's code may use, other than macros.
+
+        In a header, a class needs no definition if it is named only as a pointer or reference that
+        is never dereferenced. In a source file, every use counts as needing one.
+        """
+        texts = _text_by_namespace(code if is_source else _DECLARED_ONLY.sub(";", code))
         usings = {name: dict.fromkeys(_USING.findall(text)) for name, text in texts.items()}
         aliases = dict(_ALIAS.findall(code))
         # The body of `void geo::Box::f() {` sees the names of `geo`.
         owners = {d.name.rpartition("::")[0] for d in file.declarations if d.kind == "members"}
-        followed = set() if is_source else set(_FOLLOWED.findall(code))
+        dereferenced = set() if is_source else set(_DEREFERENCED.findall(code))
         own = defaultdict(list)
         for name in {found.name for found in file.declarations if not found.forward}:
             own[name.rpartition("::")[0]].append(unqualified(name))
-        crowded: set[str] = set()
+        unresolved_words: set[str] = set()
         for namespace, text in texts.items():
-            prefixes = self._prefixes(namespace, owners, usings)
+            prefixes = self._visible_prefixes(namespace, owners, usings)
             pointers = () if is_source else _POINTER.findall(text) + _SMART_POINTER.findall(text)
-            as_pointer = Counter(name for name, variable in pointers if variable not in followed)
-            spellings = _spellings(text)
+            as_pointer = Counter(
+                name for name, variable in pointers if variable not in dereferenced
+            )
+            spellings = _count_spellings(text)
             spellings.subtract(own[namespace])  # A declaration is no use.
-            wanted = [each for each in +spellings if each in self._by_word or ":" in each]
+            wanted = [
+                spelled
+                for spelled, count in spellings.items()
+                if count > 0 and (spelled in self._names_by_word or ":" in spelled)
+            ]
             if len(prefixes) > _MAX_NAMESPACES:
-                crowded |= words_of(" ".join(wanted))
+                unresolved_words |= words_of(" ".join(wanted))
                 continue
             for spelled in wanted:
                 first, colons, rest = spelled.partition("::")
@@ -250,38 +139,46 @@ class LibraryUses:
                 for name in self._meanings(written, prefixes):
                     is_pointer = spellings[spelled] <= as_pointer.get(spelled, 0)
                     is_pointer = is_pointer and unqualified(name) == unqualified(spelled)
-                    yield _Spelling(spelled, name, not is_pointer)
-        for word in crowded:
-            yield from (_Spelling(word, name, True) for name in self._by_word.get(word, ()))
+                    yield _Use(name, needs_definition=not is_pointer)
+        for word in unresolved_words:
+            for name in self._names_by_word.get(word, ()):
+                yield _Use(name, needs_definition=True)
 
-    def _prefixes(
+    def _visible_prefixes(
         self, namespace: str, owners: set[str], usings: Mapping[str, Iterable[str]]
     ) -> tuple[str, ...]:
-        """The namespaces whose names may be written without them, each as `a::b::`."""
-        around = list(outward(namespace))
-        lines = chain.from_iterable(usings.get(prefix[:-2], ()) for prefix in around)
-        targets = dict.fromkeys(islice(lines, _MAX_NAMESPACES + 1))
+        """Return the namespaces whose names need no qualifier in `namespace`, each as `a::b::`.
+
+        `owners` are the namespaces of the classes whose members the file defines. `usings` has the
+        targets of the using-directives in each namespace.
+        """
+        enclosing = [prefix.removesuffix("::") for prefix in scope_prefixes(namespace)]
+        directives = chain.from_iterable(usings.get(scope, ()) for scope in enclosing)
+        targets = dict.fromkeys(islice(directives, _MAX_NAMESPACES + 1))
         opened = [namespace, *islice(owners, _MAX_NAMESPACES + 1)]
         for target in targets:
             scopes = namespace, *opened[1:8]  # An earlier directive may lead to this one's target.
             opened += {self._qualify(target, scope) for scope in scopes}
-        return tuple(dict.fromkeys(prefix for scope in opened for prefix in outward(scope)))
+        return tuple(dict.fromkeys(prefix for scope in opened for prefix in scope_prefixes(scope)))
 
-    def _resolved(self, written: str, prefixes: tuple[str, ...]) -> set[str]:
-        """The names that a spelling may mean. For `Class::member`, that is the class."""
+    def _find_meanings(self, written: str, prefixes: tuple[str, ...]) -> set[str]:
+        """Return the names that a spelling may mean. For `Class::member`, that is the class."""
         parts = written.removeprefix("::").split("::")
-        if len(parts) > MAX_DEPTH:
+        if len(parts) > _MAX_DEPTH:
             return set()
-        known = [self._by_word[part] for part in parts if part in self._by_word]
-        candidates = [written[2:]] if written[:2] == "::" else [p + written for p in prefixes]
-        direct = {*candidates, *(each.rpartition("::")[0] for each in candidates)}
+        known = [self._names_by_word[part] for part in parts if part in self._names_by_word]
+        if written.startswith("::"):
+            candidates = [written.removeprefix("::")]
+        else:
+            candidates = [prefix + written for prefix in prefixes]
+        direct = {*candidates, *(name.rpartition("::")[0] for name in candidates)}
         if all(names <= direct for names in known):  # No alias or directive can lead to more.
             return set[str]().union(*known)
-        found = (self._lookup.resolve([each], max_members=len(parts) - 1) for each in candidates)
-        return set(filter(None, found))
+        resolved = (self._lookup.resolve(name, max_members=len(parts) - 1) for name in candidates)
+        return set(filter(None, resolved))
 
-    def _through_macros(self, used: set[str]) -> set[str]:
-        """The macros that others expand to: they must be defined where those are used."""
+    def _with_nested_macros(self, used: set[str]) -> set[str]:
+        """Return the `used` macros and all that they expand to, which must be defined too."""
         found, pending = set(used), list(used)
         for name in pending:
             if macro := self._macros.get(name):
@@ -291,18 +188,8 @@ class LibraryUses:
         return found
 
 
-def _spellings(code: str) -> Counter[str]:
-    """How often each name, such as `a::b`, is written other than as a member."""
-    tokens = Counter(code.replace("->", " .").translate(_SEPARATORS).split())
-    for token in [token for token in tokens if not token.isidentifier()]:
-        count = tokens.pop(token)
-        for name in filter(None, _NAME.findall(token)):
-            tokens[name] += count
-    return tokens
-
-
 def standard_uses(code: str, words: set[str]) -> set[str]:
-    """The names of the standard library that the code spells."""
+    """Return the standard library's names that some code spells. `words` is `words_of(code)`."""
     found = {name for outer, inner in set(_IN_STD.findall(code)) for name in (outer, outer + inner)}
     if _USING_STD.search(code):
         found |= {f"std::{word}" for word in words}
@@ -312,3 +199,146 @@ def standard_uses(code: str, words: set[str]) -> set[str]:
         if not is_plain_word or re.search(rf"{word}(?<![\w.>:]{word})\s*\(", code):
             found.add(word)
     return {name for name in found if name in STANDARD_NAMES}
+
+
+def _count_spellings(code: str) -> Counter[str]:
+    """Count how often each name, such as `a::b`, is written other than as a member."""
+    tokens = Counter(code.replace("->", " .").translate(_SEPARATORS).split())
+    for token in [token for token in tokens if not token.isidentifier()]:
+        count = tokens.pop(token)
+        for name in filter(None, _NAME.findall(token)):
+            tokens[name] += count
+    return tokens
+
+
+def _text_by_namespace(code: str) -> dict[str, str]:
+    """Return the code that stands directly in each namespace, by a name such as `a::b`.
+
+    `code` has no comments or literals. Inline and unnamed namespaces are left out of the names.
+    """
+    heads, parts = _namespace_heads(code), defaultdict[str, list[str]](list)
+    stack: list[tuple[str, ...]] = [()]
+    start = 0
+    for brace in _BRACE.finditer(code):
+        outer = stack[-1]
+        if brace[0] == "{":
+            stack.append((outer + heads.get(brace.start(), ()))[:_MAX_DEPTH])
+        elif len(stack) > 1:
+            stack.pop()
+        if stack[-1] != outer:
+            parts["::".join(outer)].append(code[start : brace.start()])
+            start = brace.start()
+    parts["::".join(stack[-1])].append(code[start:])
+    return {namespace: " ".join(texts) for namespace, texts in parts.items()}
+
+
+def _namespace_heads(code: str) -> dict[int, tuple[str, ...]]:
+    """Return the names that each `namespace a::b {` opens, by the offset of its brace."""
+    heads = {}
+    for found in _NAMESPACE.finditer(code):
+        is_inline = _INLINE.search(code, max(found.start() - 80, 0), found.start())
+        names = list(filter(None, _NAMESPACE_NAME.findall(found[1][:999])))
+        if "::" not in found[1]:  # Of `namespace EXPORT geo`, one word is a macro.
+            names = sorted(names, key=str.isupper)[:1]
+        heads[found.end() - 1] = () if is_inline else tuple(names)
+    return heads
+
+
+class Lookup:
+    """Looks up names among all that a version declares, as if one program included every file."""
+
+    def __init__(self, names: Names) -> None:
+        self.namespaces = {"std"}
+        self.entities: set[str] = set()
+        """The qualified names of everything but namespaces."""
+        self._redirects: dict[str, dict[str, set[str]]] = defaultdict(dict)
+        """For a namespace, the others whose names are visible in it, and the files that say so."""
+        for inline in names.inline_namespaces:  # No file needs to say so.
+            self._redirects[inline][inline.rpartition("::")[0]] = set()
+        self._scopes_in_doubt = {
+            part.scope for file in names.files.values() for part in file.unparsed
+        }
+        for path, file in names.files.items():
+            for found in file.declarations:
+                if found.kind not in UNNAMED:
+                    group = self.namespaces if found.kind in NAMESPACE_KINDS else self.entities
+                    group.add(found.name)
+                if found.kind in REDIRECT_KINDS and found.target and not is_source_file(path):
+                    self._redirects[found.name].setdefault(found.target, set()).add(path)
+
+    def resolve(self, name: str, *, max_members: int) -> str | None:
+        """Return the library's entity that `name` means: `ns::Class` for `ns::Class::member`.
+
+        At most `max_members` parts may follow the entity's name. That keeps a plain `x` inside
+        `ns::Class`, which may mean `ns::Class::x`, from counting as a use of the class.
+        """
+        for spelling in self.spellings(name):
+            parts = spelling.split("::")
+            for count in range(1, len(parts) + 1):
+                prefix = "::".join(parts[:count])
+                if prefix in self.entities and len(parts) - count <= max_members:
+                    return prefix
+                if prefix not in self.namespaces:
+                    break
+        return None
+
+    def qualify(self, spelled: str, scope: str) -> str:
+        """Return the qualified form of a name written in `scope`. A foreign one stays as it is."""
+        first = spelled.partition("::")[0]
+        if first:  # Otherwise the name begins with `::`.
+            for prefix in scope_prefixes(scope):
+                if prefix + first in self.namespaces or prefix + first in self.entities:
+                    return prefix + spelled
+        return spelled.removeprefix("::")
+
+    def spellings(self, name: str, *file_sets: Set[str]) -> list[str]:
+        """Return `name`, and what inline namespaces, aliases and using-directives make of it.
+
+        With `file_sets`, only the aliases and directives in those files count. Without, those of
+        all headers count, but only the nearest few, as every use in a library is looked up so.
+        """
+        spellings, seen = [name], {name}
+        limit = None if file_sets else _MAX_VISIBLE
+        for spelling in spellings:  # The list grows as it is read.
+            parts, namespace = spelling.split("::"), ""
+            for position, part in enumerate(parts):
+                inner = f"{namespace}::{part}" if position else part
+                is_redirected = namespace in self._redirects
+                visible = self._visible_in(namespace, file_sets) if is_redirected else ()
+                for target in islice(visible, limit):
+                    redirected = f"{target}::{part}".removeprefix("::")
+                    other = "::".join((redirected, *parts[position + 1 :]))
+                    is_declared = redirected in self.entities or redirected in self.namespaces
+                    may_be_declared = (
+                        bool(file_sets)
+                        and target in self._scopes_in_doubt
+                        and inner not in self.namespaces
+                    )
+                    if (is_declared or may_be_declared) and other not in seen:
+                        seen.add(other)
+                        spellings.append(other)
+                namespace = inner
+            if len(spellings) > _MAX_SPELLINGS:
+                break
+        return spellings
+
+    def _visible_in(self, namespace: str, file_sets: tuple[Set[str], ...]) -> Iterator[str]:
+        """Yield the namespaces whose names can be spelled as if they were in `namespace`."""
+        queue, seen = [namespace], {namespace}
+        for current in queue:
+            for target, paths in self._redirects.get(current, {}).items():
+                is_in_force = (
+                    not file_sets or not paths or not all(map(paths.isdisjoint, file_sets))
+                )
+                if is_in_force and target not in seen:
+                    seen.add(target)
+                    queue.append(target)
+                    yield target
+
+
+def scope_prefixes(scope: str) -> Iterator[str]:
+    """Yield `a::b::`, `a::` and the empty prefix, for the scope `a::b`."""
+    while scope:
+        yield f"{scope}::"
+        scope = scope.rpartition("::")[0]
+    yield ""
