@@ -126,12 +126,12 @@ class _Stripper:
 
     def _step(self, position: int) -> int:
         tokens, kept = self._tokens, self._kept
-        token, following = tokens[position], token_at(self._tokens, position + 1)
+        token, following = tokens[position], token_at(tokens, position + 1)
         if token not in _SPECIAL_TOKENS and following != "(" and token[0] != '"':
             kept.append(token)
             return position + 1
         if token == "template" and following == "<":
-            self._head.is_specialisation = token_at(self._tokens, position + 2) == ">"
+            self._head.is_specialisation = token_at(tokens, position + 2) == ">"
             self._head.skipped += kept  # Only macros can stand ahead of `template`.
             kept.clear()
             return self._after_constraint(angles_end(tokens, position + 1))

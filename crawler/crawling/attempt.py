@@ -8,7 +8,6 @@ import msgspec
 
 from crawler.crawling import freshness
 from crawler.crawling.build import NoIncludeDataError, build_graph
-from crawler.crawling.freshness import older_entries, sound_entries
 from crawler.crawling.resources import LiveResources
 from crawler.crawling.results import Progress, VersionResult
 from crawler.discovery.found import FetchedFileList
@@ -16,13 +15,17 @@ from crawler.discovery.site import OpenSite
 from crawler.errors import SiteError
 from crawler.model.options import Depth
 from crawler.store.cache import NAMES_KEY, Cache, read_derived, stored_depths
-from crawler.store.rows import Derived, Manifest, Record
+from crawler.store.rows import Derived, Manifest
 
 log = logging.getLogger(__name__)
 
 
 class CrawlAttempt:
-    """Asks for every resource, unless it resumes a stopped crawl or mends a damaged one."""
+    """Fetches one version into a pending manifest with `run`, and publishes it with `end`.
+
+    It asks for every resource, unless it resumes a stopped crawl or repairs a damaged one. Only the
+    first round of a crawl (`is_first`) may do either. `found` is the file list just fetched.
+    """
 
     def __init__(
         self, site: OpenSite, cache: Cache, version: str, found: FetchedFileList, *, is_first: bool
@@ -30,45 +33,60 @@ class CrawlAttempt:
         self._site, self._cache, self._found = site, cache, found
         self._fetcher = site.locator.fetcher_for(found)
         self._published, pending = cache.published_and_pending(site.site.url, version)
-        self._had = stored_depths(cache, self._published) if self._published else []
+        self._stored_depths = stored_depths(cache, self._published) if self._published else []
         self._depths = self._choose_depths()
         self._reads_listings = self._depths[0].listings != "none"
         self._built: dict[Depth, VersionResult | NoIncludeDataError] = {}
 
         latest = pending or self._published
         self._reused = latest if latest and is_first and self._may_reuse(latest) else None
-        self._excerpt = excerpt = cache.excerpt(site.site.url, version)
-        current = sound_entries(cache, self._reused) if self._reused else {}
+        """The manifest whose entries are taken without a request, if any."""
+        self._excerpt = cache.excerpt(site.site.url, version)
+        current = freshness.reusable_entries(cache, self._reused) if self._reused else {}
         earlier = [manifest for manifest in (self._published, pending) if manifest]
-        draft = self._draft(version, earlier)
-        older = older_entries(cache, filter(None, (excerpt, *earlier)), found)
+        draft = self._draft_manifest(version, earlier)
+        older = freshness.entries_to_revalidate(
+            cache, filter(None, (self._excerpt, *earlier)), found
+        )
         manifest = cache.begin(draft, current)
         self._resources = LiveResources(cache, manifest, self._fetcher, current, older)
 
     def _choose_depths(self) -> list[Depth]:
-        """While the site looks the same, what earlier crawls read is kept up to date too."""
+        """Return the depths to build a graph for, the deepest first.
+
+        While the deploy is the same, what earlier crawls read is kept up to date too. After a new
+        deploy, only what this crawl asks for is kept.
+        """
         asked = self._site.options.depth
         if self._published and freshness.is_same_deploy(self._published, self._found):
-            return list(dict.fromkeys([Depth.covering([asked, *self._had]), asked]))
+            return list(dict.fromkeys([Depth.covering([asked, *self._stored_depths]), asked]))
         return [asked]
 
     def _may_reuse(self, manifest: Manifest) -> bool:
+        """Whether a manifest is of a stopped or a damaged crawl that this one can complete.
+
+        A crawl that reads more than a finished one revalidates what that one read, so that two
+        builds are never blended.
+        """
         adds_listings = self._reads_listings and not manifest.reads_listings
-        reads_more = adds_listings or self._depths[0] not in self._had
+        reads_more = adds_listings or self._depths[0] not in self._stored_depths
         return (
             not (self._site.site.is_local or (manifest.has_ended and reads_more))
-            and freshness.still_holds(manifest, self._found, self._site.options, time.time())
+            and freshness.is_fresh(manifest, self._found, self._site.options, time.time())
             and self._cache.has_sound_entries(manifest)
             and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
         )
 
-    def _draft(self, version: str, earlier: list[Manifest]) -> Manifest:
+    def _draft_manifest(self, version: str, earlier: list[Manifest]) -> Manifest:
         found, now = self._found, time.time()
         saw_change = any(
-            not freshness.is_same_deploy(m, found) or (m.state == "pending" and bool(m.saw_change))
-            for m in earlier
+            not freshness.is_same_deploy(manifest, found)
+            or (manifest.state == "pending" and bool(manifest.saw_change))
+            for manifest in earlier
         )
-        is_recent = freshness.is_recent([found.validators.last_modified], found, now)
+        may_be_mid_deploy = freshness.may_be_mid_deploy(
+            [found.validators.last_modified], found, now
+        )
         return Manifest(
             id=0,
             site=self._site.site.url,
@@ -80,15 +98,15 @@ class CrawlAttempt:
             succeeded_at=self._published.succeeded_at if self._published else None,
             project_number=found.file_list.project_number,
             generator=found.file_list.generator,
-            is_provisional=saw_change or is_recent,
+            is_provisional=saw_change or may_be_mid_deploy,
             saw_change=saw_change,
             reads_listings=self._reads_listings,
         )
 
     async def run(self, on_progress: Progress | None) -> None:
+        """Fetch the resources and build a graph for each depth."""
         resources, file_list = self._resources, self._found.file_list
-        for name, part in self._found.parts.items():
-            resources.keep(name, Record(part.body, *part.validators))
+        resources.store_file_list(self._found)
         for depth in self._depths:
             options = depth.applied_to(self._site.options)
             try:
@@ -104,11 +122,15 @@ class CrawlAttempt:
 
     @property
     def may_blend_builds(self) -> bool:
-        """Some entries were taken on trust, and others showed that the site has moved on."""
+        """Whether some entries were reused unasked, while others showed that the site changed."""
         return bool(self._reused) and self.saw_new_content
 
     def end(self) -> VersionResult:
-        """Publish what was built, unless it is partial and a complete crawl is at hand."""
+        """Publish what was built, and return the result for the depth that was asked for.
+
+        A partial crawl never replaces a complete one; it stays pending. Raise `SiteError` if the
+        version gave no include data.
+        """
         manifest, asked = self._ended_manifest(), self._site.options.depth
         built = self._built[asked]
         if isinstance(built, NoIncludeDataError):
@@ -134,11 +156,12 @@ class CrawlAttempt:
         self._cache.end(manifest, derived | self._unchanged_names(manifest))
         if manifest.state != "pending":
             self._drop_excerpt_if_superseded(manifest)
-            self._announce_what_was_dropped(Depth.covering(results), built)
+            self._log_lost_externals(Depth.covering(results), built)
         is_provisional = manifest.is_provisional and not self._site.site.is_local
         return replace(results[asked], checked_at=manifest.checked_at, provisional=is_provisional)
 
     def _drop_excerpt_if_superseded(self, manifest: Manifest) -> None:
+        """Delete the version's excerpt if this crawl has all listings, or saw the site change."""
         if self._excerpt and (
             (manifest.reads_listings and manifest.state == "complete")
             or self.saw_new_content
@@ -147,30 +170,38 @@ class CrawlAttempt:
             self._cache.delete([self._excerpt])
 
     def _ended_manifest(self) -> Manifest:
+        """Return the manifest as ended, and as provisional if the next crawl must ask again.
+
+        That is so if this crawl found the site changed, met a denial such as 403 (which may be a
+        rate limiter's), resumed a stopped crawl, or came soon after any resource was modified.
+        """
         manifest = self._resources.manifest
         dates = (entry.last_modified for entry in self._cache.entries(manifest).values())
         is_provisional = (
             manifest.is_provisional
             or self._fetcher.met_denials
             or (self._reused is not None and not self._reused.has_ended)
-            or freshness.is_recent(dates, self._found, manifest.checked_at)
+            or freshness.may_be_mid_deploy(dates, self._found, manifest.checked_at)
         )
         return manifest._replace(is_provisional=is_provisional, has_ended=True)
 
     def _unchanged_names(self, manifest: Manifest) -> dict[str, Derived]:
-        """Reading them again takes seconds, and is needless where every body is the same."""
-        if not (
-            self._published and (names := read_derived(self._cache, self._published, NAMES_KEY))
-        ):
-            return {}
-        was, now = (
-            {name: entry.body for name, entry in self._cache.entries(each).items()}
-            for each in (self._published, manifest)
-        )
-        return {NAMES_KEY: names} if was == now else {}
+        """Return the published crawl's stored names, if no body has changed since.
 
-    def _announce_what_was_dropped(self, kept: Depth, built: VersionResult) -> None:
-        had_all_pages = any(depth.pages == "all" for depth in self._had)
+        Reading the names again would take seconds.
+        """
+        if not self._published:
+            return {}
+        names = read_derived(self._cache, self._published, NAMES_KEY)
+        if names and self._bodies_of(self._published) == self._bodies_of(manifest):
+            return {NAMES_KEY: names}
+        return {}
+
+    def _bodies_of(self, manifest: Manifest) -> dict[str, object]:
+        return {name: entry.body for name, entry in self._cache.entries(manifest).items()}
+
+    def _log_lost_externals(self, kept: Depth, built: VersionResult) -> None:
+        had_all_pages = any(depth.pages == "all" for depth in self._stored_depths)
         if had_all_pages and kept.pages != "all" and built.graph.externals is None:
             log.info("To have external headers again, crawl %s with --pages all.", built.name)
 

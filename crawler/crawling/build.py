@@ -1,4 +1,4 @@
-"""The one pipeline from a file list to a graph, whatever the resources come from."""
+"""Builds one version's graph from its file list, whether the resources are fetched or cached."""
 
 from collections.abc import Iterable, Iterator
 
@@ -20,10 +20,12 @@ from crawler.model.reasons import Failure, Reason
 from crawler.model.site import Site
 from crawler.text import counted
 
-NOJEKYLL = (
+_NOJEKYLL_NOTE = (
     "Names that start with _ are 404 while others load, which is what GitHub Pages does without "
     "a .nojekyll file. The site's owner can add an empty one at its root."
 )
+_MIN_HIDDEN_MAPS = 8
+"""Fewer absent maps than this may just be those of files that include nothing."""
 
 
 class NoIncludeDataError(Exception):
@@ -36,7 +38,10 @@ async def build_graph(
     options: Options,
     on_progress: Progress | None,
 ) -> VersionResult:
-    """Read what the options ask for and assemble it. Raises `NoIncludeDataError`."""
+    """Read the resources that the options ask for, and assemble the version's graph.
+
+    Raise `NoIncludeDataError` if no map, page or listing shows any include.
+    """
     manifest = resources.manifest
     name, site = manifest.version, Site(manifest.site)
     report = (lambda done, total: on_progress(name, done, total)) if on_progress else None
@@ -51,23 +56,30 @@ async def build_graph(
     hidden = _hidden_by_jekyll(survey)
     for resource in (*_needed_but_absent(survey, resolver, options), *hidden):
         causes[resource] = "the site does not have it, though its file list leads to it"
-    failures = tuple(Failure(*item) for item in sorted(causes.items()))
+    failures = tuple(Failure(resource, cause) for resource, cause in sorted(causes.items()))
     if not (evidence.resolved_maps() or resolver.shows_lists or any(evidence.read_listings())):
-        raise NoIncludeDataError(NOJEKYLL if hidden else _why_no_data(survey, failures, options))
+        raise NoIncludeDataError(
+            _NOJEKYLL_NOTE if hidden else _why_no_data(survey, failures, options)
+        )
 
     version = file_list.as_version(name, complete=not failures)
     graph = assemble(resolver, site.url, version, lambda page: site.url_of(manifest.folder + page))
     maps = sum(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
     pages = sum(isinstance(page, FilePage) for page in evidence.pages.values())
     listings = sum(file.has_listing for file in graph.files)
-    notes = (*([NOJEKYLL] if hidden else []), *_notes(resolver, maps, pages, listings))
+    notes = tuple(_notes(resolver, maps, pages, listings))
+    if hidden:
+        notes = (_NOJEKYLL_NOTE, *notes)
     return VersionResult(graph, BuildStats(maps, pages, failures, notes, listings))
 
 
 def _needed_but_absent(
     survey: Survey, resolver: IncludeResolver, options: Options
 ) -> Iterator[str]:
-    """The pages and listings whose 404 is a failure: asked for by name, or needed to settle."""
+    """Yield the pages and listings whose 404 is a failure.
+
+    The options insist on them, or a file cannot be settled without them.
+    """
     evidence = resolver.evidence
     for file, listed in enumerate(evidence.file_list.files):
         is_asked_for = survey.wants_everything_of(file)
@@ -81,22 +93,23 @@ def _needed_but_absent(
 
 
 def _hidden_by_jekyll(survey: Survey) -> list[str]:
+    """Return the resources whose names start with `_`, if all are absent while others load."""
     files = survey.evidence.file_list.files
     pages = {files[file].page or "": page for file, page in survey.evidence.pages.items()}
     outcomes = {**survey.maps, **pages}
-    underscored = {name: o for name, o in outcomes.items() if "/_" in f"/{name}"}
+    underscored = {name: outcome for name, outcome in outcomes.items() if "/_" in f"/{name}"}
     if any(outcome is not Missing.ABSENT for outcome in underscored.values()):
         return []
     if missing_pages := [name for name in underscored if name in pages]:
         others = [page for name, page in pages.items() if name not in underscored]
         others_load = not others or any(page is not Missing.ABSENT for page in others)
         return missing_pages if others_load else []
-    # Without pages to go by, a few absent maps are only files that include nothing.
     others_load = any(isinstance(resolved, ResolvedMap) for resolved in survey.maps.values())
-    return list(underscored) if others_load and len(underscored) >= 8 else []
+    return list(underscored) if others_load and len(underscored) >= _MIN_HIDDEN_MAPS else []
 
 
 def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options) -> str:
+    """Return a message that says why a build gave no include data, and what to do about it."""
     if failures:
         return (
             f"{counted(len(failures), 'resource')} could not be had, such as "
@@ -106,8 +119,8 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
     paths = [file.path for file in files]
     if (languages := _languages_of(paths)) and not any(map(is_c_family, paths)):
         return f"Its code is {languages}, whose imports Doxygen does not show."
-    has_no_other = options.pages != "none" or not any(file.page for file in files)
-    if options.listing_mode == "none" and has_no_other and any(file.source for file in files):
+    pages_cannot_help = options.pages != "none" or not any(file.page for file in files)
+    if options.listing_mode == "none" and pages_cannot_help and any(file.source for file in files):
         flag = "--listings none" if options.listings else "--pages none"
         return f"Only its listings can show its includes. Leave out {flag} to read them."
     if options.pages == "none":
@@ -128,16 +141,19 @@ def _why_no_data(survey: Survey, failures: tuple[Failure, ...], options: Options
 
 
 def _notes(resolver: IncludeResolver, maps: int, pages: int, listings: int) -> Iterator[str]:
+    """Yield the notes on what the graph rests on, given how many of each resource were read."""
     evidence = resolver.evidence
     yield from evidence.file_list.notes
     shows_graphs = bool(evidence.resolved_maps())
     if not maps and evidence.file_list.generator != SOURCES:
-        used = ["file pages"] * (resolver.shows_lists or shows_graphs) + ["listings"] * bool(
-            listings
-        )
+        used = []
+        if resolver.shows_lists or shows_graphs:
+            used.append("file pages")
+        if listings:
+            used.append("listings")
         yield f"This version publishes no maps, so its includes come from its {' and '.join(used)}."
     if pages and not resolver.shows_lists and shows_graphs:
-        used = ["graphs"] + ["listings"] * bool(listings)
+        used = ["graphs", "listings"] if listings else ["graphs"]
         yield f"Its pages list no includes, so only its {' and '.join(used)} could be used."
         if not resolver.reverse:
             yield "Nothing rules out that an include is really made through an unlisted file."
@@ -155,4 +171,5 @@ def _notes(resolver: IncludeResolver, maps: int, pages: int, listings: int) -> I
 
 
 def _languages_of(paths: Iterable[str]) -> str:
+    """Name the languages among `paths` whose imports Doxygen does not show, joined by "and"."""
     return " and ".join(sorted(set(filter(None, map(language_with_hidden_imports, paths)))))

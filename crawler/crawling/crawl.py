@@ -6,12 +6,13 @@ from pathlib import Path
 from time import monotonic
 
 from crawler.aggregate.merge import merge
+from crawler.crawling.freshness import reject_offline_refresh
 from crawler.crawling.online import crawl_version
 from crawler.crawling.results import CrawlResult, Progress
 from crawler.discovery.open_site import credentials_for, open_site
 from crawler.discovery.site import OpenSite
 from crawler.discovery.versions import Discovery
-from crawler.errors import SiteError, UsageError
+from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
@@ -33,9 +34,10 @@ async def crawl(
 ) -> CrawlResult:
     """Fetch `versions` of a Doxygen site into the cache, and build their include graph.
 
-    Without versions, `base_url` is itself one build. A version may be `all` or `A..B`.
-    A resource that cannot be had raises
-    nothing: the result's graph is then not `complete`, and marks the files concerned.
+    Without versions, `base_url` is itself one build. A version may be `all` or `A..B`. With
+    `offline`, the graph is rebuilt from the cache and no connection is opened. A resource that
+    cannot be fetched raises nothing: the result's graph is then not `complete`, and marks the
+    files concerned.
 
         result = await crawl("24.02")
         result.graph.includes
@@ -44,14 +46,14 @@ async def crawl(
     names = version_names(versions)
     notes: tuple[str, ...] = ()
     options = options or Options()
-    if offline and options.refresh:
-        raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
+    reject_offline_refresh(options, offline=offline)
     with Cache(cache_dir, writable=not offline) as cache:
         if offline:
             from crawler.crawling.offline import rebuild
 
             site, asked = find_site(cache, base_url, names)
-            catalog, traffic = Catalog(cache, site), (0, 0)
+            catalog = Catalog(cache, site)
+            requests = received = 0
             results = [
                 await rebuild(cache, catalog, manifest, options, on_progress)
                 for manifest in catalog.chosen(asked)
@@ -60,12 +62,31 @@ async def crawl(
             names = names or [ROOT_VERSION]
             async with _open(base_url, names, options, credentials, cache) as opened:
                 cached = cache.published_versions(opened.site.url)
-                names, notes = await spelled_out(opened, cached, names)
+                names, notes = await _expand_selectors(opened, cached, names)
                 results = [await crawl_version(opened, cache, name, on_progress) for name in names]
-                traffic = opened.traffic
+                requests, received = opened.traffic
     results.sort(key=lambda r: version_order(r.name, r.graph.versions[0].project_number))
     graph = merge(result.graph for result in results)
-    return CrawlResult(graph, tuple(results), *traffic, monotonic() - started, cache.folder, notes)
+    seconds = monotonic() - started
+    return CrawlResult(graph, tuple(results), requests, received, seconds, cache.folder, notes)
+
+
+async def find_versions(
+    *,
+    base_url: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+    pattern: str | None = None,
+    options: Options | None = None,
+    credentials: Credentials | None = None,
+) -> Discovery:
+    """Find the Doxygen builds below `base_url`.
+
+    `pattern`, such as `{yy}.{mm}`, adds names to try.
+    """
+    with Cache(cache_dir) as cache:
+        options = options or Options()
+        async with _open(base_url, [ROOT_VERSION], options, credentials, cache) as opened:
+            return await opened.discover(cache.published_versions(opened.site.url), pattern)
 
 
 def _open(
@@ -80,10 +101,10 @@ def _open(
     return open_site(site, versions, options, credentials, cache.published_versions)
 
 
-async def spelled_out(
+async def _expand_selectors(
     opened: OpenSite, cached: Sequence[str], asked: Sequence[str]
 ) -> tuple[list[str], tuple[str, ...]]:
-    """The versions that `asked` stands for, and notes on why `all` or `A..B` may miss some."""
+    """Return the versions that `asked` selects, and notes on why `all` or `A..B` may miss some."""
     selectors = [typed for typed in asked if is_selector(typed) and typed not in cached]
     if not selectors:
         return list(asked), ()
@@ -103,18 +124,3 @@ async def spelled_out(
             raise SiteError(f"No version lies in {typed}. Versions found: {some_of([*found], 30)}.")
         names += chosen
     return list(dict.fromkeys(names)), discovery.notes
-
-
-async def find_versions(
-    *,
-    base_url: str | Path | None = None,
-    cache_dir: str | Path | None = None,
-    pattern: str | None = None,
-    options: Options | None = None,
-    credentials: Credentials | None = None,
-) -> Discovery:
-    """The Doxygen builds below `base_url`. `pattern`, such as `{yy}.{mm}`, adds names to try."""
-    with Cache(cache_dir) as cache:
-        options = options or Options()
-        async with _open(base_url, [ROOT_VERSION], options, credentials, cache) as opened:
-            return await opened.discover(cache.published_versions(opened.site.url), pattern)

@@ -1,4 +1,9 @@
-"""A crawl of fewer files: the listings of some of a version's headers, and nothing else."""
+"""A crawl of fewer files: the listings of some of a version's headers, and nothing else.
+
+A check of the user's code needs no more. The listings come from a whole crawl where that is still
+fresh. Otherwise they are fetched, and stored as the version's excerpt, which never passes for a
+crawl of the version. `Excerpt` reads from the cache alone, and `LiveExcerpt` also asks the site.
+"""
 
 import asyncio
 import time
@@ -8,8 +13,7 @@ from pathlib import Path
 
 from crawler.aggregate.evidence import Missing
 from crawler.crawling import freshness
-from crawler.crawling.freshness import older_entries, sound_entries
-from crawler.crawling.online import file_list_again, locked
+from crawler.crawling.online import refetch_file_list, version_lock
 from crawler.crawling.resources import LiveResources, Resources
 from crawler.crawling.results import Progress
 from crawler.discovery.found import FetchedFileList
@@ -24,11 +28,11 @@ from crawler.fetch.pool import Pool
 from crawler.model.graph import SOURCES
 from crawler.model.site import Site
 from crawler.store.cache import Cache
-from crawler.store.rows import Manifest, ManifestEntry, Record
+from crawler.store.rows import Manifest, ManifestEntry
 
 
 class Excerpt:
-    """The file list of one version, and the texts that were asked for. This one uses the cache."""
+    """The file list of one version, and the texts that were asked for, read from the cache."""
 
     def __init__(
         self,
@@ -39,32 +43,30 @@ class Excerpt:
     ) -> None:
         """`entries` are the cached resources that may be used without asking the site."""
         self.version = manifest.version
-        """What messages call it."""
+        """The version's name in messages."""
         self.file_list = file_list
         self.texts: dict[str, str] = {}
+        """The text of each file that was read, by its path."""
         self.failures: dict[str, str] = {}
         """For each file that was asked for in vain, why it has no text."""
         self.has_failed_fetches = False
-        """Some of those may have a text after all, which could not be had this time."""
+        """Some of the `failures` are failed requests, so those files may have a text after all."""
         self._cache_dir = cache_dir
         self._manifest = manifest
         self._entries = dict(entries)
 
     @staticmethod
     def cached(cache: Cache, url: str, version: str) -> "Excerpt":
-        """All that the cache holds of the version's latest deploy."""
+        """Return an excerpt of all that the cache holds of the version's latest deploy."""
         manifests = sorted(_usable_manifests(cache, url, version), key=lambda m: m.checked_at)
-        entries: dict[str, ManifestEntry] = {}
-        for manifest in manifests:
-            if (manifest.file_list, manifest.stamp) == (
-                manifests[-1].file_list,
-                manifests[-1].stamp,
-            ):
-                entries |= cache.entries(manifest)
         try:
             if not manifests:
                 raise ParseError("the cache's record of it is damaged")
             latest = manifests[-1]
+            entries: dict[str, ManifestEntry] = {}
+            for manifest in manifests:
+                if manifest.file_list == latest.file_list and manifest.stamp == latest.stamp:
+                    entries |= cache.entries(manifest)
             file_list = read_file_list(latest.list_entry, Resources(cache, latest, entries).read)
         except ParseError as error:
             raise NotCachedError(
@@ -74,8 +76,11 @@ class Excerpt:
         return Excerpt(cache.folder, latest, file_list, entries)
 
     def url_of(self, file: ListedFile) -> str | None:
+        """Return the URL of a file's page or listing. A folder of sources has none."""
         page = None if self.file_list.generator == SOURCES else file.page or file.source
-        return page and Site(self._manifest.site).url_of(self._manifest.folder + page)
+        if not page:
+            return page
+        return Site(self._manifest.site).url_of(self._manifest.folder + page)
 
     async def read(self, files: Iterable[ListedFile]) -> None:
         """Put each file into `texts`, or else into `failures`."""
@@ -103,7 +108,10 @@ class Excerpt:
 
 
 class LiveExcerpt(Excerpt):
-    """Asks the site for what the cache lacks or cannot vouch for, by the rules of any crawl."""
+    """An excerpt that also asks the site, by the freshness rules of any crawl.
+
+    If the site is deployed meanwhile, `read` raises `SiteError` rather than blend two builds.
+    """
 
     def __init__(
         self,
@@ -117,7 +125,7 @@ class LiveExcerpt(Excerpt):
         trusted = [
             manifest
             for manifest in earlier
-            if freshness.still_holds(manifest, found, site.options, now) and not site.site.is_local
+            if freshness.is_fresh(manifest, found, site.options, now) and not site.site.is_local
         ]
         manifest = Manifest(
             id=0,
@@ -126,56 +134,64 @@ class LiveExcerpt(Excerpt):
             state="excerpt",
             file_list=found.name,
             stamp=freshness.stamp_of(found),
-            checked_at=min((each.checked_at for each in trusted), default=now),
+            checked_at=min((source.checked_at for source in trusted), default=now),
             succeeded_at=now,
             project_number=found.file_list.project_number,
             generator=found.file_list.generator,
-            is_provisional=freshness.is_recent([found.validators.last_modified], found, now),
+            is_provisional=freshness.may_be_mid_deploy(
+                [found.validators.last_modified], found, now
+            ),
             has_ended=True,
         )
-        entries = {name: e for each in trusted for name, e in sound_entries(cache, each).items()}
+        entries: dict[str, ManifestEntry] = {}
+        for source in trusted:
+            entries |= freshness.reusable_entries(cache, source)
         super().__init__(cache.folder, manifest, found.file_list, entries)
         self._site, self._found = site, found
-        self._on_progress = on_progress and partial(on_progress, version)
-        self._older = older_entries(cache, earlier, found)
+        self._on_progress = partial(on_progress, version) if on_progress else None
+        self._older = freshness.entries_to_revalidate(cache, earlier, found)
         excerpt = cache.excerpt(site.site.url, version)
         # What other checks have read is kept up to date too, so that they still work offline.
         stored = cache.entries(excerpt) if excerpt else {}
-        self._kept = {file for file in found.file_list.files if file.source in stored}
-        self._turn = asyncio.Lock()
+        self._files_to_keep = {file for file in found.file_list.files if file.source in stored}
+        self._lock = asyncio.Lock()
 
     async def read(self, files: Iterable[ListedFile]) -> None:
         files = list(files)
-        async with self._turn:
+        async with self._lock:
             has_list = self._manifest.list_entry in self._entries
-            if has_list and all(not f.source or f.source in self._entries for f in files):
+            if has_list and all(not file.source or file.source in self._entries for file in files):
                 await super().read(files)
                 return
-            self._kept.update(files)
-            await self._fetch(
-                [f for f in self._kept if f in files or f.source not in self._entries]
-            )
-            if await self._was_deployed():
+            self._files_to_keep.update(files)
+            wanted = [
+                file
+                for file in self._files_to_keep
+                if file in files or file.source not in self._entries
+            ]
+            await self._fetch(wanted)
+            if await self._has_new_validators():
                 # Some hosts give new validators with every answer. Only the texts can tell.
-                given, self._entries = dict(self.texts), {}
-                await self._fetch(self._kept)
-                if self.texts != given:
-                    raise self._changed()
+                texts_before = dict(self.texts)
+                self._entries = {}
+                await self._fetch(self._files_to_keep)
+                if self.texts != texts_before:
+                    raise self._site_changed_error()
 
     async def _fetch(self, files: Iterable[ListedFile]) -> None:
+        """Read `files` through the site, and store the excerpt anew with all that it keeps."""
         site, found = self._site, self._found
         fetcher = site.locator.fetcher_for(found)
         with Cache(self._cache_dir, writable=True) as cache:
-            async with locked(cache, site.site.url, self._manifest.version):
+            async with version_lock(cache, site.site.url, self._manifest.version):
                 cache.mend_manifests()
-                names = {file.source for file in self._kept}
+                names = {file.source for file in self._files_to_keep}
                 kept = {name: entry for name, entry in self._entries.items() if name in names}
-                # Its old record goes first, so a stop must leave one that is asked for again.
+                # This replaces the old record, so a run that stops must leave a provisional one.
                 begun = cache.begin(self._manifest._replace(is_provisional=True), kept)
                 resources = LiveResources(cache, begun, fetcher, kept, self._older)
                 try:
-                    for name, part in found.parts.items():
-                        resources.keep(name, Record(part.body, *part.validators))
+                    resources.store_file_list(found)
                     pool = Pool(site.options.concurrency, self._on_progress)
                     await self._read_all(files, resources, pool)
                 finally:
@@ -188,24 +204,24 @@ class LiveExcerpt(Excerpt):
                     self._manifest.is_provisional
                     or resources.saw_new_content
                     or fetcher.met_denials
-                    or freshness.is_recent(dates, found, self._manifest.checked_at)
+                    or freshness.may_be_mid_deploy(dates, found, self._manifest.checked_at)
                 )
                 self._manifest = begun._replace(is_provisional=is_provisional)
                 cache.end(self._manifest, {})
 
-    async def _was_deployed(self) -> bool:
-        """Whether the file list has new validators by now. It must still say the same."""
+    async def _has_new_validators(self) -> bool:
+        """Whether the file list has new validators by now. Raise if its content changed."""
         found = self._found
         if any(found.validators):  # A 304 spares a megabyte and its parsing.
             answer = await self._site.locator.fetcher.get(found.name, bytes, found.validators)
             if isinstance(answer, Unchanged):
                 return False
-        after = await file_list_again(self._site, self._manifest.version, found)
+        after = await refetch_file_list(self._site, self._manifest.version, found)
         if after.digest != found.digest:
-            raise self._changed()
+            raise self._site_changed_error()
         return after.validators != found.validators
 
-    def _changed(self) -> SiteError:
+    def _site_changed_error(self) -> SiteError:
         return SiteError(
             f"The site changed while {self.version} was read. "
             "Run the command again when its deploy has finished."
@@ -213,5 +229,6 @@ class LiveExcerpt(Excerpt):
 
 
 def _usable_manifests(cache: Cache, url: str, version: str) -> list[Manifest]:
+    """Return the version's published crawl and its excerpt, if they exist and are undamaged."""
     manifests = cache.published(url, version), cache.excerpt(url, version)
     return [manifest for manifest in manifests if manifest and cache.has_sound_entries(manifest)]

@@ -16,10 +16,10 @@ _TITLE_LINE = re.compile(r"[\s\ufeff]*+([^<>\s][^<>\r\n]*?_incl(?:\.map)?)[ \t]*
 
 
 def parse_maps(paths: Iterable[str | Path]) -> Graph:
-    """The graph that these maps show, and no more. A folder stands for the maps below it.
+    """Return the graph that some map files show, and no more.
 
-    Maps of one folder are taken as one version, named after it. A map whose first line is
-    its address, `VERSION/NAME`, takes both from there.
+    A folder stands for the maps below it. Maps of one folder are taken as one version, named after
+    the folder. A map whose first line is its address, `VERSION/NAME`, takes both from there.
     """
     maps: list[LooseMap] = []
     for given in map(Path, paths):
@@ -36,7 +36,7 @@ def _read_map(path: Path) -> LooseMap:
     body = read_file(path)
     try:
         parsed = parse_map(body)
-        place = _place_of(path, body)
+        place = _published_path(path, body)
         return LooseMap.named(_version_of(place), place.name, parsed)
     except WrongDocumentError as error:
         found = error.found.description
@@ -47,8 +47,8 @@ def _read_map(path: Path) -> LooseMap:
         raise ParseError(f"Cannot use {path} as an include map: {error}.") from error
 
 
-def _place_of(path: Path, body: bytes) -> PurePath:
-    """Where the map was published, by its title line if it has one."""
+def _published_path(path: Path, body: bytes) -> PurePath:
+    """Return the path at which a map was published: its title line, or else its path on disk."""
     title = _TITLE_LINE.match(Document(body[:_HEAD_BYTES]).utf8.decode(errors="replace"))
     if title is None:
         return path.absolute()
@@ -57,6 +57,8 @@ def _place_of(path: Path, body: bytes) -> PurePath:
 
 
 def _version_of(place: PurePath) -> str:
+    """Return the name of a map's folder. A folder `html` gives `PARENT/html`."""
+    # CREATE_SUBDIRS spreads one build over folders such as `d4/d2f`.
     folder = re.sub(r"(/d[0-9a-f]/d[0-9a-f]{2})?$", "", place.parent.as_posix())
     parent, _, name = folder.rpartition("/")
     return f"{parent.rpartition('/')[2]}/html" if name == "html" and parent else name

@@ -19,7 +19,10 @@ from crawler.text import counted
 async def replay(
     cache: Cache, manifest: Manifest, options: Options, on_progress: Progress | None = None
 ) -> VersionResult:
-    """Run the crawl against the cache. Its errors name no next step; the caller adds one."""
+    """Build a version's graph from the cache alone. It equals the online graph byte for byte.
+
+    A `NotCachedError` from here names no next step; the caller adds one.
+    """
     if not cache.has_sound_entries(manifest):
         raise NotCachedError(f"The cache's list of the resources of {manifest.version} is damaged.")
     resources = Resources(cache, manifest)
@@ -40,7 +43,7 @@ async def replay(
 async def rebuild(
     cache: Cache, catalog: Catalog, manifest: Manifest, options: Options, progress: Progress | None
 ) -> VersionResult:
-    """`crawl --offline`: the result says what the cache lacks, and how to fetch it."""
+    """Replay a version for `crawl --offline`, and note what the cache lacks and how to get it."""
     advice = f"To fetch the rest, run: {catalog.command(manifest.version, *options.depth.flags)}"
     try:
         result = await replay(cache, manifest, options, progress)

@@ -14,37 +14,42 @@ T = TypeVar("T")
 _START_AFTER_BYTES = 1_000_000
 """A small site is parsed sooner than a process starts."""
 MAX_WAITING = 8
+"""How many bodies may wait for the worker. Any more are parsed in this process."""
 _MAX_BODY_BYTES = 1_000_000
 """A larger body is parsed at once, so that the bodies that wait take little memory."""
 
 
 class ParseWorker:
-    """One worker process, started on demand. What it cannot take or fails at is parsed here."""
+    """One worker process, started on demand.
+
+    A body that the worker has no room for, or fails at, is parsed in this process. So an error is
+    raised as usual. `crawler.workers` describes the protocol.
+    """
 
     def __init__(self) -> None:
         self._bytes_seen = 0
-        self._running: asyncio.Task[None] | None = None
+        self._worker_task: asyncio.Task[None] | None = None
         self._requests: asyncio.StreamWriter | None = None
-        """None unless the worker is up."""
-        self._turn = asyncio.Lock()
+        """The worker's standard input. None unless the worker is up."""
+        self._lock = asyncio.Lock()
         self._waiting: deque[asyncio.Future[bytes]] = deque()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._running:
-            self._running.cancel()
-            await asyncio.wait([self._running])
+        if self._worker_task:
+            self._worker_task.cancel()
+            await asyncio.wait([self._worker_task])
 
     async def parse(self, parser: Callable[[bytes], T], body: bytes) -> T:
-        """`parser(body)`. The parser and its result must be picklable."""
+        """Return `parser(body)`. The parser and its result must be picklable."""
         self._bytes_seen += len(body)
-        if not self._running and self._bytes_seen > _START_AFTER_BYTES and usable_cores() > 1:
-            self._running = asyncio.create_task(self._run_worker())
-        if not self._running or len(body) > _MAX_BODY_BYTES:
+        if not self._worker_task and self._bytes_seen > _START_AFTER_BYTES and usable_cores() > 1:
+            self._worker_task = asyncio.create_task(self._run_worker())
+        if not self._worker_task or len(body) > _MAX_BODY_BYTES:
             return parser(body)
-        async with self._turn:
+        async with self._lock:
             if not self._requests or len(self._waiting) >= MAX_WAITING:
                 parsed_here = parser(body)
                 # Between two bodies, the loop must feed the worker and read its answers.
@@ -57,6 +62,7 @@ class ParseWorker:
         return cast(T, pickle.loads(pickled)) if pickled else parser(body)
 
     async def _run_worker(self) -> None:
+        """Start the process and deliver its answers in order, until it ends or is cancelled."""
         command, options = worker_command()
         try:
             worker = await asyncio.create_subprocess_exec(*command, **options)
@@ -69,16 +75,17 @@ class ParseWorker:
                 while True:
                     length = int.from_bytes(await worker.stdout.readexactly(LENGTH_BYTES))
                     pickled = await worker.stdout.readexactly(length)
-                    _resolve(self._waiting.popleft(), pickled)
+                    _deliver(self._waiting.popleft(), pickled)
         finally:
             self._requests = None
             while self._waiting:
-                _resolve(self._waiting.popleft(), b"")
+                _deliver(self._waiting.popleft(), b"")
             with suppress(ProcessLookupError):
                 worker.kill()
             await worker.communicate(b"")
 
 
-def _resolve(answer: asyncio.Future[bytes], pickled: bytes) -> None:
+def _deliver(answer: asyncio.Future[bytes], pickled: bytes) -> None:
+    """Hand a pickled result to the waiting `parse`. Empty bytes mean that the worker failed."""
     if not answer.cancelled():
         answer.set_result(pickled)

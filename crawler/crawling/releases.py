@@ -1,11 +1,12 @@
-"""The releases of one site, as a check of some code asks for them."""
+"""Opens a site's releases as excerpts, for the commands that check the user's code."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crawler.crawling.excerpt import Excerpt, LiveExcerpt
+from crawler.crawling.freshness import reject_offline_refresh
 from crawler.crawling.results import Progress
 from crawler.discovery.found import NoBuild
 from crawler.discovery.open_site import credentials_for, open_site
@@ -45,15 +46,16 @@ async def open_releases(
 ) -> AsyncIterator["Releases"]:
     """Open the site that the user names, or else the one that the cache holds.
 
-    `versions` settle which folder of a URL is the site. If they `may_be_folders` and all are, no
-    site is opened.
+    `versions` decide which folder of a URL is the site. With `may_be_folders`, a version may also
+    be a local folder. If all are, no site is opened.
     """
-    options, folder, named = options or Options(), cache_folder(cache_dir), named_address(base_url)
-    if offline and options.refresh:
-        raise UsageError("--refresh needs the network, which --offline rules out. Drop one.")
+    options = options or Options()
+    folder = cache_folder(cache_dir)
+    named = named_address(base_url)
+    reject_offline_refresh(options, offline=offline)
     with Cache(folder) as cache:
         cached = cache.manifests(with_excerpts=True)
-        known = {each.version for each in cached}
+        known = {manifest.version for manifest in cached}
         folders = _folders_among(versions, known, bool(named)) if may_be_folders else []
         versions = version_names([typed for typed in versions if typed not in folders])
         if versions and (cached or named or offline):
@@ -66,16 +68,17 @@ async def open_releases(
         raise UsageError("The cache holds only the demo's site. Name yours with --base-url.")
 
     def versions_of(url: str) -> list[str]:
-        return [each.version for each in cached if each.site == url and each.state != "pending"]
+        return [m.version for m in cached if m.site == url and m.state != "pending"]
 
     async with AsyncExitStack() as stack:
         opened = None
         # The demo's port is closed, or another program's by now.
         if versions and not (offline or is_demo):
             # CRAWL_TOKEN is for a site that the user names. netrc names its own hosts.
-            sent = credentials or (credentials_for(named) if named else for_url(site.address))
+            if not credentials:
+                credentials = credentials_for(named) if named else for_url(site.address)
             given = Site.parse(named) if named else site
-            opening = open_site(given, versions, options, sent, versions_of)
+            opening = open_site(given, versions, options, credentials, versions_of)
             opened = await stack.enter_async_context(opening)
         releases = Releases(opened.site if opened else site, folder, opened, on_progress)
         for typed in folders:
@@ -85,7 +88,11 @@ async def open_releases(
 
 
 def _folders_among(words: Sequence[str], cached: Collection[str], has_site: bool) -> list[str]:
-    """`./2.0` is always a folder. `2.0` is one only if no site is named, and no word needs one."""
+    """Return those of the user's `words` for releases that mean local folders.
+
+    `./2.0` is always a folder. A bare `2.0` is one only if no site is named and every other word is
+    a folder too.
+    """
     folders = [w for w in words if is_path(w) or (Path(w).is_dir() and w not in cached)]
     if len(folders) == len(words) and not has_site:
         return folders
@@ -94,7 +101,10 @@ def _folders_among(words: Sequence[str], cached: Collection[str], has_site: bool
 
 @asynccontextmanager
 async def _folder_excerpt(typed: str, options: Options) -> AsyncIterator[Excerpt]:
-    """Its cache is thrown away, so that the folder does not become one of the cache's sites."""
+    """Open a local folder as an excerpt.
+
+    It gets a temporary cache, so that the folder does not become one of the real cache's sites.
+    """
     async with open_site(Site.parse(typed), [ROOT_VERSION], options, None, lambda _: ()) as opened:
         found = await opened.file_list(ROOT_VERSION)
         with TemporaryDirectory() as scratch:
@@ -105,7 +115,7 @@ async def _folder_excerpt(typed: str, options: Options) -> AsyncIterator[Excerpt
 
 
 class Releases:
-    """Finds releases by their names. Without an open site, it has the cached ones alone."""
+    """Finds a site's releases by name. Without an `opened` site, it has only the cached ones."""
 
     def __init__(
         self, site: Site, cache_dir: Path, opened: OpenSite | None, on_progress: Progress | None
@@ -113,16 +123,19 @@ class Releases:
         self.cache_dir = cache_dir
         self.notes: list[str] = []
         self.folders: dict[str, Excerpt] = {}
-        """The releases that the user gave as folders, by the words for them."""
+        """The releases that the user gave as folders, by the path as typed."""
         self._site = site
         self._opened = opened
         self._on_progress = on_progress
         with Cache(cache_dir) as cache:
             manifests = Catalog(cache, site, with_excerpts=True).manifests
-        self._cached = {each.version: each for each in manifests if each.state != "pending"}
+        self._cached = {m.version: m for m in manifests if m.state != "pending"}
 
     async def open(self, typed: str) -> Excerpt:
-        """`5.0.0` also finds `v5.0.0`, and `1.0` finds `1.0/reference`, if only one fits."""
+        """Return an excerpt of the release that the user named.
+
+        `5.0.0` also finds `v5.0.0`, and `1.0` finds `1.0/reference`, if only one fits.
+        """
         if typed in self.folders:
             return self.folders[typed]
         typed = version_name(typed)
@@ -134,7 +147,7 @@ class Releases:
         if isinstance(found, NoBuild):
             with suppress(SiteError):
                 discovery = await self._opened.discover(self._cached)
-                version = only_folder_of(typed, [each.name for each in discovery.versions])
+                version = only_folder_of(typed, [build.name for build in discovery.versions])
             try:
                 found = await self._opened.file_list(version)
             except SiteError as error:
@@ -145,6 +158,7 @@ class Releases:
             return LiveExcerpt(self._opened, cache, version, found, self._on_progress)
 
     def cached(self, version: str) -> Excerpt:
+        """Return an excerpt of a release from the cache alone, or raise `NotCachedError`."""
         with Cache(self.cache_dir) as cache:
             catalog = Catalog(cache, self._site, with_excerpts=True)
             manifest = catalog.find(version)
@@ -155,17 +169,17 @@ class Releases:
             return Excerpt.cached(cache, self._site.url, manifest.version)
 
     async def spelled_out(self, asked: Sequence[str]) -> list[str]:
-        """`asked`, oldest first, with names in place of `all` and `A..B`.
+        """Return the releases that `asked` selects, oldest first. It may hold `all` and `A..B`.
 
-        A release counts if the site names it, even if it cannot be had.
+        A release counts if the site names it, even if it cannot be fetched.
         """
-        known = {name: each.project_number for name, each in self._cached.items()}
+        known = {name: manifest.project_number for name, manifest in self._cached.items()}
         selectors = [typed for typed in asked if is_selector(typed) and typed not in known]
         if selectors and self._opened:
             ends = [
                 end for typed in selectors for end in typed.split("..") if end not in ("", "all")
             ]
-            known = await self._discovered(self._opened, ends)
+            known = await self._discover_releases(self._opened, ends)
         elif selectors:
             self.notes.append("Only the cached releases were tried. The site may have others.")
         names = []
@@ -177,7 +191,8 @@ class Releases:
             names += chosen
         return sorted(set(names), key=lambda name: version_order(name, known.get(name)))
 
-    async def _discovered(self, opened: OpenSite, hints: list[str]) -> dict[str, str | None]:
+    async def _discover_releases(self, opened: OpenSite, hints: list[str]) -> dict[str, str | None]:
+        """Return the project number of each release on the site. `hints` are more names to try."""
         discovery = await opened.discover([*self._cached, *hints])
         for failure in discovery.failures:
             if not is_numbered(failure.resource):
@@ -186,34 +201,43 @@ class Releases:
                     f"failed ({failure.cause}). Try again later, or name each with --version."
                 )
         self.notes += discovery.notes
-        known = {each.name: each.project_number for each in discovery.versions}
+        known = {build.name: build.project_number for build in discovery.versions}
         for name in (*(failure.resource for failure in discovery.failures), *discovery.listed):
-            if is_numbered(name) and not selected(f"{name}..{name}", known) + _below(name, known):
+            if not is_numbered(name):
+                continue
+            if not (selected(f"{name}..{name}", known) or _builds_below(name, known)):
                 known[name] = None
         return known
 
     async def between(self, old: str, new: str) -> tuple[list[Excerpt], bool]:
-        """The cached releases between two, oldest first, and whether the site has no others."""
+        """Return the cached releases between `old` and `new`, and whether the site has no others.
+
+        Only if it has none can a finding say "Since X" in place of "By X". The site's releases are
+        those that its root names. Offline, or if it names none, the cached ones count as all,
+        provided that there are any.
+        """
 
         def is_between(name: str) -> bool:
-            inside = version_order(old) < version_order(name) < version_order(new)
-            return inside and is_numbered(name) and not _below(name, (old, new))
+            order = version_order(name)
+            inside = version_order(old) < order and order < version_order(new)
+            return inside and is_numbered(name) and not _builds_below(name, (old, new))
 
         if self.folders:  # Nothing says which release a folder holds.
             return [], False
         cached = list(filter(is_between, self._cached))
-        are_all = bool(cached)
+        has_all = bool(cached)
         if self._opened:
             with suppress(SiteError):  # No verdict depends on it.
                 if listed := await self._opened.listed_versions():
                     named = filter(is_between, listed)
-                    are_all = all(only_folder_of(name, cached) in cached for name in named)
+                    has_all = all(only_folder_of(name, cached) in cached for name in named)
         excerpts = []
         for version in cached:
             with suppress(NotCachedError):
                 excerpts.append(self.cached(version))
-        return excerpts, are_all and len(excerpts) == len(cached)
+        return excerpts, has_all and len(excerpts) == len(cached)
 
 
-def _below(folder: str, names: Sequence[str] | dict[str, str | None]) -> list[str]:
+def _builds_below(folder: str, names: Iterable[str]) -> list[str]:
+    """Return the names of the builds in subfolders of `folder`, such as `2.4/reference`."""
     return [name for name in names if name.startswith(f"{folder}/")]

@@ -13,11 +13,11 @@ from crawler.model.reasons import Failure
 from crawler.store.rows import Derived
 
 Progress = Callable[[str, int, int], None]
-"""Called with a version's name, the resources done, and those known to be needed."""
+"""Called with a version's name, how many resources are done, and how many are known of."""
 
 
 class BuildStats(msgspec.Struct, frozen=True):
-    """How one version's graph came about."""
+    """How many maps, pages and listings one version's graph was built from, and what failed."""
 
     maps: int
     pages: int
@@ -52,6 +52,7 @@ class VersionResult:
         return self.graph.versions[0].name
 
     def summary(self) -> dict[str, Any]:
+        """Return this version's part of what `crawl --json` prints."""
         return {
             **msgspec.to_builtins(self.graph.versions[0]),
             **counts_of(self.graph),
@@ -65,10 +66,10 @@ class VersionResult:
 
 @dataclass(frozen=True)
 class CrawlResult:
-    """What `crawl()` gives."""
+    """The result of `crawl()`: the graph, each version's details, and what the crawl cost."""
 
     graph: Graph
-    """All versions, aggregated."""
+    """One graph of all the versions."""
     versions: tuple[VersionResult, ...]
     requests: int
     bytes: int
@@ -78,7 +79,7 @@ class CrawlResult:
     """Why `all` or a range may have missed some of the site's versions."""
 
     def summary(self) -> dict[str, Any]:
-        """What `crawl --json` prints."""
+        """Return what `crawl --json` prints."""
         includers = Counter(include.target for include in self.graph.proven_includes)
         most_included = sorted(includers.items(), key=lambda item: (-item[1], item[0]))[:5]
         return {
@@ -102,6 +103,7 @@ def _count_without_listing(versions: Iterable[VersionResult]) -> int:
 
 
 def unsettled_of(graph: Graph) -> list[dict[str, Any]]:
+    """Return the paths of a graph's unsettled files, grouped by reason, in the form of the JSON."""
     by_reason: defaultdict[str, list[str]] = defaultdict(list)
     for file in graph.files:
         if file.reason:
@@ -110,6 +112,7 @@ def unsettled_of(graph: Graph) -> list[dict[str, Any]]:
 
 
 def counts_of(graph: Graph) -> dict[str, int | None]:
+    """Return a graph's counts of files, includes and external headers, by their JSON keys."""
     proven = len(graph.proven_includes)
     return {
         "files": len(graph.files),
