@@ -25,6 +25,7 @@ class Gate:
 
 
 def read_gate(config: SiteConfig, place: str) -> Gate | None:
+    """Read a site's rules and baseline, if it has any. `place` names the site in an error."""
     if config.rules_file is None:
         return None
     try:
@@ -37,29 +38,36 @@ def read_gate(config: SiteConfig, place: str) -> Gate | None:
 def check_newest(
     gate: Gate, versions: Sequence[VersionStatus], site: CachedSite, partial: Graph | None
 ) -> None:
-    """Older releases are left alone: nobody can mend them any more.
+    """Check the rules against the newest of `versions`, and put the result into its status.
 
-    If the newest could not be had, or only in part, its last good graph is checked too. So no
-    outage clears a violation.
+    Older releases are left alone, as nobody can fix them any more. `partial` is the newest graph
+    that this run got only in part. If the newest version failed or is partial, its last good graph
+    is checked too, so that no outage clears a violation.
     """
     cached: list[str] = []
     with suppress(NotCachedError):
         cached = site.versions()
 
-    def age(version: VersionStatus) -> tuple[object, ...]:
+    def release_order(version: VersionStatus) -> tuple[object, ...]:
         number = site.manifest(version.name).project_number if version.name in cached else None
         return version_order(version.name, version.project_number or number)
 
-    newest = max((v for v in versions if v.status != "gone"), key=age, default=None)
+    newest = max((v for v in versions if v.status != "gone"), key=release_order, default=None)
     if newest is None or newest.name not in cached:
         return
-    graphs = [partial] if partial and partial.versions[0].name == newest.name else []
-    results = [_check(gate, graph, site) for graph in (*graphs, site.graph(newest.name))]
+    graphs = [site.graph(newest.name)]
+    if partial and partial.versions[0].name == newest.name:
+        graphs.insert(0, partial)
+    results = [_check(gate, graph, site) for graph in graphs]
     newest.check = max(results, key=lambda result: len(result.violations))
 
 
 def _check(gate: Gate, graph: Graph, site: CachedSite) -> CheckResult:
-    """`keeps-providing` compares with the release before. The first release has lost nothing."""
+    """Check one graph against the rules.
+
+    `keeps-providing` compares it with the release before. The first release is compared with
+    itself, and so has lost nothing.
+    """
     if not any(isinstance(rule, KeepsProviding) for rule in gate.rules):
         return check(graph, gate.rules, gate.baseline)
     versions, name = site.versions(), graph.versions[0].name

@@ -19,7 +19,8 @@ from crawler.scheduled.status import SiteStatus
 log = logging.getLogger("crawler")
 
 
-async def sync_site_apart(job: SiteJob) -> SiteStatus:
+async def sync_site_in_subprocess(job: SiteJob) -> SiteStatus:
+    """Run `sync_site` in a child process. If the child dies, return a failed status."""
     try:
         # Not multiprocessing, which would run the calling script again.
         child = subprocess.Popen(
@@ -35,14 +36,17 @@ async def sync_site_apart(job: SiteJob) -> SiteStatus:
     with suppress(BrokenPipeError), child:
         assert child.stdin and child.stdout
         try:
-            status = await asyncio.to_thread(_converse, job, child.stdin, child.stdout)
+            status = await asyncio.to_thread(_exchange_with_child, job, child.stdin, child.stdout)
         except asyncio.CancelledError:
             child.kill()
             raise
     return status or failed_status(job, _why_it_ended(child.returncode))
 
 
-def _converse(job: SiteJob, to_child: IO[bytes], from_child: IO[bytes]) -> SiteStatus | None:
+def _exchange_with_child(
+    job: SiteJob, to_child: IO[bytes], from_child: IO[bytes]
+) -> SiteStatus | None:
+    """Send the job, relay the child's log, and return its status; None if it ends without one."""
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         pickle.dump((job, log.getEffectiveLevel()), to_child)
         to_child.flush()
@@ -65,8 +69,8 @@ def _send(message: object) -> None:
     sys.stdout.buffer.flush()
 
 
-class _ToParent(logging.Handler):
-    """Passes the child's log on."""
+class _ParentLogHandler(logging.Handler):
+    """Sends the child's log records to the parent."""
 
     def emit(self, record: logging.LogRecord) -> None:
         _send((record.levelno, record.getMessage()))
@@ -81,7 +85,7 @@ def _main() -> None:
     job, level = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     log.setLevel(level)
-    log.addHandler(_ToParent())
+    log.addHandler(_ParentLogHandler())
     _send(asyncio.run(sync_site(job)))
 
 

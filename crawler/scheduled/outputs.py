@@ -19,7 +19,11 @@ from crawler.workspace.changes import cached_diff
 
 
 class Outputs:
-    """News goes into the journal before the file that would hide it from the next run."""
+    """Writes a site's output folder, and records in the journal what changed there.
+
+    A change is found by comparing with the file that the last run wrote. So the news goes into the
+    journal before that file is replaced; otherwise a run stopped in between would lose it.
+    """
 
     def __init__(
         self,
@@ -40,98 +44,120 @@ class Outputs:
         return os.access(self.path(version, extension), os.F_OK)
 
     def write_graph(self, graph: Graph) -> None:
-        """A partial graph never replaces a complete one, and is no news."""
+        """Write a version's graph if it changed, and its diff.
+
+        A partial graph never replaces a complete one, and is no news.
+        """
         version = graph.versions[0].name
-        path, before = self.path(version, "json"), None
+        path = self.path(version, "json")
+        before = None
         with suppress(OSError, ParseError):
             self.path(version, "gone").unlink(missing_ok=True)
             before = Graph.from_json(path.read_bytes())
-        good = before if before and before.complete and len(before.versions) == 1 else None
-        if graph != before and graph.complete:
-            self._announce(version, self._changed(good, graph) if good else self._new(version))
-        if good and graph.complete:
-            self._mend_diff(version)
-        if graph != before and (graph.complete or not good):
+        last_complete = before if before and before.complete and len(before.versions) == 1 else None
+        has_changed = graph != before
+        if has_changed and graph.complete:
+            if last_complete:
+                news = self._diff_changed_version(last_complete, graph)
+            else:
+                news = self._diff_new_version(version)
+            self._record_news(version, news)
+        if last_complete and graph.complete:
+            self._update_release_diff(version)
+        if has_changed and (graph.complete or not last_complete):
             write_atomically(path, graph.to_json())
 
     def mark_gone(self, version: str) -> None:
+        """Report, once, that the site no longer has a version. An empty file remembers that."""
         if not self.has(version, "gone"):
-            self._announce(
+            self._record_news(
                 version, News("gone", "the site no longer has it, but the cache keeps it")
             )
             write_atomically(self.path(version, "gone"), b"")
 
-    def _changed(self, old: Graph, new: Graph) -> News:
-        version, was = new.versions[0], old.versions[0].project_number
-        changes, is_renumbered = diff(old, new), was != version.project_number
-        words = outline(changes).headline + (f" since {was}" if was and is_renumbered else "")
+    def _diff_changed_version(self, old: Graph, new: Graph) -> News:
+        """Write the diff of a version that changed, such as `latest`, and return the news."""
+        version = new.versions[0]
+        old_number = old.versions[0].project_number
+        is_renumbered = old_number != version.project_number
+        changes = diff(old, new)
+        headline = outline(changes).headline
+        if old_number and is_renumbered:
+            headline += f" since {old_number}"
         if not (changes.has_changes or is_renumbered):
-            return News("changed", words)
+            return News("changed", headline)
         self._write_diff(version.name, changes)
         self._journal.of(version.name).diff_base = None
-        return News("changed", words, str(self.path(version.name, "diff.md")))
+        return News("changed", headline, str(self.path(version.name, "diff.md")))
 
-    def _new(self, version: str) -> News:
+    def _diff_new_version(self, version: str) -> News:
+        """Write a new release's diff against the release before, if any, and return the news."""
         if not is_numbered(version):
             return News("new", None)
         with self._open_cached() as site:
-            base = _base_of(site, version)
+            base = _previous_release(site, version)
             changes = _release_diff(site, base, version)
         if changes is None:
             self._journal.of(version).diff_base = DiffBase(None, None)
             return News("new", None)
         self._write_diff(version, changes)
         self._journal.of(version).diff_base = base
-        words = f"{outline(changes).headline} since {base.version}"
-        return News("new", words, str(self.path(version, "diff.md")))
+        headline = f"{outline(changes).headline} since {base.version}"
+        return News("new", headline, str(self.path(version, "diff.md")))
 
-    def _mend_diff(self, version: str) -> None:
-        """The release before may have been partial or missing when the diff was made."""
+    def _update_release_diff(self, version: str) -> None:
+        """Redo a release's diff if the release before was partial or missing, and has recovered."""
         notes = self._journal.of(version)
-        if (used := notes.diff_base) is None:
+        used = notes.diff_base
+        if used is None:
             return
         with self._open_cached() as site:
-            base = _base_of(site, version)
+            base = _previous_release(site, version)
             if base == used or _was_pruned(used, base):
                 return
             if (changes := _release_diff(site, base, version)) is None:
                 return
         path = self.path(version, "diff.md")
-        if _content(path) != as_markdown(changes, full=True).encode():
-            words = f"its diff is now: {outline(changes).headline} since {base.version}"
-            self._announce(version, News("unchanged", words, str(path)))
+        if not has_content(path, as_markdown(changes, full=True).encode()):
+            headline = f"its diff is now: {outline(changes).headline} since {base.version}"
+            self._record_news(version, News("unchanged", headline, str(path)))
             self._write_diff(version, changes)
         notes.diff_base = base
 
     def _write_diff(self, version: str, changes: Diff) -> None:
         write_atomically(self.path(version, "diff.md"), as_markdown(changes, full=True).encode())
 
-    def _announce(self, version: str, news: News) -> None:
+    def _record_news(self, version: str, news: News) -> None:
         notes = self._journal.of(version)
         notes.news = notes.news.followed_by(news) if notes.news else news
         self._journal_file.write(self._journal)
 
 
-def _base_of(site: CachedSite, version: str) -> DiffBase:
+def _previous_release(site: CachedSite, version: str) -> DiffBase:
+    """Return the newest cached release before `version`, and the digest of its present state."""
     releases = filter(is_numbered, site.versions())
     earlier = [name for name in releases if version_order(name) < version_order(version)]
     return DiffBase(earlier[-1], site.digest(earlier[-1])) if earlier else DiffBase(None, None)
 
 
-def _was_pruned(used: DiffBase, now: DiffBase) -> bool:
-    if used.version is None or now.version is None:
+def _was_pruned(used: DiffBase, current: DiffBase) -> bool:
+    """Whether the release that a diff `used` as its base has since been removed from the cache."""
+    if used.version is None or current.version is None:
         return used.version is not None
-    return version_order(now.version) < version_order(used.version)
+    return version_order(current.version) < version_order(used.version)
 
 
 def _release_diff(site: CachedSite, base: DiffBase, version: str) -> Diff | None:
+    """Return the diff from `base` to `version`, or None if the cache lacks either."""
     if base.version is not None:
         with suppress(NotCachedError):
             return cached_diff(site, base.version, version)
     return None
 
 
-def _content(path: Path) -> bytes | None:
-    with suppress(OSError):
-        return path.read_bytes()
-    return None
+def has_content(path: Path, content: bytes) -> bool:
+    """Whether a file can be read and holds exactly `content`."""
+    try:
+        return path.read_bytes() == content
+    except OSError:
+        return False

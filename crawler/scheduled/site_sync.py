@@ -25,6 +25,8 @@ from crawler.workspace.config import SiteConfig
 log = logging.getLogger(__name__)
 
 _NO_MEMORY = "It ran out of memory. Give the job more, or lower its concurrency or max_boxes."
+_MISSES_UNTIL_GONE = 3
+"""A version counts as gone once this many runs in a row have found it missing."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class SiteJob:
     gate: Gate | None
     cache_dir: Path
     output: Path
+    """The site's own folder below the configuration's `output_dir`."""
 
     @property
     def journal_file(self) -> JournalFile:
@@ -42,7 +45,10 @@ class SiteJob:
 
 
 async def sync_site(job: SiteJob) -> SiteStatus:
-    """What changed is left in the journal, and not in the status, until it can be reported."""
+    """Sync one site, and return its status. An error is reported there, and not raised.
+
+    The changes that were found stay in the journal. `job.sync` moves them into the status.
+    """
     try:
         with Cache(job.cache_dir, writable=True) as cache:
             return await _SiteSync(job, cache).run()
@@ -56,21 +62,22 @@ async def sync_site(job: SiteJob) -> SiteStatus:
 
 
 def failed_status(job: SiteJob, error: str) -> SiteStatus:
-    """For a run that broke off, and left only its journal."""
+    """Return the status of a sync that broke off, with the versions that its journal knows."""
     config, known = job.config, job.journal_file.read().versions
     versions = [
         VersionStatus(name=name, status="gone" if name in known and known[name].gone else "failed")
-        for name in _wanted(config, dict.fromkeys(known))
+        for name in _wanted_versions(config, dict.fromkeys(known))
     ]
     return SiteStatus(
         name=config.name, site=config.site.url, status="failed", error=error, versions=versions
     )
 
 
-def _wanted(config: SiteConfig, numbers: Mapping[str, str | None]) -> list[str]:
-    """The versions that the configuration names, and those of `numbers` that it selects.
+def _wanted_versions(config: SiteConfig, numbers: Mapping[str, str | None]) -> list[str]:
+    """Return the versions that the configuration names, and those of `numbers` that it selects.
 
-    Oldest first, so that a release's base is done before it.
+    `numbers` has the project number of each known version. The oldest version comes first, so that
+    the base of a release's diff is done before that release.
     """
     chosen = (name for selector in config.selectors for name in selected(selector, numbers))
     names = {*config.named_versions, *chosen}
@@ -93,7 +100,7 @@ class _SiteSync:
         with self._cached_site() as cached:
             status.site = cached.site.url  # Its root, if the URL was a version's.
         self._adopt_earlier_output()
-        wanted = _wanted(config, self._cached_versions())
+        wanted = _wanted_versions(config, self._cached_versions())
         with self._reporting_errors():
             asked, known = config.versions or ["all"], self._cache.published_versions
             async with open_site(
@@ -106,9 +113,9 @@ class _SiteSync:
                     for name in wanted:
                         status.versions.append(await self._sync_version(opened, name))
                 finally:
-                    status.requests = opened.traffic[0]
+                    status.requests, _ = opened.traffic
         done = {version.name for version in status.versions}
-        status.versions += [self._unchecked(name) for name in wanted if name not in done]
+        status.versions += [self._status_of_unchecked(name) for name in wanted if name not in done]
         if self._job.gate:
             with self._reporting_errors(), self._cached_site() as cached:
                 check_newest(self._job.gate, status.versions, cached, self._newest_partial)
@@ -119,6 +126,7 @@ class _SiteSync:
 
     @contextmanager
     def _reporting_errors(self) -> Iterator[None]:
+        """Put a `CrawlError` from the block into the site's status, and go on."""
         try:
             yield
         except CrawlError as error:
@@ -130,11 +138,17 @@ class _SiteSync:
         )
 
     def _cached_versions(self) -> dict[str, None]:
+        """Return the cached versions, in the form that `_wanted_versions` takes."""
         return dict.fromkeys(self._cache.published_versions(self._status.site))
 
     def _adopt_earlier_output(self) -> None:
-        """What was written before there was a journal, or before the folder was moved."""
-        for name in self._cached_versions() if not self._journal.status else ():
+        """Fill a new journal from the files that the output folder already has.
+
+        They were written before there was a journal, or before the folder was moved.
+        """
+        if self._journal.status:
+            return
+        for name in self._cached_versions():
             manifest = self._cache.published(self._status.site, name)
             if manifest and name not in self._journal.versions and self._outputs.has(name, "json"):
                 notes = self._journal.of(name)
@@ -142,6 +156,7 @@ class _SiteSync:
                 notes.gone = self._outputs.has(name, "gone")
 
     async def _discover(self, opened: OpenSite) -> list[str]:
+        """Return the site's versions to sync, and add a status for each cached one it now lacks."""
         cached = self._cached_versions()
         discovery = await opened.discover(cached, self._job.config.pattern)
         if discovery.failures:
@@ -155,32 +170,35 @@ class _SiteSync:
         self._journal.doubts = discovery.notes
         found = {version.name: version.project_number for version in discovery.versions}
         for name in found:
-            note_found(self._journal.of(name), name, discovery)
-        wanted = _wanted(self._job.config, found)
-        absent = (name for name in _wanted(self._job.config, cached) if name not in wanted)
-        self._status.versions += [self._absent(name, discovery) for name in absent]
+            _note_found(self._journal.of(name), name, discovery)
+        wanted = _wanted_versions(self._job.config, found)
+        absent = (name for name in _wanted_versions(self._job.config, cached) if name not in wanted)
+        self._status.versions += [self._status_of_absent(name, discovery) for name in absent]
         return wanted
 
-    def _absent(self, name: str, discovery: Discovery) -> VersionStatus:
+    def _status_of_absent(self, name: str, discovery: Discovery) -> VersionStatus:
+        """Return the status of a cached version that discovery did not find: failed, or gone."""
         if any(failure.resource == name for failure in discovery.failures):
-            return self._unchecked(name)
+            return self._status_of_unchecked(name)
         notes = self._journal.of(name)
-        note_missing(notes, name, discovery)
+        _note_missing(notes, name, discovery)
         if not notes.gone:
-            error = why_missing(notes, name, discovery)
+            error = _why_missing(notes, name, discovery)
             return VersionStatus(name=name, status="failed", error=error)
         with self._reporting_errors():
             self._outputs.mark_gone(name)
         return VersionStatus(name=name, status="gone")
 
-    def _unchecked(self, name: str) -> VersionStatus:
+    def _status_of_unchecked(self, name: str) -> VersionStatus:
+        """Return the status of a version about which this run learned nothing."""
         is_gone = self._journal.of(name).gone and name not in self._job.config.named_versions
         return VersionStatus(name=name, status="gone" if is_gone else "failed")
 
     async def _sync_version(self, opened: OpenSite, name: str) -> VersionStatus:
+        """Crawl a version and write its files. Only a `HostError` is raised."""
         try:
             result = await crawl_version(opened, self._cache, name)
-            note_found(self._journal.of(name), name, None)
+            _note_found(self._journal.of(name), name, None)
             self._outputs.write_graph(result.graph)
         except HostError:
             raise
@@ -202,27 +220,29 @@ class _SiteSync:
         )
 
 
-RUNS_TO_AGREE = 3
-
-
-def note_found(notes: VersionNotes, version: str, discovery: Discovery | None) -> None:
+def _note_found(notes: VersionNotes, version: str, discovery: Discovery | None) -> None:
+    """Record that the site has a version, and whether the site's list of versions names it."""
     notes.misses, notes.gone = 0, False
     if discovery is not None:
         notes.listed = notes.listed or discovery.lists(version)
 
 
-def note_missing(notes: VersionNotes, version: str, discovery: Discovery) -> None:
-    """One 404 may be a deploy under way, and calling it gone would take its rules away with it."""
+def _note_missing(notes: VersionNotes, version: str, discovery: Discovery) -> None:
+    """Record that a version is missing, and decide whether it is gone.
+
+    It is gone once the site's list of versions drops it, or after several misses. One 404 may be a
+    deploy under way, and calling the version gone would end the check of its rules.
+    """
     notes.misses += 1
     # A list that is itself missing, or never had the version, says nothing about it.
     has_whole_list = bool(discovery.listed) and not (discovery.failures or discovery.notes)
     was_dropped = notes.listed and has_whole_list and not discovery.lists(version)
-    notes.gone = notes.gone or was_dropped or notes.misses >= RUNS_TO_AGREE
+    notes.gone = notes.gone or was_dropped or notes.misses >= _MISSES_UNTIL_GONE
 
 
-def why_missing(notes: VersionNotes, version: str, discovery: Discovery) -> str:
+def _why_missing(notes: VersionNotes, version: str, discovery: Discovery) -> str:
     though = ", though the site still names it" if discovery.lists(version) else ""
     return (
-        f"Its file list is missing{though}. If that lasts for {RUNS_TO_AGREE} runs in a row "
+        f"Its file list is missing{though}. If that lasts for {_MISSES_UNTIL_GONE} runs in a row "
         f"(this is run {notes.misses}), it will count as gone."
     )

@@ -14,15 +14,16 @@ class UpgradeStatus(msgspec.Struct, kw_only=True):
     """What a release does to the code that the configuration names in `sources`."""
 
     breaks: int | None = None
-    """How many places it breaks. None if the check failed with `error`."""
+    """How many places the release breaks. None if the check failed with `error`."""
     cannot_tell: int | None = None
+    """How many findings the check could not decide."""
     summary: str | None = None
     report: str | None = None
-    """Where the findings were written."""
+    """The path of the file with the findings."""
     digest: str | None = None
-    """Changes when the findings do."""
+    """A hash of the findings, without their line numbers."""
     is_news: bool = False
-    """No earlier run has told of these findings."""
+    """No earlier run has reported these findings."""
     error: str | None = None
 
 
@@ -31,21 +32,23 @@ class VersionStatus(msgspec.Struct, kw_only=True):
 
     name: str
     status: Literal["new", "changed", "unchanged", "partial", "failed", "gone"]
-    """`gone`: the site no longer lists it. It stays in the cache."""
+    """`gone` means that the site no longer has the version. It stays in the cache."""
     last_success: float | None = None
-    """Unix time of the last run that found it complete, and wrote everything."""
+    """Unix time of the last run that found the version complete, and wrote everything."""
     project_number: str | None = None
     files: int | None = None
     includes: int | None = None
     output: str | None = None
+    """The path of the version's graph."""
     changes: str | None = None
-    """In words: since its last graph, or for a new release since the one before."""
+    """What changed since the last graph, or for a new release since the one before, in words."""
     diff: str | None = None
-    """Where those changes were written."""
+    """The path of the file with those changes."""
     failures: tuple[Failure, ...] = ()
     notes: tuple[str, ...] = ()
     error: str | None = None
     check: CheckResult | None = None
+    """The result of the site's rules. Only the newest version has one."""
     upgrade: UpgradeStatus | None = None
 
     @property
@@ -53,14 +56,17 @@ class VersionStatus(msgspec.Struct, kw_only=True):
         return self.status not in ("partial", "failed")
 
     def tell(self, news: News) -> None:
-        """News may be an earlier run's, and then the version may have failed since."""
+        """Put the journal's news of this version into its status.
+
+        The news may be an earlier run's, and the version may have failed since.
+        """
         self.changes, self.diff = news.changes, news.diff
         if self.status == "unchanged" and news.status != "gone":
             self.status = news.status
         elif self.status != news.status:
-            self.changes = f"an earlier run found it {news.status}" + (
-                f": {news.changes}" if news.changes else ""
-            )
+            self.changes = f"an earlier run found it {news.status}"
+            if news.changes:
+                self.changes += f": {news.changes}"
 
 
 class SiteStatus(msgspec.Struct, kw_only=True):
@@ -68,6 +74,7 @@ class SiteStatus(msgspec.Struct, kw_only=True):
 
     name: str
     site: str
+    """The site's base URL."""
     status: Literal["ok", "partial", "failed"] = "ok"
     error: str | None = None
     requests: int = 0
@@ -89,7 +96,7 @@ class SiteStatus(msgspec.Struct, kw_only=True):
 
 
 def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:
-    """For node_exporter's textfile collector."""
+    """Return the statuses as gauges, in the format of node_exporter's textfile collector."""
     versions = [
         (_labels(site=site.name, version=version.name), version)
         for site in sites
@@ -125,7 +132,9 @@ def prometheus_text(sites: Sequence[SiteStatus], now: float) -> str:
     lines = []
     for (name, meaning), samples in metrics.items():
         lines += [f"# HELP doxycrawl_{name} {meaning}", f"# TYPE doxycrawl_{name} gauge"]
-        lines += [f"doxycrawl_{name}{labels} {int(n)}" for labels, n in samples if n is not None]
+        for labels, value in samples:
+            if value is not None:
+                lines.append(f"doxycrawl_{name}{labels} {int(value)}")
     return "\n".join(lines) + "\n"
 
 

@@ -8,6 +8,7 @@ from crawler.fetch.credentials import Credentials
 from crawler.files import write_atomically
 from crawler.model.versions import is_numbered, version_order
 from crawler.render.findings import RENDERERS
+from crawler.scheduled.outputs import has_content
 from crawler.scheduled.site_sync import SiteJob
 from crawler.scheduled.status import SiteStatus, UpgradeStatus
 from crawler.upgrading.job import upgrade
@@ -16,7 +17,10 @@ from crawler.workspace.config import Usage
 
 
 async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None:
-    """A check that cannot run has its error in its own status, and makes the site's `partial`."""
+    """Check the user's code against each later release, and put the results into `status`.
+
+    A check that cannot run has its error in its own status, and makes the site's `partial`.
+    """
     for version in status.versions:
         is_later = version_order(version.name) > version_order(usage.version)
         if is_later and is_numbered(version.name) and version.status not in ("failed", "gone"):
@@ -28,6 +32,7 @@ async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None
 
 
 async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> UpgradeStatus:
+    """Run one upgrade check, and write its report if that has changed."""
     result = await upgrade(
         usage.version,
         version,
@@ -37,18 +42,17 @@ async def _check(job: SiteJob, usage: Usage, site: str, version: str) -> Upgrade
         exclude=usage.exclude,
         compile=usage.compile,
         options=replace(job.config.options, refresh=False),  # The sync has just done that.
+        # Never None, or `upgrade` would fall back on CRAWL_TOKEN, which is not meant for this site.
         credentials=job.config.credentials() or Credentials(""),
     )
     path = job.output / f"{version}.upgrade.md"
     report = RENDERERS["markdown"](as_report(result)).encode()
-    try:
-        is_current = path.read_bytes() == report
-    except OSError:
-        is_current = False
-    if not is_current:
+    if not has_content(path, report):
         write_atomically(path, report)
     # An edit that only moves a finding to another line is no news.
-    causes = sorted({(each.file, each.verdict, each.message) for each in result.findings})
+    causes = sorted(
+        {(finding.file, finding.verdict, finding.message) for finding in result.findings}
+    )
     return UpgradeStatus(
         breaks=result.count("breaks"),
         cannot_tell=result.count("cannot_tell"),
