@@ -1,7 +1,10 @@
-"""The result of `check` in words, and as findings."""
+"""Words the result of `check`: as lines and notes for a terminal, or as a `FindingsReport`.
+
+In this module `limit` is the most entries to show for each rule, and None shows all.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -17,45 +20,34 @@ from crawler.text import counted, some_of
 _LONGEST_CHAIN = 12
 _NAMES_SHOWN = 8
 _STALE_SHOWN = 10
-_HIDDEN = "violations may be hidden"
-
-
-def violation_line(violation: Violation) -> str:
-    line = f"{violation.rule}: {' -> '.join(violation.chain)}"
-    return line if violation.kind == "chain" else f"{line} {_deed(violation)}"
+_MAY_BE_HIDDEN = "violations may be hidden"
 
 
 def violation_lines(result: CheckResult, limit: int | None, *, each: bool) -> Iterator[str]:
-    """Unless `each` violation is wanted, those that share a cause make one line."""
-    for shown in _shown(result, limit, each=each):
-        if isinstance(shown, Violation):
-            yield violation_line(shown)
-            continue
-        finding = _shared_finding(shown)
-        words = finding.message[0].lower() + finding.message[1:]
-        remedy = f". {advice(finding.fix)}" if finding.fix else ""
-        yield f"{finding.kind}: {finding.file} {words}{remedy}"
-
-
-def _shown(
-    result: CheckResult, limit: int | None, *, each: bool
-) -> Iterator[Violation | SharedCause]:
-    for rule in dict.fromkeys(count.rule for count in result.counts):
-        causes = [] if each else [cause for cause in result.causes if cause.first.rule == rule]
-        yield from causes[:limit] or (v for v in result.violations if v.rule == rule)
+    """Yield a line for each violation. Unless `each` is set, one line covers a shared cause."""
+    for entry in _entries(result, limit, by_cause=not each):
+        if isinstance(entry, Violation):
+            line = f"{entry.rule}: {' -> '.join(entry.chain)}"
+            yield line if entry.kind == "chain" else f"{line} {_describe_violation(entry)}"
+        else:
+            finding = _finding_of_cause(entry)
+            message = finding.message[0].lower() + finding.message[1:]
+            remedy = f". {advice(finding.fix)}" if finding.fix else ""
+            yield f"{finding.kind}: {finding.file} {message}{remedy}"
 
 
 def summary(result: CheckResult) -> str:
+    """Return the closing line: the number of violations, or why the check passed or cannot."""
     new = sum(count.violations for count in result.counts)
-    old = sum(count.accepted for count in result.counts)
-    accepted = f" The baseline accepts {old:,}." if old else ""
+    accepted = sum(count.accepted for count in result.counts)
+    baseline_note = f" The baseline accepts {accepted:,}." if accepted else ""
     if new:
-        return f"{counted(new, 'violation')}.{accepted}"
+        return f"{counted(new, 'violation')}.{baseline_note}"
     if result.passed:
-        return f"Passed.{accepted}"
+        return f"Passed.{baseline_note}"
     if not result.complete:
         return "Cannot pass: the graph is incomplete. Crawl again to fetch the rest."
-    if all(each.entry for each in result.undetermined):
+    if all(undetermined.entry for undetermined in result.undetermined):
         way_out = "run with --baseline FILE --update-baseline --accept-undetermined"
     else:
         way_out = "take the files out of the rule with a pattern that starts with !"
@@ -63,22 +55,24 @@ def summary(result: CheckResult) -> str:
 
 
 def omission_notes(result: CheckResult, limit: int | None) -> list[str]:
+    """Return a note for each rule that has more violations than `limit` lets through."""
     if limit is None:
         return []
-    left = {count.rule: count.violations for count in result.counts}
-    for shown in _shown(result, limit, each=False):
-        if isinstance(shown, Violation):
-            left[shown.rule] -= 1
+    omitted = {count.rule: count.violations for count in result.counts}
+    for entry in _entries(result, limit, by_cause=True):
+        if isinstance(entry, Violation):
+            omitted[entry.rule] -= 1
         else:
-            left[shown.first.rule] -= shown.violations
+            omitted[entry.first.rule] -= entry.violations
     return [
         f"{rule}: {counted(count, 'more violation')}; --all lists them."
-        for rule, count in left.items()
+        for rule, count in omitted.items()
         if count > 0
     ]
 
 
 def stale_notes(result: CheckResult, *, full: bool) -> list[str]:
+    """Return notes on the baseline entries that match no violation any more."""
     shown = result.stale if full else result.stale[:_STALE_SHOWN]
     notes = [f"stale in the baseline: {e.rule}: {e.source} -> {e.target}" for e in shown]
     if notes:
@@ -88,82 +82,98 @@ def stale_notes(result: CheckResult, *, full: bool) -> list[str]:
 
 
 def undetermined_notes(result: CheckResult, commands: tuple[str, str], *, full: bool) -> list[str]:
-    """`commands` are those that would read the pages, and the listings."""
-    doubts = [doubt for doubt in map(_doubt, result.undetermined) if doubt]
+    """Return notes on what could hide a violation, naming the crawls that would read more."""
+    pages_command, listings_command = commands
+    doubts = [doubt for doubt in map(_as_doubt, result.undetermined) if doubt]
     doubts += [Doubt("unread", file) for file in result.unread]
-    notes = doubt_notes(doubts, _HIDDEN, command=commands[0], full=full)
-    if files := sorted({u.file for u in result.undetermined if u.kind == "no_listing"}):
+    notes = doubt_notes(doubts, _MAY_BE_HIDDEN, command=pages_command, full=full)
+    if files := sorted({item.file for item in result.undetermined if item.kind == "no_listing"}):
         named = some_of(files, len(files) if full else 3)
         notes.append(
-            f"{_HIDDEN}: no listing was read for {counted(len(files), 'file')} "
-            f"({named}). {how_to_get_listings(commands[1])}"
+            f"{_MAY_BE_HIDDEN}: no listing was read for {counted(len(files), 'file')} "
+            f"({named}). {how_to_get_listings(listings_command)}"
         )
-    names = [_cause(each) for each in result.undetermined if each.kind == "name"]
-    rest = f" ({len(names) - 1:,} more like it; -v lists them)" if names[1:] and not full else ""
-    return notes + [f"{cause}{rest}." for cause in (names if full else names[:1])]
+    on_names = [_describe_undetermined(item) for item in result.undetermined if item.kind == "name"]
+    if len(on_names) > 1 and not full:
+        return [*notes, f"{on_names[0]} ({len(on_names) - 1:,} more like it; -v lists them)."]
+    return notes + [f"{note}." for note in on_names]
 
 
 def as_report(result: CheckResult, title: str, limit: int | None) -> FindingsReport:
+    """Convert the result to findings, from which `findings.RENDERERS` write their formats."""
     findings = [
-        _finding(shown) if isinstance(shown, Violation) else _shared_finding(shown)
-        for shown in _shown(result, limit, each=limit is None)
+        _finding_of_violation(entry) if isinstance(entry, Violation) else _finding_of_cause(entry)
+        for entry in _entries(result, limit, by_cause=limit is not None)
     ]
-    by_rule: defaultdict[str, list[Undetermined]] = defaultdict(list)
-    for each in result.undetermined:
-        by_rule[each.rule].append(each)
-    omissions = omission_notes(result, limit)
-    for rule, alike in by_rule.items():
-        findings += _undetermined_findings(alike[:limit])
-        if rest := len(alike) - len(alike[:limit]):
-            omissions.append(f"{rule}: {rest:,} more that cannot be told; --all lists them.")
-    unread = doubt_notes((Doubt("unread", file) for file in result.unread), _HIDDEN)
-    notes = [*omissions, *unread, *stale_notes(result, full=False)]
+    undetermined_by_rule: defaultdict[str, list[Undetermined]] = defaultdict(list)
+    for item in result.undetermined:
+        undetermined_by_rule[item.rule].append(item)
+    notes = omission_notes(result, limit)
+    for rule, items in undetermined_by_rule.items():
+        for item in items[:limit]:
+            name, message = item.name or item.file, _describe_undetermined(item)
+            findings.append(Finding(item.file, item.line, "cannot_tell", rule, name, None, message))
+        if limit is not None and len(items) > limit:
+            omitted = len(items) - limit
+            notes.append(f"{rule}: {omitted:,} more that cannot be told; --all lists them.")
+    notes += doubt_notes((Doubt("unread", file) for file in result.unread), _MAY_BE_HIDDEN)
+    notes += stale_notes(result, full=False)
     return FindingsReport(title, summary(result), findings, notes)
 
 
-def _finding(violation: Violation) -> Finding:
-    deed, name = _deed(violation), violation.name or violation.chain[-1]
-    message, fix = deed[0].upper() + deed[1:], Fix(violation.fix) if violation.fix else None
-    file = violation.chain[0]
+def _entries(
+    result: CheckResult, limit: int | None, *, by_cause: bool
+) -> Iterator[Violation | SharedCause]:
+    """Yield each rule's violations or, with `by_cause`, its shared causes if it has any."""
+    for rule in dict.fromkeys(count.rule for count in result.counts):
+        causes = [cause for cause in result.causes if cause.first.rule == rule][:limit]
+        if by_cause and causes:
+            yield from causes
+        else:
+            yield from (violation for violation in result.violations if violation.rule == rule)
+
+
+def _finding_of_violation(violation: Violation) -> Finding:
+    file, name = violation.chain[0], violation.name or violation.chain[-1]
+    description = _describe_violation(violation)
+    message = description[0].upper() + description[1:]
+    fix = Fix(violation.fix) if violation.fix else None
     return Finding(file, violation.line, "breaks", violation.rule, name, None, message, fix)
 
 
-def _shared_finding(shared: SharedCause) -> Finding:
-    """It stands at the header that was edited."""
+def _finding_of_cause(shared: SharedCause) -> Finding:
+    """Return one finding for all violations of a cause, placed at the header that was edited."""
     first, names = shared.first, some_of(shared.names, _NAMES_SHOWN)
     if not first.cause:
-        return _finding(first)
+        return _finding_of_violation(first)
     file, *dropped = first.cause
     others = [header for header in shared.headers if header != file]
     if dropped and file not in shared.headers:
-        verb = "provide" if others[1:] else "provides"
+        verb = "provide" if len(others) > 1 else "provides"
         message = f"No longer includes {dropped[0]}, so {some_of(others)} no longer {verb} {names}"
     else:
-        home = f", which {'are' if shared.names[1:] else 'is'} in {first.now_in}"
-        why = f", as it no longer includes {dropped[0]}" if dropped else home * bool(first.now_in)
-        echo = f"; nor {'do' if others[1:] else 'does'} {some_of(others)}" if others else ""
-        message = f"No longer provides {names}{why}{echo}"
-    return replace(_finding(first), file=file, message=message)
+        message = f"No longer provides {names}"
+        if dropped:
+            message += f", as it no longer includes {dropped[0]}"
+        elif first.now_in:
+            message += f", which {'are' if len(shared.names) > 1 else 'is'} in {first.now_in}"
+        if others:
+            message += f"; nor {'do' if len(others) > 1 else 'does'} {some_of(others)}"
+    return replace(_finding_of_violation(first), file=file, message=message)
 
 
-def _undetermined_findings(undetermined: Sequence[Undetermined]) -> Iterator[Finding]:
-    for each in undetermined:
-        name = each.name or each.file
-        yield Finding(each.file, each.line, "cannot_tell", each.rule, name, None, _cause(each))
-
-
-def _deed(violation: Violation) -> str:
-    """What the file does wrong. It is not named, so that one cause in many files reads as one."""
+def _describe_violation(violation: Violation) -> str:
+    """Say what a file does wrong, without its name, so that equal messages can be grouped."""
     file, *steps = violation.chain
     match violation.kind:
         case "chain" if len(steps) == 1:
             return f"includes {steps[0]}"
         case "chain":
             *between, last = steps
-            what = "itself" if last == file else last
+            target = "itself" if last == file else last
             if len(between) > _LONGEST_CHAIN:
                 between[_LONGEST_CHAIN:] = [f"{len(between) - _LONGEST_CHAIN:,} more"]
-            return f"reaches {what} through {' -> '.join(between)}"
+            return f"reaches {target} through {' -> '.join(between)}"
         case "files" | "lines":
             size = counted(violation.size or 0, violation.kind.removesuffix("s"))
             verb = "pulls in" if violation.kind == "files" else "comes to"
@@ -171,20 +181,20 @@ def _deed(violation: Violation) -> str:
         case "header":
             return f"moved to {violation.now_in}" if violation.now_in else "is gone"
         case "name":
-            home = f", which is in {violation.now_in}" if violation.now_in else ""
-            return f"no longer provides {violation.name}{home}"
+            location = f", which is in {violation.now_in}" if violation.now_in else ""
+            return f"no longer provides {violation.name}{location}"
 
 
-def _cause(undetermined: Undetermined) -> str:
-    if doubt := _doubt(undetermined):
+def _describe_undetermined(item: Undetermined) -> str:
+    if doubt := _as_doubt(item):
         return describe(doubt)
-    if undetermined.kind == "no_listing":
-        return f"the listing of {undetermined.file} was not read"
-    what = f"no longer provide {undetermined.name}" if undetermined.name else "be gone"
-    return f"{undetermined.file} may {what}: {undetermined.reason}"
+    if item.kind == "no_listing":
+        return f"the listing of {item.file} was not read"
+    risk = f"no longer provide {item.name}" if item.name else "be gone"
+    return f"{item.file} may {risk}: {item.reason}"
 
 
-def _doubt(each: Undetermined) -> Doubt | None:
-    if each.kind == "no_listing" or each.kind == "name":
+def _as_doubt(item: Undetermined) -> Doubt | None:
+    if item.kind == "no_listing" or item.kind == "name":
         return None
-    return Doubt(each.kind, each.file, each.name, each.line, each.condition, each.candidates)
+    return Doubt(item.kind, item.file, item.name, item.line, item.condition, item.candidates)

@@ -1,4 +1,7 @@
-"""The text of `top` and `cut`, some of which the explorer shows too."""
+"""Words the answers of `top` and `cut`: first the tables, then one cut, then their shared notes.
+
+A `command` is the crawl that would read what is missing. `full` is -v, which shortens no list.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,42 +17,21 @@ UNUSED_HINT = (
     "Unused is a hint, so compile before you trust it: a listing does not show every use, and a "
     "public header may include another for the sake of its users."
 )
-EXTERNALS_NOT_MEASURED = "Standard and other external headers are not measured."
-LOWER_BOUND = "More may have to be added: code can rely on a type that it never names."
 REMEDIES = {
     "nothing": "delete it",
     "declaration": "forward-declare",
     "definition": "needs the definition",
     None: "cannot tell",
 }
-"""By what a file needs of its include: how to cut that."""
-
-
-def doubts_in_brief(
-    doubts: Sequence[Doubt], consequence: str, command: str = "", *, full: bool = False
-) -> list[str]:
-    """One line for all that the site leaves open. What a deeper crawl settles has its own."""
-    sighted = {doubt for doubt in doubts if doubt.kind != "unread"}
-    if full or len({doubt.kind for doubt in sighted}) < 2:
-        return doubt_notes(doubts, consequence, command=command, full=full)
-    places = counted(len(sighted), "place")
-    unread = (doubt for doubt in doubts if doubt not in sighted)
-    return [
-        f"{consequence}: the site leaves includes open in {places}; -v lists them.",
-        *doubt_notes(unread, consequence, command=command),
-    ]
-
-
-def how_to_get_listings(command: str) -> str:
-    """`command` is the crawl that reads them. It is empty if that would find no more."""
-    return f"Run: {command}" if command else "Doxygen writes all listings if SOURCE_BROWSER is on."
-
-
-_NOTHING = "saves nothing"
+"""How to cut an include, keyed by what the including file needs from it."""
+_EXTERNALS_NOT_MEASURED = "Standard and other external headers are not measured."
+_LOWER_BOUND = "More may have to be added: code can rely on a type that it never names."
+_SAVES_NOTHING = "saves nothing"
+_ITEMS_SHOWN = 10
 
 
 class CostTable(NamedTuple):
-    """Ready to be printed."""
+    """One ranking of `top`, ready to be printed."""
 
     title: str
     columns: Sequence[str]
@@ -57,6 +39,7 @@ class CostTable(NamedTuple):
 
 
 def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: bool) -> CostTable:
+    """Return one ranking of `costs`. `by_net` is --net, and `piped` keeps the cells parseable."""
     sources = f"the {counted(costs.sources, 'source file')}"
     match table, costs.unit:
         case "headers", "files":
@@ -70,7 +53,7 @@ def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: boo
                 f"Headers, by their own lines times how many of {sources} reach them",
                 ("Lines in all", "Own lines", "Sources", "Header"),
                 [
-                    (r.sources * (r.lines or 0), _known(r.lines), r.sources, r.file)
+                    (r.sources * (r.lines or 0), _length_cell(r.lines), r.sources, r.file)
                     for r in costs.headers
                 ],
             )
@@ -84,7 +67,7 @@ def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: boo
             return CostTable(
                 "Files, by their lines with all that they pull in",
                 ("Lines in all", "Own lines", "Files", "File"),
-                [(r.total_lines, _known(r.lines), r.reaches, r.file) for r in costs.files],
+                [(r.total_lines, _length_cell(r.lines), r.reaches, r.file) for r in costs.files],
             )
         case "includes", _:
             return _include_table(costs, by_net, piped, full)
@@ -96,8 +79,38 @@ def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: boo
             )
 
 
+def how_to_read(costs: Top) -> Iterator[str]:
+    """Yield the legend that follows the tables of `top`."""
+    yield (
+        f"The unit is {costs.unit}, counted once for each source that reads them. "
+        f"{_EXTERNALS_NOT_MEASURED}"
+    )
+    if any(row.additions is None for row in costs.includes):
+        yield "A cut may save less once other files add what they need; --net ranks by that."
+    elif costs.includes:
+        yield f"`crawl cut` lists the includes to add, which are a lower bound. {_LOWER_BOUND}"
+    if any(row.unused for row in costs.includes):
+        yield UNUSED_HINT
+
+
+def what_was_counted(costs: Top, files: int, command: str) -> list[str]:
+    """Return a note if some of the graph's `files` files are of unknown length."""
+    if not costs.unmeasured:
+        return []
+    headers = [path for path in costs.unmeasured if not is_source_file(path)]
+    sources = len(costs.unmeasured) - len(headers)
+    missing = some_of(headers)
+    if sources:
+        missing += f" and {counted(sources, 'source file')}"
+    rest = f"; {missing} count as 0" if headers else ": every header, but not every source"
+    return [
+        f"lines are counted for the {files - len(costs.unmeasured):,} of {files:,} files whose "
+        f"listings were read{rest}. {how_to_get_listings(command)}"
+    ]
+
+
 def _include_table(costs: Top, by_net: bool, piped: bool, full: bool) -> CostTable:
-    """The net has a column where it differs. In a pipe that comes last, so that no other moves."""
+    """Return the ranking of includes. The net saving gets columns if it is wanted or differs."""
     rows, unit = costs.includes, costs.unit
     gross = [(row.lines or 0) if unit == "lines" else row.saves for row in rows]
     net = [(row.net_lines if unit == "lines" else row.net_saves) or 0 for row in rows]
@@ -111,13 +124,12 @@ def _include_table(costs: Top, by_net: bool, piped: bool, full: bool) -> CostTab
     if has_names:
         columns["To cut it" if by_net else "Uses"] = [_uses_cell(row, by_net, full) for row in rows]
     if by_net or (has_names and net != gross):
-        nets: dict[str, Sequence[object]] = {
-            f"Net {unit}": net if piped else [n if n > 0 else f"{_NOTHING} ({n:,})" for n in net],
-            "To add": [row.additions for row in rows],
-        }
-        columns = columns | nets if piped and not by_net else nets | columns
+        net_cells = net if piped else [n if n > 0 else f"{_SAVES_NOTHING} ({n:,})" for n in net]
+        extra = {f"Net {unit}": net_cells, "To add": [row.additions for row in rows]}
+        # In a pipe, columns that were not asked for come last, so that no other column moves.
+        columns = {**columns, **extra} if piped and not by_net else {**extra, **columns}
         if piped and any(n <= 0 for n in net):
-            columns["Note"] = ["" if n > 0 else _NOTHING for n in net]
+            columns["Note"] = ["" if n > 0 else _SAVES_NOTHING for n in net]
     title = (
         f"Includes that can be cut, by the {unit} saved after other files add theirs"
         if by_net
@@ -135,54 +147,25 @@ def _uses_cell(row: IncludeCost, by_net: bool, full: bool) -> str:
     return f"{names} ({REMEDIES[row.needs]})" if names else "(unused)"
 
 
-def _known(lines: int | None) -> int | str:
+def _length_cell(lines: int | None) -> int | str:
     return "?" if lines is None else lines
 
 
-def how_to_read(costs: Top) -> Iterator[str]:
-    yield (
-        f"The unit is {costs.unit}, counted once for each source that reads them. "
-        f"{EXTERNALS_NOT_MEASURED}"
-    )
-    if any(row.additions is None for row in costs.includes):
-        yield "A cut may save less once other files add what they need; --net ranks by that."
-    elif costs.includes:
-        yield f"`crawl cut` lists the includes to add, which are a lower bound. {LOWER_BOUND}"
-    if any(row.unused for row in costs.includes):
-        yield UNUSED_HINT
-
-
-def what_was_counted(costs: Top, files: int, command: str) -> list[str]:
-    """A note, if some lengths are unknown. `command` reads every listing."""
-    if not costs.unmeasured:
-        return []
-    headers = [path for path in costs.unmeasured if not is_source_file(path)]
-    sources = len(costs.unmeasured) - len(headers)
-    missing = some_of(headers) + (f" and {counted(sources, 'source file')}" if sources else "")
-    rest = f"; {missing} count as 0" if headers else ": every header, but not every source"
-    return [
-        f"lines are counted for the {files - len(costs.unmeasured):,} of {files:,} files whose "
-        f"listings were read{rest}. {how_to_get_listings(command)}"
-    ]
-
-
-_SHOWN = 10
-
-
 def as_text(cut: Cut, *, full: bool = False) -> list[str]:
-    limit = None if full else _SHOWN
+    """Return the lines that `crawl cut` prints."""
+    limit = None if full else _ITEMS_SHOWN
     place = f"{cut.source}:{cut.line}" if cut.line else cut.source
     lines = [f"{place} includes {cut.target}", "", headline(cut)]
     if cut.sources:
         lines += [explanation(cut), f"  {some_of(cut.sources, len(cut.sources) if full else 3)}"]
-    lines += ["", *_uses(cut, limit)]
+    lines += ["", *_lines_on_uses(cut, limit)]
     if cut.must_add is not None:
-        lines += ["", *_additions(cut, limit)]
+        lines += ["", *_lines_on_additions(cut, limit)]
     return lines
 
 
 def headline(cut: Cut) -> str:
-    """The net saving where it is known, in one sentence."""
+    """Say in one sentence what a cut saves: the net saving if it is known, else the gross."""
     if not cut.sources:
         return f"Cutting it saves nothing: no source reaches {cut.target} through it alone."
     if not cut.saves:
@@ -199,29 +182,40 @@ def headline(cut: Cut) -> str:
 
 
 def explanation(cut: Cut) -> str:
-    """How the saving comes about, for a cut that helps some source. Their list follows it."""
+    """Say how a cut's saving comes about, in a sentence that introduces the sources helped."""
     sources = len(cut.sources)
     if not cut.saves:
         return f"{counted(sources, 'source')} would lose it, or what it includes:"
     files = round(cut.saves / sources)
-    each = "" if sources == 1 else " each" if files * sources == cut.saves else " each on average"
+    per_source = ""
+    if sources > 1:
+        per_source = " each" if files * sources == cut.saves else " each on average"
     lines = "" if cut.lines is None else f", {counted(cut.lines, 'line')} in all"
     start = "Before additions, " if cut.must_add and cut.net_saves != cut.saves else ""
     return (
-        f"{EXTERNALS_NOT_MEASURED} {start}{counted(sources, 'source')} would read "
-        f"{counted(files, 'file')} fewer{each}{lines}:"
+        f"{_EXTERNALS_NOT_MEASURED} {start}{counted(sources, 'source')} would read "
+        f"{counted(files, 'file')} fewer{per_source}{lines}:"
     )
 
 
+def advice(cut: Cut) -> str:
+    """Say whether a forward declaration can replace an include whose names are in use."""
+    if cut.needs == "declaration":
+        return "Replace the include with a forward declaration of each."
+    if cut.needs == "definition":
+        return "It needs a definition, so the include cannot go unless that code moves."
+    return "Whether a forward declaration would do cannot be told."
+
+
 def cut_notes(cut: Cut, command: str, *, full: bool = False) -> Iterator[str]:
-    """What the answer leaves out, besides its `doubts`. `command` reads the listings."""
-    how = how_to_get_listings(command)
+    """Yield notes on what is unknown about a cut, apart from its `doubts`."""
+    remedy = how_to_get_listings(command)
 
     def some(paths: Sequence[str]) -> str:
         return some_of(paths, len(paths) if full else 3)
 
     if cut.must_add is None:
-        yield f"names and the includes to add need listings, and none was read. {how}"
+        yield f"names and the includes to add need listings, and none was read. {remedy}"
         return
     if cut.opaque:
         yield f"more may have to be added: not all names of {some(cut.opaque)} are known."
@@ -230,11 +224,11 @@ def cut_notes(cut: Cut, command: str, *, full: bool = False) -> Iterator[str]:
     if cut.unchecked:
         yield (
             f"{counted(len(cut.unchecked), 'file')} may also have to add an include, but no "
-            f"listing was read ({some(cut.unchecked)}). {how}"
+            f"listing was read ({some(cut.unchecked)}). {remedy}"
         )
 
 
-def _uses(cut: Cut, limit: int | None) -> Iterator[str]:
+def _lines_on_uses(cut: Cut, limit: int | None) -> Iterator[str]:
     if cut.uses is None:
         yield f"The site does not show whether {cut.source} uses anything from it."
         return
@@ -243,34 +237,46 @@ def _uses(cut: Cut, limit: int | None) -> Iterator[str]:
         return
     yield f"{cut.source} uses {counted(len(cut.uses), 'name')} from it:"
     for name in cut.uses[:limit]:
-        yield f"  {name}" + " (only by pointer or reference)" * (name in cut.forward_declarable)
-    yield from _rest(cut.uses, limit)
+        remark = " (only by pointer or reference)" if name in cut.forward_declarable else ""
+        yield f"  {name}{remark}"
+    yield from _omission_line(cut.uses, limit)
     yield advice(cut)
 
 
-def advice(cut: Cut) -> str:
-    """For an include of which its file uses some names."""
-    if cut.needs == "declaration":
-        return "Replace the include with a forward declaration of each."
-    if cut.needs == "definition":
-        return "It needs a definition, so the include cannot go unless that code moves."
-    return "Whether a forward declaration would do cannot be told."
-
-
-def _additions(cut: Cut, limit: int | None) -> Iterator[str]:
+def _lines_on_additions(cut: Cut, limit: int | None) -> Iterator[str]:
     if not cut.must_add:
-        yield f"No file is known to need another include. {LOWER_BOUND}"
+        yield f"No file is known to need another include. {_LOWER_BOUND}"
         return
-    files = len({each.file for each in cut.must_add})
+    files = len({addition.file for addition in cut.must_add})
     yield f"At least {counted(files, 'file')} relied on it:"
-    for each in sorted(cut.must_add, key=lambda each: not each.certain)[:limit]:
-        verb = "must add" if each.certain else "may need"
-        names = some_of(each.names, 3 if limit else len(each.names))
-        yield f"  {each.file} {verb} {each.include}, for {names}"
-    yield from _rest(cut.must_add, limit)
-    yield LOWER_BOUND
+    for addition in sorted(cut.must_add, key=lambda addition: not addition.certain)[:limit]:
+        verb = "must add" if addition.certain else "may need"
+        names = some_of(addition.names, 3 if limit else len(addition.names))
+        yield f"  {addition.file} {verb} {addition.include}, for {names}"
+    yield from _omission_line(cut.must_add, limit)
+    yield _LOWER_BOUND
 
 
-def _rest(items: Sequence[object], limit: int | None) -> Iterator[str]:
-    if rest := len(items) - len(items[:limit]):
-        yield f"  and {rest:,} more; -v lists them"
+def _omission_line(items: Sequence[object], limit: int | None) -> Iterator[str]:
+    if limit is not None and len(items) > limit:
+        yield f"  and {len(items) - limit:,} more; -v lists them"
+
+
+def doubts_in_brief(
+    doubts: Sequence[Doubt], consequence: str, command: str = "", *, full: bool = False
+) -> list[str]:
+    """Like `doubt_notes`, but join into one note the kinds that no deeper crawl can settle."""
+    lasting = {doubt for doubt in doubts if doubt.kind != "unread"}
+    if full or len({doubt.kind for doubt in lasting}) < 2:
+        return doubt_notes(doubts, consequence, command=command, full=full)
+    places = counted(len(lasting), "place")
+    unread = (doubt for doubt in doubts if doubt not in lasting)
+    return [
+        f"{consequence}: the site leaves includes open in {places}; -v lists them.",
+        *doubt_notes(unread, consequence, command=command),
+    ]
+
+
+def how_to_get_listings(command: str) -> str:
+    """Say how to get more listings. `command` is empty if another crawl would find none."""
+    return f"Run: {command}" if command else "Doxygen writes all listings if SOURCE_BROWSER is on."

@@ -1,4 +1,7 @@
-"""A graph in other programs' formats. A name is text in each of them, whatever it holds."""
+"""Exports a graph in other programs' formats. `FORMATS`, at the end, lists their writers.
+
+Names come from a site, so each writer escapes them: no name may act as markup or as a formula.
+"""
 
 import csv
 import io
@@ -19,10 +22,11 @@ _MERMAID_ARROWS = {"proven": "-->", "possible": "-.->", "conditional": "-.-o"}
 _CSV_COLUMNS = "from to certainty count versions line condition from_lines to_lines"
 _MERMAID_EDGES = 500
 _MERMAID_CHARACTERS = 50_000
+_LAYOUT_SECONDS = 120
 
 
 class Exported(NamedTuple):
-    """An export, and what its reader should know."""
+    """An exported graph, with what the command needs for its warnings."""
 
     content: bytes
     warning: str | None = None
@@ -38,10 +42,10 @@ def export(
     depth: int = 1,
     externals: bool = False,
 ) -> bytes:
-    """`graph` as json, csv, dot, graphml, mermaid or svg.
+    """Return `graph` as json, csv, dot, graphml, mermaid or svg.
 
-    `focus` keeps the files within `depth` includes of a file or an external `<header>`;
-    `collapse` then folds by folder. `externals` adds the external headers as nodes.
+    `focus` keeps the files within `depth` includes of a file or an external `<header>`. `collapse`
+    then folds files into folders so many levels deep. `externals` adds external headers as nodes.
     """
     return exported(graph, format, collapse, focus, depth, externals=externals).content
 
@@ -55,6 +59,7 @@ def exported(
     *,
     externals: bool,
 ) -> Exported:
+    """Export `graph` as `export` does, and also return what the command may warn of."""
     if format not in FORMATS:
         raise UsageError(
             f"The format must be one of {', '.join(FORMATS)}.{suggestion(format, FORMATS)}"
@@ -62,33 +67,23 @@ def exported(
     centre = find_centre(graph, focus) if focus else None
     if centre:
         graph = neighbourhood(graph, centre, depth)
-    drawn = [name for name in external_kinds(graph) if externals or name == centre]
-    shows_externals = externals or bool(drawn)
+    external_nodes = [name for name in external_kinds(graph) if externals or name == centre]
+    shows_externals = externals or bool(external_nodes)
     if format == "json" and not collapse:
         return Exported(graph.to_json(), None, shows_externals)
-    diagram = diagram_of(graph, collapse, drawn)
+    diagram = diagram_of(graph, collapse, external_nodes)
     text = FORMATS[format](diagram)
-    warning = _past_mermaids_limits(diagram, text) if format == "mermaid" else None
+    warning = _mermaid_size_warning(diagram, text) if format == "mermaid" else None
     return Exported(text.encode(), warning, shows_externals)
 
 
-def _past_mermaids_limits(diagram: Diagram, text: str) -> str | None:
-    if len(diagram.edges) <= _MERMAID_EDGES and len(text) <= _MERMAID_CHARACTERS:
-        return None
-    return (
-        f"Mermaid refuses more than {_MERMAID_EDGES} edges or {_MERMAID_CHARACTERS:,} characters, "
-        f"and this has {len(diagram.edges):,} and {len(text):,}. "
-        "Make it smaller with --collapse or --focus."
-    )
-
-
-def _json(diagram: Diagram) -> str:
+def _as_json(diagram: Diagram) -> str:
     content = msgspec.json.encode({"nodes": diagram.nodes, "edges": diagram.edges})
     return msgspec.json.format(content).decode() + "\n"
 
 
-def _csv(diagram: Diagram) -> str:
-    def cell(text: str) -> str:  # A spreadsheet would run it as a formula.
+def _as_csv(diagram: Diagram) -> str:
+    def cell(text: str) -> str:  # The quote keeps a spreadsheet from running a formula.
         return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
     stream = io.StringIO()
@@ -103,14 +98,15 @@ def _csv(diagram: Diagram) -> str:
     return stream.getvalue()
 
 
-def _dot(diagram: Diagram) -> str:
+def _as_dot(diagram: Diagram) -> str:
     def quoted(text: str) -> str:
         return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
     lines = ["digraph includes {", "  rankdir=LR;", '  node [shape=box, fontname="Helvetica"];']
     for node in diagram.nodes:
         label = quoted(node.name.replace("&", "&amp;"))  # Graphviz reads entities in labels.
-        style = ", style=rounded" if node.external else "" if node.settled else ", style=dashed"
+        file_style = "" if node.settled else ", style=dashed"
+        style = ", style=rounded" if node.external else file_style
         lines.append(f"  {quoted(node.name)} [label={label}{style}];")
     for edge in diagram.edges:
         attributes = [f"label={edge.count}"] if diagram.folded else []
@@ -120,31 +116,32 @@ def _dot(diagram: Diagram) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def _graphml(diagram: Diagram) -> str:
+def _as_graphml(diagram: Diagram) -> str:
     import networkx
 
     # A pair can be both proven and possible, in different files of a folder or versions.
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
     for node in diagram.nodes:
         facts = {"files": node.files, "settled": node.settled, "external": node.external}
-        graph.add_node(node.name, label=node.name, **facts, **_known(lines=node.lines))
+        graph.add_node(node.name, label=node.name, **facts, **_without_none(lines=node.lines))
     for number, edge in enumerate(diagram.edges):
-        details = _known(certainty=edge.certainty, count=edge.count, line=edge.line)
-        details |= _known(condition=edge.condition, versions=" ".join(edge.versions))
+        details = _without_none(certainty=edge.certainty, count=edge.count, line=edge.line)
+        details |= _without_none(condition=edge.condition, versions=" ".join(edge.versions))
         graph.add_edge(edge.source, edge.target, f"e{number}", **details)
     stream = io.BytesIO()
     networkx.write_graphml_xml(graph, stream)
     return stream.getvalue().decode()
 
 
-def _known(**values: object) -> dict[str, object]:
+def _without_none(**values: object) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _mermaid(diagram: Diagram) -> str:
+def _as_mermaid(diagram: Diagram) -> str:
     ids = {node.name: f"n{number}" for number, node in enumerate(diagram.nodes)}
     lines = ["flowchart LR", "  classDef unsettled stroke-dasharray: 4 4"]
     for node in diagram.nodes:
+        # Whatever Mermaid could read as Markdown or HTML becomes a character code.
         label = re.sub(r"[^\w ./-]|(?<![^\W_])_|^[-\d]", lambda c: f"#{ord(c[0])};", node.name)
         box = f'("{label}")' if node.external else f'["{label}"]'
         lines.append(f"  {ids[node.name]}{box}{'' if node.settled else ':::unsettled'}")
@@ -155,28 +152,21 @@ def _mermaid(diagram: Diagram) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _svg(diagram: Diagram) -> str:
-    return laid_out_as_svg(_dot(diagram), len(diagram.nodes))
+def _mermaid_size_warning(diagram: Diagram, text: str) -> str | None:
+    if len(diagram.edges) <= _MERMAID_EDGES and len(text) <= _MERMAID_CHARACTERS:
+        return None
+    return (
+        f"Mermaid refuses more than {_MERMAID_EDGES} edges or {_MERMAID_CHARACTERS:,} characters, "
+        f"and this has {len(diagram.edges):,} and {len(text):,}. "
+        "Make it smaller with --collapse or --focus."
+    )
 
 
-FORMATS: dict[str, Callable[[Diagram], str]] = {
-    "json": _json,
-    "csv": _csv,
-    "dot": _dot,
-    "graphml": _graphml,
-    "mermaid": _mermaid,
-    "svg": _svg,
-}
-
-
-_LAYOUT_SECONDS = 120
-
-
-def laid_out_as_svg(dot: str, boxes: int) -> str:
+def _as_svg(diagram: Diagram) -> str:
     try:
         return subprocess.run(
             ["dot", "-Tsvg"],
-            input=dot,
+            input=_as_dot(diagram),
             capture_output=True,
             encoding="utf-8",
             check=True,
@@ -188,6 +178,16 @@ def laid_out_as_svg(dot: str, boxes: int) -> str:
         ) from error
     except subprocess.SubprocessError as error:
         raise CrawlError(
-            f"Graphviz failed or took over {_LAYOUT_SECONDS} s to lay out {boxes:,} boxes. "
-            "Make the graph smaller with --collapse or --focus."
+            f"Graphviz failed or took over {_LAYOUT_SECONDS} s to lay out {len(diagram.nodes):,} "
+            "boxes. Make the graph smaller with --collapse or --focus."
         ) from error
+
+
+FORMATS: dict[str, Callable[[Diagram], str]] = {
+    "json": _as_json,
+    "csv": _as_csv,
+    "dot": _as_dot,
+    "graphml": _as_graphml,
+    "mermaid": _as_mermaid,
+    "svg": _as_svg,
+}

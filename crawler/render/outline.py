@@ -1,4 +1,9 @@
-"""A diff as titled lists in order of harm, from which text, Markdown and web pages are all made."""
+"""Words a diff as an `Outline`: a headline and titled lists, with the most harmful changes first.
+
+The text, the Markdown, the explorer and the tracker are all laid out from it. The tables of words
+and the outline's types come first, then the entry points. `_SectionBuilder` puts each change in its
+section, and `_Cause` gathers into one entry all that a single edit takes from the library's users.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,12 +22,16 @@ from crawler.model.graph import Conditional
 from crawler.text import counted, some_of
 
 Group = Literal["breaks", "other", "doubts"]
+ReleaseVerdict = Literal["breaks", "cannot_tell", "none_seen", "none"]
+_CauseKind = Literal["header_gone", "deprecated"] | EditKind
+_Dates = Mapping[tuple[Change, tuple[str, ...]], str]
+"""The first release that has each change, keyed by the kind of change and its subject."""
+
 GROUPS: dict[Group, str] = {
     "breaks": "What may break users",
     "other": "Other changes",
     "doubts": "What the documentation cannot tell",
 }
-ReleaseVerdict = Literal["breaks", "cannot_tell", "none_seen", "none"]
 VERDICTS: dict[ReleaseVerdict, str] = {
     "breaks": "May break users",
     "cannot_tell": "Breaks cannot be ruled out",
@@ -34,373 +43,7 @@ NOT_COMPARED = {
     "external headers": "External headers were not compared: crawl both versions with --pages all.",
 }
 
-
-def verdict_of(*, breaks: bool, doubts: bool, not_compared: bool) -> ReleaseVerdict:
-    """The gravest that applies. Only what was compared in full is called clear."""
-    if breaks:
-        return "breaks"
-    return "cannot_tell" if doubts else "none_seen" if not_compared else "none"
-
-
-class Line(NamedTuple):
-    """A sentence whose names come from a site, and so stay apart from our own words."""
-
-    template: str
-    """With `{}` for each list of names."""
-    names: tuple[tuple[str, ...], ...]
-
-    @classmethod
-    def of(cls, template: str, *names: str | Iterable[str]) -> "Line":
-        return cls(template, tuple((n,) if isinstance(n, str) else tuple(n) for n in names))
-
-    def filled(self, quote: Callable[[str], str] = str, limit: int | None = None) -> str:
-        """`limit` bounds each list of names."""
-        lists = (some_of([*map(quote, names)], limit or len(names)) for names in self.names)
-        return self.template.format(*lists)
-
-
-class Entry(NamedTuple):
-    """One cause, with all that follows from it."""
-
-    line: Line
-    details: tuple[Line, ...] = ()
-    fix: tuple[str, ...] = ()
-    """Lines to paste into code that the change breaks."""
-    since: str | None = None
-    """The first release that has it, if the releases between were compared."""
-    hint: str | None = None
-    """The library's own advice: a deprecation message."""
-
-
-class Section(NamedTuple):
-    """One kind of change."""
-
-    code: str
-    title: str
-    group: Group
-    count: int  # type: ignore[assignment]
-    """How many of what the title names. An entry may hold several."""
-    entries: tuple[Entry, ...]
-    summary: str
-    """The title and the count as a phrase, such as `2 files added`."""
-    shows_details: bool
-    """An entry's first line does not say what is at stake, so its details should be in view."""
-
-
-class Outline(NamedTuple):
-    """A diff in words, the most harmful first."""
-
-    headline: str
-    verdict: ReleaseVerdict
-    notes: tuple[str, ...]
-    not_compared: tuple[str, ...]
-    sections: tuple[Section, ...]
-
-
-_IN_HEADLINE = 3
-
-
-def outline(changes: Diff) -> Outline:
-    """All that is said about a diff. Lists are whole; whoever shows them may shorten them."""
-    found = tuple(sections(changes))
-    compared = {
-        "declarations": changes.breaks.names_compared,
-        "external headers": changes.externals_added is not None,
-    }
-    not_compared = tuple(what for what, was_compared in compared.items() if not was_compared)
-    verdict = verdict_of(
-        breaks=any(section.group == "breaks" for section in found),
-        doubts=changes.has_doubts,
-        not_compared=bool(not_compared),
-    )
-    notes = tuple(build_warnings(changes)) if found or changes.inline_namespaces_gone else ()
-    return Outline(_headline(found, changes.code), verdict, notes, not_compared, found)
-
-
-def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
-    """What `diff --under` shows for each folder, and as "" for the whole library."""
-    diffs = comparison.by_folder()
-    distinct = {id(changes): changes for changes in diffs.values()}
-    outlines = {key: outline(changes) for key, changes in distinct.items()}
-    return {folder: outlines[id(changes)] for folder, changes in diffs.items()}
-
-
-def _headline(found: tuple[Section, ...], code: tuple[CodeDiff, ...] | None) -> str:
-    """The first headings with their own counts, so that it cannot disagree with the lists."""
-    breaks, others, doubts = ([s.summary for s in found if s.group == group] for group in GROUPS)
-    if code and not breaks:
-        others.insert(0, f"code changed in {counted(len(code), 'public header')}")
-    if not (parts := breaks or others or doubts):
-        return "no changes to files or includes" + ("" if code is None else ", nor to public code")
-    room = _IN_HEADLINE + 1 if breaks else _IN_HEADLINE - bool(doubts)
-    words = ", ".join(parts[:room]) + (", and more" if parts[room:] else "")
-    if doubts and not breaks:
-        return f"{words}; some changes cannot be told" if others else f"no certain change: {words}"
-    return words
-
-
-# For each aspect: the words if both sides have it, if only the old one has, and if only the new.
-_WORDS: dict[Aspect, tuple[str, str, str]] = {
-    "kind": ("was {}, is now {}", "", ""),
-    "template": ("{} became {}", "no longer {}", "now {}"),
-    "type": ("type {} became {}", "lost the type {}", "has the type {}"),
-    "parameters": ("takes {} in place of {}", "no longer takes {}", "also takes {}"),
-    "optional": ("", "", "may also take {}"),
-    "default": ("default {} became {}", "lost the default {}", ""),
-    "base": ("", "no longer derives from {}", ""),
-    "qualifier": ("", "no longer {}", "now {}"),
-    "pure": ("", "", "new pure virtual function {}"),
-}
-_QUALIFIERS = {"= 0": "pure virtual", "= delete": "deleted", "class": "an enum class"}
-_LONGEST_PART = 60
-
-
-def declaration_entry(each: DeclarationBreak, alias_of: str | None, since: str | None) -> Entry:
-    """`alias_of` is what users can write in place of a removed name."""
-    said = [_worded(difference) for difference in each.differences]
-    if each.overload:
-        said.append(Line.of("the overload {}", _shortened(each.overload)))
-    if each.may_have_moved and not each.hint:
-        said.append(Line.of("gone from {}; a header that was not read may have it", each.file))
-    if alias_of:
-        said.append(Line.of("write {}", alias_of))
-    template = "{}: " + "; ".join(line.template for line in said) if said else "{}"
-    line = Line.of(template, each.name, *(names for line in said for names in line.names))
-    details = [Line.of("in {}", each.file), Line.of("was {}", each.old)]
-    details += [Line.of("now {}", each.new)] if each.new else []
-    return Entry(line, tuple(details), since=since, hint=each.hint)
-
-
-def _worded(difference: Difference) -> Line:
-    changed, lost, gained = _WORDS[difference.aspect]
-    old, new = (
-        _QUALIFIERS.get(part, part) if difference.aspect == "qualifier" else _shortened(part)
-        for part in (difference.old, difference.new)
-    )
-    if not (old and new):
-        return Line.of(lost, old) if old else Line.of(gained, new)
-    return Line.of(changed, *((new, old) if difference.aspect == "parameters" else (old, new)))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_PART else f"{text[: _LONGEST_PART - 4].rstrip()} ..."
-
-
-Dates = Mapping[tuple[Change, tuple[str, ...]], str]
-CauseKind = Literal["header_gone", "deprecated"] | EditKind
-
-_HOW_LOST: dict[LostPart, str] = {
-    "declaration": "no longer provided",
-    "definition": "only forward-declared",
-    "forward_declaration": "no longer forward-declared",
-}
-_VERDICT_OF: dict[Group, str] = {"breaks": "breaks", "other": "breaks", "doubts": "cannot_tell"}
-
-
-@dataclass
-class Edit:
-    """One edit to the library, and what its headers lose by it."""
-
-    kind: CauseKind
-    file: str
-    dropped: str | None = None
-    header: HeaderBreak | None = None
-    successor: Successor | None = None
-    names: list[NameCause] = field(default_factory=list)
-    effects: list[Effect] = field(default_factory=list)
-    unsure_effects: list[Effect] = field(default_factory=list)
-
-    @property
-    def group(self) -> Group:
-        """A doubt about a public header outranks a certain loss in a private one."""
-        sure = [each for each in self.names if each.verdict == "breaks"]
-        if self.header:
-            return "breaks" if self.header.public else "other"
-        if _is_public(sure, self.effects):
-            return "breaks"
-        if _is_public(self.names, self.unsure_effects) or not (sure or self.effects):
-            return "doubts"
-        return "other"
-
-    @property
-    def lost_names(self) -> list[str]:
-        """The names that decide its group: for `breaks`, the public ones that are surely lost."""
-        group = self.group
-        names = (
-            each.name
-            for each in self.names
-            if (each.verdict, each.public) == (_VERDICT_OF[group], group != "other")
-        )
-        return sorted(set(names))
-
-    @property
-    def losers(self) -> set[str]:
-        headers = {header for each in self.names for header in each.headers}
-        effects = self.effects + self.unsure_effects
-        return headers.union(each.header for effect in effects for each in effect.headers)
-
-    def entry(self, dates: Dates) -> Entry:
-        fixes = dict.fromkeys(filter(None, self._fixes())) if self.group != "other" else {}
-        paste = tuple(f"#include <{spelled}>" for spelled in fixes)
-        return Entry(self._line(), tuple(self._details()), paste, self._since(dates))
-
-    def _line(self) -> Line:
-        if self.header and self.kind == "deprecated":
-            message = self.header.message
-            return Line.of("{}: {}", self.file, message) if message else Line.of("{}", self.file)
-        if self.header and self.header.to:
-            return Line.of("{} probably moved to {}", self.file, self.header.to)
-        if self.successor and self.successor.is_inferred:
-            words = "{} was removed; its includers now include {}, which is not listed"
-            return Line.of(words, self.file, self.successor.includes)
-        if self.header:
-            rest = "" if any(self._fixes()) else ", with no known successor"
-            return Line.of(f"{{}} was removed{rest}", self.file)
-        if self.dropped:
-            verb = "may affect" if self.group == "doubts" else "affects"
-            reach = f"{verb} {counted(len(self.losers), 'header')}"
-            return Line.of(f"{{}} no longer includes {{}}, which {reach}", self.file, self.dropped)
-        perhaps = "perhaps " * (self.group == "doubts")
-        names = self.lost_names
-        named = set(names)
-        parts = {each.lost for each in self.names if each.name in named}
-        lost = parts.pop() if len(parts) == 1 else "declaration"
-        is_gone = self.kind == "deleted" and lost == "declaration"
-        how = "gone from" if is_gone else f"{_HOW_LOST[lost]} by"
-        homes = dict.fromkeys(e.fix for e in self.names if e.fix and e.name in named)
-        if homes and self.kind == "moved":
-            return Line.of(f"{{}}: {perhaps}{how} {{}}; now in {{}}", names, self.file, homes)
-        return Line.of(f"{{}}: {perhaps}{how} {{}}", names, self.file)
-
-    def _details(self) -> Iterator[Line]:
-        if self.successor and self.successor.message:
-            yield Line.of("its last release said: {}", self.successor.message)
-        aliases = {each.name: each.alias_of for each in self.names if each.alias_of}
-        for name, target in sorted(aliases.items()):
-            choice = "either apply the fix, or " if any(self._fixes()) else ""
-            yield Line.of(f"{choice}write {{}} in place of {{}}", target, name)
-        yield from self._name_lines()
-        yield from effect_lines(self.effects, "lose", sure=True)
-        yield from effect_lines(self.unsure_effects, "lose", sure=False)
-
-    def _name_lines(self) -> Iterator[Line]:
-        """Which headers lose which names, without repeating the entry's first line."""
-        named_above = [] if self.header or self.dropped else self.lost_names
-        for fate, names in _by_fate(self.names).items():
-            if names != named_above:
-                yield _loss_line(Line.of("{}: ", names), fate)
-            elif {*fate.surely, *fate.perhaps} != {self.file}:
-                yield _loss_line(Line.of("so "), fate)
-
-    def _fixes(self) -> Iterator[str | None]:
-        if self.successor and self.successor.includes:
-            yield from self.successor.includes
-            return
-        yield from (effect.fix for effect in self.effects or self.unsure_effects)
-        # Under a certain break, the fix for a merely possible loss would seem to mend the break.
-        is_sure = self.group == "breaks"
-        yield from (each.fix for each in self.names if each.verdict == "breaks" or not is_sure)
-
-    def _since(self, dates: Dates) -> str | None:
-        if self.header:
-            change: Change = "header_deprecated" if self.kind == "deprecated" else "file_removed"
-            return dates.get((change, (self.file,)))
-        if self.dropped:
-            return dates.get(("no_longer_brings_in", (self.file, self.dropped)))
-        releases = {dates.get(("name_lost", (name,))) for name in self.lost_names}
-        return releases.pop() if len(releases) == 1 else None
-
-
-def edits_of(changes: Diff) -> list[Edit]:
-    """The edit that takes most comes first. A removed public header gathers all that it took."""
-    successors = {each.header: each for each in changes.successors}
-    gone: dict[str, Edit] = {}
-    edits: dict[tuple[CauseKind, str, str | None], Edit] = {}
-    for each in changes.breaks.headers:
-        kind: CauseKind = "deprecated" if each.kind == "deprecated" else "header_gone"
-        if kind == "deprecated" or (each.public and each.kind != "unlisted"):
-            edit = Edit(kind, each.header, header=each, successor=successors.get(each.header))
-            edits[kind, each.header, None] = edit
-            if kind == "header_gone":
-                gone[each.header] = edit
-
-    def edit_for(kind: CauseKind, file: str, dropped: str | None) -> Edit:
-        return gone.get(dropped or file) or edits.setdefault(
-            (kind, file, dropped), Edit(kind, file, dropped)
-        )
-
-    for effect in changes.no_longer_brings_in:
-        edit_for("include_dropped", *effect.include).effects.append(effect)
-    for effect in changes.may_no_longer_bring_in:
-        edit_for("include_dropped", *effect.include).unsure_effects.append(effect)
-    removed = {each.name for each in changes.breaks.declarations if each.change == "removed"}
-    for cause in changes.causes:
-        is_listed_above = cause.name in removed and cause.edit == "deleted"
-        if (cause.public or cause.verdict == "breaks") and not is_listed_above:
-            edit_for(cause.edit, cause.file, cause.dropped).names.append(cause)
-    return sorted(edits.values(), key=_harm)
-
-
-def _harm(edit: Edit) -> tuple[bool, int, int]:
-    """A header that was removed outright comes before one that moved."""
-    return bool(edit.header and edit.header.to), -len(edit.lost_names), -len(edit.losers)
-
-
-class _Fate(NamedTuple):
-    """How a name was lost, and by which headers."""
-
-    is_internal: bool
-    is_still_there: bool
-    lost: LostPart
-    surely: tuple[str, ...]
-    perhaps: tuple[str, ...]
-
-
-def _by_fate(causes: Sequence[NameCause]) -> dict[_Fate, list[str]]:
-    """Public names come first, then the deleted ones, then those that most headers lose."""
-    by_name: defaultdict[tuple[str, LostPart], list[NameCause]] = defaultdict(list)
-    for each in causes:
-        by_name[each.name, each.lost].append(each)
-    alike: defaultdict[_Fate, list[str]] = defaultdict(list)
-    for (name, lost), own in sorted(by_name.items(), key=lambda item: item[0]):
-        surely, perhaps = (
-            tuple(header for each in own if each.verdict == verdict for header in each.headers)
-            for verdict in ("breaks", "cannot_tell")
-        )
-        is_public = any(each.public for each in own)
-        alike[_Fate(not is_public, own[0].edit != "deleted", lost, surely, perhaps)].append(name)
-    order = sorted(alike, key=lambda fate: (*fate[:2], -len(fate.surely), -len(alike[fate])))
-    return {fate: alike[fate] for fate in order}
-
-
-def _loss_line(subject: Line, fate: _Fate) -> Line:
-    how = _HOW_LOST[fate.lost]
-    if not fate.surely:
-        return Line.of(f"{subject.template}perhaps {how} by {{}}", *subject.names, fate.perhaps)
-    line = Line.of(f"{subject.template}{how} by {{}}", *subject.names, fate.surely)
-    if fate.perhaps:
-        return Line.of(f"{line.template}, and perhaps by {{}}", *line.names, fate.perhaps)
-    return line
-
-
-def effect_lines(effects: Iterable[Effect], verb: str, *, sure: bool) -> Iterator[Line]:
-    """One line for the headers that lose, or gain, the same files. Public headers come first."""
-    affected = (each for effect in effects for each in effect.headers)
-    alike: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
-    for each in sorted(affected, key=lambda each: prominence(each.header, each.public)):
-        alike[each.files][each.header] = None
-    for files, headers in alike.items():
-        words = f"{verb}{'s' * (len(headers) == 1)}" if sure else f"may {verb}"
-        yield Line.of(f"{{}} {words} {{}}", headers, files)
-
-
-def _is_public(names: Iterable[NameCause], effects: Iterable[Effect]) -> bool:
-    return any(each.public for each in names) or any(
-        affected.public for effect in effects for affected in effect.headers
-    )
-
-
-# Each section's group, the thing that it counts, and what happened to that.
+# The sections by their codes, in the order shown: the group, the noun counted, and what happened.
 _HEADINGS: dict[str, tuple[Group, str, str]] = {
     "declarations_removed": ("breaks", "declaration", "removed"),
     "no_longer_virtual": ("breaks", "function", "no longer virtual"),
@@ -433,7 +76,7 @@ _HEADINGS: dict[str, tuple[Group, str, str]] = {
     "code_unread": ("doubts", "public header", "whose code was not compared"),
     "unsettled": ("doubts", "file", "whose includes a site does not all show"),
 }
-_SECTION_OF_EDIT: dict[tuple[Group, CauseKind], str] = {
+_SECTION_OF_CAUSE: dict[tuple[Group, _CauseKind], str] = {
     ("breaks", "header_gone"): "headers_gone",
     ("breaks", "deleted"): "declarations_removed",
     ("breaks", "moved"): "names_moved",
@@ -447,143 +90,510 @@ _SECTION_OF_EDIT: dict[tuple[Group, CauseKind], str] = {
     ("doubts", "moved"): "undetermined_names",
     ("doubts", "include_dropped"): "undetermined_effects",
 }
-_WITH_DETAILS = ("headers_gone", "names_moved", "public_losses", "headers_deprecated")
+_SHOWS_DETAILS = ("headers_gone", "names_moved", "public_losses", "headers_deprecated")
+_PARTS_IN_HEADLINE = 3
+_HOW_LOST: dict[LostPart, str] = {
+    "declaration": "no longer provided",
+    "definition": "only forward-declared",
+    "forward_declaration": "no longer forward-declared",
+}
+# For each aspect of a declaration: the template if it was changed, lost or gained.
+_DIFFERENCE_TEMPLATES: dict[Aspect, tuple[str, str, str]] = {
+    "kind": ("was {}, is now {}", "", ""),
+    "template": ("{} became {}", "no longer {}", "now {}"),
+    "type": ("type {} became {}", "lost the type {}", "has the type {}"),
+    "parameters": ("takes {} in place of {}", "no longer takes {}", "also takes {}"),
+    "optional": ("", "", "may also take {}"),
+    "default": ("default {} became {}", "lost the default {}", ""),
+    "base": ("", "no longer derives from {}", ""),
+    "qualifier": ("", "no longer {}", "now {}"),
+    "pure": ("", "", "new pure virtual function {}"),
+}
+_QUALIFIERS = {"= 0": "pure virtual", "= delete": "deleted", "class": "an enum class"}
+_LONGEST_QUOTE = 60
 
 
-def sections(changes: Diff) -> Iterator[Section]:
-    found = _Sections(changes)
-    for code, (group, noun, what) in _HEADINGS.items():
-        if entries := tuple(found.entries[code]):
-            count = len(found.subjects[code]) or len(entries)
-            title = f"{noun}s {what}".capitalize()
-            summary = f"{counted(count, noun)} {what}"
-            yield Section(code, title, group, count, entries, summary, code in _WITH_DETAILS)
+class Line(NamedTuple):
+    """A sentence that keeps the site's names apart from our words, so that they can be quoted."""
+
+    template: str
+    """Our words, with `{}` for each list of names."""
+    names: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def of(cls, template: str, *names: str | Iterable[str]) -> "Line":
+        return cls(template, tuple((n,) if isinstance(n, str) else tuple(n) for n in names))
+
+    def filled(self, quote: Callable[[str], str] = str, limit: int | None = None) -> str:
+        """Return the sentence, with at most `limit` names of each list, marked up by `quote`."""
+        lists = (some_of([*map(quote, names)], limit or len(names)) for names in self.names)
+        return self.template.format(*lists)
 
 
-class _Sections:
-    """Words each change once, with the release that brought it."""
+class Entry(NamedTuple):
+    """One item of a section: a change, with its consequences as details."""
+
+    line: Line
+    details: tuple[Line, ...] = ()
+    fix: tuple[str, ...] = ()
+    """Lines to paste into code that the change breaks."""
+    since: str | None = None
+    """The first release that has the change, if the releases in between were compared."""
+    hint: str | None = None
+    """The library's own advice: a deprecation message."""
+
+
+class Section(NamedTuple):
+    """The list of all changes of one kind."""
+
+    code: str
+    title: str
+    group: Group
+    count: int  # type: ignore[assignment]
+    """The number of things that the title names. One entry may hold several."""
+    entries: tuple[Entry, ...]
+    summary: str
+    """The title and the count as a phrase, such as `2 files added`."""
+    shows_details: bool
+    """Whether details show unasked, because an entry's own line does not say what is at stake."""
+
+
+class Outline(NamedTuple):
+    """A diff in words. Its lists are complete: each output format shortens them as it must."""
+
+    headline: str
+    verdict: ReleaseVerdict
+    notes: tuple[str, ...]
+    not_compared: tuple[str, ...]
+    """What could not be compared, as keys of `NOT_COMPARED`."""
+    sections: tuple[Section, ...]
+
+
+def outline(changes: Diff) -> Outline:
+    """Word every change of a diff, and judge whether the new version may break its users."""
+    sections = tuple(_SectionBuilder(changes).sections())
+    compared = {
+        "declarations": changes.breaks.names_compared,
+        "external headers": changes.externals_added is not None,
+    }
+    not_compared = tuple(what for what, was_compared in compared.items() if not was_compared)
+    verdict = verdict_of(
+        breaks=any(section.group == "breaks" for section in sections),
+        doubts=changes.has_doubts,
+        not_compared=bool(not_compared),
+    )
+    notes = tuple(build_warnings(changes)) if sections or changes.inline_namespaces_gone else ()
+    return Outline(_headline(sections, changes.code), verdict, notes, not_compared, sections)
+
+
+def outlines_by_folder(comparison: Comparison) -> dict[str, Outline]:
+    """Return the outline of `diff --under` for each folder. The key "" is the whole library."""
+    diffs = comparison.by_folder()
+    distinct = {id(changes): changes for changes in diffs.values()}  # Folders may share a diff.
+    outlines = {key: outline(changes) for key, changes in distinct.items()}
+    return {folder: outlines[id(changes)] for folder, changes in diffs.items()}
+
+
+def verdict_of(*, breaks: bool, doubts: bool, not_compared: bool) -> ReleaseVerdict:
+    """Return the gravest verdict that applies. Only a complete comparison can give `none`."""
+    if breaks:
+        return "breaks"
+    if doubts:
+        return "cannot_tell"
+    return "none_seen" if not_compared else "none"
+
+
+def _headline(sections: tuple[Section, ...], code: tuple[CodeDiff, ...] | None) -> str:
+    """Join the first sections' summaries, so that the headline cannot disagree with the lists."""
+    breaks, others, doubts = ([s.summary for s in sections if s.group == group] for group in GROUPS)
+
+    def first(parts: list[str], limit: int) -> str:
+        return ", ".join(parts[:limit]) + (", and more" if len(parts) > limit else "")
+
+    if breaks:
+        return first(breaks, _PARTS_IN_HEADLINE + 1)
+    if code:
+        others.insert(0, f"code changed in {counted(len(code), 'public header')}")
+    if others and doubts:
+        return f"{first(others, _PARTS_IN_HEADLINE - 1)}; some changes cannot be told"
+    if others:
+        return first(others, _PARTS_IN_HEADLINE)
+    if doubts:
+        return f"no certain change: {first(doubts, _PARTS_IN_HEADLINE - 1)}"
+    return "no changes to files or includes" + ("" if code is None else ", nor to public code")
+
+
+class _SectionBuilder:
+    """Words each change of a diff once, with the release that brought it, in its section."""
 
     def __init__(self, changes: Diff) -> None:
         self._changes = changes
-        self._dates = {(each.change, each.subject): each.version for each in changes.releases}
-        self.entries: dict[str, list[Entry]] = {code: [] for code in _HEADINGS}
-        self.subjects: dict[str, set[str]] = {code: set() for code in _HEADINGS}
-        """What a section counts, where an entry holds several."""
+        self._dates = {(dated.change, dated.subject): dated.version for dated in changes.releases}
+        self._moves = dict(changes.files_moved)
+        self._public_breaks = {broken.header for broken in changes.breaks.headers if broken.public}
+        self._entries: dict[str, list[Entry]] = {code: [] for code in _HEADINGS}
+        self._counted: dict[str, set[str]] = {code: set() for code in _HEADINGS}
+        """The things that a section counts, if one of its entries can hold several."""
+
+    def sections(self) -> Iterator[Section]:
         self._add_declarations()
         self._add_losses()
         self._add_files()
         self._add_includes()
+        self._add_conditional_includes()
         self._add_doubts()
+        for code, (group, noun, event) in _HEADINGS.items():
+            if entries := tuple(self._entries[code]):
+                count = len(self._counted[code]) or len(entries)
+                title, summary = f"{noun}s {event}".capitalize(), f"{counted(count, noun)} {event}"
+                yield Section(code, title, group, count, entries, summary, code in _SHOWS_DETAILS)
 
     def _add_declarations(self) -> None:
         aliases = {cause.name: cause.alias_of for cause in self._changes.causes}
-        for each in self._changes.breaks.declarations:
-            code = "no_longer_virtual" if each.lost_virtual else f"declarations_{each.change}"
-            since = self._dates.get(("declaration", (each.name, each.old)))
-            alias_of = None if each.new else aliases.get(each.name)
-            self.entries[code].append(declaration_entry(each, alias_of, since))
-            self.subjects[code].add(f"{each.name} {each.old} {each.new}")
+        for broken in self._changes.breaks.declarations:
+            code = "no_longer_virtual" if broken.lost_virtual else f"declarations_{broken.change}"
+            since = self._dates.get(("declaration", (broken.name, broken.old)))
+            alias_of = None if broken.new else aliases.get(broken.name)
+            self._entries[code].append(_declaration_entry(broken, alias_of, since))
+            self._counted[code].add(f"{broken.name} {broken.old} {broken.new}")
 
     def _add_losses(self) -> None:
+        """Add an entry for each cause, but only one for all the dropped standard headers."""
         standard = []
-        for edit in edits_of(self._changes):
-            code = _SECTION_OF_EDIT[edit.group, edit.kind]
-            if code == "public_losses" and (edit.dropped or "")[1:-1] in STANDARD_HEADERS:
-                standard.append(edit.entry(self._dates))
-                self.subjects["standard_losses"].add(edit.dropped or "")
+        for cause in _causes(self._changes):
+            code, dropped = _SECTION_OF_CAUSE[cause.group, cause.kind], cause.dropped or ""
+            if code == "public_losses" and dropped[1:-1] in STANDARD_HEADERS:
+                standard.append(cause.line())
+                self._counted["standard_losses"].add(dropped)
                 continue
-            self.entries[code].append(edit.entry(self._dates))
-            if edit.kind in ("deleted", "moved"):
-                self.subjects[code].update(edit.lost_names)
+            self._entries[code].append(cause.entry(self._dates))
+            if cause.kind in ("deleted", "moved"):
+                self._counted[code].update(cause.lost_names)
         if standard:
-            headers = sorted(self.subjects["standard_losses"])
+            headers = sorted(self._counted["standard_losses"])
             line = Line.of("{}: include those that your code uses", headers)
-            self.entries["standard_losses"].append(Entry(line, tuple(e.line for e in standard)))
+            self._entries["standard_losses"].append(Entry(line, tuple(standard)))
 
     def _add_files(self) -> None:
+        """Add the added, removed and moved files, except the public ones listed as breaks."""
         changes = self._changes
-        moves, public = dict(changes.files_moved), set(changes.public_headers_added)
-        shown = {each.header for each in changes.breaks.headers if each.public}
-        arrived = set(moves.values())
+        public, move_targets = set(changes.public_headers_added), set(self._moves.values())
         for path in changes.files_added:
-            if path not in arrived:
+            if path not in move_targets:
                 code = "public_headers_added" if path in public else "files_added"
                 self._add(code, Line.of("{}", path), "file_added", path)
         for path in changes.files_removed:
-            if path not in moves and path not in shown:
+            if path not in self._moves and path not in self._public_breaks:
                 self._add("files_removed", Line.of("{}", path), "file_removed", path)
-        for was, now in changes.files_moved:
-            if was not in shown:
-                self._add("files_moved", Line.of("{} -> {}", was, now), "file_removed", was)
+        for old, new in changes.files_moved:
+            if old not in self._public_breaks:
+                self._add("files_moved", Line.of("{} -> {}", old, new), "file_removed", old)
 
     def _add_includes(self) -> None:
-        """An include that only followed a moved file is no change of its own."""
-        changes, moves = self._changes, dict(self._changes.files_moved)
-        removed = {(moves.get(a, a), moves.get(b, b)): (a, b) for a, b in changes.includes_removed}
+        """Add the changed includes, except those that only followed a moved file."""
+        changes = self._changes
+        removed = {self._after_moves(*pair): pair for pair in changes.includes_removed}
         followed = removed.keys() & set(changes.includes_added)
         for pair in changes.includes_added:
             if pair not in followed:
                 self._add("includes_added", Line.of("{} -> {}", *pair), "include_added", *pair)
-        for now, pair in removed.items():
-            if now not in followed:
+        for moved_pair, pair in removed.items():
+            if moved_pair not in followed:
                 self._add("includes_removed", Line.of("{} -> {}", *pair), "include_removed", *pair)
-        self._add_conditional(moves)
         for name in changes.externals_added or ():
             self._add("externals_added", Line.of("{}", bracketed(name)), "external_added", name)
         for name in changes.externals_removed or ():
             self._add("externals_removed", Line.of("{}", bracketed(name)), "external_removed", name)
-        self.entries["gains"] += (self._gain(each, sure=True) for each in changes.newly_brings_in)
+        for effect in changes.newly_brings_in:
+            self._add_gain("gains", effect, certain=True)
 
-    def _add_conditional(self, moves: Mapping[str, str]) -> None:
-        def ends(each: Conditional) -> tuple[str, str]:
-            target = each.target or bracketed(each.name)
-            return moves.get(each.source, each.source), moves.get(target, target)
+    def _add_conditional_includes(self) -> None:
+        def ends(include: Conditional) -> tuple[str, str]:
+            return include.source, include.target or bracketed(include.name)
 
         added, removed = self._changes.conditional_added, self._changes.conditional_removed
-        followed = set(map(ends, added)) & set(map(ends, removed))
-        changes: dict[Change, Iterable[Conditional]]
-        changes = {"conditional_added": added, "conditional_removed": removed}
-        for change, includes in changes.items():
-            for each in (each for each in includes if ends(each) not in followed):
-                target = each.target or bracketed(each.name)
-                line = Line.of("{} -> {} if {}", each.source, target, each.condition)
-                self._add(change, line, change, each.source, each.name)
-
-    def _gain(self, effect: Effect, *, sure: bool) -> Entry:
-        reach = f"{'affects' if sure else 'may affect'} {counted(len(effect.headers), 'header')}"
-        return Entry(
-            Line.of(f"{{}} now includes {{}}, which {reach}", *effect.include),
-            tuple(effect_lines([effect], "gain", sure=sure)),
-            since=self._dates.get(("newly_brings_in", effect.include)) if sure else None,
-        )
+        followed = {self._after_moves(*ends(include)) for include in added}
+        followed &= {self._after_moves(*ends(include)) for include in removed}
+        by_change: dict[Change, Iterable[Conditional]]
+        by_change = {"conditional_added": added, "conditional_removed": removed}
+        for change, includes in by_change.items():
+            for include in includes:
+                if self._after_moves(*ends(include)) not in followed:
+                    line = Line.of("{} -> {} if {}", *ends(include), include.condition)
+                    self._add(change, line, change, include.source, include.name)
 
     def _add_doubts(self) -> None:
-        changes = self._changes
-        gains = (self._gain(each, sure=False) for each in changes.may_newly_bring_in)
-        self.entries["undetermined_effects"] += gains
-        public = {each.header for each in changes.breaks.headers if each.public}
+        changes, public = self._changes, self._public_breaks
+        for effect in changes.may_newly_bring_in:
+            self._add_gain("undetermined_effects", effect, certain=False)
         for path in sorted(changes.undetermined_files, key=lambda path: path not in public):
-            words = "{}, a public header, is no longer listed" if path in public else "{}"
-            self._add("undetermined_files", Line.of(words, path))
-        hidden = set(changes.undetermined_files)
-        for pair in changes.undetermined:
-            if pair[0] not in hidden:  # The doubt about a file covers its includes.
-                self._add("undetermined", Line.of("{} -> {}", *pair))
+            template = "{}, a public header, is no longer listed" if path in public else "{}"
+            self._add("undetermined_files", Line.of(template, path))
+        undetermined_files = set(changes.undetermined_files)
+        for source, target in changes.undetermined:
+            if source not in undetermined_files:  # The doubt about a file covers its includes.
+                self._add("undetermined", Line.of("{} -> {}", source, target))
         for name in changes.undetermined_externals:
             self._add("undetermined_externals", Line.of("{}", bracketed(name)))
         if headers := changes.undetermined_headers:
             line = Line.of("{}", headers)
-            if unlisted := [bracketed(name) for name in changes.unlisted]:
-                line = Line.of(
-                    "{}: anything may come through {}, not on the site", headers, unlisted
-                )
+            if changes.unlisted:
+                template = "{}: anything may come through {}, not on the site"
+                line = Line.of(template, headers, map(bracketed, changes.unlisted))
             self._add("undetermined_headers", line)
-            self.subjects["undetermined_headers"].update(headers)
+            self._counted["undetermined_headers"].update(headers)
         for code, paths in (("code_unread", changes.code_unread), ("unsettled", changes.unsettled)):
             if paths:
                 self._add(code, Line.of("{}", paths))
-                self.subjects[code].update(paths)
+                self._counted[code].update(paths)
+
+    def _add_gain(self, code: str, effect: Effect, *, certain: bool) -> None:
+        verb = "affects" if certain else "may affect"
+        extent = f"{verb} {counted(len(effect.headers), 'header')}"
+        line = Line.of(f"{{}} now includes {{}}, which {extent}", *effect.include)
+        details = tuple(_effect_lines([effect], "gain", certain=certain))
+        since = self._dates.get(("newly_brings_in", effect.include)) if certain else None
+        self._entries[code].append(Entry(line, details, since=since))
 
     def _add(self, code: str, line: Line, change: Change | None = None, *subject: str) -> None:
+        """Add a one-line entry to the section `code`. `change` and `subject` look up its date."""
         since = self._dates.get((change, subject)) if change else None
-        self.entries[code].append(Entry(line, since=since))
+        self._entries[code].append(Entry(line, since=since))
+
+    def _after_moves(self, source: str, target: str) -> tuple[str, str]:
+        return self._moves.get(source, source), self._moves.get(target, target)
+
+
+def _declaration_entry(broken: DeclarationBreak, alias_of: str | None, since: str | None) -> Entry:
+    """Word a removed or changed declaration. `alias_of` is what users can write in its place."""
+    parts = [_difference_line(difference) for difference in broken.differences]
+    if broken.overload:
+        parts.append(Line.of("the overload {}", _shorten(broken.overload)))
+    if broken.may_have_moved and not broken.hint:
+        parts.append(Line.of("gone from {}; a header that was not read may have it", broken.file))
+    if alias_of:
+        parts.append(Line.of("write {}", alias_of))
+    template = "{}: " + "; ".join(part.template for part in parts) if parts else "{}"
+    line = Line.of(template, broken.name, *(names for part in parts for names in part.names))
+    details = [Line.of("in {}", broken.file), Line.of("was {}", broken.old)]
+    if broken.new:
+        details.append(Line.of("now {}", broken.new))
+    return Entry(line, tuple(details), since=since, hint=broken.hint)
+
+
+def _difference_line(difference: Difference) -> Line:
+    changed, lost, gained = _DIFFERENCE_TEMPLATES[difference.aspect]
+    old, new = (
+        _QUALIFIERS.get(text, text) if difference.aspect == "qualifier" else _shorten(text)
+        for text in (difference.old, difference.new)
+    )
+    if not (old and new):
+        return Line.of(lost, old) if old else Line.of(gained, new)
+    if difference.aspect == "parameters":  # This template names the new ones first.
+        return Line.of(changed, new, old)
+    return Line.of(changed, old, new)
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 4].rstrip()} ..."
+
+
+@dataclass
+class _Cause:
+    """One edit to the library's `file`, with the names and includes that headers lose by it."""
+
+    kind: _CauseKind
+    file: str
+    dropped: str | None = None
+    """The header that `file` no longer includes."""
+    header: HeaderBreak | None = None
+    """Set if `file` itself was removed, moved or deprecated."""
+    successor: Successor | None = None
+    names: list[NameCause] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    possible_effects: list[Effect] = field(default_factory=list)
+
+    @property
+    def group(self) -> Group:
+        """The entry's group. A doubt about a public header outranks a loss in a private one."""
+        if self.header:
+            return "breaks" if self.header.public else "other"
+        certain = [loss for loss in self.names if loss.verdict == "breaks"]
+        if _affects_public(certain, self.effects):
+            return "breaks"
+        if _affects_public(self.names, self.possible_effects) or not (certain or self.effects):
+            return "doubts"
+        return "other"
+
+    @property
+    def lost_names(self) -> list[str]:
+        """The names that decide the group: for `breaks`, the public ones that are surely lost."""
+        group = self.group
+        verdict, public = "cannot_tell" if group == "doubts" else "breaks", group != "other"
+        return sorted({n.name for n in self.names if n.verdict == verdict and n.public == public})
+
+    @property
+    def affected_headers(self) -> set[str]:
+        headers = {header for loss in self.names for header in loss.headers}
+        effects = self.effects + self.possible_effects
+        return headers.union(affected.header for effect in effects for affected in effect.headers)
+
+    def entry(self, dates: _Dates) -> Entry:
+        fixes = self._fixes() if self.group != "other" else []
+        includes = tuple(f"#include <{spelling}>" for spelling in fixes)
+        return Entry(self.line(), tuple(self._details()), includes, self._since(dates))
+
+    def line(self) -> Line:
+        """Return the entry's own line, which says what the edit was."""
+        if self.header and self.kind == "deprecated":
+            message = self.header.message
+            return Line.of("{}: {}", self.file, message) if message else Line.of("{}", self.file)
+        if self.header and self.header.to:
+            return Line.of("{} probably moved to {}", self.file, self.header.to)
+        if self.successor and self.successor.is_inferred:
+            template = "{} was removed; its includers now include {}, which is not listed"
+            return Line.of(template, self.file, self.successor.includes)
+        if self.header:
+            remark = "" if self._fixes() else ", with no known successor"
+            return Line.of(f"{{}} was removed{remark}", self.file)
+        if self.dropped:
+            verb = "may affect" if self.group == "doubts" else "affects"
+            extent = f"{verb} {counted(len(self.affected_headers), 'header')}"
+            return Line.of(f"{{}} no longer includes {{}}, which {extent}", self.file, self.dropped)
+        names = self.lost_names
+        named = set(names)
+        losses = [loss for loss in self.names if loss.name in named]
+        parts = {loss.lost for loss in losses}
+        part = parts.pop() if len(parts) == 1 else "declaration"
+        is_gone = self.kind == "deleted" and part == "declaration"
+        how = "gone from" if is_gone else f"{_HOW_LOST[part]} by"
+        perhaps = "perhaps " if self.group == "doubts" else ""
+        providers = dict.fromkeys(loss.fix for loss in losses if loss.fix)
+        if providers and self.kind == "moved":
+            return Line.of(f"{{}}: {perhaps}{how} {{}}; now in {{}}", names, self.file, providers)
+        return Line.of(f"{{}}: {perhaps}{how} {{}}", names, self.file)
+
+    def _details(self) -> Iterator[Line]:
+        """Yield the advice, and which headers lose what, without repeating the entry's line."""
+        if self.successor and self.successor.message:
+            yield Line.of("its last release said: {}", self.successor.message)
+        aliases = {loss.name: loss.alias_of for loss in self.names if loss.alias_of}
+        for name, target in sorted(aliases.items()):
+            choice = "either apply the fix, or " if self._fixes() else ""
+            yield Line.of(f"{choice}write {{}} in place of {{}}", target, name)
+        named_above = [] if self.header or self.dropped else self.lost_names
+        for loss, names in _names_by_loss(self.names).items():
+            if names != named_above:
+                yield loss.line("{}: ", names)
+            elif {*loss.surely, *loss.perhaps} != {self.file}:
+                yield loss.line("so ")
+        yield from _effect_lines(self.effects, "lose", certain=True)
+        yield from _effect_lines(self.possible_effects, "lose", certain=False)
+
+    def _fixes(self) -> list[str]:
+        """Return the headers to include to get back what was lost, as users spell them."""
+        if self.successor and self.successor.includes:
+            return list(dict.fromkeys(filter(None, self.successor.includes)))
+        fixes = [effect.fix for effect in self.effects or self.possible_effects]
+        # Under a certain break, the fix for a merely possible loss would seem to repair the break.
+        is_certain = self.group == "breaks"
+        fixes += [loss.fix for loss in self.names if loss.verdict == "breaks" or not is_certain]
+        return list(dict.fromkeys(filter(None, fixes)))
+
+    def _since(self, dates: _Dates) -> str | None:
+        if self.header:
+            change: Change = "header_deprecated" if self.kind == "deprecated" else "file_removed"
+            return dates.get((change, (self.file,)))
+        if self.dropped:
+            return dates.get(("no_longer_brings_in", (self.file, self.dropped)))
+        releases = {dates.get(("name_lost", (name,))) for name in self.lost_names}
+        return releases.pop() if len(releases) == 1 else None
+
+
+def _causes(changes: Diff) -> list[_Cause]:
+    """Group the losses by cause. A public header that is gone gathers all that went with it."""
+    successors = {successor.header: successor for successor in changes.successors}
+    gone: dict[str, _Cause] = {}
+    causes: dict[tuple[_CauseKind, str, str | None], _Cause] = {}
+    for broken in changes.breaks.headers:
+        kind: _CauseKind = "deprecated" if broken.kind == "deprecated" else "header_gone"
+        if kind == "deprecated" or (broken.public and broken.kind != "unlisted"):
+            path = broken.header
+            causes[kind, path, None] = _Cause(kind, path, None, broken, successors.get(path))
+            if kind == "header_gone":
+                gone[path] = causes[kind, path, None]
+
+    def cause_of(kind: _CauseKind, file: str, dropped: str | None) -> _Cause:
+        new = _Cause(kind, file, dropped)
+        return gone.get(dropped or file) or causes.setdefault((kind, file, dropped), new)
+
+    def most_harmful_first(cause: _Cause) -> tuple[bool, int, int]:
+        has_only_moved = bool(cause.header and cause.header.to)
+        return has_only_moved, -len(cause.lost_names), -len(cause.affected_headers)
+
+    for effect in changes.no_longer_brings_in:
+        cause_of("include_dropped", *effect.include).effects.append(effect)
+    for effect in changes.may_no_longer_bring_in:
+        cause_of("include_dropped", *effect.include).possible_effects.append(effect)
+    removed = {broken.name for broken in changes.breaks.declarations if broken.change == "removed"}
+    for loss in changes.causes:
+        has_own_entry = loss.name in removed and loss.edit == "deleted"
+        if (loss.public or loss.verdict == "breaks") and not has_own_entry:
+            cause_of(loss.edit, loss.file, loss.dropped).names.append(loss)
+    return sorted(causes.values(), key=most_harmful_first)
+
+
+class _NameLoss(NamedTuple):
+    """How a name was lost, and by which headers. Names that agree in all this share a line."""
+
+    is_internal: bool
+    still_exists: bool
+    part: LostPart
+    surely: tuple[str, ...]
+    perhaps: tuple[str, ...]
+
+    def line(self, subject: str, *names: Sequence[str]) -> Line:
+        """Word the loss after the template `subject`, which `names` fill."""
+        how = _HOW_LOST[self.part]
+        if not self.surely:
+            return Line.of(f"{subject}perhaps {how} by {{}}", *names, self.perhaps)
+        if not self.perhaps:
+            return Line.of(f"{subject}{how} by {{}}", *names, self.surely)
+        template = f"{subject}{how} by {{}}, and perhaps by {{}}"
+        return Line.of(template, *names, self.surely, self.perhaps)
+
+
+def _names_by_loss(causes: Sequence[NameCause]) -> dict[_NameLoss, list[str]]:
+    """Group names by their loss: public ones first, then deleted ones, then the widest losses."""
+    by_name: defaultdict[tuple[str, LostPart], list[NameCause]] = defaultdict(list)
+    for cause in causes:
+        by_name[cause.name, cause.lost].append(cause)
+    groups: defaultdict[_NameLoss, list[str]] = defaultdict(list)
+    for (name, part), own in sorted(by_name.items()):
+        surely = tuple(h for cause in own if cause.verdict == "breaks" for h in cause.headers)
+        perhaps = tuple(h for cause in own if cause.verdict != "breaks" for h in cause.headers)
+        is_internal = not any(cause.public for cause in own)
+        groups[_NameLoss(is_internal, own[0].edit != "deleted", part, surely, perhaps)].append(name)
+
+    def rank(loss: _NameLoss) -> tuple[bool, bool, int, int]:
+        return loss.is_internal, loss.still_exists, -len(loss.surely), -len(groups[loss])
+
+    return {loss: groups[loss] for loss in sorted(groups, key=rank)}
+
+
+def _effect_lines(effects: Iterable[Effect], verb: str, *, certain: bool) -> Iterator[Line]:
+    """Yield a line for each set of headers that lose or gain the same files, public ones first."""
+    all_affected = (affected for effect in effects for affected in effect.headers)
+    headers_by_files: defaultdict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    for affected in sorted(all_affected, key=lambda a: prominence(a.header, a.public)):
+        headers_by_files[affected.files][affected.header] = None
+    for files, headers in headers_by_files.items():
+        inflected = f"{verb}s" if len(headers) == 1 else verb
+        predicate = inflected if certain else f"may {verb}"
+        yield Line.of(f"{{}} {predicate} {{}}", headers, files)
+
+
+def _affects_public(names: Iterable[NameCause], effects: Iterable[Effect]) -> bool:
+    return any(name.public for name in names) or any(
+        affected.public for effect in effects for affected in effect.headers
+    )

@@ -1,1 +1,1 @@
-"""The HTML explorer: one self-contained page."""
+"""The HTML explorer: `data.py` computes its data, and `page.py` joins that with `assets/`."""

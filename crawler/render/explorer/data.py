@@ -1,10 +1,10 @@
-"""The explorer's data, in parts that each depend on one version or on one pair alone.
+"""Computes the explorer's data as JSON parts, each for one version or one pair of versions.
 
-It comes from the same code as the commands' answers. Files and external headers go by their
-node numbers, as in `Index`.
+The data comes from the same code as the commands' answers. Files and external headers are given by
+their node numbers in `Index`. `assets/model.js` decodes the parts.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import accumulate, combinations, islice, pairwise
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -32,90 +32,104 @@ from crawler.render.outline import outlines_by_folder
 
 Pair = tuple[str, str]
 
-_BUDGET_MS = 4000
+_COMPARISON_BUDGET_MS = 4000
+_TOP_ROWS = 10
 
 
-class _Size(msgspec.Struct, rename="camel"):
-    """The fields of a version's part that tell how long a comparison with it takes."""
+class _VersionSize(msgspec.Struct, rename="camel"):
+    """The fields of a version's part that tell how long a comparison with the version takes."""
 
     file_count: int
     names: msgspec.Raw
 
-    @property
-    def milliseconds(self) -> int:
-        """An estimate, so that the page does not depend on the machine that made it."""
-        # Names are compared per header over all that it reaches, which grows with the library.
+    def estimate_ms(self) -> int:
+        """Estimate that time. Measuring it would make the page depend on the machine."""
         has_names = bytes(self.names) != b"null"
-        return 3 + self.file_count // 4 + has_names * self.file_count**2 // 800
+        # Names are compared per header over all that it reaches, which grows with the library.
+        for_names = self.file_count**2 // 800 if has_names else 0
+        return 3 + self.file_count // 4 + for_names
 
 
 def compared_pairs(parts: Mapping[str, bytes]) -> list[Pair]:
-    """The pairs to compare in advance, given each version's part, oldest first.
+    """Choose the pairs of versions to compare, given each version's part, oldest first.
 
-    Neighbours always are, and so are the first and the last. The other pairs grow with the square
-    of the versions and share a budget: those that end at the newest first, and downgrades last.
+    The page can show no other pair, as it compares nothing itself. Neighbours are always chosen,
+    and so is the first version with the last. The other pairs grow with the square of the versions,
+    so they share a time budget: upgrades to the newest first, and downgrades last. That covers all
+    upgrades among 20 versions of 25 files, and no further pair for 1,600 files with names.
     """
     versions = list(parts)
     upgrades = [(old, new) for new, old in combinations(reversed(versions), 2)]
     ends = [(versions[0], versions[-1])] if upgrades else []
-    always = dict.fromkeys([*pairwise(versions), *ends])
-    others = [pair for pair in upgrades if pair not in always] + [(b, a) for a, b in upgrades]
-    cost = {v: msgspec.json.decode(part, type=_Size).milliseconds for v, part in parts.items()}
-    totals = accumulate(cost[old] + cost[new] for old, new in others)
-    return [*always, *(p for p, total in zip(others, totals, strict=True) if total <= _BUDGET_MS)]
+    chosen = dict.fromkeys([*pairwise(versions), *ends])
+    downgrades = [(new, old) for old, new in upgrades]
+    others = [pair for pair in upgrades if pair not in chosen] + downgrades
+    cost = {v: msgspec.json.decode(parts[v], type=_VersionSize).estimate_ms() for v in versions}
+    totals = zip(others, accumulate(cost[old] + cost[new] for old, new in others), strict=True)
+    return [*chosen, *(pair for pair, total in totals if total <= _COMPARISON_BUDGET_MS)]
+
+
+def changes_part(comparison: Comparison) -> bytes:
+    """Return one pair's data: for each folder, the outline that `diff --under` prints.
+
+    A folder repeats the entries of its subfolders, so equal values are stored once, in a table.
+    There a tuple is a list of its items' positions, and a named tuple an object of positions.
+    """
+    table: list[object] = []
+    positions: dict[tuple[type, object], int] = {}
+
+    def intern(value: object) -> int:
+        key = type(value), value
+        if (position := positions.get(key)) is None:
+            if isinstance(value, tuple):
+                items = [*map(intern, value)]
+                fields = getattr(value, "_fields", None)
+                value = dict(zip(fields, items, strict=True)) if fields else items
+            position = positions[key] = len(table)
+            table.append(value)
+        return position
+
+    folders = {path: intern(outline) for path, outline in outlines_by_folder(comparison).items()}
+    return msgspec.json.encode({"folders": folders, "values": table})
 
 
 def version_part(graph: Graph, names: Names | None = None, *, public: bool = False) -> bytes:
-    """One version's data. A `public` part holds no path of this machine and no credential."""
-    shown = _without_private_urls(graph) if public else graph
-    return msgspec.json.encode(version_data(shown, names))
-
-
-def _without_private_urls(graph: Graph) -> Graph:
-    files = tuple(replace(file, url=_public_url(file.url)) for file in graph.files)
-    return replace(graph, site=_public_url(graph.site), files=files)
+    """Return one version's data. A `public` part holds no local URL and no credential."""
+    if public:
+        files = tuple(replace(file, url=_public_url(file.url)) for file in graph.files)
+        graph = replace(graph, site=_public_url(graph.site), files=files)
+    index, site = Index(graph), graph.site
+    # The many "unread" gaps are sent as bare file numbers. The page appends them to the others.
+    other_gaps = [gap for gap in index.gaps if gap.doubt.kind != "unread"]
+    unread = [gap for gap in index.gaps if gap.doubt.kind == "unread"]
+    gap_numbers = {gap.doubt: number for number, gap in enumerate(other_gaps + unread)}
+    data = {
+        **msgspec.to_builtins(graph.versions[0]),
+        "site": site,
+        "address": Site(site).address if site and not is_demo_site(site) else None,
+        "quoted": sorted(quoted_externals(graph)),
+        "siteName": unquote(site.rstrip("/").rpartition("/")[2]) if site else None,
+        **_files(index),
+        **_includes(index),
+        "gaps": [_gap(index, gap) for gap in other_gaps],
+        "unread": [gap.source for gap in unread],
+        **_costs(index, names, gap_numbers),
+        "totals": _totals(index),
+        "names": _names(index, names) if names else None,
+        "cycles": cycles_in(index),
+        "cycleGaps": [gap_numbers[doubt] for doubt in cycle_doubts(index)],
+        "folderCycles": cycles_in(index, dirs=True),
+        "tree": _folder_tree(layered_tree(index)),
+    }
+    return msgspec.json.encode(data)
 
 
 def _public_url(url: str | None) -> str | None:
+    """Strip a web URL of its credentials and query. Return None for any other URL."""
     parts = urlsplit(url or "")
     if parts.scheme not in ("http", "https"):
         return None
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
-
-
-_TOP_ROWS = 10
-
-
-def version_data(graph: Graph, names: Names | None) -> dict[str, Any]:
-    index = Index(graph)
-    # The page appends the unread files to the other gaps, which keeps these many entries short.
-    sighted = [gap for gap in index.gaps if gap.doubt.kind != "unread"]
-    unread = [gap for gap in index.gaps if gap.doubt.kind == "unread"]
-    positions = {gap.doubt: position for position, gap in enumerate(sighted + unread)}
-    is_demo = graph.site and is_demo_site(graph.site)
-    return {
-        **msgspec.to_builtins(graph.versions[0]),
-        "site": graph.site,
-        "address": Site(graph.site).address if graph.site and not is_demo else None,
-        "quoted": sorted(quoted_externals(graph)),
-        "siteName": _site_name(graph.site),
-        **_files(index),
-        **_includes(index),
-        "gaps": [_gap(index, gap) for gap in sighted],
-        "unread": [gap.source for gap in unread],
-        **_costs(index, names, positions),
-        "totals": _totals(index),
-        "names": names and names_data(index, names),
-        "cycles": cycles_in(index),
-        "cycleGaps": _gap_numbers(cycle_doubts(index), positions),
-        "folderCycles": cycles_in(index, dirs=True),
-        "tree": _nested(layered_tree(index)),
-    }
-
-
-def _site_name(site: str | None) -> str | None:
-    """Stands in for a project that gives no name."""
-    return unquote(site.rstrip("/").rpartition("/")[2]) if site else None
 
 
 def _files(index: Index) -> dict[str, Any]:
@@ -142,6 +156,7 @@ def _files(index: Index) -> dict[str, Any]:
 
 
 def _includes(index: Index) -> dict[str, Any]:
+    # How many other files reach each file, and then each external header.
     reached_by = [bits.bit_count() - 1 for bits in index.reached_by]
     for includers in index.reverse_edges[len(index.paths) :]:
         reaching = 0
@@ -186,12 +201,12 @@ def _totals(index: Index) -> dict[str, int]:
     }
 
 
-def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) -> dict[str, Any]:
-    """What `top` prints, with the includes ranked as by `--net` where the names allow it."""
+def _costs(index: Index, names: Names | None, gap_numbers: Mapping[Doubt, int]) -> dict[str, Any]:
+    """Return the rankings of `top`. Includes are ranked as by `--net` if the names are known."""
     unit: Unit = "lines" if any(file.lines is not None for file in index.graph.files) else "files"
     tables = CostTables(index, names, unit)
-    dearest = islice(tables.includes(by_net=names is not None), _TOP_ROWS)
-    edges = ((index.number[row.source], index.number[row.target]) for row in dearest)
+    costliest = islice(tables.includes(by_net=names is not None), _TOP_ROWS)
+    edges = ((index.number[row.source], index.number[row.target]) for row in costliest)
     return {
         "sources": tables.cutter.sources,
         "top": {
@@ -201,14 +216,14 @@ def _costs(index: Index, names: Names | None, positions: Mapping[Doubt, int]) ->
             "externals": tables.externals()[:_TOP_ROWS],
             "isExact": not tables.doubts(of_externals=False),
         },
-        "cuts": [_cut(index, tables.cutter.cut(edge), positions) for edge in edges],
+        "cuts": [_cut(index, tables.cutter.cut(edge), gap_numbers) for edge in edges],
     }
 
 
-def _cut(index: Index, cut: Cut, positions: Mapping[Doubt, int]) -> dict[str, Any]:
+def _cut(index: Index, cut: Cut, gap_numbers: Mapping[Doubt, int]) -> dict[str, Any]:
     number = index.node_number
     additions = cut.must_add and [
-        (number[each.file], each.include, each.names, each.certain) for each in cut.must_add
+        (number[add.file], add.include, add.names, add.certain) for add in cut.must_add
     ]
     return {
         "from": number[cut.source],
@@ -227,19 +242,15 @@ def _cut(index: Index, cut: Cut, positions: Mapping[Doubt, int]) -> dict[str, An
         "opaque": [number[name] for name in cut.opaque],
         "unmeasured": [number[path] for path in cut.unmeasured],
         "unchecked": [number[path] for path in cut.unchecked] if cut.must_add is not None else [],
-        "gaps": _gap_numbers(cut.doubts, positions),
+        "gaps": [gap_numbers[doubt] for doubt in cut.doubts],
     }
 
 
-def _gap_numbers(doubts: Iterable[Doubt], positions: Mapping[Doubt, int]) -> list[int]:
-    return [positions[doubt] for doubt in doubts]
+def _folder_tree(node: Folder | int) -> object:
+    return node if isinstance(node, int) else [node.name, [*map(_folder_tree, node.children)]]
 
 
-def _nested(node: Folder | int) -> object:
-    return node if isinstance(node, int) else [node.name, [*map(_nested, node.children)]]
-
-
-def names_data(index: Index, names: Names) -> dict[str, Any]:
+def _names(index: Index, names: Names) -> dict[str, Any]:
     real_line = index.graph.versions[0].real_line
     return {
         "places": {
@@ -255,41 +266,11 @@ def names_data(index: Index, names: Names) -> dict[str, Any]:
 
 
 def _spellings(index: Index, names: Names) -> dict[int, str]:
-    """How users include each public header that does not warn them off."""
+    """Return how users spell each public header that is not deprecated and works by itself."""
     spellings = Spellings(index.paths)
-    return {
-        index.number[path]: spelled
+    include_as = {
+        index.number[path]: spellings.spelling_of(path)
         for path in sorted(public_headers(index.graph))
         if not (names.of(path).refuses_alone or names.of(path).deprecation)
-        and not (spelled := spellings.spelling_of(path)).startswith("/")
     }
-
-
-def changes_part(comparison: Comparison) -> bytes:
-    """One pair's data: the outline that `diff --under` prints, for each folder."""
-    values = _SharedValues()
-    outlines = outlines_by_folder(comparison)
-    folders = {folder: values.position(outline) for folder, outline in outlines.items()}
-    return msgspec.json.encode({"folders": folders, "values": values.table})
-
-
-class _SharedValues:
-    """Stores equal values once, since a folder repeats the entries of the folders below it.
-
-    In `table`, a tuple is a list of positions, and a named tuple an object of positions.
-    """
-
-    def __init__(self) -> None:
-        self.table: list[object] = []
-        self._positions: dict[tuple[type, object], int] = {}
-
-    def position(self, value: object) -> int:
-        key = type(value), value
-        if (position := self._positions.get(key)) is None:
-            if isinstance(value, tuple):
-                parts = [*map(self.position, value)]
-                fields = getattr(value, "_fields", None)
-                value = dict(zip(fields, parts, strict=True)) if fields else parts
-            position = self._positions[key] = len(self.table)
-            self.table.append(value)
-        return position
+    return {file: spelling for file, spelling in include_as.items() if not spelling.startswith("/")}

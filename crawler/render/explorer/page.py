@@ -1,4 +1,4 @@
-"""Joins the page's template, style, scripts and data into one file."""
+"""Joins the explorer's template, styles, scripts and data into one HTML file."""
 
 import base64
 import hashlib
@@ -18,19 +18,18 @@ from crawler.render.explorer.data import Pair, changes_part, compared_pairs, ver
 from crawler.render.outline import GROUPS, NOT_COMPARED, VERDICTS
 
 _STYLES = ("base", "file", "matrix", "changes")
-_SCRIPTS = (
-    *("dom", "text", "model", "questions", "parts", "route", "visits", "steering", "doubts"),
-    *("overview", "cut", "folders", "matrix", "names", "search", "related", "why", "file"),
-    *("outline", "changes", "app"),
-)
-_PLAIN_BYTES = 1_000_000
-"""Parts past so many bytes are compressed."""
+# The scripts share one scope, and are joined in this order: what all views use, the views, and
+# `app`, which starts the page.
+_SHARED_SCRIPTS = ("dom", "text", "model", "questions", "navigation", "doubts")
+_SCRIPTS = (*_SHARED_SCRIPTS, "overview", "cut", "matrix", "search", "file", "changes", "app")
+_UNCOMPRESSED_BYTES = 1_000_000
+"""Once the parts add up to this size, the remaining ones are compressed."""
 
 
 def render_report(
     graphs: Graph | Iterable[Graph], *, names: Mapping[str, Names | None] | None = None
 ) -> str:
-    """One HTML page that loads nothing else. Give a graph for each version.
+    """Return the explorer as one HTML page that loads nothing else. Give a graph for each version.
 
     `names` maps a version to the names that its listings declare and use. With them the page
     finds a name, ranks cuts by their net saving, and tells which names a release takes away.
@@ -58,10 +57,10 @@ def assemble(
     home: str | None = None,
     release_pages: Mapping[Pair, str] | None = None,
 ) -> str:
-    """The page, from parts that may have been kept from an earlier run.
+    """Return the explorer's page, given each `version_part`, oldest first, and each `changes_part`.
 
-    `versions` come oldest first. `title` names a project whose site does not. `home` is a relative
-    link to a page about it, and `release_pages` are links to the code that changed in a pair.
+    `title` is the project's name, for a site that gives none. `home` is a relative link to a page
+    about the project. `release_pages` maps a pair of versions to a page with its changed code.
     """
     contents = {
         "versions": list(versions),
@@ -73,11 +72,12 @@ def assemble(
         "notCompared": NOT_COMPARED,
     }
     parts = {"contents": msgspec.json.encode(contents)}
+    # The newest version comes first, so that the opening view is the last to need decompressing.
     parts |= reversed([(f"version-{n}", part) for n, part in enumerate(versions.values())])
     parts |= {f"changes-{n}": part for n, part in enumerate(changes.values())}
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    return Template(_asset("page.html")).substitute(
-        style="\n".join(_asset(f"{name}.css") for name in _STYLES),
+    script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS)
+    return Template(_read_asset("page.html")).substitute(
+        style="\n".join(_read_asset(f"{name}.css") for name in _STYLES),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data="\n".join(_data_elements(parts)),
@@ -88,13 +88,13 @@ def _data_elements(parts: Mapping[str, bytes]) -> Iterator[str]:
     size = 0
     for name, part in parts.items():
         size += len(part)
-        if size <= _PLAIN_BYTES:
+        if size <= _UNCOMPRESSED_BYTES:
             # Without a raw `<`, no name can end the element that holds the data.
-            kind, text = "application/json", part.decode().replace("<", "\\u003c")
+            media_type, text = "application/json", part.decode().replace("<", "\\u003c")
         else:
-            kind, text = "application/zlib", base64.b64encode(zlib.compress(part)).decode()
-        yield f'<script type="{kind}" id="part-{name}">{text}</script>'
+            media_type, text = "application/zlib", base64.b64encode(zlib.compress(part)).decode()
+        yield f'<script type="{media_type}" id="part-{name}">{text}</script>'
 
 
-def _asset(name: str) -> str:
+def _read_asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")

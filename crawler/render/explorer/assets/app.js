@@ -14,7 +14,7 @@ const main = document.querySelector("main");
 const searchInput = document.getElementById("search");
 const versionSelect = document.getElementById("version");
 const visits = new Visits(main);
-let shown = null;
+let shown = null; // The route of the view on screen.
 
 async function render() {
   const hash = location.hash;
@@ -53,6 +53,7 @@ function unknownVersionNotice({ v }, model) {
   return v != null && !VERSIONS.includes(v) && notice(`This report does not hold version ${v}, so it shows ${model.label}.`);
 }
 
+// Draws a new view. If only a detail of the view changed, the scroll position and the focus stay.
 function show(content, route) {
   const isSamePlace = shown?.view === route.view && shown.file === route.file && !["cut", "search"].includes(route.view);
   const active = document.activeElement;
@@ -67,8 +68,8 @@ function show(content, route) {
   if (active === versionSelect || (active === searchInput && route.view === "search")) return;
   // Drawing replaced the focused element, which would throw a keyboard user back to the top.
   const key = active.dataset.key;
-  const twin = key && isSamePlace && [...main.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-  (twin || answer || main).focus({ preventScroll: true });
+  const replacement = key && isSamePlace && [...main.querySelectorAll("[data-key]")].find((element) => element.dataset.key === key);
+  (replacement || answer || main).focus({ preventScroll: true });
 }
 
 function reveal(element) {
@@ -78,7 +79,7 @@ function reveal(element) {
 
 searchInput.addEventListener("input", () => {
   const target = href({ view: "search", v: versionSelect.value, q: searchInput.value });
-  // One search is one step back, however many letters it took.
+  // A search makes one history entry, however many letters are typed.
   history[currentRoute().view === "search" ? "replaceState" : "pushState"](null, "", target);
   render();
 });
@@ -91,7 +92,7 @@ document.addEventListener("keydown", (event) => {
     searchInput.select();
     searchInput.focus();
   } else if (shown?.view === "search") {
-    steerResults(event, searchInput, main);
+    handleResultKeys(event, searchInput, main);
   }
 });
 addEventListener("popstate", render);

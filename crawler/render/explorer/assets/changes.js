@@ -1,10 +1,10 @@
-// The Changes view: what `crawl diff FROM TO --under FOLDER` says, or that it was not worked out.
+// The Changes view: shows the outline of `crawl diff FROM TO --under FOLDER`, which render/outline.py has worded.
 
 async function changesView(model, route) {
   const [from, to] = chosenPair(model, route);
   const missing = [route.from, route.to].find((version) => version != null && !VERSIONS.includes(version));
   const [outlines, ...models] = await Promise.all([loadOutlines(from, to), loadModel(to), loadModel(from)]);
-  const isFile = (typed) => models.some((each) => each.files.some((file) => folderKey(each.nodes[file]) === folderKey(typed)));
+  const isFile = (typed) => models.some(({ files, nodes }) => files.some((file) => folderKey(nodes[file]) === folderKey(typed)));
   const pair = { from, to, outlines, site: model.address, isFile, link: changeLinker(models) };
   const results = h("div");
   const showUnder = (typed) => fill(results, outlines ? changesUnder(pair, typed.trim()) : notCompared(pair, typed.trim()));
@@ -28,7 +28,7 @@ function changesControls({ from, to, outlines }, under, showUnder) {
     const options = VERSIONS.map((name) => h("option", { value: name, selected: name === chosen }, name)).reverse();
     const follow = ({ target }) => {
       const next = link();
-      // Back returns to these very elements.
+      // Back shows these same elements again, so the menu must keep its old choice.
       target.value = chosen;
       location.hash = next;
     };
@@ -86,3 +86,51 @@ function notCompared({ from, to, site }, folder) {
 }
 
 const underFlag = (folder) => (folder ? ["--under", folder] : []);
+
+function outlineView(outline, link) {
+  const group = ([code, title]) => {
+    const sections = outline.sections.filter((section) => section.group === code);
+    return sections.length > 0 && [h("h2.group", null, title), h("div.flowing", null, sections.map((section) => sectionCard(section, link)))];
+  };
+  return Object.entries(CONTENTS.groups).map(group);
+}
+
+function sectionCard({ code, title, group, count, entries, shows_details: showsDetails }, link) {
+  const isBreaking = group === "breaks";
+  const element = card(`${title} (${number(count)})`, null, pagedList("ul.rows", entries, (entry) => entryItem(entry, link, showsDetails), isBreaking ? 8 : 6));
+  element.dataset.code = code;
+  element.classList.toggle("breaking", isBreaking);
+  element.classList.toggle("wide", isBreaking || entries.some(({ line }) => line.names.flat().length > 1));
+  return element;
+}
+
+function entryItem({ line, details, fix, hint: advice }, link, isOpen) {
+  const summary = h("span.said", null, sentence(line, (name) => link(name, false)), advice && [" ", h("span.advice", null, advice)]);
+  const detail = (detailLine) => h("li.said", null, sentence(detailLine, (name) => link(name, true)));
+  return h(
+    "li",
+    null,
+    details.length ? fold("details", summary, () => pagedList("ul.details", details, detail, isOpen ? 3 : 20), isOpen) : summary,
+    fix.length > 0 && h("div.fix", null, h("small", null, "Fix"), pasteable(fix)),
+  );
+}
+
+// Renders a `Line` of the outline. Each `{}` of its template stands for a list of names.
+function sentence({ template, names }, link) {
+  const part = (text, n) => [text === " -> " ? arrow("to") : text, n < names.length && someOf(names[n], link, 4)];
+  return template.split("{}").map(part);
+}
+
+// Returns a function that links a path to its file in the first of `models` that has the file.
+// With `isShort`, the link leaves out the folder if the file's name is unique.
+function changeLinker(models) {
+  const paths = new Set(models.flatMap((model) => model.nodes.slice(0, model.fileCount)));
+  const byName = groupBy(paths, nameOf);
+  return (name, isShort) => {
+    const owner = models.find((model) => model.nodeAt.has(name));
+    if (!owner) return code(name);
+    const node = owner.nodeAt.get(name);
+    if (!isShort || !paths.has(name) || byName.get(nameOf(name)).length > 1) return plainLink(owner, node);
+    return h("a", { href: fileHref(owner, node), title: name }, word(nameOf(name)));
+  };
+}

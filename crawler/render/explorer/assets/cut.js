@@ -1,9 +1,9 @@
-// One costly include: what cutting it would save, and what that would take.
+// The view of one costly include: what cutting it would save, and which edits the cut would need.
 
 const UNUSED = "Its file uses no name from it. That is a hint: compile before you trust it, since a public header may include another for the sake of its users.";
 
 function cutView(model, route) {
-  const cut = model.cuts.find((each) => model.nodes[each.from] === route.from && model.nodes[each.to] === route.to);
+  const cut = model.cuts.find(({ from, to }) => model.nodes[from] === route.from && model.nodes[to] === route.to);
   const heading = h("h1", null, "Cutting ", includeText(route.from ?? "", route.to ?? ""));
   if (!cut) {
     const overview = h("a", { href: href({ view: "overview", v: model.name }) }, "the costliest includes");
@@ -64,7 +64,8 @@ function helpedCard(model, cut) {
 }
 
 function additionsCard(model, { mustAdd }) {
-  const item = ([file, include, names, isCertain]) =>
+  const additions = mustAdd.map(([file, include, names, isCertain]) => ({ file, include, names, isCertain }));
+  const item = ({ file, include, names, isCertain }) =>
     h(
       "li",
       null,
@@ -73,7 +74,7 @@ function additionsCard(model, { mustAdd }) {
       model.nodeAt.has(include) ? pathLink(model, include) : pathText(include),
       h("small", null, "for ", someOf(names, code, 3)),
     );
-  const files = new Set(mustAdd.map(([file]) => file)).size;
-  const certainFirst = [...mustAdd].sort((a, b) => b[3] - a[3]);
+  const files = new Set(additions.map(({ file }) => file)).size;
+  const certainFirst = additions.sort((a, b) => b.isCertain - a.isCertain);
   return card("Includes to add", `${files ? `At least ${counted(files, "file")} relied on it.` : "None is known."} Code can also rely on a type that it never names.`, pagedList("ul.rows.additions", certainFirst, item, 6));
 }

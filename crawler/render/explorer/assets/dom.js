@@ -1,5 +1,10 @@
-// Building blocks. Every string becomes a text node, so no name from a site can be markup.
+// Helpers that build elements. Every string becomes a text node, so no name from a site can be markup.
 
+// Control characters, and the marks that would reorder the text around a name.
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const PAGE_STEP = 300;
+
+// Creates an element from a selector such as "p.hint". Children may be nested arrays; false and null are skipped.
 function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
@@ -11,9 +16,6 @@ function h(selector, attributes, ...children) {
   }
   return fill(element, children);
 }
-
-// Controls, and the marks that would reorder the text around a name.
-const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 function fill(element, children) {
   element.replaceChildren();
@@ -31,14 +33,14 @@ function card(title, explanation, ...content) {
   return h("section.card", null, h("h2", null, title), explanation && hint(explanation), content);
 }
 
-// What the link asked for. The page scrolls to it and gives it the focus.
+// Marks the element that the URL asks for. The page scrolls to it and gives it the focus.
 function asAnswer(element) {
   element.id = "answer";
   element.tabIndex = -1;
   return element;
 }
 
-// A figure with its label. With `link`, the attributes of an anchor, it opens what it counts.
+// A tile with a number and its label. `link` holds the attributes of an anchor, which make the tile clickable.
 function stat(value, label, detail, link) {
   const content = [h("strong", null, value), h("span", null, label), detail && h("small", null, detail)];
   return h(link ? "a.stat" : "div.stat", link, content);
@@ -53,9 +55,7 @@ function fold(selector, summary, build, isOpen = false) {
   return details;
 }
 
-const PAGE_STEP = 300;
-
-// Long lists grow on request, which keeps every view quick on any size of graph.
+// A list that shows its `first` items and grows on request, which keeps views quick on a graph of any size.
 function pagedList(selector, items, render, first = 50) {
   const list = h(selector);
   const more = h("button.more", { type: "button", onclick: () => grow(PAGE_STEP)[0].querySelector("a, summary")?.focus() });
@@ -71,7 +71,7 @@ function pagedList(selector, items, render, first = 50) {
   return [list, !more.hidden && more];
 }
 
-// "a, b, c and 56 more", where the last words open the rest.
+// "a, b, c and 56 more", where a click on the last words shows the rest.
 function someOf(items, render, first = 6) {
   const comma = () => ", ";
   if (items.length <= first + 1) return joined(items.map(render), comma);

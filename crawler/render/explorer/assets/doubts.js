@@ -1,4 +1,4 @@
-// Where the documentation's knowledge ends, in the words of render/doubts.py.
+// Shows doubts, the reasons why an answer may be incomplete, in the same words as the commands.
 
 const DOUBT_KINDS = new Map([
   ["unsettled", (count) => `The includes of ${counted(count, "file")} are unsettled`],
@@ -7,9 +7,13 @@ const DOUBT_KINDS = new Map([
   ["conditional", (count) => `${number(count)} includes depend on an #if`],
   ["unread", (count) => `The external includes of ${counted(count, "file")} were not read`],
 ]);
+const EXTERNAL_KINDS = {
+  standard: "A header of the standard library.",
+  foreign: "A header from outside this library.",
+  unlisted: "By all signs the library's own header, but the site does not list it.",
+  ambiguous: "A spelling that fits several of the library's files.",
+};
 const readExternals = () => ["Crawl with ", code("--pages all"), " to read them."];
-
-const plainLink = (model, node) => h("a.path", { href: fileHref(model, node) }, pathText(model.nodes[node]));
 
 function describeDoubt(model, { kind, source, name, line, condition, targets }) {
   const place = [plainLink(model, source), line ? `:${line}` : ""];
@@ -21,7 +25,7 @@ function describeDoubt(model, { kind, source, name, line, condition, targets }) 
   return [include, ", which may be ", joined(targets.map((target) => plainLink(model, target)), () => " or ")];
 }
 
-// A line for each kind of doubt, which opens as a list where there are several.
+// A line for each kind of doubt. If there are several doubts of a kind, the line unfolds into a list.
 function doubtLines(model, gaps) {
   const sentence = (gap) => {
     const reason = gap.kind === "unsettled" && model.reasons[gap.source];
@@ -29,10 +33,10 @@ function doubtLines(model, gaps) {
   };
   const byKind = groupBy(gaps, (gap) => gap.kind);
   return [...DOUBT_KINDS].filter(([kind]) => byKind.has(kind)).map(([kind, summary]) => {
-    const alike = byKind.get(kind);
+    const ofKind = byKind.get(kind);
     const advice = kind === "unread" && [". ", readExternals()];
-    if (alike.length === 1) return h("div", null, sentence(alike[0]), advice);
-    return fold("details", [summary(alike.length), advice], () => pagedList("ul.rows", alike, (gap) => h("li", null, sentence(gap)), 10));
+    if (ofKind.length === 1) return h("div", null, sentence(ofKind[0]), advice);
+    return fold("details", [summary(ofKind.length), advice], () => pagedList("ul.rows", ofKind, (gap) => h("li", null, sentence(gap)), 10));
   });
 }
 
@@ -43,13 +47,6 @@ function doubtsBox(model, gaps, consequence = "There may be more:") {
 function unreadNotice(model) {
   return model.unread.length > 0 && notice(`${DOUBT_KINDS.get("unread")(model.unread.length)}. `, readExternals());
 }
-
-const EXTERNAL_KINDS = {
-  standard: "A header of the standard library.",
-  foreign: "A header from outside this library.",
-  unlisted: "By all signs the library's own header, but the site does not list it.",
-  ambiguous: "A spelling that fits several of the library's files.",
-};
 
 function kindBadge(model, node) {
   const kind = model.kinds[node];

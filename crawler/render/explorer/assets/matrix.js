@@ -1,5 +1,9 @@
-// Rows include columns. Includers come first, so a cell below the diagonal points backwards.
+// The Matrix view, and the folder tree behind it. Rows include columns.
+// Includers come first, so a cell below the diagonal is an include that points back up.
 
+const OWN_FILES = "*"; // The name of the row for the files that lie directly in a folder.
+const DEFAULT_ROWS = 20;
+const LONGEST_WHOLE_NAME = 24;
 const SHADES = [[1, "1–2"], [3, "3–9"], [10, "10–99"], [100, "100 or more"]];
 const shadeOf = (count) => `shade${SHADES.findLastIndex(([least]) => count >= least)}`;
 const rowName = (name) => (name === OWN_FILES ? "top-level files" : name);
@@ -30,9 +34,9 @@ function matrixView(model, route) {
     "div.matrix",
     { style: { "--columns": rows.length } },
     columnHeadings(rows, base),
-    h("div.body", { "data-scroller": "", tabindex: "-1" }, outlineOf(root, open).map(line)),
+    h("div.body", { "data-scroller": "", tabindex: "-1" }, visibleLines(root, open).map(line)),
   );
-  steerMatrix(matrix, href(base));
+  bindMatrixControls(matrix, href(base));
   return [
     h("h1", null, "Dependencies between folders"),
     hint(`A number counts the proven includes from its row to its column. ${PROVEN} Pick a number to list them; the arrow keys move between numbers.`),
@@ -42,6 +46,7 @@ function matrixView(model, route) {
   ];
 }
 
+// For each row, a map from a column to the proven and possible includes of that cell.
 function matrixCells(model, rows) {
   const rowOf = [];
   rows.forEach((row, position) => row.files.forEach((file) => (rowOf[file] = position)));
@@ -59,7 +64,7 @@ function matrixCells(model, rows) {
 }
 
 function matrixCell(rows, row, column, { proven, possible }, base) {
-  const kind = proven.length === 0 ? "possible" : column === row ? "inner" : column < row ? "backward" : "forward";
+  const kind = proven.length === 0 ? "possible" : directionOf(row, column);
   const count = proven.length || possible.length;
   const [from, to] = [rows[row].id, rows[column].id];
   const label = `${rowName(from)} → ${rowName(to)}: ${counted(count, `${kind} include`)}`;
@@ -77,6 +82,11 @@ function matrixCell(rows, row, column, { proven, possible }, base) {
   );
 }
 
+function directionOf(row, column) {
+  if (column === row) return "inner";
+  return column < row ? "backward" : "forward";
+}
+
 function columnHeadings(rows, base) {
   const names = shortNames(rows).map(rowName);
   const heading = (node, column) => h("div", { title: node.id }, h("span", null, names[column]), h("b", null, String(column + 1)));
@@ -91,7 +101,8 @@ function columnHeadings(rows, base) {
 }
 
 function rowLabel(model, node, row, open, base) {
-  const name = h("span.name", null, word(node.name !== OWN_FILES ? lastFolderIfLong(node.name) : node.depth ? "its own files" : rowName(node.name), 0));
+  const ownFiles = node.depth ? "its own files" : rowName(OWN_FILES);
+  const name = h("span.name", null, word(node.name === OWN_FILES ? ownFiles : lastFolderIfLong(node.name), 0));
   const position = row !== undefined && h("b", null, String(row + 1));
   const unsettled = row !== undefined && node.files.filter((file) => file in model.reasons).length;
   const mark = unsettled > 0 && h("span.mark", { title: `${counted(unsettled, "unsettled file")}: there may be more includes` }, "?");
@@ -132,4 +143,62 @@ function cellDetails(model, from, to, { proven, possible }, base) {
   details.classList.add("docked");
   details.dataset.scroller = "";
   return details;
+}
+
+function folderTree(model) {
+  const build = (raw, parent) => {
+    const depth = parent ? parent.depth + 1 : -1;
+    if (typeof raw === "number") return { id: model.nodes[raw], name: nameOf(model.nodes[raw]), files: [raw], depth };
+    let [name, children] = raw;
+    // A folder that holds only another folder is not worth a click.
+    while (children.length === 1 && typeof children[0] !== "number") {
+      name += (name && "/") + children[0][0];
+      children = children[0][1];
+    }
+    if (name && name !== OWN_FILES) name += "/";
+    const node = { id: (parent?.id ?? "") + name, name, depth };
+    node.children = children.map((child) => build(child, node));
+    node.files = node.children.flatMap((child) => child.files);
+    return node;
+  };
+  return (model.folderTree ??= build(model.tree, null));
+}
+
+// The visible lines of the tree: each open folder, followed by its contents.
+function visibleLines(root, open) {
+  const lines = (node) => (node.children && open.has(node.id) ? [node, ...node.children.flatMap(lines)] : [node]);
+  return root.children.flatMap(lines);
+}
+
+const rowsOf = (root, open) => visibleLines(root, open).filter((node) => !(node.children && open.has(node.id)));
+
+// The folders that are open at first: the largest ones, as long as the rows stay within DEFAULT_ROWS.
+function defaultOpen(root) {
+  const open = new Set();
+  for (;;) {
+    const rows = rowsOf(root, open);
+    const fits = (node) =>
+      node.children?.[0].children &&
+      node.files.length * 10 >= root.files.length &&
+      rows.length + node.children.length - 1 <= DEFAULT_ROWS;
+    const [largest] = rows.filter(fits).sort((a, b) => b.files.length - a.files.length);
+    if (!largest) return open;
+    open.add(largest.id);
+  }
+}
+
+const lastFolderIfLong = (name) => (name.length > LONGEST_WHOLE_NAME ? name.replace(/^.*\/(?=.)/, "…/") : name);
+
+// The column headings: each row's path or, if the path is long, its shortest unique suffix.
+function shortNames(rows) {
+  const suffix = (id, count) => id.split(/(?<=\/)(?!\*$)/).slice(-count).join("");
+  const names = new Map();
+  for (let count = 1; names.size < rows.length; count++) {
+    for (const [name, sameSuffix] of groupBy(rows, (row) => suffix(row.id, count))) {
+      for (const row of sameSuffix) {
+        if (!names.has(row) && (sameSuffix.length === 1 || name === row.id)) names.set(row, name);
+      }
+    }
+  }
+  return rows.map((row) => (row.id.length <= LONGEST_WHOLE_NAME ? row.id : names.get(row)));
 }

@@ -1,13 +1,13 @@
-// The first view: what the page is, the library's size, and where its weight lies.
+// The Overview: the library's size, the rankings of `crawl top`, its cycles and its doubts.
 
 function overviewView(model) {
-  const edge = model.gaps.length > 0 && edgeCard(model);
+  const doubts = model.gaps.length > 0 && doubtsCard(model);
   return [
     h("h1", null, model.title),
     hint(introduction(model)),
     !model.complete && notice("This crawl is incomplete: some of the site could not be fetched."),
     totals(model),
-    rankingsNotice(model, edge),
+    rankingsNotice(model, doubts),
     h(
       "div.columns",
       null,
@@ -16,7 +16,7 @@ function overviewView(model) {
       heaviestCard(model),
       model.top.externals.length > 0 && externalHeadersCard(model),
       cyclesCard(model),
-      edge,
+      doubts,
     ),
   ];
 }
@@ -42,6 +42,7 @@ function totals(model) {
   );
 }
 
+// A ranked list with a bar for each row. `isBound` says whether a row's value is only a lower bound.
 function ranking(rows, valueOf, labelOf, isBound = () => false) {
   if (rows.length === 0) return h("p", null, "None is proven.");
   const most = Math.max(1, ...rows.map(valueOf));
@@ -55,12 +56,10 @@ function ranking(rows, valueOf, labelOf, isBound = () => false) {
   return h("ol.ranking", null, rows.map(item));
 }
 
-// As in a file's view, a count that may be higher has a +.
+// Whether a file's count is only a lower bound, and so gets a + as in the file's own view.
 const isInexact = (model, path, list) => Boolean(countOf(model, model.nodeAt.get(path), list).caveat);
 const filesIn = (model, path, list, count) => `${number(count)}${isInexact(model, path, list) ? "+ files" : ` ${plural(count, "file")}`}`;
-
 const listLink = (model, path, list, text) => h("a", { href: fileHref(model, model.nodeAt.get(path), { list }) }, text);
-
 const includersLink = (model, path, row) => listLink(model, path, "includers", `included directly by ${filesIn(model, path, "includers", row.includers)}`);
 
 function headersCard(model) {
@@ -99,10 +98,10 @@ function costsCard(model) {
   return card("Costliest includes", `${what}, ${when}. Standard and other external headers are not measured.`, ranking(model.cuts, saving, label));
 }
 
-function rankingsNotice(model, edge) {
+function rankingsNotice(model, doubts) {
   const unmeasured = model.top.unit === "lines" ? model.fileCount - model.totals.measured : 0;
   const remarks = [
-    !model.top.isExact && ["The figures count proven includes only, and ", h("button.inline", { type: "button", onclick: () => edge.focus() }, "some are left open"), ". "],
+    !model.top.isExact && ["The figures count proven includes only, and ", h("button.inline", { type: "button", onclick: () => doubts.focus() }, "some are left open"), ". "],
     unmeasured > 0 && `Lines are not counted for ${counted(unmeasured, "file")} of unknown length.`,
   ].filter(Boolean);
   return remarks.length > 0 && notice(remarks);
@@ -115,7 +114,7 @@ function heaviestCard(model) {
   return card("Heaviest files", explanation, ranking(model.top.files, (row) => (inLines ? row.total_lines : row.reaches), label, (row) => isInexact(model, row.file, "reaches")));
 }
 
-function edgeCard(model) {
+function doubtsCard(model) {
   const explanation = "Here the library may include more than is proven. A count that may be higher has a +.";
   const element = card("Where the documentation ends", explanation, h("div.doubts", null, doubtLines(model, model.gaps)));
   element.tabIndex = -1;
@@ -126,9 +125,9 @@ function cyclesCard(model) {
   const group = (title, cycles, noun, render) => [
     h("h3", null, title),
     cycles.length === 0 && h("p", null, "None is proven."),
-    pagedList("ul.rows", cycles, (cycle) => h("li", null, render(cycle), wider(cycle, noun)), 4),
+    pagedList("ul.rows", cycles, (cycle) => h("li", null, render(cycle), otherMembers(cycle, noun)), 4),
   ];
-  const wider = (cycle, noun) =>
+  const otherMembers = (cycle, noun) =>
     cycle.members.length >= cycle.example.length &&
     h("small", null, `One of the cycles among ${counted(cycle.members.length, noun)}: `, someOf(cycle.members, words, 2));
   const include = ([from, to]) => h("div", null, pathLink(model, from), arrow(), pathLink(model, to));

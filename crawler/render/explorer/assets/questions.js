@@ -1,7 +1,8 @@
-// deps, rdeps and why, with their doubts, as analysis/structure/relations.py answers them. A test holds the two equal.
+// Answers `deps`, `rdeps` and `why` with their doubts, as analysis/structure/ does. A test keeps the two equal.
 
-// Unread external includes are no sign of more files: most are the standard library's.
-const anySighted = (gaps) => gaps.some((gap) => gap.kind !== "unread");
+// Whether there is a sign of more files. Unread external includes are none: most are standard headers.
+const hintsAtMore = (gaps) => gaps.some((gap) => gap.kind !== "unread");
+const mayHideExternals = (gap) => gap.kind === "unread" || (gap.kind === "unsettled" && gap.isOpen);
 
 function deps(model, start, transitive) {
   const found = transitive ? reachable([start], model.edges) : new Set([start, ...model.edges[start]]);
@@ -32,16 +33,16 @@ function related(model, start, found, gaps, isExact) {
   };
 }
 
-// With no proven chain, `chain` is one that passes conditional includes, if there is any.
+// If no chain is proven, the answer's `chain` is one through conditional includes, or null.
 function why(model, start, end) {
   const chain = shortestChain(start, end, model.edges);
   if (chain) return { answer: "found", chain, gaps: [] };
-  const guarded = model.edges.map((targets) => [...targets]);
-  for (const gap of model.gaps) if (gap.kind === "conditional") guarded[gap.source].push(gap.name);
+  const withConditional = model.edges.map((targets) => [...targets]);
+  for (const gap of model.gaps) if (gap.kind === "conditional") withConditional[gap.source].push(gap.name);
   const towards = new Set(gapsOnChainsTo(model, [end]));
   const nearestFirst = [...reachable([start], model.hintedEdges)].flatMap((node) => model.gapsOf.get(node) ?? []);
   const gaps = nearestFirst.filter((gap) => towards.has(gap));
-  return { answer: anySighted(gaps) ? "cannot_tell" : "no_path", chain: shortestChain(start, end, guarded), gaps };
+  return { answer: hintsAtMore(gaps) ? "cannot_tell" : "no_path", chain: shortestChain(start, end, withConditional), gaps };
 }
 
 function gapsHidingIncludesOf(model, end) {
@@ -60,7 +61,7 @@ function gapsOnChainsTo(model, ends) {
   );
 }
 
-// Leaves out a Python script's gaps, for one, when the question is about headers.
+// The gaps that can concern `nodes`. A Python script's gaps, for example, cannot hide a C header.
 function gapsInLanguageOf(model, nodes) {
   const languages = new Set([...nodes].map((node) => model.languages[node]));
   return model.gaps.filter((gap) => !gap.staysInLanguage || languages.has(model.languages[gap.source]));
