@@ -1,4 +1,4 @@
-"""The Doxygen site of Tidepool, a made-up time-series library, a server for it, and a user."""
+"""The demo: the Doxygen site of a made-up library, Tidepool, and code that uses the library."""
 
 import tarfile
 import threading
@@ -14,20 +14,21 @@ VERSIONS = ("1.0", "2.0")
 
 
 def site_files() -> dict[str, bytes]:
+    """Return the contents of the site's files, by their paths below its base URL."""
     with (
         (files(__name__) / "site.tar.xz").open("rb") as stream,
         tarfile.open(fileobj=stream) as tar,
     ):
-        return {m.name: content.read() for m in tar if (content := tar.extractfile(m))}
+        return {member.name: file.read() for member in tar if (file := tar.extractfile(member))}
 
 
 def app_files() -> dict[str, bytes]:
-    """A tiny application that builds with the first version, and not with the second."""
+    """Return the files of an application that builds with the first version, not the second."""
     return {file.name: file.read_bytes() for file in (files(__name__) / "app").iterdir()}
 
 
 def tool_source() -> bytes:
-    """A source that the second version breaks in a way that only a compiler can see."""
+    """Return a source that the second version breaks in a way that only a compiler can see."""
     return (files(__name__) / "tool" / "folder.cpp").read_bytes()
 
 
@@ -49,10 +50,10 @@ def serve_demo_site() -> Iterator[str]:
             self.wfile.write(body)
 
         def log_message(self, format: str, *args: object) -> None:
-            """The crawl's summary says what matters."""
+            """Log no requests, which would clutter the demo's output."""
 
     class Server(ThreadingHTTPServer):
-        request_queue_size = 64
+        request_queue_size = 64  # The default of 5 is too few for the crawl's parallel connections.
 
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,4 +1,4 @@
-"""The published folder, which may hold other people's files too."""
+"""Reads and writes the published folder, which may also hold files that are not ours."""
 
 import os
 import re
@@ -13,11 +13,11 @@ from crawler.files import read_file, write_atomically
 from crawler.tracker.html.addresses import INDEX, folder_name
 from crawler.tracker.html.records import LibraryRecord
 
-# Each page vouches for itself. A list of our files could lag behind them in a killed run.
+# Each of our pages ends in this mark. A list of them could be out of date after a killed run.
 _MARK = b"\n<!-- Written by `crawl publish`, which will replace it. -->\n"
-_OWN = ".doxycrawl"
+_STORE_FOLDER = ".doxycrawl"
 _RECORD = "library.json"
-_PART = re.compile(r"[0-9a-f]{32}\.json")
+_STORED_ITEM = re.compile(r"[0-9a-f]{32}\.json")
 
 
 class PublishedFolder:
@@ -26,9 +26,10 @@ class PublishedFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.written: set[str] = set()
+        """The pages that were changed, relative to `path`."""
 
     def has(self, name: str) -> bool:
-        """Whether there is a page of ours by this name."""
+        """Return whether `name` is a page that we wrote."""
         path = self.path / name
         if os.path.islink(path) or not os.path.isfile(path):  # noqa: PTH113, PTH114
             return False
@@ -37,11 +38,9 @@ class PublishedFolder:
             return stream.read().rstrip().endswith(_MARK.strip())  # Git may change line ends.
         return False
 
-    def is_taken(self, name: str) -> bool:
-        return os.path.lexists(self.path / name) and not self.has(name)
-
     def check_free(self, name: str) -> None:
-        if self.is_taken(name):
+        """Raise an error if `name` exists and is not a page that we wrote."""
+        if self._is_foreign(name):
             raise UsageError(
                 f"{self.path / name} was not written by doxycrawl, so it is left as it is. "
                 "Move it away, or publish into another folder."
@@ -53,14 +52,16 @@ class PublishedFolder:
             self.written.add(name)
 
     def read(self, name: str) -> str:
-        """A page of ours, as it was given to `write`."""
+        """Return one of our pages as it was given to `write`, without the mark."""
         content = read_file(self.path / name).replace(b"\r\n", b"\n")
         return content.rpartition(_MARK.rstrip())[0].decode(errors="replace")
 
     def libraries(self) -> list[LibraryRecord]:
-        return [_read_library(path) for path in sorted(self.path.glob(f"*/{_OWN}/{_RECORD}"))]
+        paths = self.path.glob(f"*/{_STORE_FOLDER}/{_RECORD}")
+        return [_read_library(path) for path in sorted(paths)]
 
     def free_folder(self, title: str, libraries: Collection[LibraryRecord]) -> str:
+        """Return an unused folder name for a new library."""
         taken = {library.folder for library in libraries}
         name = first = folder_name(title)
         number = 1
@@ -69,38 +70,49 @@ class PublishedFolder:
             name = f"{first}-{number}"
         return name
 
+    def _is_foreign(self, name: str) -> bool:
+        return os.path.lexists(self.path / name) and not self.has(name)
+
     def _may_hold_library(self, name: str) -> bool:
         path = self.path / name
-        is_folder = path.is_dir() and not path.is_symlink()
-        return not self.is_taken(f"{name}/{INDEX}") if is_folder else not os.path.lexists(path)
+        if path.is_dir() and not path.is_symlink():
+            return not self._is_foreign(f"{name}/{INDEX}")
+        return not os.path.lexists(path)
 
 
 class LibraryStore:
-    """A library's record, and the pieces of work that later runs reuse, in a hidden folder."""
+    """A library's hidden folder: its record, and the JSON items that later runs reuse, by key.
+
+    The site works without this folder, but only here are earlier moves recorded. The items are
+    the explorer's parts, and a copy of each moving version with the text of its public headers.
+    """
 
     def __init__(self, folder: PublishedFolder, library: LibraryRecord) -> None:
-        self._path = folder.path / library.folder / _OWN
+        self._path = folder.path / library.folder / _STORE_FOLDER
+        self._library = library
 
-    def save(self, library: LibraryRecord) -> None:
-        _write_if_different(self._path / _RECORD, msgspec.json.encode(library))
+    def save_record(self) -> None:
+        _write_if_different(self._path / _RECORD, msgspec.json.encode(self._library))
 
     def read(self, key: str) -> bytes | None:
-        """None if the piece is missing or damaged."""
+        """Return a stored item, or None if it is missing or damaged."""
         with suppress(OSError, ValueError):
             content = (self._path / f"{key}.json").read_bytes()
             msgspec.json.decode(content, type=msgspec.Raw)
             return content
         return None
 
-    def keep(self, key: str, make: Callable[[], bytes]) -> bytes:
+    def read_or_make(self, key: str, make: Callable[[], bytes]) -> bytes:
+        """Return a stored item. If there is none, store the result of `make` first."""
         if (content := self.read(key)) is None:
-            write_atomically(self._path / f"{key}.json", content := make())
+            content = make()
+            write_atomically(self._path / f"{key}.json", content)
         return content
 
     def drop_all_but(self, keys: Collection[str]) -> None:
         for path in self._path.glob("*.json"):
-            if _PART.fullmatch(path.name) and path.stem not in keys:
-                with suppress(OSError):  # It only takes up room.
+            if _STORED_ITEM.fullmatch(path.name) and path.stem not in keys:
+                with suppress(OSError):  # An item that stays only takes up room.
                     path.unlink()
 
 

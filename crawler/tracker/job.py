@@ -1,4 +1,4 @@
-"""Publishes what the cache holds as a static site."""
+"""Runs `publish`: updates the pages of each library, and then writes the index and the feed."""
 
 import time
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import pages
 from crawler.tracker.html.addresses import FEED, INDEX, served_at
 from crawler.tracker.html.feed import feed, feed_id
-from crawler.tracker.html.records import Checked, LibraryRecord
+from crawler.tracker.html.records import LastCheck, LibraryRecord
 from crawler.tracker.library import LibraryUpdate
 from crawler.tracker.sites import TrackedSite
 from crawler.workspace.cached import CachedSite, cached_sites, open_cached_site
@@ -30,17 +30,17 @@ class PublishedLibrary(msgspec.Struct, frozen=True):
     folder: str
     versions: tuple[str, ...]
     error: str | None = None
-    """Why its pages could not be brought up to date. They stay as they were."""
+    """Why the library's pages could not be brought up to date. They stay as they were."""
 
 
 class Published(msgspec.Struct, frozen=True):
-    """What `publish` did."""
+    """The result of `publish`."""
 
     output: str
     pages: int
     """How many HTML pages the site has."""
     written: tuple[str, ...]
-    """The files that this run changed, below `output`."""
+    """The files that this run changed, relative to `output`."""
     libraries: tuple[PublishedLibrary, ...]
 
 
@@ -75,27 +75,24 @@ def publish(
         tracked = sites.unconfigured(base_url, cache)
     if not output:
         raise UsageError("Name the folder with --output, or with publish_dir in a configuration.")
-    _check_anything_is_cached(tracked, cache)
+    # A wrong --cache-dir must not empty the index and the feed.
+    if {entry.site for entry in tracked}.isdisjoint(cached_sites(cache)):
+        with open_cached_site((), tracked[0].site.url if tracked else None, cache) as cached:
+            cached.chosen()  # Raises an error that says which crawl to run.
+        raise NotCachedError(f"Nothing is ready in the cache at {cache}. Crawl a site first.")
     return publish_sites(Path(output).expanduser(), tracked, cache, url)
-
-
-def _check_anything_is_cached(tracked: Sequence[TrackedSite], cache_dir: Path) -> None:
-    """A wrong --cache-dir must not empty the index and the feed."""
-    if not {each.site for each in tracked} & set(cached_sites(cache_dir)):
-        with open_cached_site((), tracked[0].site.url if tracked else None, cache_dir) as cached:
-            cached.chosen()  # Its error says what to run.
-        raise NotCachedError(f"Nothing is ready in the cache at {cache_dir}. Crawl a site first.")
 
 
 def publish_sites(
     output: Path, tracked: Sequence[TrackedSite], cache_dir: Path, url: str | None
 ) -> Published:
+    """Publish the `tracked` sites into `output`, which will be served at `url`."""
     with publishing_lock(cache_dir, output):
         return _Publication(PublishedFolder(output), cache_dir, served_at(url)).run(tracked)
 
 
 class _Publication:
-    """One run. A library that fails keeps its pages, and stops no other."""
+    """One run of `publish`. A library that fails keeps its pages, and stops no other."""
 
     def __init__(self, folder: PublishedFolder, cache_dir: Path, url: str | None) -> None:
         self._folder = folder
@@ -103,54 +100,59 @@ class _Publication:
         self._url = url
         self._now = time.time()
         self._libraries = folder.libraries()
-        """Also those that this run leaves out, which go on where they were if they come back."""
+        """Every library of the folder. One that is not in this run leaves the index and the feed,
+        but keeps its record and its pages."""
 
     def run(self, tracked: Sequence[TrackedSite]) -> Published:
         for name in (FEED, INDEX):
             self._folder.check_free(name)
         if not (self._folder.has(FEED) and self._folder.has(INDEX)):
-            self._write_front([])  # Every page links to these two.
+            self._write_index_and_feed([])  # Every page links to these two.
         known = sites.known_libraries(tracked, self._libraries)
-        outcomes = [self._publish(*pair) for pair in zip(tracked, known, strict=True)]
-        self._write_front([checked for checked, _ in outcomes])
-        libraries = [(checked.library, error) for checked, error in outcomes]
+        checks, libraries = [], []
+        for site, record in zip(tracked, known, strict=True):
+            check, error = self._publish_library(site, record)
+            library = check.library
+            versions = tuple(version.name for version in library.ordered)
+            checks.append(check)
+            libraries.append(PublishedLibrary(library.title, library.folder, versions, error))
+        self._write_index_and_feed(checks)
         return Published(
             output=str(self._folder.path),
-            pages=1 + sum(library.page_count for library, _ in libraries),
+            pages=1 + sum(check.library.page_count for check in checks),
             written=tuple(sorted(self._folder.written)),
-            libraries=tuple(
-                PublishedLibrary(lib.title, lib.folder, tuple(v.name for v in lib.ordered), error)
-                for lib, error in libraries
-            ),
+            libraries=tuple(libraries),
         )
 
-    def _publish(
+    def _publish_library(
         self, site: TrackedSite, known: LibraryRecord | None
-    ) -> tuple[Checked, str | None]:
+    ) -> tuple[LastCheck, str | None]:
+        """Publish one site as the library `known`, or as a new one. Also return any error."""
         with open_cached_site((), site.site.url, self._cache_dir) as cached:
             library = known or self._new_library(site, cached)
             library.site_id, library.url = site.id, site.public_url
             library.name = site.name or library.name
-            journal = site.journal
-            failed = sites.synced(library, "failed", journal)
             if not self._folder.has(f"{library.folder}/{INDEX}"):
-                self._write_library_page(library, site)  # Its other pages link to this one.
+                self._write_library_page(library, site)  # The library's other pages link to it.
+            check, error = None, None
             try:
-                checked, error = self._update(library, site, cached) or failed, None
+                check = self._update(library, site, cached)
             except CrawlError as problem:
-                checked, error = failed, str(problem)
+                error = str(problem)
             except MemoryError:
-                checked, error = failed, "There was not enough memory to publish it. Give it more."
-            LibraryStore(self._folder, library).save(library)
-            self._write_library_page(library, site, checked)
-        return checked, error
+                error = "There was not enough memory to publish it. Give it more."
+            if check is None:
+                check = sites.last_sync(library, "failed", site.journal)
+            LibraryStore(self._folder, library).save_record()
+            self._write_library_page(library, site, check)
+        return check, error
 
     def _update(
         self, library: LibraryRecord, site: TrackedSite, cached: CachedSite
-    ) -> Checked | None:
-        """None if the site has nothing in the cache, because every `sync` of it has failed."""
+    ) -> LastCheck | None:
+        """Update a library's pages. Return None if `sync` has run, but has cached nothing."""
         if site.site not in cached_sites(self._cache_dir):
-            return None if site.journal.status else Checked(library, "uncrawled", None, None)
+            return None if site.journal.status else LastCheck(library, "uncrawled", None, None)
         library.project_name = _project_name(cached) or library.project_name
         builds = TrackedBuilds(cached, library.keys, linked=site.public_url is not None)
         library.keys = builds.by_digest
@@ -160,7 +162,7 @@ class _Publication:
     def _new_library(self, site: TrackedSite, cached: CachedSite) -> LibraryRecord:
         title = site.name or _project_name(cached) or site.fallback_name
         folder = self._folder.free_folder(title, self._libraries)
-        # Ids come from the address alone if they can, so that a folder made anew has the same.
+        # If it can, the id depends on the address alone, so that a new folder repeats no entry.
         is_taken = any(site.id == other.id for other in self._libraries)
         library = LibraryRecord(
             id=str(uuid5(UUID(site.id), folder)) if is_taken else site.id,
@@ -174,19 +176,20 @@ class _Publication:
         return library
 
     def _write_library_page(
-        self, library: LibraryRecord, site: TrackedSite, checked: Checked | None = None
+        self, library: LibraryRecord, site: TrackedSite, check: LastCheck | None = None
     ) -> None:
         gone = {name for name, notes in site.journal.versions.items() if notes.gone}
-        self._folder.write(f"{library.folder}/{INDEX}", pages.library_page(library, gone, checked))
+        self._folder.write(f"{library.folder}/{INDEX}", pages.library_page(library, gone, check))
 
-    def _write_front(self, checked: Sequence[Checked]) -> None:
-        libraries = [each.library for each in checked]
+    def _write_index_and_feed(self, checks: Sequence[LastCheck]) -> None:
+        libraries = [check.library for check in checks]
         self._folder.write(FEED, feed(libraries, feed_id(self._libraries), self._url))
-        self._folder.write(INDEX, pages.index_page(checked))
+        self._folder.write(INDEX, pages.index_page(checks))
 
 
 def _project_name(cached: CachedSite) -> str | None:
+    """Return the project name that the newest cached version gives, if any."""
     try:
         return cached.graph(cached.versions()[-1]).versions[0].project_name
-    except NotCachedError:  # The update itself meets that, and reports it.
+    except NotCachedError:  # The update runs into the same error, and reports it.
         return None

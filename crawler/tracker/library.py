@@ -1,7 +1,12 @@
-"""Brings one library's pages and explorer in step with the cache, redoing nothing that holds."""
+"""Brings one library's pages and explorer up to date with the cache, redoing only what changed.
+
+A page is written before the record that names it, and the record before the pages that link to the
+page. So a run may be killed at any point: all links resolve, and the next run continues from there.
+
+A release that is pruned from the cache keeps its record and its page, but leaves the explorer.
+"""
 
 from contextlib import suppress
-from functools import partial
 from itertools import pairwise, permutations
 from uuid import UUID, uuid5
 
@@ -9,66 +14,22 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.compare.diff import diff
-from crawler.analysis.compare.result import Diff
 from crawler.model.versions import is_numbered, version_order
 from crawler.render.explorer.data import changes_part, compared_pairs, version_part
 from crawler.render.explorer.page import assemble
 from crawler.tracker.builds import TrackedBuild, TrackedBuilds, key_of
 from crawler.tracker.folder import LibraryStore, PublishedFolder
-from crawler.tracker.html import addresses, pages
-from crawler.tracker.html.addresses import INDEX, changes_page
-from crawler.tracker.html.records import Changes, LibraryRecord, NameMove, VersionRecord
-from crawler.tracker.html.summaries import changes_in_brief, figures_of
-
-
-class Explorer:
-    """Parts are kept between runs, so a new release costs only its own."""
-
-    def __init__(self, builds: TrackedBuilds, store: LibraryStore, title: str) -> None:
-        self._builds = builds
-        self._store = store
-        self._title = title
-        keys = builds.keys
-        self._versions = {version: key_of("part", key) for version, key in keys.items()}
-        self._pairs = {(a, b): key_of("part", keys[a], keys[b]) for a, b in permutations(keys, 2)}
-        self.part_keys = [*self._versions.values(), *self._pairs.values()]
-        self.key = key_of(title, *self._versions.values())
-
-    def prepare(self, old: str | None, new: str) -> None:
-        """Keeps the parts for one more version, while it and the one before are in memory."""
-        self._store.keep(self._versions[new], partial(self._version_part, new))
-        if old is not None:
-            self._changes_part(old, new)
-
-    def page(self) -> str:
-        versions = {
-            version: self._store.keep(key, partial(self._version_part, version))
-            for version, key in self._versions.items()
-        }
-        changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
-        releases = pairwise(filter(is_numbered, versions))
-        pages = {(old, new): changes_page(new) for old, new in releases}
-        return assemble(versions, changes, title=self._title, home=INDEX, release_pages=pages)
-
-    def _version_part(self, version: str) -> bytes:
-        build = self._builds.get(version)
-        return version_part(build.graph, build.names, public=True)
-
-    def _changes_part(self, old: str, new: str) -> bytes:
-        return self._store.keep(
-            self._pairs[old, new], lambda: changes_part(self._builds.compare(old, new))
-        )
-
-
-# Brings one library's pages in step with the cache, and redoes nothing that still holds.
-#
-# A page is written before the record that names it, and the record before the pages that link to
-# it.
-# So a run may be killed at any point: all links resolve, and the next run goes on from there.
+from crawler.tracker.html import pages
+from crawler.tracker.html.addresses import EXPLORER, INDEX, changes_page, move_page
+from crawler.tracker.html.records import Changes, LibraryRecord, Move, VersionRecord
+from crawler.tracker.html.summaries import figures_of, summarise_changes
 
 
 class LibraryUpdate:
-    """One run's work on one library. It changes `library` as it goes."""
+    """One run's work on one library. It updates the record `library` in place.
+
+    In the methods, `known` is a version's record from the last run, or None for a new version.
+    """
 
     def __init__(
         self, folder: PublishedFolder, library: LibraryRecord, builds: TrackedBuilds, now: float
@@ -80,70 +41,79 @@ class LibraryUpdate:
         self._now = now
 
     def run(self) -> None:
-        library = self._library
-        explorer = Explorer(self._builds, self._store, library.title)
-        is_stale = library.explorer_key != explorer.key or not self._has(addresses.EXPLORER)
-        if not self._has(addresses.EXPLORER):  # Each release's page links to it.
+        """Write the pages of new and changed versions, oldest first, and then the explorer."""
+        library, versions = self._library, tuple(self._builds.keys)
+        explorer = _Explorer(self._builds, self._store, library.title)
+        if not self._has(EXPLORER):  # Each release's page links to it, so write a placeholder.
             library.explorer_key = None
-            self._store.save(library)
-            self._write(addresses.EXPLORER, pages.unfinished_page(library))
-        base = None
-        for before, version in zip([None, *self._builds.keys], self._builds.keys, strict=False):
-            if is_stale:
-                explorer.prepare(before, version)
+            self._store.save_record()
+            self._write(EXPLORER, pages.explorer_placeholder(library))
+        explorer_is_stale = library.explorer_key != explorer.key
+        last_release = None
+        for previous, version in zip([None, *versions], versions, strict=False):
+            if explorer_is_stale:
+                explorer.prepare(previous, version)
             known = library.versions.get(version)
             if is_numbered(version):
-                record, base = self._release(version, known, base), version
+                record = self._update_release(version, known, last_release)
+                last_release = version
             else:
-                record = self._moving(version, known)
+                record = self._update_moving_version(version, known)
             if record != known:
                 library.versions[version] = record
-                self._store.save(library)
-        if is_stale:
-            self._write(addresses.EXPLORER, explorer.page())
-            library.explorer_key, library.explorable = explorer.key, tuple(self._builds.keys)
+                self._store.save_record()
+        if explorer_is_stale:
+            self._write(EXPLORER, explorer.page())
+            library.explorer_key, library.explorable = explorer.key, versions
         self._forget_deleted_pages()
         self._link_neighbours()
-        self._store.save(library)
-        snapshots = [version.key for version in library.ordered if not version.is_release]
-        self._store.drop_all_but({*explorer.part_keys, *snapshots})
+        self._store.save_record()
+        moving = [version.key for version in library.ordered if not version.is_release]
+        self._store.drop_all_but({*explorer.part_keys, *moving})
 
-    def _release(
+    def _update_release(
         self, version: str, known: VersionRecord | None, base: str | None
     ) -> VersionRecord:
-        record = self._measured(version, known)
-        changes = self._if_still_there(record.changes)
-        # A base that has since left the cache is closer than any that is left.
+        """Compare a release with `base`, the cached one before it, unless its page is current."""
+        record = self._current_record(version, known)
+        changes = self._if_page_exists(record.changes)
+        # A page that compares with a closer release, since pruned from the cache, is kept.
         if base and not (changes and _is_between(base, changes.since, version)):
-            # Digests, as the versions' keys stay the same when only a body changes.
+            # Digests are used because a version's key stays the same if only a body changes.
             key = key_of(self._builds.digests[base], self._builds.digests[version])
             if not changes or changes.key != key:
                 found = self._builds.diff(base, version)
-                changes = changes_in_brief(found, key, addresses.changes_page(version))
-                around = self._neighbours(version, base)
-                self._write(changes.page, pages.release_page(self._library, found, around))
-        is_revised = known and _gist(changes) != _gist(known.changes)
+                changes = summarise_changes(found, key, changes_page(version))
+                neighbours = self._neighbours(version, base)
+                self._write(changes.page, pages.release_page(self._library, found, neighbours))
+        is_revised = known and _without_key(changes) != _without_key(known.changes)
         return replace(record, changes=changes, revised=self._now if is_revised else record.revised)
 
-    def _moving(self, version: str, known: VersionRecord | None) -> VersionRecord:
-        record = self._measured(version, known)
-        if known and known.complete and not record.complete:
+    def _update_moving_version(self, version: str, known: VersionRecord | None) -> VersionRecord:
+        """Record a move if a version such as `latest` has changed since the last run."""
+        record = self._current_record(version, known)
+        if known and known.complete and not record.complete:  # A failed fetch is not a move.
             return known
-        # The cache keeps only the present state, and the next move is told from this one.
-        self._store.keep(record.key, lambda: msgspec.json.encode(self._builds.get(version)))
-        if known and known.key != record.key and (move := self._move(known, record)):
-            self._library.moves.append(move)
+        # The cache holds only the present state, so keep a copy to compare the next state with.
+        self._store.read_or_make(record.key, lambda: msgspec.json.encode(self._builds.get(version)))
+        if known and known.key != record.key:
+            self._record_move(known, record)
         return record
 
-    def _move(self, old: VersionRecord, new: VersionRecord) -> NameMove | None:
+    def _record_move(self, old: VersionRecord, new: VersionRecord) -> None:
+        """Add a move with its page if the includes, public code or project number differ."""
         found = None
-        with suppress(msgspec.DecodeError):
+        with suppress(msgspec.DecodeError):  # The copy of the old state is missing or damaged.
             before = msgspec.json.decode(self._store.read(old.key) or b"", type=TrackedBuild)
-            found = _compared(before, self._builds.get(new.name))
+            after = self._builds.get(new.name)
+            texts = None
+            if before.texts is not None and after.texts is not None:
+                texts = before.texts, after.texts
+            found = diff(before.graph, after.graph, names=(before.names, after.names), texts=texts)
         differs = found.has_changes if found else old.figures.files != new.figures.files
         if not differs and old.project_number == new.project_number:
-            return None
-        move = NameMove(
+            return
+        move = Move(
             id=str(uuid5(UUID(self._library.id), f"{len(self._library.moves)} {new.key}")),
             version=new.name,
             seen=self._now,
@@ -151,20 +121,21 @@ class LibraryUpdate:
             new_number=new.project_number,
             changes=None,
         )
-        if found is None:
-            return move
-        brief = changes_in_brief(found, new.key, addresses.move_page(move.id))
-        self._write(brief.page, pages.move_page(self._library, found, move))
-        return replace(move, changes=brief)
+        if found is not None:
+            changes = summarise_changes(found, new.key, move_page(move.id))
+            self._write(changes.page, pages.move_page(self._library, found, move))
+            move = replace(move, changes=changes)
+        self._library.moves.append(move)
 
-    def _measured(self, version: str, known: VersionRecord | None) -> VersionRecord:
+    def _current_record(self, version: str, known: VersionRecord | None) -> VersionRecord:
+        """Return `known` if the version is unchanged, or else a record with fresh figures."""
         key = self._builds.keys[version]
         if known and known.key == key:
             return known
         graph = self._builds.get(version).graph
         number = graph.versions[0].project_number
-        # A `latest` that is only another name for a release is no news.
-        is_news = is_numbered(version) or not self._names_a_release(number)
+        # A `latest` that is only another name for a release gets no entry in the feed.
+        in_feed = is_numbered(version) or not self._is_number_of_a_release(number)
         return VersionRecord(
             name=version,
             key=key,
@@ -172,41 +143,43 @@ class LibraryUpdate:
             complete=graph.complete,
             first_seen=known.first_seen if known else self._now,
             revised=known.revised if known else self._now,
-            in_feed=known.in_feed if known else is_news,
+            in_feed=known.in_feed if known else in_feed,
             figures=figures_of(graph),
             changes=known.changes if known else None,
             first_number=(known.first_number or known.project_number) if known else number,
         )
 
-    def _names_a_release(self, number: str | None) -> bool:
+    def _is_number_of_a_release(self, number: str | None) -> bool:
         releases = (name.removeprefix("v") for name in self._builds.keys if is_numbered(name))
         return number is not None and number.removeprefix("v") in releases
 
     def _neighbours(self, version: str, base: str) -> pages.Neighbours:
-        """The releases before and after `version`, as far as their pages exist."""
-        there = {
-            r.name: r.changes for r in self._library.releases if self._if_still_there(r.changes)
+        """Return the releases before and after `version`, as far as their pages exist."""
+        base_of = {
+            release.name: release.changes.since
+            for release in self._library.releases
+            if release.changes and self._has(release.changes.page)
         }
-        later = (name for name, changes in there.items() if changes and changes.since == version)
-        return pages.Neighbours(base if base in there else None, next(later, None))
+        following = next((name for name, since in base_of.items() if since == version), None)
+        return pages.Neighbours(base if base in base_of else None, following)
 
     def _link_neighbours(self) -> None:
-        """Only the links of an earlier page change, so its release need not be compared again."""
+        """Update the links between the release pages in place, which needs no new comparison."""
         for release in self._library.releases:
             if changes := release.changes:
                 page = self._folder.read(f"{self._library.folder}/{changes.page}")
-                around = self._neighbours(release.name, changes.since)
-                if (linked := pages.relinked(page, around)) != page:
-                    self._write(changes.page, linked)
+                updated = pages.with_neighbours(page, self._neighbours(release.name, changes.since))
+                if updated != page:
+                    self._write(changes.page, updated)
 
     def _forget_deleted_pages(self) -> None:
-        """Those that the cache could give again have been written again by now."""
+        """Stop linking to the pages that were deleted, and that the cache could not restore."""
         library = self._library
         for name, version in library.versions.items():
-            library.versions[name] = replace(version, changes=self._if_still_there(version.changes))
-        library.moves = [replace(m, changes=self._if_still_there(m.changes)) for m in library.moves]
+            library.versions[name] = replace(version, changes=self._if_page_exists(version.changes))
+        library.moves = [replace(m, changes=self._if_page_exists(m.changes)) for m in library.moves]
 
-    def _if_still_there(self, changes: Changes | None) -> Changes | None:
+    def _if_page_exists(self, changes: Changes | None) -> Changes | None:
         return changes if changes and self._has(changes.page) else None
 
     def _has(self, page: str) -> bool:
@@ -216,14 +189,48 @@ class LibraryUpdate:
         self._folder.write(f"{self._library.folder}/{page}", text)
 
 
-def _compared(old: TrackedBuild, new: TrackedBuild) -> Diff:
-    texts = None if old.texts is None or new.texts is None else (old.texts, new.texts)
-    return diff(old.graph, new.graph, names=(old.names, new.names), texts=texts)
+class _Explorer:
+    """Builds a library's explorer from stored parts, so that a new release costs only its own."""
+
+    def __init__(self, builds: TrackedBuilds, store: LibraryStore, title: str) -> None:
+        self._builds = builds
+        self._store = store
+        self._title = title
+        keys = builds.keys
+        self._versions = {version: key_of("part", key) for version, key in keys.items()}
+        self._pairs = {(a, b): key_of("part", keys[a], keys[b]) for a, b in permutations(keys, 2)}
+        self.part_keys = [*self._versions.values(), *self._pairs.values()]
+        self.key = key_of(title, *self._versions.values())
+
+    def prepare(self, previous: str | None, version: str) -> None:
+        """Store the parts for one more version, while it and the previous one are in memory."""
+        self._version_part(version)
+        if previous is not None:
+            self._changes_part(previous, version)
+
+    def page(self) -> str:
+        versions = {version: self._version_part(version) for version in self._versions}
+        changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
+        releases = pairwise(filter(is_numbered, versions))
+        links = {(old, new): changes_page(new) for old, new in releases}
+        return assemble(versions, changes, title=self._title, home=INDEX, release_pages=links)
+
+    def _version_part(self, version: str) -> bytes:
+        def make() -> bytes:
+            build = self._builds.get(version)
+            return version_part(build.graph, build.names, public=True)
+
+        return self._store.read_or_make(self._versions[version], make)
+
+    def _changes_part(self, old: str, new: str) -> bytes:
+        return self._store.read_or_make(
+            self._pairs[old, new], lambda: changes_part(self._builds.compare(old, new))
+        )
 
 
 def _is_between(first: str, middle: str, last: str) -> bool:
     return version_order(first) < version_order(middle) < version_order(last)
 
 
-def _gist(changes: Changes | None) -> Changes | None:
-    return changes and replace(changes, key="")
+def _without_key(changes: Changes | None) -> Changes | None:
+    return replace(changes, key="") if changes else None

@@ -1,1 +1,1 @@
-"""The pages and the feed of the release tracker."""
+"""Renders the tracker's pages and feed from the records in `records.py`."""

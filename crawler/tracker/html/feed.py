@@ -1,4 +1,7 @@
-"""The Atom feed (RFC 4287): an entry for each release, and each move of a name like `latest`."""
+"""Writes the Atom feed (RFC 4287), with an entry for each release and each move.
+
+A release's entry keeps its id for good. If its changes are revised, it is updated, not repeated.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -11,11 +14,11 @@ from msgspec.structs import replace
 from crawler.text import printable
 from crawler.tracker.html.addresses import FEED, INDEX, version_slug
 from crawler.tracker.html.records import Changes, LibraryRecord
-from crawler.tracker.html.templating import TITLE, render, version_label, what_moved
+from crawler.tracker.html.templating import TITLE, describe_move, render, version_label
 
 
 class _Entry(NamedTuple):
-    """What a release and a move have in common."""
+    """An entry of the feed. It links to the page of its `changes`, or else to `page`."""
 
     id: UUID
     title: str
@@ -27,20 +30,20 @@ class _Entry(NamedTuple):
 
 
 class _Feed(Atom1Feed):  # type: ignore[misc]
-    """Dated by its entries alone: the library dates an empty feed anew on each run."""
+    """A feed dated by its entries alone. feedgenerator would give an empty one today's date."""
 
     def latest_post_date(self) -> datetime:
         return max((item["updateddate"] for item in self.items), default=_date(0))
 
 
 def feed_id(libraries: Sequence[LibraryRecord]) -> UUID:
-    """That of the library that was published first, so that adding one changes nothing."""
+    """Derive the feed's id from the oldest library, so that adding another does not change it."""
     oldest = min(libraries, key=lambda library: (_first_seen(library), library.id), default=None)
     return uuid5(NAMESPACE_URL, oldest.id if oldest else TITLE)
 
 
 def feed(libraries: Sequence[LibraryRecord], own_id: UUID, url: str | None) -> str:
-    """Links are relative to the feed, unless `url` says where the folder is served."""
+    """Return the feed's XML. Links are relative, unless `url` says where the folder is served."""
     root = url or ""
     atom = _Feed(
         title=TITLE,
@@ -53,7 +56,7 @@ def feed(libraries: Sequence[LibraryRecord], own_id: UUID, url: str | None) -> s
     )
     entries = [(library, entry) for library in libraries for entry in _entries(library)]
     entries.sort(key=lambda pair: pair[1].published)
-    for library, entry in reversed(entries):  # Of one run's releases too, the newest comes first.
+    for library, entry in reversed(entries):  # Newest first, also among the releases of one run.
         link = f"{root}{library.folder}/{entry.changes.page if entry.changes else entry.page}"
         atom.add_item(
             title=printable(entry.title),
@@ -83,7 +86,7 @@ def _entries(library: LibraryRecord) -> Iterator[_Entry]:
                 version.changes,
             )
     for move in library.moves:
-        title, page = f"{library.title}: {what_moved(move)}", f"{INDEX}#m-{move.id}"
+        title, page = f"{library.title}: {describe_move(move)}", f"{INDEX}#m-{move.id}"
         yield _Entry(UUID(move.id), title, page, move.seen, move.seen, move.changes, is_move=True)
 
 

@@ -1,4 +1,8 @@
-"""The tracker's pages and charts. Each page is one file that loads nothing and runs no script."""
+"""Renders the tracker's pages, and computes the charts and the table that they show.
+
+Each page is one file that loads nothing and runs no script. No page may show a credential, an
+error message or a local path.
+"""
 
 import re
 import shlex
@@ -7,219 +11,205 @@ from typing import NamedTuple
 
 from crawler.analysis.compare.result import Diff
 from crawler.render.outline import Entry, Outline, outline
-from crawler.tracker.html import addresses
 from crawler.tracker.html.addresses import explorer_link
 from crawler.tracker.html.records import (
-    Checked,
     Count,
     Figures,
+    LastCheck,
     LibraryRecord,
-    NameMove,
+    Move,
     main_headers,
 )
-from crawler.tracker.html.templating import render, what_moved
+from crawler.tracker.html.templating import describe_move, render
 
-_MAIN_HEADERS = 4
+_CHARTED_HEADERS = 4
+_NEIGHBOUR_LINKS = re.compile(r'<nav class="neighbours".*?</nav>', re.DOTALL)
+_MOST_NAMES_IN_DETAILS = 20_000
 
 
-class Bar(NamedTuple):
-    """One release in a chart. It has no figure where that is not known."""
+class Neighbours(NamedTuple):
+    """The releases before and after a release, to whose pages its page links."""
+
+    previous: str | None
+    following: str | None
+
+
+class _Bar(NamedTuple):
+    """One release in a chart. `figure` is None if it is not known for that release."""
 
     version: str
     figure: Count | None
     percent: int
 
 
-class Series(NamedTuple):
+class _Chart(NamedTuple):
     """One figure over the releases, oldest first."""
 
     title: str
     unit: str
     link: str | None
     last: Count
-    bars: list[Bar]
+    bars: list[_Bar]
 
     @property
     def growth(self) -> int | None:
-        """Since the release before, if both figures are exact."""
+        """The change since the previous release, or None unless both figures are exact."""
         before = self.bars[-2].figure if len(self.bars) > 1 else None
-        is_exact = before and before.exact and self.last.exact
-        return self.last.value - before.value if before and is_exact else None
+        if before and before.exact and self.last.exact:
+            return self.last.value - before.value
+        return None
 
     @property
-    def has_bounds(self) -> bool:
+    def has_lower_bounds(self) -> bool:
         return any(bar.figure and not bar.figure.exact for bar in self.bars)
 
 
-class ThirdPartyTable(NamedTuple):
-    """Third-party headers by library.
-
-    A cell has the files that include one, or None if that cannot be told, and those that do so only
-    under a condition.
-    """
+class _ThirdPartyTable(NamedTuple):
+    """The index's table, with a row for each third-party header and a column for each library."""
 
     libraries: list[LibraryRecord]
     rows: list[tuple[str, list[tuple[Count | None, int]]]]
+    """A cell has the number of includers (None if unknown), and of conditional includers."""
     unread: list[LibraryRecord]
+    """The libraries whose external includes were not all read."""
 
 
-def size_charts(library: LibraryRecord) -> list[Series]:
-    """Public headers are counted apart, since examples or tests may join the site at any time."""
-    charts = (
-        _series(library, "Public headers", lambda figures: _exactly(figures.public_headers)),
-        _series(library, "Lines in public headers", lambda figures: _exactly(figures.public_lines)),
-        _series(library, "All files on the site", lambda figures: Count(figures.files)),
-        _series(library, "Includes among them", lambda figures: figures.includes),
-    )
-    return [chart for chart in charts if chart]
+def index_page(checks: Sequence[LastCheck]) -> str:
+    by_title = sorted(checks, key=lambda check: check.library.title.casefold())
+    usage = _third_party_table([check.library for check in by_title])
+    return render("index.html", checks=by_title, usage=usage)
 
 
-def _exactly(value: int | None) -> Count | None:
-    return None if value is None else Count(value)
-
-
-def header_charts(library: LibraryRecord) -> list[Series]:
-    if not (newest := library.newest):
-        return []
-
-    def chart(path: str) -> Series | None:
-        link = explorer_link("file", {"v": newest.name, "file": path})
-        is_linked = newest.name in library.explorable
-        return _series(
-            library, path, lambda f: f.pulled_in.get(path), "files", link if is_linked else None
-        )
-
-    figures = newest.figures
-    main = main_headers(figures.pulled_in, figures.users, [library.name, library.project_name])
-    return [series for path in main[:_MAIN_HEADERS] if (series := chart(path))]
-
-
-def _series(
-    library: LibraryRecord,
-    title: str,
-    read: Callable[[Figures], Count | None],
-    unit: str = "",
-    link: str | None = None,
-) -> Series | None:
-    versions = library.releases or library.ordered[-1:]
-    counts = [read(version.figures) for version in versions]
-    if not counts or counts[-1] is None:
-        return None
-    tallest = max(1, *(count.value for count in counts if count))
-    bars = [
-        Bar(version.name, count, round(100 * count.value / tallest) if count else 0)
-        for version, count in zip(versions, counts, strict=True)
-    ]
-    return Series(title, unit, link, counts[-1], bars)
-
-
-def third_party_usage(libraries: Sequence[LibraryRecord]) -> ThirdPartyTable:
-    """By name, as `crawl externals --all-sites` has them."""
-    crawled = [(each, each.newest.figures) for each in libraries if each.newest]
-    columns = [figures for _, figures in crawled]
-
-    def cell(header: str, figures: Figures) -> Count | None:
-        if header in figures.third_party or figures.externals_read:
-            return Count(figures.third_party.get(header, 0), figures.externals_read)
-        return None
-
-    headers = sorted(
-        {header for each in columns for header in (*each.third_party, *each.conditional)},
-        key=lambda h: (h.casefold(), h),
-    )
-    return ThirdPartyTable(
-        [library for library, _ in crawled],
-        [
-            (header, [(cell(header, f), f.conditional.get(header, 0)) for f in columns])
-            for header in headers
-        ],
-        [library for library, figures in crawled if not figures.externals_read],
-    )
-
-
-_NEIGHBOURS = re.compile(r'<nav class="neighbours".*?</nav>', re.DOTALL)
-_ROOM_FOR_DETAILS = 20_000
-"""In names. Past it, the details of what breaks nothing are left to the explorer."""
-
-
-class Neighbours(NamedTuple):
-    """The releases whose pages come before and after a release's."""
-
-    previous: str | None
-    following: str | None
-
-
-def index_page(checked: Sequence[Checked]) -> str:
-    by_title = sorted(checked, key=lambda each: each.library.title.casefold())
-    usage = third_party_usage([each.library for each in by_title])
-    return render("index.html", checked=by_title, usage=usage)
-
-
-def library_page(library: LibraryRecord, gone: Collection[str], checked: Checked | None) -> str:
-    """It tells of the last check only if that went wrong, so that an idle run changes nothing."""
-    trouble = checked if checked and checked.health in ("failed", "partial") else None
-    sizes, headers = size_charts(library), header_charts(library)
+def library_page(library: LibraryRecord, gone: Collection[str], check: LastCheck | None) -> str:
+    """Render a library's own page. `gone` names the versions that have left its site."""
+    # A check that went well is not shown, so that a run with no news leaves this page unchanged.
+    trouble = check if check and check.health in ("failed", "partial") else None
+    sizes, headers = _size_charts(library), _header_charts(library)
     return render(
         "library.html", library=library, gone=gone, trouble=trouble, sizes=sizes, headers=headers
     )
 
 
-def unfinished_page(library: LibraryRecord) -> str:
+def explorer_placeholder(library: LibraryRecord) -> str:
     return render("unfinished.html", library=library)
 
 
-def release_page(library: LibraryRecord, found: Diff, around: Neighbours) -> str:
-    """A site that is a folder has no address at which a reader's command would find it."""
-    words = "crawl", "upgrade", found.old, found.new, ".", "--base-url", library.url or ""
-    return _changes_page(
-        library,
-        found,
-        title=f"{found.old} to {found.new}",
-        explorer=addresses.explorer_link("changes", {"from": found.old, "to": found.new}),
-        upgrade=shlex.join(words) if library.url else None,
-        around=around,
-    )
+def release_page(library: LibraryRecord, diff: Diff, neighbours: Neighbours) -> str:
+    """Render a release's changes, with an `upgrade` command if readers can reach the site."""
+    command = "crawl", "upgrade", diff.old, diff.new, ".", "--base-url"
+    upgrade = shlex.join([*command, library.url]) if library.url else None
+    explorer = explorer_link("changes", {"from": diff.old, "to": diff.new})
+    return _changes_page(library, diff, f"{diff.old} to {diff.new}", explorer, upgrade, neighbours)
 
 
-def move_page(library: LibraryRecord, found: Diff, move: NameMove) -> str:
-    return _changes_page(library, found, title=what_moved(move))
+def move_page(library: LibraryRecord, diff: Diff, move: Move) -> str:
+    return _changes_page(library, diff, describe_move(move))
 
 
-def relinked(page: str, around: Neighbours) -> str:
-    """A release's page with other links to its neighbours."""
-    links = render("neighbours.html", around=around)
-    return _NEIGHBOURS.sub(lambda _: links, page, count=1)
+def with_neighbours(page: str, neighbours: Neighbours) -> str:
+    """Return a release's page with the links to its neighbours replaced."""
+    links = render("neighbours.html", neighbours=neighbours)
+    return _NEIGHBOUR_LINKS.sub(lambda _: links, page, count=1)
 
 
 def _changes_page(
     library: LibraryRecord,
-    found: Diff,
-    *,
+    diff: Diff,
     title: str,
     explorer: str | None = None,
     upgrade: str | None = None,
-    around: Neighbours | None = None,
+    neighbours: Neighbours | None = None,
 ) -> str:
-    said = outline(found)
+    content = outline(diff)
     return render(
         "changes.html",
         library=library,
         title=title,
-        said=said,
-        code=found.code,
-        too_long=set(_too_long(said)) if explorer else set(),
+        outline=content,
+        code=diff.code,
+        too_long=set(_too_long(content)) if explorer else set(),
         explorer=explorer,
         upgrade=upgrade,
-        around=around,
+        neighbours=neighbours,
     )
 
 
-def _too_long(said: Outline) -> Iterator[Entry]:
-    room = _ROOM_FOR_DETAILS
-    for section in said.sections:
-        for entry in section.entries if section.group != "breaks" else ():
+def _too_long(content: Outline) -> Iterator[Entry]:
+    """Yield the entries whose details do not fit, and are left to the explorer. No break is."""
+    room = _MOST_NAMES_IN_DETAILS
+    for section in content.sections:
+        if section.group == "breaks":
+            continue
+        for entry in section.entries:
             size = sum(len(names) for line in entry.details for names in line.names)
             if size > room:
                 yield entry
             else:
                 room -= size
+
+
+def _size_charts(library: LibraryRecord) -> list[_Chart]:
+    """Chart a library's size, with public headers apart, as tests may join a site at any time."""
+
+    def exactly(value: int | None) -> Count | None:
+        return None if value is None else Count(value)
+
+    charts = (
+        _chart(library, "Public headers", lambda figures: exactly(figures.public_headers)),
+        _chart(library, "Lines in public headers", lambda figures: exactly(figures.public_lines)),
+        _chart(library, "All files on the site", lambda figures: Count(figures.files)),
+        _chart(library, "Includes among them", lambda figures: figures.includes),
+    )
+    return [chart for chart in charts if chart]
+
+
+def _header_charts(library: LibraryRecord) -> list[_Chart]:
+    """Chart how many files each of the newest release's main public headers reaches."""
+    if not (newest := library.newest):
+        return []
+
+    def chart_of(path: str) -> _Chart | None:
+        is_linked = newest.name in library.explorable
+        link = explorer_link("file", {"v": newest.name, "file": path}) if is_linked else None
+        return _chart(library, path, lambda figures: figures.pulled_in.get(path), "files", link)
+
+    titles = library.name, library.project_name
+    ranked = main_headers(newest.figures.pulled_in, newest.figures.users, titles)
+    return [chart for path in ranked[:_CHARTED_HEADERS] if (chart := chart_of(path))]
+
+
+def _chart(
+    library: LibraryRecord,
+    title: str,
+    figure_of: Callable[[Figures], Count | None],
+    unit: str = "",
+    link: str | None = None,
+) -> _Chart | None:
+    """Return the chart of one figure, or None if the newest release lacks that figure."""
+    versions = library.releases or library.ordered[-1:]
+    counts = [figure_of(version.figures) for version in versions]
+    if not counts or counts[-1] is None:
+        return None
+    tallest = max(1, *(count.value for count in counts if count))
+    bars = [
+        _Bar(version.name, count, round(100 * count.value / tallest) if count else 0)
+        for version, count in zip(versions, counts, strict=True)
+    ]
+    return _Chart(title, unit, link, counts[-1], bars)
+
+
+def _third_party_table(libraries: Sequence[LibraryRecord]) -> _ThirdPartyTable:
+    """Tabulate the newest release of each library, as `crawl externals --all-sites` does."""
+    crawled = [library for library in libraries if library.newest]
+    columns = [library.newest.figures for library in libraries if library.newest]
+
+    def cell(header: str, figures: Figures) -> tuple[Count | None, int]:
+        is_known = header in figures.third_party or figures.externals_read
+        count = Count(figures.third_party.get(header, 0), figures.externals_read)
+        return count if is_known else None, figures.conditional.get(header, 0)
+
+    names = {name for figures in columns for name in (*figures.third_party, *figures.conditional)}
+    headers = sorted(names, key=lambda name: (name.casefold(), name))
+    rows = [(header, [cell(header, figures) for figures in columns]) for header in headers]
+    unread = [lib for lib in crawled if lib.newest and not lib.newest.figures.externals_read]
+    return _ThirdPartyTable(crawled, rows, unread)

@@ -1,4 +1,4 @@
-"""The few figures and findings of a version that its library's page and the feed show."""
+"""Reduces a graph to its figures, and a diff to its summary, for the library's record."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,11 +10,18 @@ from crawler.analysis.structure.externals import ExternalHeader, libraries, surv
 from crawler.model.graph import File, Graph
 from crawler.render.outline import Entry, Line, Section, outline
 from crawler.text import some_of
-from crawler.tracker.html.records import Breakage, BriefLine, Changes, Count, Figures, main_headers
+from crawler.tracker.html.records import (
+    BriefLine,
+    BriefSection,
+    Changes,
+    Count,
+    Figures,
+    main_headers,
+)
 from crawler.tracker.html.templating import ENTRIES_IN_VIEW
 
 _HEADERS_KEPT = 100
-"""The charts follow the newest release's main headers, which may once have been less used."""
+"""More than the charts show, as a later release's main headers may rank lower in this one."""
 _ENTRIES_SHOWN = 3
 _NAMES_SHOWN = 3
 
@@ -31,69 +38,71 @@ def figures_of(graph: Graph) -> Figures:
     return Figures(
         files=len(graph.files),
         includes=Count(len(graph.proven_includes), not index.unsettled),
-        lines=_lines(graph.files),
+        lines=_total_lines(graph.files),
         unsettled=len(index.unsettled),
         pulled_in={path: pulled_in[path] for path in kept},
         third_party=_third_party(externals.rows),
         conditional=_third_party(externals.conditional),
         externals_read=not externals.doubts,
         public_headers=len(public),
-        public_lines=_lines(file for file in graph.files if file.path in public),
+        public_lines=_total_lines(file for file in graph.files if file.path in public),
         users={path: users[path] for path in kept},
     )
 
 
-def _lines(files: Iterable[File]) -> int | None:
+def _total_lines(files: Iterable[File]) -> int | None:
     lengths = [file.lines for file in files]
     return None if None in lengths else sum(filter(None, lengths))
 
 
 def _pulled_in(index: Index, headers: Iterable[str]) -> dict[str, Count]:
-    hiding = bit_set(
+    """Count the files that each header reaches. A gap in its reach makes that a lower bound."""
+    gaps = bit_set(
         gap.source
         for gap in index.gaps
         if gap.is_open or not all(map(index.is_external, gap.targets))
     )
     reach = {path: index.reach[index.number[path]] for path in headers}
-    return {path: Count(bits.bit_count() - 1, not bits & hiding) for path, bits in reach.items()}
+    return {path: Count(bits.bit_count() - 1, not bits & gaps) for path, bits in reach.items()}
 
 
 def _third_party(rows: Iterable[ExternalHeader]) -> dict[str, int]:
-    """The figures of `crawl externals --all-sites`."""
+    """Count the includers of each third-party library, as `crawl externals --all-sites` does."""
     found = libraries(row for row in rows if row.third_party)
     return dict(sorted((library.name, library.includers) for library in found))
 
 
-def changes_in_brief(changes: Diff, key: str, page: str) -> Changes:
-    said = outline(changes)
+def summarise_changes(changes: Diff, key: str, page: str) -> Changes:
+    content = outline(changes)
     return Changes(
         since=changes.old,
         key=key,
         page=page,
-        headline=said.headline,
-        breaks=tuple(_breakage(each) for each in said.sections if each.group == "breaks"),
+        headline=content.headline,
+        breaks=tuple(_brief_section(s) for s in content.sections if s.group == "breaks"),
         has_doubts=changes.has_doubts,
-        not_compared=said.not_compared,
+        not_compared=content.not_compared,
     )
 
 
-def _breakage(section: Section) -> Breakage:
+def _brief_section(section: Section) -> BriefSection:
     shown = section.entries[:_ENTRIES_SHOWN]
     lines = (line for entry in shown for line in _brief_entry(entry, section))
-    anchor = f"#{section.code}{'-rest' * (len(section.entries) > ENTRIES_IN_VIEW)}"
-    return Breakage(section.title, section.count, tuple(lines), shown == section.entries, anchor)
+    is_whole, is_folded = shown == section.entries, len(section.entries) > ENTRIES_IN_VIEW
+    anchor = f"#{section.code}-rest" if is_folded else f"#{section.code}"
+    return BriefSection(section.title, section.count, tuple(lines), is_whole, anchor)
 
 
 def _brief_entry(entry: Entry, section: Section) -> Iterator[BriefLine]:
-    yield _brief(0, entry.line)
+    yield _brief_line(0, entry.line)
     if entry.hint:
         yield BriefLine(1, "Deprecated: {}", [entry.hint])
-    if section.code == "public_losses":  # Its own line does not say what is lost.
-        yield from (_brief(1, line) for line in entry.details[:1])
+    if section.code == "public_losses":  # The entry's line does not say what is lost.
+        yield from (_brief_line(1, line) for line in entry.details[:1])
     yield from (BriefLine(2, "Fix: {}", [line]) for line in entry.fix[:_NAMES_SHOWN])
 
 
-def _brief(level: int, line: Line) -> BriefLine:
-    places = (some_of(["{}"] * len(names), _NAMES_SHOWN) for names in line.names)
+def _brief_line(level: int, line: Line) -> BriefLine:
+    placeholders = (some_of(["{}"] * len(names), _NAMES_SHOWN) for names in line.names)
     shown = [name for names in line.names for name in names[:_NAMES_SHOWN]]
-    return BriefLine(level, line.template.format(*places), shown)
+    return BriefLine(level, line.template.format(*placeholders), shown)

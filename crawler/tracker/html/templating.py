@@ -1,4 +1,4 @@
-"""The Jinja environment: every value is escaped, and no control character gets through."""
+"""Renders the Jinja templates. Every value is escaped, and no control character gets through."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from crawler.model.versions import ROOT_VERSION
 from crawler.render.outline import GROUPS, VERDICTS, Line
 from crawler.text import counted, printable
 from crawler.tracker.html import addresses
-from crawler.tracker.html.records import BriefLine, NameMove, VersionRecord
+from crawler.tracker.html.records import BriefLine, Move, VersionRecord
 
 TITLE = "Release tracker"
 ENTRIES_IN_VIEW = 5
-"""Of each list on a release's page. The rest are folded."""
+"""How many entries of each section a release's page shows. The rest are folded."""
 
 
 def render(template: str, **values: object) -> str:
@@ -24,13 +24,14 @@ def render(template: str, **values: object) -> str:
 
 
 def version_label(version: VersionRecord) -> str:
+    """Return a version's name for readers, such as "1.2" or "latest (1.2)"."""
     if version.name == ROOT_VERSION:
         return version.project_number or "Current build"
-    is_telling = version.project_number not in (None, version.name) and not version.is_release
-    return f"{version.name} ({version.project_number})" if is_telling else version.name
+    has_number = version.project_number not in (None, version.name) and not version.is_release
+    return f"{version.name} ({version.project_number})" if has_number else version.name
 
 
-def what_moved(move: NameMove) -> str:
+def describe_move(move: Move) -> str:
     subject = "the build" if move.version == ROOT_VERSION else move.version
     if move.old_number and move.new_number and move.old_number != move.new_number:
         return f"{subject} moved from {move.old_number} to {move.new_number}"
@@ -58,27 +59,27 @@ def _environment() -> jinja2.Environment:
         explorer_link=addresses.explorer_link,
     )
     environment.filters.update(
-        after_scopes=re.compile(r"(?<=::)").split,
-        around_more=re.compile(r"(?<= )(and [0-9,]+ more)").split,
+        split_after_scopes=re.compile(r"(?<=::)").split,
+        split_at_more=re.compile(r"(?<= )(and [0-9,]+ more)").split,
         changes_page=addresses.changes_page,
         counted=counted,
         interleaved=_interleaved,
         label=version_label,
         number="{:,}".format,
         sentence=lambda words: f"{words[:1].upper()}{words[1:]}.",
-        short_at_start=_short_at_start,
+        leading_short_lines=_leading_short_lines,
         slug=addresses.version_slug,
         utc=lambda seconds, form: datetime.fromtimestamp(seconds, UTC).strftime(form),
-        what_moved=what_moved,
+        describe_move=describe_move,
     )
     return environment
 
 
-def _short_at_start(lines: Sequence[Line]) -> int:
-    """How many of the first few lines have no long list, such as "in place of A, write B"."""
+def _leading_short_lines(lines: Sequence[Line]) -> int:
+    """Count the first few lines that have no long list, such as "write B in place of A"."""
     return len(list(takewhile(lambda line: sum(map(len, line.names)) <= 4, lines[:4])))
 
 
 def _interleaved(line: Line | BriefLine) -> list[tuple[str, object]]:
-    """Our words, each run of them with the site's name or names that follow it."""
+    """Pair each run of our words with the name or names that follow it, or with None."""
     return list(zip_longest(line.template.replace("->", "→").split("{}"), line.names))
