@@ -94,7 +94,7 @@ def how_to_read(costs: Top) -> Iterator[str]:
 
 
 def what_was_counted(costs: Top, files: int, command: str) -> list[str]:
-    """Return a note if some of the graph's `files` files are of unknown length."""
+    """Return a note if some files are of unknown length. `files` is how many the graph has."""
     if not costs.unmeasured:
         return []
     headers = [path for path in costs.unmeasured if not is_source_file(path)]
