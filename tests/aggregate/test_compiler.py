@@ -8,6 +8,7 @@ import pytest
 from tests.support.answers import edges
 from tests.support.doxygen import DOXYGEN, sample_library, write_files
 from tests.support.needs import library, program
+from tests.support.sweeps import slow
 
 # System headers are not looked for, since reading them takes most of the time.
 FLAGS = "-std=c++20 -x c++ -nostdinc -M -MG -Iinclude -Isrc -DFMT_HEADER_ONLY"
@@ -35,7 +36,7 @@ def seen_directly(root, path, listed, scratch):
     return set(followed(scratch, path))
 
 
-@pytest.mark.parametrize("name", ["sample", "fmt"])
+@pytest.mark.parametrize("name", ["sample", slow("fmt")])
 def test_the_graph_has_what_the_compiler_follows_and_no_more(crawl, tmp_path, name):
     root = sample_library(tmp_path / "lib") if name == "sample" else library("fmt", "11.0.2").parent
     folders = "include/fmt" if name == "fmt" else "."

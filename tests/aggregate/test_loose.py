@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from crawler.demo import site_files
 from crawler.doxygen.stems import decode_stem
 from tests.support import model
-from tests.support.answers import DEMO, edges, statuses
+from tests.support.answers import DEMO, demo_site, edges, statuses
 from tests.support.doxygen import write_files
 from tests.support.needs import shared
 
@@ -26,14 +25,14 @@ def test_published_samples_claim_no_more_than_is_true(crawl, real_site):
 
 
 def test_a_folder_of_all_maps_gives_true_includes_only(crawl, tmp_path):
-    write_files(tmp_path, site_files())
+    write_files(tmp_path, demo_site())
     graph = crawl.ok("parse", "2.0", "--output", "-").json
     assert len(edges(graph)) > 35
     assert edges(graph) <= set(map(tuple, DEMO["2.0"]["includes"]))
 
 
 def test_a_title_line_above_the_map_changes_nothing(crawl, tmp_path):
-    body = site_files()["2.0/store_8cpp__incl.map"]
+    body = demo_site()["2.0/store_8cpp__incl.map"]
     plain = crawl.ok("parse", write_files(tmp_path, {"store_8cpp__incl.map": body}), "--json")
     titled = write_files(tmp_path, {"store_8cpp__incl.map": b"Tidepool: store.cpp\n\n" + body})
     assert crawl.ok("parse", titled, "--json").out == plain.out
@@ -43,7 +42,7 @@ def test_a_title_line_above_the_map_changes_nothing(crawl, tmp_path):
 @pytest.mark.parametrize("host", ["", "https://example.org/docs/"])
 def test_a_title_line_gives_the_version_and_the_name(crawl, tmp_path, encoding, host):
     names = ["1.0/store_8h__incl.map", "2.0/store_8h__incl.map", "2.0/page_8h__dep__incl.map"]
-    site = site_files()
+    site = demo_site()
     write_files(tmp_path, {name: site[name] for name in names})
     pasted = {
         f"{number}/map.txt": f"{host}{name}\r\n\r\n{site[name].decode()}".encode(encoding)
@@ -66,7 +65,7 @@ def test_maps_of_two_files_are_not_merged_for_their_name(crawl, tmp_path, name, 
 
 
 def test_a_renamed_map_is_joined_to_the_file_that_others_link(crawl, tmp_path):
-    site = site_files()
+    site = demo_site()
     write_files(tmp_path, {"a.txt": site["2.0/log_8h__incl.map"]})
     write_files(tmp_path, {"b.txt": site["2.0/page_8h__incl.map"]})
     graph = crawl.ok("parse", "a.txt", "b.txt", "--json").json
@@ -84,7 +83,7 @@ def test_a_file_that_is_no_include_map_is_called_that(crawl, tmp_path):
 
 
 def test_a_map_whose_direction_cannot_be_told_is_refused(crawl, tmp_path):
-    write_files(tmp_path, {"a00007.map": site_files()["2.0/page_8h__dep__incl.map"]})
+    write_files(tmp_path, {"a00007.map": demo_site()["2.0/page_8h__dep__incl.map"]})
     crawl("parse", "a00007.map").failed_with(1, "which way it points", "__dep__incl.map")
 
 

@@ -39,7 +39,7 @@ def test_real_maps_list_their_boxes_as_the_model_does(tmp_path, seed, max_nodes)
 
 
 def includers_in_doxygens_order(includes, html):
-    """That order follows Doxygen's preprocessing, and the solver does not depend on it."""
+    """Each file's includers, in the order of Doxygen's preprocessing, which no proof relies on."""
     includers = {}
     for name in includes:
         compound = ElementTree.parse(html.parent / "xml" / f"{model.stem(name)}.xml")

@@ -1,4 +1,4 @@
-"""What a listing's spellings resolve to, and whose the others are."""
+"""Which file an include in a listing resolves to, or else which kind of external header it is."""
 
 import json
 
@@ -6,7 +6,6 @@ import pytest
 
 import crawler
 from crawler.cpp.spellings import Spellings
-from crawler.model.graph import Graph
 from tests.support import model
 from tests.support.answers import graph_of
 from tests.support.builds import graph_of_site
@@ -88,7 +87,7 @@ def test_a_library_that_brackets_bare_names_may_mean_its_own():
     ("test", "kind"),
     [("ifdef _MSC_VER", "foreign"), ("ifndef _WIN32", "unlisted"), ("ifdef WITH_X", "unlisted")],
 )
-def test_a_bare_name_that_only_one_platform_includes_is_that_platforms(test, kind):
+def test_a_bare_name_that_only_one_platform_includes_is_foreign(test, kind):
     flat = {"a.h": f"#include <b.h>\n#{test}\n#include <other.h>\n#endif", "b.h": ""}
     assert [each.kind for each in graph_of_site(model.listings_site(flat)).conditional] == [kind]
 
@@ -114,16 +113,16 @@ def test_how_a_user_spells_a_path(path, spelled):
 
 
 @pytest.mark.parametrize("has_externals", [True, False])
-def test_a_graph_of_release_0_1_gets_its_edge_when_it_is_read(has_externals):
+def test_a_graph_of_release_0_1_is_migrated_when_it_is_read(has_externals):
     names = ["Eigen/Core", "log.h", "pond/hidden.hpp", "vector"]
     graph = graph_of(dict.fromkeys(LIBRARY, ()), unknown=["src/disk/only.h"])
     released = json.loads(graph.to_json())
     del released["externals_so_far"], released["conditional"]
     records = [{"from": "include/pond/api.h", "name": name, "versions": ["1"]} for name in names]
     released["externals"] = records if has_externals else None
-    read = Graph.from_json(json.dumps(released))
+    read = crawler.Graph.from_json(json.dumps(released))
     unread = [file.path for file in read.files if file.unread_externals]
     assert unread == (["src/disk/only.h"] if has_externals else sorted(LIBRARY))
     kinds = [external.kind for external in read.named_externals]
     assert kinds == ["foreign", "ambiguous", "unlisted", "standard"] * has_externals
-    assert Graph.from_json(read.to_json()) == read
+    assert crawler.Graph.from_json(read.to_json()) == read

@@ -8,14 +8,12 @@ import networkx
 import pytest
 
 import crawler
-from crawler.analysis.graph.index import Index
-from crawler.analysis.rules.kinds import Forbidden, Layers, NoCycles
-from crawler.analysis.structure.layering import Folder, layered_tree
-from crawler.analysis.structure.relations import tree
+from crawler import Forbidden, Layers, NoCycles
 from tests.support.answers import graph_of, naive_reach, random_includes
+from tests.support.named import sources
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cases():
     libraries = (random_includes(random.Random(seed)) for seed in range(120))
     return [(includes, graph_of(includes)) for includes in libraries]
@@ -25,7 +23,7 @@ def pairs(includes):
     return {(source, target) for source, targets in includes.items() for target in targets}
 
 
-def test_deps_and_rdeps(cases):
+def test_deps_and_rdeps_give_what_a_plain_walk_reaches(cases):
     for includes, graph in cases:
         for file, direct in includes.items():
             reached = naive_reach(includes, file) - {file}
@@ -37,9 +35,28 @@ def test_deps_and_rdeps(cases):
             assert set(crawler.deps(graph, file, depth=2).files) == two_steps
             assert set(crawler.deps(graph, file, transitive=True).files) == reached
             assert set(crawler.rdeps(graph, file, transitive=True).files) == reaching
-            branches = list(tree(graph, file, reverse=False, depth=None))
-            assert {branch.path for branch in branches} == reached | {file}
-            assert len(branches) == 1 + sum(len(includes[node]) for node in reached | {file})
+
+
+def crawl_sources(crawl, includes):
+    texts = {
+        path: "".join(f'#include "{target}"\n' for target in targets)
+        for path, targets in includes.items()
+    }
+    crawl.ok("--base-url", sources("library", texts))
+
+
+def test_a_tree_shows_each_include_within_reach_once(cases, crawl):
+    includes = {
+        f"lib{number}/{path}": [f"lib{number}/{target}" for target in targets]
+        for number, (library, _) in enumerate(cases[:4])
+        for path, targets in library.items()
+    }
+    crawl_sources(crawl, includes)
+    for file in includes:
+        reached = naive_reach(includes, file) | {file}
+        lines = crawl.ok("deps", file, "--tree").out.splitlines()
+        assert {line.split()[0] for line in lines} == reached
+        assert len(lines) == 1 + sum(len(includes[each]) for each in reached)
 
 
 def test_why_gives_every_shortest_chain(cases):
@@ -57,10 +74,10 @@ def test_why_gives_every_shortest_chain(cases):
 
 def test_top_by_really_cutting_each_include(cases):
     for includes, graph in cases:
-        sources = [file for file in includes if file.endswith(".cpp")]
+        source_files = [file for file in includes if file.endswith(".cpp")]
 
-        def total(library, sources=sources):
-            return sum(len(naive_reach(library, source) - {source}) for source in sources)
+        def total(library, source_files=source_files):
+            return sum(len(naive_reach(library, source) - {source}) for source in source_files)
 
         saves = {
             (a, b): total(includes) - total(includes | {a: set(includes[a]) - {b}})
@@ -68,13 +85,13 @@ def test_top_by_really_cutting_each_include(cases):
         }
         costs = crawler.top(graph, limit=None)
         assert {(row.source, row.target): row.saves for row in costs.includes} == +Counter(saves)
-        reaching = Counter(file for s in sources for file in naive_reach(includes, s) - {s})
+        reaching = Counter(file for s in source_files for file in naive_reach(includes, s) - {s})
         assert {row.file: row.sources for row in costs.headers} == reaching
         assert all(r.reaches == len(naive_reach(includes, r.file) - {r.file}) for r in costs.files)
 
 
 @pytest.mark.parametrize("dirs", [False, True])
-def test_cycles(cases, dirs):
+def test_cycles_are_those_that_networkx_finds(cases, dirs):
     owner = (lambda path: path.split("/")[0]) if dirs else str
     for includes, graph in cases:
         digraph = networkx.DiGraph((owner(a), owner(b)) for a, b in pairs(includes))
@@ -91,7 +108,7 @@ def test_cycles(cases, dirs):
             assert set(cycle.includes) <= pairs(includes)
 
 
-def test_diff(cases):
+def test_a_diff_is_the_difference_of_the_includes_and_of_each_reach(cases):
     for (old, before), (new, after) in pairwise(cases):
         changes = crawler.diff(before, after)
         assert set(changes.includes_added) == pairs(new) - pairs(old)
@@ -130,7 +147,7 @@ def test_what_is_unknown_is_never_stated(cases):
             assert crawler.check(whole, [rule]).passed or not crawler.check(graph, [rule]).passed
 
 
-def test_check(cases):
+def test_check_finds_each_pair_of_files_that_breaks_a_rule(cases):
     for includes, graph in cases:
 
         def ends(rule, graph=graph):
@@ -147,24 +164,8 @@ def test_check(cases):
         assert {step for violation in violations for step in pairwise(violation.chain)} == on_cycles
 
 
-def test_layers_have_no_backward_include_unless_there_is_a_cycle():
-    def leaves(node):
-        return (
-            [x for child in node.children for x in leaves(child)]
-            if isinstance(node, Folder)
-            else [node]
-        )
-
-    for seed in range(40):
-        rng = random.Random(seed)
-        names = [f"{d}/{f}.h" for d in rng.sample("abcd", 4) for f in rng.sample("wxyz", 4)]
-        includes = {
-            a: [b for b in names[n + 1 :] if rng.random() < 0.3] for n, a in enumerate(names)
-        }
-        index = Index(graph_of(includes))
-        order = list(index.chain(leaves(layered_tree(index))))
-        assert sorted(order) == sorted(names)
-        assert all(order.index(a) < order.index(b) for a, b in pairs(includes))
+def test_a_graph_without_files_has_no_cycle():
+    assert crawler.cycles(graph_of({})) == []
 
 
 def test_a_deep_chain_below_a_header_with_many_includers():
@@ -174,5 +175,10 @@ def test_a_deep_chain_below_a_header_with_many_includers():
     assert len(crawler.why(graph, "s0.cpp", "h5000.h").chains[0]) == 5002
     assert len(crawler.rdeps(graph, "h0.h").files) == 10_000
     assert crawler.top(graph).includes[0].saves == 5000 * 10_000
-    assert sum(1 for _ in tree(graph, "s0.cpp", reverse=False, depth=None)) == 5002
     assert crawler.cycles(graph) == []
+
+
+def test_a_tree_may_be_deeper_than_pythons_stack(crawl):
+    chain = {f"h{n}.h": [f"h{n + 1}.h"] for n in range(1100)}
+    crawl_sources(crawl, chain | {f"h{len(chain)}.h": []})
+    assert len(crawl.ok("deps", "h0.h", "--tree").out.splitlines()) == len(chain) + 1

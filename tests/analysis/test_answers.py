@@ -8,9 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import crawler
-from crawler.render.diff import as_markdown
 from tests.support import server as faults
-from tests.support.answers import graph_of
+from tests.support.answers import graph_of, saved
 
 PRIVATE = '[[rule]]\nname = "private"\nkind = "forbidden"\nfrom = ["include/**"]\nto = ["src/**"]\n'
 
@@ -71,7 +70,7 @@ def test_top_and_cycles(ask):
     assert ask.ok("cycles", "--depth", 1).out == "include -> src -> include\n"
 
 
-def test_externals(crawl, site):
+def test_externals_are_listed_once_their_pages_are_read(crawl, site):
     crawl.graph(site, "--version", "1.0", "--listings", "none")
     crawl("externals").failed_with(1, "crawl --version 2.0", "--pages all")
     crawl.graph(site, "--version", "1.0")
@@ -86,7 +85,7 @@ def test_externals(crawl, site):
     assert [(row.name, row.standard) for row in rows] == [("cmath", True), ("zlib.h", False)]
 
 
-def test_diff(ask):
+def test_diff_of_the_demos_releases(ask):
     changes = ask.ok("diff", "1.0", "2.0", "--json").json
     assert changes["files_moved"] == [
         ["include/tidepool/csv.h", "include/tidepool/io/csv.h"],
@@ -107,16 +106,20 @@ def test_diff(ask):
 
 
 @pytest.mark.parametrize(
-    ("was", "now"), [("/ci/17/", "/home/ci/18/"), ("", "lib-2/"), ("a/b/", "")]
+    ("old_prefix", "new_prefix"), [("/ci/17/", "/home/ci/18/"), ("", "lib-2/"), ("a/b/", "")]
 )
-def test_diff_sees_through_a_changed_prefix(was, now):
-    old = graph_of({f"{was}src/a.cpp": [f"{was}inc/a.h"]})
-    new = graph_of({f"{now}src/a.cpp": [f"{now}inc/a.h", f"{now}inc/b.h"]}, "2", generator="Other")
-    assert crawler.deps(old, "a.cpp").files == (f"{was}inc/a.h",)
+def test_diff_sees_through_a_changed_prefix(old_prefix, new_prefix):
+    old = graph_of({f"{old_prefix}src/a.cpp": [f"{old_prefix}inc/a.h"]})
+    new = graph_of(
+        {f"{new_prefix}src/a.cpp": [f"{new_prefix}inc/a.h", f"{new_prefix}inc/b.h"]},
+        "2",
+        generator="Other",
+    )
+    assert crawler.deps(old, "a.cpp").files == (f"{old_prefix}inc/a.h",)
     changes = crawler.diff(old, new)
-    assert (changes.files_added, changes.files_removed) == ((f"{now}inc/b.h",), ())
+    assert (changes.files_added, changes.files_removed) == ((f"{new_prefix}inc/b.h",), ())
     assert ["generators" in changes.warnings[0], "prefix" in changes.warnings[1]] == [True, True]
-    assert crawler.history([new, old], "a.cpp").rows[1].added == (f"{now}inc/b.h",)
+    assert crawler.history([new, old], "a.cpp").rows[1].added == (f"{new_prefix}inc/b.h",)
 
 
 def test_a_possible_include_is_undetermined():
@@ -131,15 +134,16 @@ def test_diff_cannot_say_no_change_of_unsettled_files(crawl, site):
     assert crawl("diff", "2.0", "2.0", "--exit-code", "--under", "tools").code == 0
 
 
-def test_names_stay_text_in_markdown():
+def test_names_stay_text_in_markdown(crawl):
     name = "`a` <img src=x> [b](c) *d*.h"
     new = graph_of({"x.h": [name]}, "2", generator="<b>[x](y)</b>")
-    html = MarkdownIt().render(as_markdown(crawler.diff(graph_of({"x.h": []}), new)))
+    sides = saved(graph_of({"x.h": []}), "old.json"), saved(new, "new.json")
+    html = MarkdownIt().render(crawl.ok("diff", *sides, "--format", "markdown").out)
     assert "<code>`a` &lt;img src=x&gt; [b](c) *d*.h</code>" in html
     assert not any(tag in html for tag in ("<img", "<a ", "<b>"))
 
 
-def test_history(ask):
+def test_history_gives_each_versions_changes(ask):
     assert ask.ok("history", "store.h").out.splitlines()[-2:] == [
         "2.0: 3 includes",
         "  - include/tidepool/reader.h",

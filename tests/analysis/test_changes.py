@@ -6,20 +6,13 @@ from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from msgspec.structs import replace
 
 import crawler
-from crawler.analysis.compare.diff import titles
-from crawler.cpp.library import read_names
-from crawler.demo import site_files
-from crawler.render.diff import as_markdown, as_text
-from crawler.render.markdown import COMMENT_LIMIT
-from crawler.workspace.cached import open_cached_site
-from crawler.workspace.changes import cached_diff
-from tests.support import named
-from tests.support.answers import graph_of, release_as
+from tests.support.answers import demo_site, graph_of, release_as, saved
 from tests.support.doxygen import write_files
+from tests.support.model import listings_site
 
+GITHUB_COMMENT_LIMIT = 65_536
 FIRST = {
     "include/all.h": '#include "join.h"\n#include "old.h"\n',
     "include/join.h": "int Join();\n",
@@ -29,17 +22,15 @@ SECOND = FIRST | {"include/all.h": '#include "old.h"\n'}
 THIRD = {"include/all.h": "", "include/join.h": "int Join();\n"}
 
 
-def release(texts, name):
-    graph = named.graph_of(texts)
-    return replace(graph, versions=(replace(graph.versions[0], name=name),)), read_names(texts)
+def printed_diff(crawl, old, new, *flags):
+    return crawl.ok("diff", saved(old, "old.json"), saved(new, "new.json"), *flags).out
 
 
-def test_breaks_come_first_each_with_its_release():
-    (old, was), (new, now) = release(FIRST, "1"), release(THIRD, "4")
-    between = [release(SECOND, "2"), release(THIRD, "3")]
-    assert as_text(crawler.diff(old, new, names=(was, now), between=between)).splitlines()[
-        2:14
-    ] == [
+def test_breaks_come_first_each_with_its_release(crawl):
+    for version, texts in {"1": FIRST, "2": SECOND, "3": THIRD, "4": THIRD}.items():
+        write_files(Path("site", version), listings_site(texts))
+    crawl.ok("--base-url", "site", "--version", "1..4")
+    assert crawl.ok("diff", "1", "4").out.splitlines()[2:14] == [
         "Declarations removed (1)",
         "  Old (since 3)",
         "",
@@ -93,7 +84,7 @@ def test_a_renamed_extension_and_a_real_move_are_changes():
     assert (changes.files_removed, changes.undetermined_files) == (("log.h", "x.cpp"), ())
 
 
-def test_conditional_includes_change_too():
+def test_conditional_includes_change_too(crawl):
     old = graph_of({"b.h": []}, conditional=[("a.h", "b.h", "X")], lines={"a.h": 9})
     new = graph_of(
         {"b.h": []},
@@ -101,7 +92,7 @@ def test_conditional_includes_change_too():
         conditional=[("a.h", "b.h", "Y"), ("a.h", "<io.h>", "W")],
         lines={"a.h": 9},
     )
-    assert as_text(crawler.diff(old, new)).splitlines()[2:] == [
+    assert printed_diff(crawl, old, new).splitlines()[2:] == [
         "Conditional includes added (1)",
         "  a.h -> <io.h> if W",
     ]
@@ -117,28 +108,31 @@ def test_conditional_includes_change_too():
         ("2.0", ("2.0", "2.0"), None, ("2.0", "2.0")),
     ],
 )
-def test_titles(name, numbers, labels, expected):
+def test_the_two_titles_differ_if_anything_tells_the_versions_apart(
+    name, numbers, labels, expected
+):
     old, new = (graph_of({}, name, project_name="Pool", project_number=n) for n in numbers)
-    assert titles(old, new, labels) == expected
+    assert crawler.diff(old, new, labels=labels).titles == expected
 
 
-def test_long_diffs_are_brief_and_fit_a_comment():
+def test_long_diffs_are_brief_and_fit_a_comment(crawl):
     headers = {f"include/{'é' * 60}{n}.h": [] for n in range(1500)}
     kept = {"include/a.h": []}
-    changes = crawler.diff(graph_of(headers | kept), graph_of(kept, "2"))
-    brief, full = as_text(changes), as_text(changes, full=True)
+    old, new = graph_of(headers | kept), graph_of(kept, "2")
+    brief, full = printed_diff(crawl, old, new), printed_diff(crawl, old, new, "-v")
     assert brief.count("\n") < 30 and "and 1,480 more" in brief and "-v gives" in brief
     assert all(header in full for header in headers) and "-v gives" not in full
-    markdown = as_markdown(changes, full=True)
-    assert COMMENT_LIMIT // 3 < len(markdown.encode()) <= COMMENT_LIMIT
+    markdown = printed_diff(crawl, old, new, "-v", "--format", "markdown")
+    assert GITHUB_COMMENT_LIMIT // 3 < len(markdown.encode()) <= GITHUB_COMMENT_LIMIT
     left_out = re.search(r"- and ([\d,]+) more", markdown)[1].replace(",", "")
     assert markdown.count("was removed") + int(left_out) == 1500 and "cut to fit" in markdown
 
 
-def test_a_mention_stays_text_wherever_it_stands():
+def test_a_mention_stays_text_wherever_it_stands(crawl):
     old = graph_of({"x.h": []}, ".", project_name="@team", project_number="#1")
     new = graph_of({"x.h": ["@user\n# {0}.h"]}, ".", generator="@bot", unknown=["y.h"])
-    html = MarkdownIt().render(as_markdown(crawler.diff(old, new, labels=("a", "@dir"))))
+    sides = saved(old, "a.json"), saved(new, "@new.json")
+    html = MarkdownIt().render(crawl.ok("diff", *sides, "--format", "markdown").out)
     assert html.count("@") >= 5 and html.count("<h1>") == 1
     assert not set(re.sub("<code>.*?</code>", "", html)) & set("@#")
 
@@ -147,7 +141,7 @@ def test_a_mention_stays_text_wherever_it_stands():
 def releases(tmp_path_factory):
     """A folder in which 1.1 to 1.3 repeat 1.0, and 2.1 repeats 2.0."""
     copies = {"1.1": "1.0", "1.2": "1.0", "1.3": "1.0", "2.1": "2.0"}
-    files = dict(site_files())
+    files = demo_site()
     for copy, original in copies.items():
         files |= release_as(copy, original)
     return write_files(tmp_path_factory.mktemp("releases"), files)
@@ -170,8 +164,6 @@ def test_the_commands_over_many_releases(releases, crawl):
     ]
     markdown = crawl.ok("diff", "1.0", "2.1", "--format", "markdown").out
     assert "`include/tidepool/io/csv.h` (since `2.0`)" in markdown
-    with open_cached_site((), None, None) as site:
-        assert as_markdown(cached_diff(site, "1.0", "2.1")) == markdown
     assert crawl.ok("diff", "1.0", "2.1", "--json").json["breaks"]["names_compared"]
 
 

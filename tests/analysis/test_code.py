@@ -1,17 +1,14 @@
 """The changed code of a header, without its comments and layout."""
 
 import random
+import re
 
 import pytest
 
-import crawler
-from crawler.analysis.compare.code import code_diff, replacements
 from crawler.cpp.code_lines import code_lines
-from crawler.render.diff import as_markdown
-from crawler.render.markdown import COMMENT_LIMIT
-from crawler.render.outline import outline
-from tests.support.named import graph_of
+from tests.support.named import diff_of, sources
 
+GITHUB_COMMENT_LIMIT = 65_536
 HEADER = """#pragma once
 #define TWICE(x) ((x) * 2)
 namespace lib {
@@ -27,9 +24,14 @@ typedef struct { int x; } Point;
 """
 
 
+def compared(old, new, texts=None, **options):
+    return diff_of(old, new, names=(None, None), texts=texts or (old, new), **options)
+
+
 def changed(old, new):
-    found = code_diff(("a.h", "a.h"), old, new)
-    return found and [(edit.scope, *edit.old, "=>", *edit.new) for edit in found.edits]
+    """The edits between two texts of one header."""
+    code = compared({"a.h": old}, {"a.h": new}).code
+    return [(edit.scope, *edit.old, "=>", *edit.new) for each in code for edit in each.edits]
 
 
 def test_one_statement_makes_one_line():
@@ -65,11 +67,11 @@ def test_comments_and_layout_change_nothing():
             + directives.replace(" * ", " \\\n*")
             + "".join(w + rng.choice(spaces) for w in words)
         )
-        assert changed(HEADER, text) is None
+        assert changed(HEADER, text) == []
 
 
 @pytest.mark.parametrize(
-    ("was", "now", "expected"),
+    ("old", "new", "expected"),
     [
         (
             "virtual void draw",
@@ -91,8 +93,8 @@ def test_comments_and_layout_change_nothing():
         (" public:\n", "", ("lib::Shape", "public:", "=>")),
     ],
 )
-def test_what_a_compiler_would_notice_is_a_change(was, now, expected):
-    assert changed(HEADER, HEADER.replace(was, now)) == [expected]
+def test_what_a_compiler_would_notice_is_a_change(old, new, expected):
+    assert changed(HEADER, HEADER.replace(old, new)) == [expected]
 
 
 def test_a_literal_keeps_its_spaces_and_what_looks_like_a_comment():
@@ -100,21 +102,29 @@ def test_a_literal_keeps_its_spaces_and_what_looks_like_a_comment():
         assert changed(f"auto s = {old};", f"auto s = {new};")
 
 
-def test_the_replacements_turn_the_old_lines_into_the_new():
+def patched(lines, unified_diff):
+    """Apply a diff to a header that has one statement a line."""
+    lines = list(lines)
+    hunks = re.findall(r"^@@ -(\d+),(\d+) .*\n((?:[ +-].*\n)+)", unified_diff, re.M)
+    for first, length, body in reversed(hunks):
+        span = slice(int(first) - 1, int(first) - 1 + int(length))
+        assert lines[span] == [line[1:].strip() for line in body.splitlines() if line[0] != "+"]
+        lines[span] = [line[1:].strip() for line in body.splitlines() if line[0] != "-"]
+    return lines
+
+
+def test_the_unified_diff_turns_the_old_lines_into_the_new():
     rng = random.Random(2)
-    for size in (*range(40), 1500):
+
+    def function(size):
+        """In a function's body, a statement that only moved is a change too."""
         kinds = 2 if size > 1000 else 25
-        old, new = (
-            code_lines("".join(f"v{rng.randrange(kinds)};" for _ in range(size))) for _ in "ab"
-        )
-        made = list(old)
-        for change in reversed(list(replacements(old, new))):
-            made[change.old.start : change.old.stop] = new[change.new.start : change.new.stop]
-        assert [line.text for line in made] == [line.text for line in new]
+        return ["void f() {", *(f"v{rng.randrange(kinds)};" for _ in range(size)), "}"]
 
-
-def compared(old, new, texts=None, **more):
-    return crawler.diff(graph_of(old), graph_of(new, "2"), texts=texts or (old, new), **more)
+    for size in (*range(1, 40), 1500):
+        old, new = function(size), function(size)
+        (code,) = compared({"a.h": "\n".join(old)}, {"a.h": "\n".join(new)}).code
+        assert patched(old, code.diff) == new
 
 
 def test_each_public_header_gets_a_unified_diff_and_losses_come_first():
@@ -142,15 +152,20 @@ def test_a_missing_text_is_no_all_clear():
     old = {"a.h": "int a;", "b.h": "int b;"}
     changes = compared(old, old, (old, {"a.h": "int a;"}))
     assert (changes.code, changes.code_unread, changes.has_doubts) == ((), ("b.h",), True)
-    assert (
-        outline(changes).headline
-        == "no certain change: 1 public header whose code was not compared"
-    )
     assert compared(old, old | {"b.h": "long b;"}).has_changes
 
 
-def test_code_in_markdown_stays_fenced_and_fits_a_comment():
-    old = {f"h{n}.h": "int a;" for n in range(300)}
-    markdown = as_markdown(compared(old, dict.fromkeys(old, f'auto a = "```{"x" * 300}";')))
-    assert len(markdown.encode()) <= COMMENT_LIMIT
-    assert f"a comment: {300 - markdown.count('````diff')} headers" in markdown
+def test_the_headline_counts_a_header_whose_code_was_not_compared(crawl):
+    old = {"a.h": "int a;", "b.h": "struct B { int b; END"}
+    printed = crawl.ok("diff", sources("old", old), sources("new", old | {"b.h": "struct B { END"}))
+    headline = printed.out.splitlines()[0]
+    assert headline == "old -> new: no certain change: 1 public header whose code was not compared"
+
+
+def test_code_in_markdown_stays_fenced_and_fits_a_comment(crawl):
+    old = {f"h{n}.h": "int a;" for n in range(30)}
+    new = dict.fromkeys(old, f'auto a = "```{"x" * 3000}";')
+    sides = sources("old", old), sources("new", new)
+    markdown = crawl.ok("diff", *sides, "--code", "--format", "markdown").out
+    assert len(markdown.encode()) <= GITHUB_COMMENT_LIMIT
+    assert f"a comment: {30 - markdown.count('````diff')} headers" in markdown

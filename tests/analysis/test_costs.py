@@ -5,22 +5,21 @@ import random
 import pytest
 
 import crawler
-from crawler.analysis.graph.index import Index
-from crawler.analysis.structure.cycles import cycle_doubts
 from tests.support.answers import graph_of
+from tests.support.named import sources
 
 
 def library(rng):
     """With few sources each gets a dominator tree, and with many they are taken all at once."""
     headers = [f"inc/h{n}.h" for n in range(rng.randint(3, 14))]
-    sources = [f"src/s{n}.cpp" for n in range(rng.choice([2, 30]))]
+    units = [f"src/s{n}.cpp" for n in range(rng.choice([2, 30]))]
     backward = rng.choice([0, 0.03, 0.15])
     includes = {
         a: [b for b in headers if a != b and rng.random() < (0.25 if a < b else backward)]
         for a in headers
     }
-    includes |= {source: rng.sample(headers, rng.randint(1, 3)) for source in sources}
-    includes[rng.choice(headers)].append(sources[0])
+    includes |= {source: rng.sample(headers, rng.randint(1, 3)) for source in units}
+    includes[rng.choice(headers)].append(units[0])
     return includes, {file: rng.randint(0, 500) for file in includes}
 
 
@@ -115,10 +114,16 @@ def test_top_doubts_only_what_could_change_its_counts():
     assert len(crawler.top(graph, by="externals").doubts) == 2
 
 
-def test_cycles_doubts_only_what_could_close_one():
-    guarded = [("inc/tiny.h", "inc/wide.h", "BACK"), ("inc/big.h", "src/b.cpp", "UP")]
-    graph = graph_of(SMALL, conditional=guarded)
-    assert [doubt.condition for doubt in cycle_doubts(Index(graph))] == ["BACK"]
-    assert [doubt.condition for doubt in cycle_doubts(Index(graph), dirs=True)] == ["UP"]
-    unlisted = graph_of(SMALL, externals=[("inc/tiny.h", "x.tcc", "unlisted")])
-    assert [doubt.kind for doubt in cycle_doubts(Index(unlisted))] == ["unlisted"]
+def test_cycles_doubts_only_what_could_close_one(crawl):
+    texts = {path: "".join(f'#include "{each}"\n' for each in SMALL[path]) for path in SMALL}
+    texts["inc/tiny.h"] = '#if BACK\n#include "inc/wide.h"\n#endif\n'
+    texts["inc/big.h"] = '#if UP\n#include "src/b.cpp"\n#endif\n'
+
+    def doubts(*flags):
+        crawl.ok("--base-url", sources("library", texts))
+        return crawl.ok("cycles", "--json", *flags).json["doubts"]
+
+    assert [doubt["condition"] for doubt in doubts()] == ["BACK"]
+    assert [doubt["condition"] for doubt in doubts("--dirs")] == ["UP"]
+    texts |= {"inc/tiny.h": '#include "x.tcc"\n', "inc/big.h": ""}
+    assert [doubt["kind"] for doubt in doubts()] == ["unlisted"]

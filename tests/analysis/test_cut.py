@@ -1,20 +1,31 @@
 """What an include supplies, and what cutting it takes, on libraries of a few lines."""
 
 import random
+import sys
+from typing import NamedTuple
 
 import pytest
 
 import crawler
-from crawler.analysis.costs.cut import cut
-from crawler.analysis.costs.usage import MustAdd
-from crawler.cpp.library import read_names
-from crawler.render.costs import as_text, cost_table
+from crawler import cut
 from tests.support import answers, named
+from tests.support.named import names_of
 
 CORE = {
     "point.h": "struct Point { int x; };",
     "big.h": '#include "point.h"\n#include <vector>\nclass Big { std::vector<Point> all; };',
 }
+
+
+class Addition(NamedTuple):
+    file: str
+    include: str
+    names: tuple
+    certain: bool = True
+
+
+def additions(found):
+    return [Addition(each.file, each.include, each.names, each.certain) for each in found.must_add]
 
 
 def measured_graph(texts):
@@ -28,7 +39,7 @@ def measured_graph(texts):
 
 
 def cut_of(texts, source="user.h", target="big.h"):
-    return cut(measured_graph(texts), source, target, names=read_names(texts))
+    return cut(measured_graph(texts), source, target, names=names_of(texts))
 
 
 def user_of(code, **more):
@@ -85,24 +96,25 @@ def test_a_class_that_a_trait_hands_to_templates_is_never_unused():
     assert not cut_of(user_of(trait)).unused
 
 
-def test_a_header_is_mended_before_the_files_that_include_it():
+def test_a_header_gets_its_additions_before_the_files_that_include_it():
     more = {
         "shape.h": '#include "user.h"\nstruct Shape { Point at; };',
         "main.cpp": '#include "shape.h"\nPoint p;\nstd::vector<int> v;',
         "other.cpp": '#include "user.h"\nint i;',
     }
     found = cut_of(user_of("", **more))
-    assert found.must_add == (
-        MustAdd("main.cpp", "<vector>", ("std::vector",)),
-        MustAdd("shape.h", "point.h", ("Point",)),
-    )
+    assert additions(found) == [
+        Addition("main.cpp", "<vector>", ("std::vector",)),
+        Addition("shape.h", "point.h", ("Point",)),
+    ]
     assert found.sources == ("main.cpp", "other.cpp")
     assert (found.saves, found.lines, found.net_saves, found.net_lines) == (4, 8, 3, 7)
 
 
 def test_a_header_that_relied_on_an_earlier_include_must_add_its_own():
     found = cut_of(user_of('#include "shape.h"', **{"shape.h": "struct Shape { Point at; };"}))
-    assert found.unused and found.must_add == (MustAdd("shape.h", "point.h", ("Point",), False),)
+    assert found.unused
+    assert additions(found) == [Addition("shape.h", "point.h", ("Point",), certain=False)]
 
 
 def test_the_header_to_add_is_one_that_compiles_alone():
@@ -122,10 +134,10 @@ def test_an_addition_is_the_usual_header_and_none_is_needless():
         "point.h": '#include "fwd.h"\nstruct Point { int x; };',
         "main.cpp": '#include "user.h"\nPoint a;\nPoint b = std::move(a);',
     }
-    assert cut_of(user_of("", **more)).must_add == (
-        MustAdd("main.cpp", "<utility>", ("std::move",), certain=False),
-        MustAdd("main.cpp", "point.h", ("Point",)),
-    )
+    assert additions(cut_of(user_of("", **more))) == [
+        Addition("main.cpp", "<utility>", ("std::move",), certain=False),
+        Addition("main.cpp", "point.h", ("Point",)),
+    ]
 
 
 def test_cutting_an_external_header():
@@ -165,12 +177,32 @@ def random_library(rng):
     return texts
 
 
+def test_the_net_saving_is_that_of_making_the_cut_and_adding_the_includes():
+    def files_read(includes):
+        units = (path for path in includes if path.endswith(".cpp"))
+        return sum(len(answers.naive_reach(includes, path) - {path}) for path in units)
+
+    added = 0
+    for seed in range(15):
+        texts = random_library(random.Random(seed))
+        graph, names = measured_graph(texts), names_of(texts)
+        before = {path: set(crawler.deps(graph, path).files) for path in texts}
+        for row in crawler.top(graph, limit=None).includes:
+            found = cut(graph, row.source, row.target, names=names)
+            after = before | {row.source: before[row.source] - {row.target}}
+            for each in found.must_add:
+                after[each.file] = after[each.file] | {each.include}
+            assert found.net_saves == files_read(before) - files_read(after), (seed, row)
+            added += len(found.must_add)
+    assert added > 50
+
+
 @pytest.mark.parametrize(("unit", "field"), [("lines", "net_lines"), ("files", "net_saves")])
 def test_the_ranking_by_net_is_that_of_making_every_cut(unit, field):
     reordered = 0
     for seed in range(15):
         texts = random_library(random.Random(seed))
-        graph, names = measured_graph(texts), read_names(texts)
+        graph, names = measured_graph(texts), names_of(texts)
         by_gross = crawler.top(graph, unit=unit, names=names, limit=None).includes
         for row in by_gross:
             made = cut(graph, row.source, row.target, names=names)
@@ -189,12 +221,11 @@ def test_the_ranking_by_net_is_that_of_making_every_cut(unit, field):
 def test_an_addition_is_certain_where_diff_calls_the_name_lost(more, verdict):
     old = user_of("", **{"shape.h": f'#include "user.h"\n{more}\nstruct Shape {{ Point at; }};'})
     new = old | {"user.h": ""}
-    changes = crawler.diff(
-        *map(measured_graph, (old, new)), names=(read_names(old), read_names(new))
-    )
+    changes = crawler.diff(*map(measured_graph, (old, new)), names=(names_of(old), names_of(new)))
     breaks = (each for each in changes.breaks.names if each.name == "Point")
     assert [each.verdict for each in breaks if "shape.h" in each.headers] == [verdict]
-    assert cut_of(old).must_add == (MustAdd("shape.h", "point.h", ("Point",), verdict == "breaks"),)
+    certain = verdict == "breaks"
+    assert additions(cut_of(old)) == [Addition("shape.h", "point.h", ("Point",), certain)]
 
 
 def test_an_alias_needs_the_definition_of_its_class():
@@ -205,19 +236,24 @@ def test_an_alias_needs_the_definition_of_its_class():
     assert cut_of(CORE | more, "main.cpp", "point.h").uses == ("Point",)
 
 
-def test_a_cut_that_nets_nothing_says_so_in_words():
+def test_a_cut_that_nets_nothing_says_so_in_words(crawl, monkeypatch):
     more = {f"s{n}.cpp": '#include "user.h"\nBig big;' for n in range(2)} | {"main.cpp": ""}
-    texts = user_of("", **more)
-    assert as_text(cut_of(texts))[2:4] == [
+    library = named.sources("library", user_of("", **more))
+    assert crawl.ok("cut", "user.h", "big.h", library).out.splitlines()[2:4] == [
         "Cutting it saves nothing: after the 2 includes to add, the net is 0 lines.",
         "Standard and other external headers are not measured. Before additions, 2 sources would "
         "read 2 files fewer each, 8 lines in all:",
     ]
-    costs = crawler.top(measured_graph(texts), names=read_names(texts), unit="lines")
-    for piped in (True, False):
-        table = cost_table(costs, "includes", by_net=False, piped=piped, full=False)
-        (row,) = (row for row in table.rows if "big.h" in row)
-        assert "saves nothing" in row[-1 if piped else 0]
+
+    def row_of_top():
+        table = crawl.ok("top", library, "--by", "includes", "--unit", "lines").out
+        (row,) = (line for line in table.splitlines() if "user.h" in line and "big.h" in line)
+        return row
+
+    assert "saves nothing" in row_of_top().split("\t")[-1]
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert row_of_top().lstrip().startswith("saves nothing")
 
 
 @pytest.mark.parametrize(
@@ -247,7 +283,7 @@ def test_each_cut_says_what_it_needs_and_net_offers_only_those_that_can_be_made(
         "class Goal : public Base { void f(const std::shared_ptr<const Shape>& shape); };\n",
         "a.cpp": '#include "goal.h"\nGoal goal;\n',
     }
-    graph, names = measured_graph(texts), read_names(texts)
+    graph, names = measured_graph(texts), names_of(texts)
     needs = {path: cut(graph, "goal.h", path, names=names).needs for path in list(texts)[:3]}
     assert needs == {"base.h": "definition", "shape.h": "declaration", "idle.h": "nothing"}
     costs = crawler.top(graph, names=names, net=True)
@@ -263,4 +299,4 @@ def test_a_file_is_told_to_add_an_include_only_for_a_name_that_stands_in_it():
         "graph.h": '#include "kinds.h"\n#include "traits.h"\n',
         "a.cpp": '#include "graph.h"\nLayer layer;\n',
     }
-    assert cut(measured_graph(texts), "graph.h", "traits.h", names=read_names(texts)).must_add == ()
+    assert cut(measured_graph(texts), "graph.h", "traits.h", names=names_of(texts)).must_add == ()

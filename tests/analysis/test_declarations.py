@@ -2,10 +2,7 @@
 
 import pytest
 
-import crawler
-from crawler.cpp.library import read_names
-from crawler.render.outline import outline
-from tests.support.named import graph_of
+from tests.support.named import diff_of, sections_of, sources
 
 MACROS = """#pragma once
 #define LIB_API __attribute__((visibility("default")))
@@ -15,21 +12,30 @@ MACROS = """#pragma once
 """
 
 
-def compared(old, new, **options):
-    """Each side is the code of `a.h` in the namespace `lib`, or several files by their names."""
-    sides = []
-    for number, files in enumerate((old, new), 1):
-        files = {"a.h": files} if isinstance(files, str) else files
-        texts = {n: f'#include "macros.h"\nLIB_BEGIN\n{t}\nLIB_END\n' for n, t in files.items()}
-        sides.append(texts | {"macros.h": MACROS % number})
-    graphs = (graph_of(texts, str(number)) for number, texts in enumerate(sides, 1))
-    names = tuple(map(read_names, sides))
-    return crawler.diff(*graphs, names=names, texts=tuple(sides), **options)
+def texts_of(files, number):
+    """`files` is the code of `a.h` in the namespace `lib`, or that of several files by name."""
+    files = {"a.h": files} if isinstance(files, str) else files
+    texts = {n: f'#include "macros.h"\nLIB_BEGIN\n{t}\nLIB_END\n' for n, t in files.items()}
+    return texts | {"macros.h": MACROS % number}
 
 
-def lines(old, new):
-    sections = outline(compared(old, new)).sections
-    return [entry.line.filled() for s in sections if s.group == "breaks" for entry in s.entries]
+def compared(old, new):
+    texts = texts_of(old, 1), texts_of(new, 2)
+    return diff_of(*texts, texts=texts)
+
+
+def printed(crawl, old, new):
+    sides = sources("old", texts_of(old, 1)), sources("new", texts_of(new, 2))
+    return crawl.ok("diff", *sides, "-v").out
+
+
+def breaks(crawl, old, new):
+    """The first line of each entry that `diff` prints about a declaration or a public header."""
+    headings = ("Declarations", "Functions no longer virtual", "Public headers removed")
+    sections = sections_of(printed(crawl, old, new)).items()
+    return [
+        entry[0] for title, entries in sections if title.startswith(headings) for entry in entries
+    ]
 
 
 def members(text, head="class A"):
@@ -84,43 +90,55 @@ def test_what_users_do_not_depend_on_is_no_change(old, new):
     assert compared(old, new).breaks.declarations == ()
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "said"),
-    [
-        (members("virtual void f();"), members("void f();"), "A::f: no longer virtual"),
-        (members("void f();"), members("private: void f();"), "A::f"),
-        (members("protected: int a;"), members(""), "A::a"),
-        (members("void f(); int a;"), "", "A"),
-        (members("A(int);"), members("explicit A(int);"), "A::A: now explicit"),
-        (members("A(const A&);"), members("A(const A&) = delete;"), "A::A: now deleted"),
-        (
-            members("int f() const;"),
-            members("long f();"),
-            "A::f: no longer const; type int became long",
-        ),
-        (members("virtual void f();"), members("virtual void f() = 0;"), "A::f: now pure virtual"),
-        (members(""), members("private: virtual void f() = 0;"), "A: new pure virtual function f"),
-        (members("operator bool() const;"), members(""), "A::operator bool"),
-        ("struct A : B, C {};", "struct A final : B {};", "A: now final; no longer derives from C"),
-        ("void f(int a, char b);", "void f(int a, long c);", "f: takes long in place of char"),
-        ("void f(int a);", "void f(int a, bool b = true);", "f: may also take bool"),
-        ("void f(int a = 1);", "void f(int a);", "f: lost the default 1"),
-        ("void f(int); void f(A*);", "void f(int);", "f: the overload (A*)"),
-        ("enum class E { A, B };", "enum class E { A };", "E::B"),
-        ("using Id = int;", "using Id = Guid;", "Id: type int became Guid"),
-        ("typedef struct tag { int a; char b[2]; } S;", "typedef struct { int a; } S;", "S::b"),
-        ("HANDLE LIB_API open();", "DWORD LIB_API open();", "open: type HANDLE became DWORD"),
-    ],
-)
-def test_each_change_is_one_line(old, new, said):
-    assert lines(old, new)[0] == f"lib::{said}"
+# The old code, the new code, and what `diff` says.
+CHANGES = [
+    (members("virtual void f();"), members("void f();"), "A::f: no longer virtual"),
+    (members("void f();"), members("private: void f();"), "A::f"),
+    (members("protected: int a;"), members(""), "A::a"),
+    (members("void f(); int a;"), "", "A"),
+    (members("A(int);"), members("explicit A(int);"), "A::A: now explicit"),
+    (members("A(const A&);"), members("A(const A&) = delete;"), "A::A: now deleted"),
+    (
+        members("int f() const;"),
+        members("long f();"),
+        "A::f: no longer const; type int became long",
+    ),
+    (members("virtual void f();"), members("virtual void f() = 0;"), "A::f: now pure virtual"),
+    (members(""), members("private: virtual void f() = 0;"), "A: new pure virtual function f"),
+    (members("operator bool() const;"), members(""), "A::operator bool"),
+    ("struct A : B, C {};", "struct A final : B {};", "A: now final; no longer derives from C"),
+    ("void f(int a, char b);", "void f(int a, long c);", "f: takes long in place of char"),
+    ("void f(int a);", "void f(int a, bool b = true);", "f: may also take bool"),
+    ("void f(int a = 1);", "void f(int a);", "f: lost the default 1"),
+    ("void f(int); void f(A*);", "void f(int);", "f: the overload (A*)"),
+    ("enum class E { A, B };", "enum class E { A };", "E::B"),
+    ("using Id = int;", "using Id = Guid;", "Id: type int became Guid"),
+    ("typedef struct tag { int a; char b[2]; } S;", "typedef struct { int a; } S;", "S::b"),
+    ("HANDLE LIB_API open();", "DWORD LIB_API open();", "open: type HANDLE became DWORD"),
+]
+
+
+@pytest.mark.parametrize(("old", "new"), [change[:2] for change in CHANGES])
+def test_each_change_is_one_broken_declaration(old, new):
     assert len(compared(old, new).breaks.declarations) == 1
 
 
-def test_the_worst_comes_first_with_its_remedy_and_standard_headers_come_last():
+def test_each_change_is_one_line(crawl):
+    """One run compares them all, each in a header and a namespace of its own."""
+    old_files, new_files, expected = {}, {}, []
+    for n, (old, new, said) in enumerate(CHANGES):
+        old_files[f"h{n}.h"] = f"namespace n{n} {{\n{old}\n}}"
+        new_files[f"h{n}.h"] = f"namespace n{n} {{\n{new}\n}}"
+        expected.append(f"lib::n{n}::{said}")
+    lines = [line for line in breaks(crawl, old_files, new_files) if "::tag: gone" not in line]
+    assert sorted(lines) == sorted(expected)
+
+
+def test_the_worst_comes_first_with_its_remedy_and_standard_headers_come_last(crawl):
     old = members('void a(int); virtual void b(); LIB_DEPRECATED("use " "\\"d\\"") void c();')
     includes = "}}\n#include <map>\n#include <set>\nLIB_BEGIN\n"
-    changes = compared(includes + old, members("void a(long); void b();"))
+    old, new = includes + old, members("void a(long); void b();")
+    changes = compared(old, new)
     assert [
         (d.change, d.name, d.file, d.old, d.new, d.hint) for d in changes.breaks.declarations
     ] == [
@@ -128,13 +146,13 @@ def test_the_worst_comes_first_with_its_remedy_and_standard_headers_come_last():
         ("changed", "lib::A::b", "a.h", "virtual void b();", "void b();", None),
         ("changed", "lib::A::a", "a.h", "void a(int);", "void a(long);", None),
     ]
-    said = outline(changes)
-    assert said.headline == (
-        "1 declaration removed, 1 function no longer virtual, 1 declaration changed, "
+    said = printed(crawl, old, new)
+    assert said.splitlines()[0] == (
+        "old -> new: 1 declaration removed, 1 function no longer virtual, 1 declaration changed, "
         "2 standard headers dropped from public headers"
     )
-    (entry,) = said.sections[3].entries
-    assert entry.line.names == (("<map>", "<set>"),)
+    (entry,) = list(sections_of(said).values())[3]
+    assert entry[0] == "<map>, <set>: include those that your code uses"
 
 
 def test_a_function_that_an_unlisted_header_may_declare_is_not_called_removed():
@@ -154,34 +172,35 @@ def test_a_moved_declaration_is_not_in_the_changed_code():
     assert [(edit.old, edit.new) for edit in code.edits] == [(("void g();",), ("void h();",))]
 
 
-def test_a_removed_header_s_successor_may_be_an_unlisted_one():
+def test_a_removed_headers_successor_may_be_an_unlisted_one(crawl):
     def files(included):
         return {"a.h": f'}}}}\n#include "{included}"\nLIB_BEGIN'}
 
-    said = lines(files("log.h") | {"log.h": "struct Log {};"}, files("logging/log.hpp"))
+    said = breaks(crawl, files("log.h") | {"log.h": "struct Log {};"}, files("logging/log.hpp"))
     assert said == [
         "log.h was removed; its includers now include logging/log.hpp, which is not listed"
     ]
 
 
-def test_the_members_of_a_class_that_became_a_namespace_are_compared():
+def test_the_members_of_a_class_that_became_a_namespace_are_compared(crawl):
     old = members("enum Key { A }; static bool pressed(Key); static void poll();", "class Keys")
     new = "namespace Keys { enum class Key { A }; bool pressed(Key); }"
-    assert lines(old, new) == [
+    assert breaks(crawl, old, new) == [
         "lib::Keys::poll",
         "lib::Keys: was class, is now namespace",
         "lib::Keys::Key: now an enum class",
     ]
 
 
-def test_a_renamed_inline_namespace_is_told_once_and_changes_no_declaration():
+def test_a_renamed_inline_namespace_is_told_once_and_changes_no_declaration(crawl):
     changes = compared("struct A {};", "struct A {};")
     assert changes.inline_namespaces_gone == ("lib::v1",) and not changes.breaks.declarations
-    (note,) = outline(changes).notes
-    assert "inline namespace lib::v1 is gone" in note and note in changes.warnings
+    (note,) = changes.warnings
+    assert "inline namespace lib::v1 is gone" in note
+    assert printed(crawl, "struct A {};", "struct A {};").splitlines()[1:] == [f"warning: {note}"]
 
 
-def test_a_name_that_another_headers_unlisted_include_may_have_is_only_gone_from_its_own():
+def test_a_name_that_another_headers_unlisted_include_may_have_is_only_gone_from_its_own(crawl):
     other = {"b.h": '}}\n#include "generated.h"\nLIB_BEGIN'}
-    said = lines({"a.h": "int f();"} | other, {"a.h": ""} | other)
+    said = breaks(crawl, {"a.h": "int f();"} | other, {"a.h": ""} | other)
     assert said == ["lib::f: gone from a.h; a header that was not read may have it"]

@@ -1,55 +1,81 @@
 """What a diff says: one entry a cause, the worst first, each with its remedy."""
 
-import random
+from itertools import count
+from pathlib import Path
 
-from msgspec.structs import replace
+import pytest
 
 import crawler
-from crawler.analysis.compare.diff import Comparison
-from crawler.analysis.compare.matching import find_moves
-from crawler.cpp.library import read_names
-from crawler.model.reasons import Reason
-from crawler.render.outline import outline, outlines_by_folder
-from tests.support import named
 from tests.support.answers import graph_of
+from tests.support.doxygen import write_files
+from tests.support.model import listings_site
+from tests.support.named import diff_of, sections_of
 
 
 def including(*names):
     return "".join(f'#include "{name}"\n' for name in names)
 
 
-def compared(old, new):
-    graphs = named.graph_of(old), named.graph_of(new, "2")
-    return Comparison(*graphs, names=(read_names(old), read_names(new)))
+@pytest.fixture
+def printed(crawl):
+    """What `diff -v` prints for the sites of two versions."""
+    numbers = count()
+
+    def run(old, new):
+        home = Path(f"sites-{next(numbers)}")
+        write_files(home / "old", listings_site(old))
+        write_files(home / "new", listings_site(new))
+        return crawl.ok("diff", home / "old", home / "new", "-v").out
+
+    return run
 
 
-def breaking(old, new):
-    """Each entry as its lines."""
-    sections = outline(compared(old, new).under()).sections
-    entries = (e for section in sections if section.group == "breaks" for e in section.entries)
-    return [[e.line.filled(), *(line.filled() for line in e.details), *e.fix] for e in entries]
+def headline(text):
+    return text.splitlines()[0].removeprefix("old -> new: ")
 
 
-def test_one_edit_is_one_entry_and_a_deletion_comes_first():
+def breaking(text):
+    """The entries of the sections about what may break users, each as its lines."""
+    headings = (
+        "Declarations",
+        "Public headers removed",
+        "Public names to",
+        "Includes dropped from p",
+    )
+    sections = sections_of(text).items()
+    return [entry for title, entries in sections if title.startswith(headings) for entry in entries]
+
+
+def test_one_edit_is_one_entry_and_a_deletion_comes_first(printed):
     rest = {"aid.h": including("low.h") + "struct Aid {};", "low.h": "struct Low {};"}
     old = rest | {"core.h": including("aid.h") + "void zapAll(); void zapOne();"}
-    said = outline(compared(old, rest | {"core.h": ""}).under())
-    assert said.headline == "2 declarations removed, 1 include dropped from public headers"
-    assert [(s.count, len(s.entries)) for s in said.sections[:2]] == [(2, 2), (1, 1)]
-    assert said.sections[1].entries[0].fix == ("#include <aid.h>",)
+    said = printed(old, rest | {"core.h": ""})
+    assert headline(said) == "2 declarations removed, 1 include dropped from public headers"
+    first, second, *_ = sections_of(said).items()
+    assert (first[0], len(first[1])) == ("Declarations removed (2)", 2)
+    heading, (entry,) = second
+    assert heading == "Includes dropped from public headers (1)"
+    assert [line for line in entry if line.startswith("Fix")] == ["Fix: #include <aid.h>"]
 
 
-def test_a_header_that_perhaps_loses_a_name_is_named_too():
+def test_a_header_that_perhaps_loses_a_name_is_named_too(printed):
     old = {"event.h": "struct Event {};", "motion.h": including("event.h")}
     old["all.h"] = including("motion.h", "help.inl")
-    (entry,) = breaking(old, old | {"motion.h": ""})
+    (entry,) = breaking(printed(old, old | {"motion.h": ""}))
     assert "Event: no longer provided by motion.h, and perhaps by all.h" in entry
 
 
-def test_a_lost_forward_declaration_is_no_lost_class():
+def test_what_only_a_private_header_loses_is_no_break(printed):
+    old = {"include/a.h": "", "src/aid.h": "struct Aid {};", "src/impl.h": including("aid.h")}
+    said = printed(old, old | {"src/impl.h": ""})
+    (entry,) = sections_of(said)["Includes dropped from other headers (1)"]
+    assert entry[0].startswith("src/impl.h no longer includes src/aid.h") and not breaking(said)
+
+
+def test_a_lost_forward_declaration_is_no_lost_class(printed):
     old = {"a.h": "class Thing;", "thing.h": "class Thing {};"}
-    assert breaking(old, old | {"a.h": ""}) == [
-        ["Thing: no longer forward-declared by a.h; now in thing.h", "#include <thing.h>"]
+    assert breaking(printed(old, old | {"a.h": ""})) == [
+        ["Thing: no longer forward-declared by a.h; now in thing.h", "Fix: #include <thing.h>"]
     ]
 
 
@@ -59,47 +85,48 @@ def test_an_include_whose_target_still_arrives_is_not_blamed():
     assert [each.include for each in crawler.diff(old, new).no_longer_brings_in] == [("c.h", "d.h")]
 
 
-def test_a_module_unit_is_never_offered_as_an_include():
-    (entry,) = breaking({"a.h": "struct Thing {};"}, {"a.h": "", "m.cppm": "struct Thing {};"})
+def test_a_module_unit_is_never_offered_as_an_include(printed):
+    (entry,) = breaking(
+        printed({"a.h": "struct Thing {};"}, {"a.h": "", "m.cppm": "struct Thing {};"})
+    )
     assert not any("cppm" in line for line in entry)
 
 
-def test_a_removed_header_names_its_successor_and_an_alias_its_target():
+def test_a_removed_header_names_its_successor_and_an_alias_its_target(printed):
     stays = {"new.h": "struct Fresh {};"}
     old = stays | {"old.h": '#warning "old.h is deprecated, use new.h"\n'}
-    assert breaking(old, stays)[0][1:] == [
+    assert breaking(printed(old, stays))[0][1:] == [
         "its last release said: old.h is deprecated, use new.h",
-        "#include <new.h>",
+        "Fix: #include <new.h>",
     ]
     renamed = {"a.h": "struct Fresh {};", "compat.h": including("a.h") + "using Stale = Fresh;"}
-    _, entry = breaking({"a.h": "struct Stale {};"}, renamed)
+    _, entry = breaking(printed({"a.h": "struct Stale {};"}, renamed))
     assert entry == [
         "Stale: no longer provided by a.h; now in compat.h",
         "either apply the fix, or write Fresh in place of Stale",
-        "#include <compat.h>",
+        "Fix: #include <compat.h>",
     ]
 
 
-def test_public_headers_are_counted_apart_from_examples():
+def test_public_headers_are_counted_apart_from_examples(printed):
     old = {"include/a.h": "", "src/a.cpp": ""}
     new = old | {"include/b.h": ""} | {f"examples/e{n}.cpp": "" for n in range(9)}
-    headline = outline(compared(old, new).under()).headline
-    assert headline == "1 public header added, 9 other files added"
+    assert headline(printed(old, new)) == "1 public header added, 9 other files added"
 
 
 def test_a_header_that_left_with_its_whole_folder_is_no_certain_removal():
     old = {"include/a.h": "", "include/b.h": "", "include/net/tcp.h": "", "include/net/udp.h": ""}
-    changes = compared(old, {"include/a.h": ""}).under()
+    changes = diff_of(old, {"include/a.h": ""})
     assert changes.files_removed == ("include/b.h",)
     assert changes.undetermined_files == ("include/net/tcp.h", "include/net/udp.h")
-    moved = compared(old, {"include/a.h": "", "include/b.h": "", "include/io/tcp.h": ""}).under()
+    moved = diff_of(old, {"include/a.h": "", "include/b.h": "", "include/io/tcp.h": ""})
     assert "include/net/udp.h" in moved.files_removed
-    assert len(compared({"include/a.h": ""}, old).under().files_added) == 3
+    assert len(diff_of({"include/a.h": ""}, old).files_added) == 3
 
 
-def test_a_name_of_a_folder_that_left_is_not_called_gone():
+def test_a_name_of_a_folder_that_left_is_not_called_gone(printed):
     old = {"a.h": including("net/tcp.h"), "net/tcp.h": "struct Socket {};"}
-    (entry,) = breaking(old, {"a.h": ""})
+    (entry,) = breaking(printed(old, {"a.h": ""}))
     assert entry[0].startswith("a.h no longer includes net/tcp.h") and "Socket" in entry[1]
 
 
@@ -112,11 +139,9 @@ def test_a_file_of_a_flat_list_is_given_no_folder():
 
 def test_an_include_of_a_file_without_a_page_of_its_own_is_not_called_removed():
     files = {"a.h": [], "A.h": []}
-    new = graph_of(files | {"n.cpp": []}, "2", unread=["n.cpp"], unknown=list(files))
-    shared = (
-        replace(f, reason_code=Reason.NO_OWN_PAGE) if f.path in files else f for f in new.files
-    )
-    changes = crawler.diff(graph_of(files | {"n.cpp": ["A.h"]}), replace(new, files=tuple(shared)))
+    codes = dict.fromkeys(files, "no_own_page")
+    new = graph_of(files | {"n.cpp": []}, "2", unread=["n.cpp"], unknown=files, reason_codes=codes)
+    changes = crawler.diff(graph_of(files | {"n.cpp": ["A.h"]}), new)
     assert (changes.includes_removed, changes.undetermined) == ((), (("n.cpp", "A.h"),))
 
 
@@ -132,27 +157,8 @@ def test_unrelated_files_are_no_move():
         "onnx/Concat.cpp": ["onnx.h", "all.h"],
         "tf.h": [],
     }
-    assert find_moves(graph_of(old), graph_of(new, "2")) == ()
+    assert crawler.diff(graph_of(old), graph_of(new, "2")).files_moved == ()
     new["all.h"] = [*family, "RefResize2dWorkload.h"]
-    assert [move.old for move in find_moves(graph_of(old), graph_of(new, "2"))] == [
-        "RefResizeWorkload.h"
-    ]
-
-
-def test_each_folder_s_outline_is_that_of_diff_under():
-    rng = random.Random(3)
-    paths = [
-        f"{folder}/h{n}.h" for n, folder in enumerate(["include", "include/io", "src", "x"] * 3)
-    ]
-
-    def version():
-        kept = [path for path in paths if rng.random() < 0.9]
-        spelled = [*(path.rpartition("/")[2] for path in kept), "hidden.inl"]
-        declared = (f"struct S{rng.randrange(14)} {{}};" for _ in kept)
-        return {p: including(*rng.sample(spelled, rng.randrange(2))) + next(declared) for p in kept}
-
-    for _ in range(8):
-        old = version()
-        comparison = compared(old, old | dict(rng.sample(sorted(version().items()), 2)))
-        for folder, said in outlines_by_folder(comparison).items():
-            assert said == outline(comparison.under(folder))
+    assert crawler.diff(graph_of(old), graph_of(new, "2")).files_moved == (
+        ("RefResizeWorkload.h", "RefResize2dWorkload.h"),
+    )

@@ -6,13 +6,9 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.analysis.rules.check import updated_baseline
-from crawler.analysis.rules.kinds import Budget, Forbidden, KeepsProviding, Layers, NoCycles
-from crawler.analysis.rules.outcome import Accepted
-from crawler.cpp.library import read_names
-from crawler.render.check import as_report, violation_lines
+from crawler import Accepted, Budget, Forbidden, KeepsProviding, Layers, NoCycles
 from tests.support import model, named
-from tests.support.answers import graph_of, random_includes
+from tests.support.answers import graph_of, random_includes, saved
 from tests.support.doxygen import write_files
 
 LIBRARY = {"inc/lib/api.h": ["inc/lib/io.h"], "src/a.cpp": ["inc/lib/api.h"], "src/impl.h": []}
@@ -23,6 +19,14 @@ PRIVATE = Forbidden("r", "inc/**", "src/**")
 
 def held_to(rule, baseline=frozenset(), includes=LIBRARY, **graph):
     return crawler.check(graph_of(includes, **graph), [rule], baseline)
+
+
+def updated_baseline(crawl, rule, graph, *flags):
+    """Update baseline.json, and return its entries. `rule` is the TOML of the rule `r`."""
+    Path("rules.toml").write_text(f'[[rule]]\nname = "r"\n{rule}\n')
+    files = "--rules", "rules.toml", "--baseline", "baseline.json"
+    crawl("check", saved(graph), *files, "--update-baseline", *flags)
+    return crawler.read_baseline("baseline.json")
 
 
 @pytest.mark.parametrize(
@@ -102,16 +106,17 @@ def test_a_doubt_that_cannot_matter_is_not_raised():
     assert held_to(PRIVATE, externals=[("inc/lib/io.h", "lib/io.tcc", "unlisted")]).passed
 
 
-def test_a_doubt_is_accepted_only_on_request_and_accepts_no_violation():
+def test_a_doubt_is_accepted_only_on_request_and_accepts_no_violation(crawl):
     doubtful = {"conditional": [("inc/lib/io.h", "src/impl.h", "FAST")]}
-    result = held_to(PRIVATE, **doubtful)
-    assert updated_baseline(set(), result) == set()
-    baseline = updated_baseline(set(), result, undetermined=True)
+    rule = 'kind = "forbidden"\nfrom = "inc/**"\nto = "src/**"'
+    unsettled = graph_of(LIBRARY, unknown=["inc/lib/io.h"])
+    assert updated_baseline(crawl, rule, unsettled, "--accept-undetermined") == set()
+    graph = graph_of(LIBRARY, **doubtful)
+    assert updated_baseline(crawl, rule, graph) == set()
+    baseline = updated_baseline(crawl, rule, graph, "--accept-undetermined")
     assert held_to(PRIVATE, baseline, **doubtful).passed
     assert held_to(PRIVATE, baseline, LIBRARY | {"inc/lib/io.h": ["src/impl.h"]}).violations
     assert held_to(PRIVATE, baseline).stale == tuple(baseline)
-    unsettled = held_to(PRIVATE, unknown=["inc/lib/io.h"])
-    assert updated_baseline(set(), unsettled, undetermined=True) == set()
 
 
 def test_no_rule_passes_or_fails_wrongly_when_includes_are_hidden():
@@ -163,18 +168,23 @@ def test_a_budget_in_lines_needs_every_length():
     assert held_to(Budget("r", "src/a.cpp", max_lines=14), lines=known).violations
 
 
-def test_a_baseline_lets_a_file_stay_over_budget_but_not_grow():
+def test_a_baseline_lets_a_file_stay_over_budget_but_not_grow(crawl):
     rule = Budget("r", "inc/lib/api.h", max_lines=100)
 
     def at(length, baseline):
         return held_to(rule, baseline, lines=LENGTHS | {"inc/lib/io.h": length})
 
-    baseline = updated_baseline(set(), at(200, set()))
+    def updated_at(length):
+        graph = graph_of(LIBRARY, lines=LENGTHS | {"inc/lib/io.h": length})
+        budget = 'kind = "budget"\nfrom = "inc/lib/api.h"\nmax_lines = 100'
+        return updated_baseline(crawl, budget, graph)
+
+    baseline = updated_at(200)
     assert baseline == {Accepted("r", "inc/lib/api.h", "lines", 210)}
     assert [at(length, baseline).passed for length in (200, 201, 150)] == [True, False, True]
-    assert [entry.size for entry in updated_baseline(baseline, at(150, baseline))] == [160]
+    assert [entry.size for entry in updated_at(150)] == [160]
     assert at(90, baseline).stale == tuple(baseline)
-    assert updated_baseline(baseline, at(90, baseline)) == set()
+    assert updated_at(90) == set()
 
 
 @pytest.mark.parametrize(
@@ -190,7 +200,7 @@ def test_a_header_keeps_providing_its_public_names(api, violations, undetermined
     old = {"api.h": '#include "io.h"', "io.h": "int Read();\nnamespace detail { int Peek(); }"}
     new = old | {"api.h": api}
     before, after = named.graph_of(old), named.graph_of(new, "2")
-    rule, names = KeepsProviding("r", "api.h"), (read_names(old), read_names(new))
+    rule, names = KeepsProviding("r", "api.h"), (named.names_of(old), named.names_of(new))
     result = crawler.check(after, [rule], against=before, names=names)
     assert [(v.kind, v.name, v.now_in) for v in result.violations] == violations
     assert [each.name for each in result.undetermined] == undetermined
@@ -212,7 +222,7 @@ def test_a_limit_lists_a_few_and_counts_all():
     assert [(c.violations, c.accepted) for c in result.counts] == [(301 * 150 - 1, 1)]
 
 
-def test_direct_includes_come_before_their_echoes():
+def test_direct_includes_come_before_the_chains_through_them():
     includes = {f"inc/h{n}.h": ["inc/z.h"] for n in range(5)}
     includes |= {"inc/z.h": ["src/a.h"], "inc/zz.h": ["mid.h"], "mid.h": ["src/b.h"]}
     rule = Forbidden("r", "inc/**", "src/**", transitive=True)
@@ -221,26 +231,29 @@ def test_direct_includes_come_before_their_echoes():
     assert len(set(chains)) == len(chains) == 7
 
 
-def test_a_deleted_name_comes_before_the_echoes_of_a_dropped_include():
+def test_a_deleted_name_comes_before_the_names_lost_with_a_dropped_include(crawl):
     users = {f"h{n}.h": '#include "core.h"\n' for n in range(11)} | {"aid.h": "struct Aid {};"}
     old, new = users | {"core.h": '#include "aid.h"\nvoid zapAll();'}, users | {"core.h": ""}
     result = crawler.check(
         named.graph_of(new),
         [KeepsProviding("api", "**")],
         against=named.graph_of(old),
-        names=(read_names(old), read_names(new)),
+        names=(named.names_of(old), named.names_of(new)),
         limit=2,
     )
     assert [(v.chain[0], v.name) for v in result.violations] == [
         ("core.h", "zapAll"),
         ("core.h", "Aid"),
     ]
-    deleted, dropped = violation_lines(result, 2, each=False)
+    Path("rules.toml").write_text('[[rule]]\nname = "api"\nkind = "keeps-providing"\nfrom = "**"\n')
+    sides = named.sources("new", new), "--against", named.sources("old", old)
+    command = "check", *sides, "--rules", "rules.toml"
+    deleted, dropped = crawl(*command, "--limit", 2).out.splitlines()
     assert deleted.startswith("api: core.h no longer provides zapAll; nor do h0.h")
     assert "as it no longer includes aid.h" in dropped and dropped.endswith("#include <aid.h>")
-    report = as_report(result, "", 1)
-    assert [(f.file, f.name) for f in report.findings] == [("core.h", "zapAll")]
-    assert report.notes == ["api: 12 more violations; --all lists them."]
+    error, notice = crawl(*command, "--limit", 1, "--format", "github").out.splitlines()
+    assert error.startswith("::error file=core.h,") and "zapAll" in error
+    assert notice.endswith("::api: 12 more violations; --all lists them.")
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 import crawler
-from crawler.analysis.graph.selection import files
 from tests.support.answers import graph_of
+from tests.support.named import sources
 
 GRAPH = graph_of(
     {
@@ -15,7 +15,7 @@ GRAPH = graph_of(
     },
     externals=[
         ("src/app.cpp", "fmt/format.h"),
-        ("src/util/string.h", "string.h"),
+        ("src/util/string.h", "string.h", "standard"),
         ("tools/util/dump.cpp", "fmt/ranges.h"),
     ],
 )
@@ -79,9 +79,10 @@ def test_several_files_are_one_whole():
     )
 
 
-@pytest.mark.parametrize(
-    ("pattern", "count"),
-    [(None, 5), ("TYPES", 1), ("util/", 2), ("*.cpp", 2), ("<lib/io/File.hpp>", 1), ("x*", 0)],
-)
-def test_files(pattern, count):
-    assert len(files(GRAPH, pattern)) == count
+def test_files_lists_those_that_match_a_glob_or_a_part_of_a_path(crawl):
+    crawl.ok(
+        "--base-url", sources("library", {file.path: "#include <map>" for file in GRAPH.files})
+    )
+    assert len(crawl.ok("files").out.splitlines()) == 5
+    counts = {"TYPES": 1, "util/": 2, "*.cpp": 2, "<lib/io/File.hpp>": 1, "x*": 0}
+    assert {each: len(crawl.ok("files", each).out.splitlines()) for each in counts} == counts

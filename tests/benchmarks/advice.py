@@ -73,7 +73,9 @@ def in_lines(scratch, runs):
     first = question(cache, "top", "--unit=lines", "--by=includes", "--json", label="first use")
     first.check = lambda output: rows.extend(json.loads(output)["rows"])
     compare("1,611 files of 200 lines: reading the names", [first], 1, against={})
-    cut = question(cache, "cut", rows[0]["from"], rows[0]["to"], "--json", label="cut the dearest")
+    cut = question(
+        cache, "cut", rows[0]["from"], rows[0]["to"], "--json", label="cut the costliest"
+    )
 
     def agrees(output):
         assert json.loads(output)["lines"] == rows[0]["lines"] > 0

@@ -7,12 +7,9 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from crawler.analysis.compare.breaks import find_breaks
-from crawler.analysis.symbols.provides import Providers
-from crawler.cpp.library import read_names
-from crawler.model.names import UNNAMED
+import crawler
 from tests.support import name_judge
-from tests.support.named import graph_of, texts_in
+from tests.support.named import declarations_in, graph_of, names_of, providers_of, texts_in
 
 HEADERS_A_LIBRARY = 6
 
@@ -46,24 +43,24 @@ def run(scratch, runs):
 
 
 def judge(old_folder, new_folder):
-    """Over pairs of a header and a name: called sure, and wrongly; lost, found, and falsely."""
+    """Return the lines read a second, and five counts of pairs of a header and a name.
+
+    The pairs are those called sure, wrongly called sure, lost by g++'s judgement, lost and
+    reported, and falsely reported.
+    """
     old_folder, new_folder = map(include_root, (old_folder, new_folder))
     texts = texts_in(old_folder), texts_in(new_folder)
     start = time.process_time()
-    names = read_names(texts[0]), read_names(texts[1])
+    names = names_of(texts[0]), names_of(texts[1])
     lines = sum(text.count("\n") for version in texts for text in version.values())
     totals = [lines / (time.process_time() - start), 0, 0, 0, 0, 0]
     old, new = map(graph_of, texts)
-    providers, breaks = Providers(old, names[0]), find_breaks(old, new, names=names).names
+    providers = providers_of(old, names[0])
+    breaks = crawler.diff(old, new, names=names).breaks.names
     headers = sorted(providers.public.intersection(texts[1]))
     for header in headers[:: -(-len(headers) // HEADERS_A_LIBRARY)]:
         provided = providers.through([header])
-        declared = {
-            found.name: found
-            for path in sorted(provided.surely | provided.perhaps)
-            for found in providers.of(path).declarations
-            if found.kind not in (*UNNAMED, "namespace")
-        }
+        declared = declarations_in(names[0], provided.surely | provided.perhaps)
         before = name_judge.missing(old_folder, [header], declared.values())
         after = name_judge.missing(new_folder, [header], declared.values())
         if before is None or after is None:

@@ -3,26 +3,26 @@
 import time
 import tracemalloc
 
-from crawler.cpp.library import read_names
 from tests.benchmarks.advice import sources_like_armnn
 from tests.benchmarks.cases import question
 from tests.benchmarks.measure import compare
 from tests.support import model
 from tests.support.doxygen import write_files
 from tests.support.header_shapes import SHAPES
+from tests.support.named import names_of
 
 ITEMS = 300
 
 
 def seconds(texts):
     start = time.process_time()
-    read_names(texts)
+    names_of(texts)
     return time.process_time() - start
 
 
 def megabytes(texts):
     tracemalloc.start()
-    read_names(texts)
+    names_of(texts)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6

@@ -1,14 +1,14 @@
 import pytest
 
-from crawler.demo import site_files
+from crawler import ParseError
 from crawler.doxygen import maps, markup
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.markup import CutShortError, Ending
 from crawler.doxygen.page import parse_page
-from crawler.errors import LimitError
 from tests.support import model
+from tests.support.answers import demo_site
 
-DEMO = site_files()
+DEMO = demo_site()
 BOXES = {
     "rect": b'<area shape="rect" id="node2" title=" " alt="" coords="1,1,2,2"/>\n',
     "bare": b"<AREA>",
@@ -49,7 +49,7 @@ def test_a_page_with_more_tags_than_one_tree_may_have():
         for each in (body, body.replace(b'<div class="contents">', filler))
     )
     assert large == small and large.lines
-    with pytest.raises(LimitError, match="tags and attributes"):
+    with pytest.raises(ParseError, match="tags and attributes"):
         markup.Document(filler)
 
 
@@ -58,7 +58,7 @@ def test_a_page_with_more_tags_than_one_tree_may_have():
 def test_too_many_boxes_are_refused_before_parsing(monkeypatch, box, encoding):
     monkeypatch.delattr(maps, "_parse_plain")
     body = (b'<map id="a" name="a">\n%s</map>\n' % (BOXES[box] * 102)).decode().encode(encoding)
-    with pytest.raises(LimitError, match="--max-boxes"):
+    with pytest.raises(ParseError, match="--max-boxes"):
         maps.parse_map(body, max_boxes=100)
 
 

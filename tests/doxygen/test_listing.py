@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.demo import site_files
+from crawler import ParseError
 from crawler.doxygen.listing import parse_listing
 from crawler.doxygen.listing_markup import read_any_spelling, read_lines
 from crawler.doxygen.markup import Ending
-from crawler.errors import ParseError
 from tests.support import model
+from tests.support.answers import demo_site
 from tests.support.doxygen import (
     DOXYGEN,
     OTHER_VERSIONS,
@@ -21,7 +21,7 @@ from tests.support.doxygen import (
 )
 from tests.support.needs import program
 
-PAGE_CPP = site_files()["2.0/page_8cpp_source.html"]
+PAGE_CPP = demo_site()["2.0/page_8cpp_source.html"]
 
 
 def parse(body, name="page.cpp"):
@@ -92,7 +92,7 @@ const char* s = "#include <no>";
 
 @pytest.mark.parametrize("version", ["demo", *OTHER_VERSIONS])
 def test_the_fast_path_reads_what_the_html_parser_does(version):
-    site = site_files() if version == "demo" else fixture_site(version)
+    site = demo_site() if version == "demo" else fixture_site(version)
     bodies = [body for name, body in site.items() if "_source." in name]
     assert len(bodies) >= 60
     for body in bodies:
@@ -127,8 +127,8 @@ def test_listings_are_equal_only_if_their_texts_are():
     ("body", "message"),
     [
         (PAGE_CPP[: PAGE_CPP.index(b'id="l00005"')], "cut short"),
-        (site_files()["2.0/page_8cpp.html"], "expected the listing of page.cpp"),
-        (site_files()["2.0/log_8h_source.html"], "expected the listing of page.cpp"),
+        (demo_site()["2.0/page_8cpp.html"], "expected the listing of page.cpp"),
+        (demo_site()["2.0/log_8h_source.html"], "expected the listing of page.cpp"),
         (model.listing("page.cpp", ["a"]).replace(b"    1", b"999999999"), "sound number"),
         (model.listing("page.cpp", ["a"]).replace(b"    1", b""), "sound number"),
     ],

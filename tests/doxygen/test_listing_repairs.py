@@ -1,13 +1,11 @@
-"""Listings that are not the source, each from real Doxygen."""
+"""Listings from real Doxygen whose text differs from the source, and how that is repaired."""
 
 import re
 import shutil
 
 import pytest
 
-from crawler.errors import ParseError
-from crawler.store.cache import Cache
-from crawler.workspace.listings import cached_texts
+from crawler import ParseError, load_texts
 from tests.doxygen.test_round_trip import tokens
 from tests.support import model
 from tests.support.doxygen import listing_text, run_doxygen, write_files
@@ -76,9 +74,7 @@ def test_no_answer_rests_on_an_unclear_listing(html, crawl, tmp_path):
     assert [(i["from"], i["to"], i["line"]) for i in graph["includes"]] == [
         ("banner.h", "secret.h", 5)
     ]
-    with Cache(None) as cache:
-        manifest, _ = cache.published_and_pending(graph["site"], ".")
-        assert set(cached_texts(cache, manifest)) == {f"{name}.h" for name in RECOVERED}
+    assert set(load_texts(base_url=html)) == {f"{name}.h" for name in RECOVERED}
     for header, code in (("banner.h", 4), ("twice.h", 3)):
         rule = f'[[rule]]\nname = "r"\nkind = "forbidden"\nfrom = "{header}"\nto = "secret.h"\n'
         (tmp_path / "rules.toml").write_text(rule)

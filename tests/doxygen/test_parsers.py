@@ -1,28 +1,26 @@
 import random
 import re
-import tarfile
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from crawler.demo import site_files
+from crawler import ParseError
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.landing import parse_landing, parse_versions_json
 from crawler.doxygen.links import resolve_link
 from crawler.doxygen.maps import MapDialect, parse_any_spelling, parse_map, parse_svg
 from crawler.doxygen.markup import Ending
 from crawler.doxygen.page import parse_page
-from crawler.errors import ParseError
 from tests.support import model
+from tests.support.answers import demo_site
+from tests.support.doxygen import fixture_site
 from tests.support.sweeps import slow
 
-DEMO = site_files()
-with tarfile.open(Path(__file__).parents[1] / "fixtures/doxygen-1.18.0.tar.xz") as tar:
-    RECENT = {member.name: tar.extractfile(member).read() for member in tar}
+DEMO = demo_site()
+RECENT = fixture_site("1.18.0")
 IMAP = b"base referer\nrect $a_8h.html 1,2 3,4\nrect $b_8h-source.html 5,6 7,8\n"
 store_page = partial(parse_page, page="store_8cpp.html", file_name="store.cpp", ending=Ending(True))
 SAMPLES = {

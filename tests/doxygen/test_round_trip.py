@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from crawler.errors import ParseError
+from crawler import ParseError
 from tests.support.doxygen import DOXYGEN, listing_text, run_doxygen, write_files
 from tests.support.needs import program
 
@@ -102,8 +102,8 @@ TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 UNSEEN_JOIN = re.compile(r"//.*[^.\n]\n/\*[*!][^/]*\*/ \S")
-"""The limit that docs/graph.md states: where the markup gives no sign, code that is joined to a
-`//` comment without a full stop passes for part of it."""
+"""A known limit: where the markup gives no sign, code that is joined to a `//` comment without a
+full stop passes for part of that comment."""
 
 
 def header(seed):

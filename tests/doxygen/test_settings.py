@@ -28,6 +28,8 @@ ODD_NAMES = {
     "src/semi;colon.h": "\n",
     "src/café.h": '/** \\file\n Use <code>#include "log.h"</code><br> first. */\n#include <map>\n',
 }
+SMALL_LIBRARY = {"include/a.h": "#include <map>\n", "src/a.cpp": '#include "a.h"\n'}
+"""For the tests that do not need the sample library, which takes Doxygen a second."""
 NO_LISTS = {"SHOW_INCLUDE_FILES": "NO"}
 NO_LISTINGS = ("--listings", "none")
 SVG = {"DOT_IMAGE_FORMAT": "svg"}
@@ -60,11 +62,13 @@ def build(tmp_path_factory):
     program(DOXYGEN), program("dot")
     built = {}
 
-    def run(extra_files=ODD_NAMES, **settings):
-        key = repr((extra_files, sorted(settings.items())))
+    def run(extra_files=ODD_NAMES, *, with_sample=True, **settings):
+        key = repr((extra_files, with_sample, sorted(settings.items())))
         if key not in built:
             home = tmp_path_factory.mktemp("build")
-            source = write_files(sample_library(home / "source"), extra_files)
+            if with_sample:
+                sample_library(home / "source")
+            source = write_files(home / "source", extra_files)
             built[key] = run_doxygen(source, home / "out", **settings), xml_answer(home / "out")
         return built[key]
 
@@ -214,8 +218,8 @@ def test_maps_that_outlive_their_graphs_prove_nothing(crawl, serve, build, tmp_p
 def test_links_into_another_project_are_external_and_never_fetched(crawl, serve, build, tmp_path):
     other = write_files(tmp_path / "other", {"zlib.h": '#include "zconf.h"\n', "zconf.h": "\n"})
     run_doxygen(other, tmp_path / "other-out", GENERATE_TAGFILE=tmp_path / "other.tag")
-    uses = {"src/zip.cpp": '#include <zlib.h>\n#include "tidepool/status.h"\n'}
-    html, expected = build(uses, TAGFILES=f"{tmp_path}/other.tag=../other")
+    uses = SMALL_LIBRARY | {"src/zip.cpp": '#include <zlib.h>\n#include "a.h"\n'}
+    html, expected = build(uses, with_sample=False, TAGFILES=f"{tmp_path}/other.tag=../other")
     server = serve(html.parent)
     graph = crawl.graph(server, "--pages", "all", version="html")
     assert_exact(graph, expected)
@@ -237,7 +241,7 @@ def test_namesakes_stay_apart_without_full_path_names(crawl, serve, build):
 def test_a_changed_absolute_prefix_is_no_change(crawl, tmp_path):
     program(DOXYGEN), program("dot")
     for version in ("1", "2"):
-        source = sample_library(tmp_path / f"build-{version}")
+        source = write_files(tmp_path / f"build-{version}", SMALL_LIBRARY)
         html = run_doxygen(source, tmp_path / f"out-{version}", STRIP_FROM_PATH=tmp_path)
         shutil.move(html, tmp_path / "site" / version)
         crawl.graph(tmp_path / "site", version=version)
@@ -245,14 +249,16 @@ def test_a_changed_absolute_prefix_is_no_change(crawl, tmp_path):
 
 
 def test_a_site_without_graphs_lists_or_listings_is_a_failure(crawl, serve, build):
-    server = serve(build(HAVE_DOT="NO", VERBATIM_HEADERS="NO", **NO_LISTS)[0])
+    settings = {"HAVE_DOT": "NO", "VERBATIM_HEADERS": "NO", **NO_LISTS}
+    server = serve(build(SMALL_LIBRARY, with_sample=False, **settings)[0])
     crawl.fetch(server, version=None).failed_with(
         1, "no include data", "SHOW_INCLUDE_FILES=YES", "crawl path/to/checkout"
     )
 
 
 def test_a_site_without_a_file_list_or_listings_says_so(crawl, serve, build):
-    server = serve(build(SHOW_FILES="NO", HAVE_DOT="NO", VERBATIM_HEADERS="NO")[0])
+    settings = {"HAVE_DOT": "NO", "VERBATIM_HEADERS": "NO", "SHOW_FILES": "NO"}
+    server = serve(build(SMALL_LIBRARY, with_sample=False, **settings)[0])
     crawl.fetch(server, version=None).failed_with(
         1, "without a file list", "crawl path/to/checkout"
     )

@@ -2,19 +2,22 @@
 
 import pytest
 
-from crawler.analysis.compare.breaks import find_breaks
-from crawler.analysis.compare.matching import find_moves
-from crawler.analysis.symbols.provides import Providers
-from crawler.cpp.library import read_declarations
-from crawler.model.names import UNNAMED
 from tests.support.name_judge import missing
-from tests.support.named import graph_of, texts_in
+from tests.support.named import (
+    declarations_in,
+    diff_of,
+    graph_of,
+    names_of,
+    providers_of,
+    sources,
+    texts_in,
+)
 from tests.support.needs import library
 
 
-def compare(function, old, new, *, with_names=True):
-    names = (read_declarations(old), read_declarations(new)) if with_names else (None, None)
-    return function(graph_of(old, "1"), graph_of(new, "2"), names=names)
+def breaks_of(old, new, *, with_names=True):
+    changes = diff_of(old, new) if with_names else diff_of(old, new, names=(None, None))
+    return changes.breaks
 
 
 def users(header, count):
@@ -43,23 +46,28 @@ def users(header, count):
         ),
     ],
 )
-def test_pairing(old, new, with_names, expected):
+def test_a_removed_header_is_paired_with_the_one_that_replaces_it(old, new, with_names, expected):
     kept = {"kept.h": ""}
-    moves = compare(find_moves, old | kept, new | kept, with_names=with_names)
-    assert [(move.new, *move.evidence) for move in moves] == [expected] * bool(expected)
+    (found,) = breaks_of(old | kept, new | kept, with_names=with_names).headers
+    assert (found.to, *found.evidence) == (expected or (None,))
 
 
-def test_a_header_renamed_with_its_classes():
+def test_the_classes_of_a_renamed_header_get_their_successors(crawl):
     old = {
         "CpuHandle.h": "class CpuHandle {}; class ScopedCpuHandle {};",
         **users("CpuHandle.h", 2),
     }
     new = {"Handle.h": "class Handle {}; class ScopedHandle {};", **users("Handle.h", 2)}
-    (move,) = compare(find_moves, old, new)
-    assert move.renamed == (("CpuHandle", "Handle"), ("ScopedCpuHandle", "ScopedHandle"))
+    old["all.h"], new["all.h"] = '#include "CpuHandle.h"', '#include "Handle.h"'
+    app = {"main.cpp": "#include <all.h>\nCpuHandle plain;\nScopedCpuHandle scoped;\n"}
+    folders = sources("old", old), sources("new", new), sources("app", app)
+    findings = crawl("upgrade", *folders, "--no-compile", "--json").json["findings"]
+    said = {finding["name"]: finding["message"] for finding in findings}
+    assert said["CpuHandle"].endswith(" Handle seems to replace it.")
+    assert said["ScopedCpuHandle"].endswith(" ScopedHandle seems to replace it.")
 
 
-def test_headers_with_public_ones_first():
+def test_public_headers_come_first_each_with_its_kind_of_break():
     old = dict.fromkeys(["a/gone.h", *(f"include/{n}.h" for n in ("all", "hid", "old", "x"))], "")
     new = {
         "a/kept.h": "",
@@ -67,18 +75,18 @@ def test_headers_with_public_ones_first():
         "include/old.h": "#warning obsolete",
         "include/io/x.h": "",
     }
-    found = compare(find_breaks, old, new).headers
+    found = breaks_of(old, new).headers
     assert [(b.header, b.kind, b.public, b.to or b.message) for b in found] == [
         ("include/hid.h", "unlisted", True, None),
         ("include/old.h", "deprecated", True, "obsolete"),
         ("include/x.h", "moved", True, "include/io/x.h"),
         ("a/gone.h", "removed", False, None),
     ]
-    assert not compare(find_breaks, old, new, with_names=False).names_compared
+    assert not breaks_of(old, new, with_names=False).names_compared
 
 
 @pytest.mark.parametrize(
-    ("was", "now", "expected"),
+    ("old", "new", "expected"),
     [
         ('#include "b.h"', "", ("S", "not_included", "breaks", True)),
         ('#include "b.h"', "struct S;", ("S", "forward_only", "breaks", True)),
@@ -105,10 +113,12 @@ def test_headers_with_public_ones_first():
         ("#ifndef A_H\n#define A_H\n#endif", "#pragma once", None),
     ],
 )
-def test_names(was, now, expected):
+def test_a_lost_name_has_its_kind_and_verdict(old, new, expected):
     other = {"b.h": "struct S {};"}
-    found = compare(find_breaks, {"a.h": was, **other}, {"a.h": now, **other}).names
-    assert [(b.name, b.kind, b.verdict, b.public) for b in found] == [expected] * bool(expected)
+    found = breaks_of({"a.h": old, **other}, {"a.h": new, **other}).names
+    assert [(b.name, b.kind, b.verdict, b.public) for b in found] == (
+        [expected] if expected else []
+    )
 
 
 @pytest.mark.slow
@@ -116,18 +126,14 @@ def test_fmt_against_the_compiler():
     """Each name that chrono.h surely provides is there, and is lost just when g++ says so."""
     header, folders = "fmt/chrono.h", [library("fmt", v) for v in ("10.2.1", "11.0.2")]
     old, new = map(texts_in, folders)
-    providers = Providers(graph_of(old), read_declarations(old))
-    provided = providers.through([header])
-    sure = {
-        found.name: found
-        for path in provided.surely
-        for found in providers.of(path).declarations
-        if found.kind not in (*UNNAMED, "namespace") and provided.find(found.name).answer == "sure"
-    }
+    names = names_of(old)
+    provided = providers_of(graph_of(old), names).through([header])
+    declared = declarations_in(names, provided.surely)
+    sure = {name: found for name, found in declared.items() if provided.find(name).answer == "sure"}
     assert len(sure) > 400
     assert missing(folders[0], [header], sure.values()) == set()
     lost = missing(folders[1], [header], sure.values())
-    reported = [b for b in compare(find_breaks, old, new).names if header in b.headers]
+    reported = [b for b in breaks_of(old, new).names if header in b.headers]
     breaks = {b.name for b in reported if b.verdict == "breaks" and b.kind != "forward_only"}
     breaks &= sure.keys()
     assert "fmt::join" in breaks and breaks <= lost

@@ -149,7 +149,7 @@ BRANCHES = [
 
 
 @pytest.mark.parametrize(("text", "expected"), [*CPP, *C, *OWN_MACROS, *UNKNOWN_MACROS, *BRANCHES])
-def test_forms(text, expected):
+def test_each_form_of_declaration_is_read(text, expected):
     assert summary(read(text)) == expected
 
 
@@ -269,7 +269,7 @@ def test_what_cannot_be_read_may_hide_a_name(text, hidden, not_hidden):
         ("#define LIB_HEADER_DEPRECATED(x)", None),
     ],
 )
-def test_deprecation(text, expected):
+def test_a_deprecated_header_is_recognised(text, expected):
     found = read(text).deprecation
     assert (found and (found.message, found.fatal, found.taken)) == expected
 

@@ -44,7 +44,7 @@ def names_of(path, text):
         ("void f(int time, X x) { x.remove(1); memcpy(0, 0, time); }", ["memcpy"]),
     ],
 )
-def test_uses(path, text, expected):
+def test_the_names_that_a_file_uses(path, text, expected):
     assert list(names_of(path, text).uses) == expected
 
 

@@ -3,17 +3,17 @@
 import pytest
 from msgspec.structs import replace
 
-from crawler.analysis.graph.public import public_headers
-from crawler.analysis.symbols.provides import Providers
-from crawler.cpp.library import read_declarations, read_names
-from crawler.model.graph import Include
-from crawler.model.reasons import Reason
-from tests.support.named import graph_of, providers_of
+from tests.support.named import diff_of, graph_of, names_of, providers_of
 
 FEATURE = '#ifdef LIB_HAVE_MPI\n#include "mpio.h"\n#endif'
 
 
+def providers_in(texts):
+    return providers_of(graph_of(texts), names_of(texts))
+
+
 def verdict(providers, name, **options):
+    """Whether a.h provides `name`: "sure", "no", or the kind of the doubt."""
     found = providers.through(["a.h"]).find(name, **options)
     return found.doubt.kind if found.doubt else found.answer
 
@@ -52,8 +52,8 @@ def verdict(providers, name, **options):
         ("#define old_name new_name", "", "n::old_name", "sure"),
     ],
 )
-def test_a_name(a, b, name, expected):
-    assert verdict(providers_of({"a.h": a, "b.h": b}), name) == expected
+def test_whether_a_header_provides_a_name(a, b, name, expected):
+    assert verdict(providers_in({"a.h": a, "b.h": b}), name) == expected
 
 
 @pytest.mark.parametrize(("before", "expected"), [("", "sure"), ("#define INSIDE\n", "no")])
@@ -63,7 +63,7 @@ def test_an_includer_may_skip_a_headers_detour(before, expected):
         "tree.h": '#ifndef INSIDE\n#include "parser.h"\n#else\nint tree;\n#endif',
         "parser.h": '#define INSIDE\n#include "tree.h"\nint parser;',
     }
-    providers = providers_of(texts)
+    providers = providers_in(texts)
     assert (verdict(providers, "tree"), verdict(providers, "parser")) == ("sure", expected)
     assert providers.through(["tree.h"]).find("parser").answer == "sure"
 
@@ -81,8 +81,8 @@ def test_an_includer_may_skip_a_headers_detour(before, expected):
         ("template <class T> struct S; template <> struct S<int> {};", "specialised"),
     ],
 )
-def test_a_definition(a, expected):
-    providers = providers_of({"a.h": a, "b.h": "struct S {};"})
+def test_whether_a_header_provides_a_definition(a, expected):
+    providers = providers_in({"a.h": a, "b.h": "struct S {};"})
     assert (verdict(providers, "S"), verdict(providers, "S", defined=True)) == ("sure", expected)
 
 
@@ -90,37 +90,39 @@ def test_a_definition(a, expected):
     "a", ["struct A { struct S *member; };", "struct S *make(void);", "void f(const class S&);"]
 )
 def test_a_class_named_with_its_key_may_be_declared_but_is_not_defined(a):
-    providers = providers_of({"a.h": a, "b.h": "struct S {};"})
+    providers = providers_in({"a.h": a, "b.h": "struct S {};"})
     assert (verdict(providers, "S"), verdict(providers, "S", defined=True)) == ("elaborated", "no")
 
 
 def test_what_the_site_leaves_open_is_never_a_no():
     texts = {"a.h": "", "b.h": "int x;"}
-    graph, names = graph_of(texts), read_names(texts)
-    possible = replace(graph, includes=(Include("a.h", "b.h", "possible", (), ("1",)),))
+    graph, names = graph_of(texts), names_of(texts)
+    (include,) = graph_of(texts | {"a.h": '#include "b.h"'}).includes
+    possible = replace(graph, includes=(replace(include, certainty="possible", line=None),))
     unknown = replace(graph, files=(replace(graph.files[0], status="unknown"), graph.files[1]))
-    assert verdict(Providers(possible, names), "x") == "possible"
-    assert verdict(Providers(unknown, names), "x") == "unsettled"
-    assert verdict(Providers(graph, None), "x") == "no_listing"
+    assert verdict(providers_of(possible, names), "x") == "possible"
+    assert verdict(providers_of(unknown, names), "x") == "unsettled"
+    assert verdict(providers_of(graph, None), "x") == "no_listing"
 
 
 @pytest.mark.parametrize(("test", "expected"), [("defined(CONFIG)", "no"), ("1", "unsettled")])
 def test_an_include_of_the_users_own_configuration_hides_nothing(test, expected):
     graph = graph_of({"a.h": ""})
-    computed = replace(graph.files[0], status="partial", reason_code=Reason.COMPUTED)
-    names = read_declarations({"a.h": f"#if {test}\n#include CONFIG\n#endif"})
-    assert verdict(Providers(replace(graph, files=(computed,)), names), "x") == expected
+    computed = replace(graph.files[0], status="partial", reason_code="computed")
+    names = names_of({"a.h": f"#if {test}\n#include CONFIG\n#endif"})
+    assert verdict(providers_of(replace(graph, files=(computed,)), names), "x") == expected
 
 
 def test_externals_count_under_any_condition():
     texts = {"a.h": '#include <map>\n#if _X\n#include "b.h"\n#endif', "b.h": "#include <set>"}
-    provided = providers_of(texts).through(["a.h"])
+    provided = providers_in(texts).through(["a.h"])
     assert list(provided.possible_externals) == ["map", "set"]
 
 
-def test_a_name_in_a_source_alone_is_gone():
-    providers = providers_of({"a.h": "int x;", "a.cpp": "int y;"})
-    assert [providers.anywhere(name).answer for name in "xy"] == ["sure", "no"]
+def test_a_name_that_moved_to_a_source_file_is_gone():
+    old = {"a.h": "int x, y;", "b.h": "", "a.cpp": ""}
+    lost = diff_of(old, {"a.h": "", "b.h": "int x;", "a.cpp": "int y;"}).breaks.names
+    assert [(each.name, each.kind) for each in lost] == [("x", "not_included"), ("y", "removed")]
 
 
 def test_the_best_header_to_offer_is_public_current_whole_and_small():
@@ -134,7 +136,7 @@ def test_the_best_header_to_offer_is_public_current_whole_and_small():
         "include/small.h": '#include "detail/x.h"',
         "x.cpp": '#include "small.h"',
     }
-    offered = [path.removeprefix("include/") for path in providers_of(texts).offering("x")]
+    offered = [path.removeprefix("include/") for path in providers_in(texts).offering("x")]
     assert offered == ["small.h", "all.h", "detail/x.h", "part.h", "old.h"]
 
 
@@ -148,6 +150,7 @@ def test_the_best_header_to_offer_is_public_current_whole_and_small():
         ("Eigen/Dense", "Eigen/src/Core/Matrix.h LICENSE"),
     ],
 )
-def test_public_headers(public, others):
-    graph = graph_of(dict.fromkeys(f"{public} {others}".split(), ""))
-    assert public_headers(graph) == set(public.split())
+def test_which_headers_are_public(public, others):
+    paths = f"{public} {others}".split()
+    changes = diff_of(dict.fromkeys(paths, ""), dict.fromkeys(paths, "#warning deprecated"))
+    assert {each.header for each in changes.breaks.headers if each.public} == set(public.split())

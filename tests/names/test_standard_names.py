@@ -4,7 +4,8 @@ import pytest
 
 from crawler.cpp.lexer import words_of
 from crawler.cpp.standard_names import standard_headers_of
-from crawler.model.external_headers import STANDARD_HEADERS
+from tests.support import model
+from tests.support.doxygen import write_files
 from tests.support.name_judge import compile_standard, standard_program, standard_rows
 from tests.support.sweeps import slow
 
@@ -16,8 +17,11 @@ def test_the_usual_header_comes_first():
     assert standard_headers_of("vector") == ()
 
 
-def test_the_table_names_only_standard_headers():
-    assert standard_rows().keys() <= STANDARD_HEADERS
+def test_the_table_names_only_standard_headers(crawl, tmp_path):
+    text = "".join(f"#include <{header}>\n" for header in standard_rows())
+    site = write_files(tmp_path / "site", model.listings_site({"a.h": text}))
+    kinds = {each["name"]: each["kind"] for each in crawl.graph(site, version=None)["externals"]}
+    assert kinds == dict.fromkeys(standard_rows(), "standard")
 
 
 @pytest.mark.parametrize("suffix", [".c", slow(".cpp")])

@@ -2,10 +2,9 @@
 
 import pytest
 
-from crawler.analysis.symbols.where import where
-from crawler.cpp.library import read_declarations
+from crawler import where
 from tests.support import model
-from tests.support.named import graph_of
+from tests.support.named import graph_of, names_of
 
 TEXTS = {
     "a.h": "namespace n { class Tensor; void run(); void run(int); bool operator<(A, A); }",
@@ -15,7 +14,7 @@ TEXTS = {
 
 
 def find(name, texts=TEXTS):
-    return where([(graph_of(texts), read_declarations(texts))], name)
+    return where([(graph_of(texts), names_of(texts))], name)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ def find(name, texts=TEXTS):
         ("ensor", []),
     ],
 )
-def test_spellings(typed, expected):
+def test_a_name_is_found_however_it_is_typed(typed, expected):
     assert [f"{row.name} {row.file}:{row.line}" for row in find(typed).rows] == expected
 
 
@@ -46,7 +45,7 @@ def test_a_name_is_absent_only_where_nothing_can_hide_it():
     assert find("tensr").suggestions == ("n::Tensor",)
 
 
-def test_the_command(crawl, site):
+def test_the_command_gives_the_header_in_each_version(crawl, site):
     crawl.graph(site, "--listings", "none", version="1.0")
     unread = crawl.ok("where", "ToCsv")
     assert unread.out.startswith("Cannot tell") and "crawl --version 1.0" in unread.err
@@ -85,7 +84,7 @@ int make(int a) { return %s; }
 
 def code_rows(name, *texts):
     versions = [{"a.h": text} for text in texts]
-    read = [(graph_of(t, str(n)), read_declarations(t), t) for n, t in enumerate(versions, 1)]
+    read = [(graph_of(t, str(n)), names_of(t), t) for n, t in enumerate(versions, 1)]
     return [(row.name, row.kind, row.code) for row in where(read, name).rows]
 
 

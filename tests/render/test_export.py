@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -11,8 +12,8 @@ import networkx
 import pytest
 
 import crawler
-from crawler.render.export import exported
 from tests.support.answers import DEMO, edges, graph_of
+from tests.support.named import sources
 from tests.support.needs import program
 
 NAMES = ['=cmd|"x",y.h', "a/<b>&amp;'q'.h", "a/back\\Nslash\\", "__end__ `x` #35; *é*]);", "- 1. x"]
@@ -22,22 +23,22 @@ GRAPH = graph_of(INCLUDES, possible=[NAMES[2:4]], conditional=[(*NAMES[3:5], "X"
 ALL_PAIRS = PAIRS | {(NAMES[2], NAMES[3]), (NAMES[3], NAMES[4])}
 
 
-def test_json():
+def test_json_reads_back_as_the_same_graph():
     assert crawler.Graph.from_json(crawler.export(GRAPH, "json")) == GRAPH
 
 
-def test_csv():
+def test_csv_has_every_include_and_no_formula():
     rows = list(csv.DictReader(io.StringIO(crawler.export(GRAPH, "csv").decode())))
     assert not any(cell.startswith(("=", "-")) for row in rows for cell in row.values())
     assert {(r["from"].removeprefix("'"), r["to"].removeprefix("'")) for r in rows} == ALL_PAIRS
 
 
-def test_graphml():
+def test_graphml_has_the_proven_includes():
     read = networkx.read_graphml(io.BytesIO(crawler.export(GRAPH, "graphml")))
     assert {(a, b) for a, b, kind in read.edges(data="certainty") if kind == "proven"} == PAIRS
 
 
-def test_dot():
+def test_dot_draws_the_proven_includes_as_plain_arrows():
     command, dot = [program("dot"), "-Tjson"], crawler.export(GRAPH, "dot")
     read = json.loads(subprocess.run(command, input=dot, capture_output=True, check=True).stdout)
     shown = [node["_ldraw_"][-1]["text"] for node in read["objects"]]
@@ -46,15 +47,17 @@ def test_dot():
     } == PAIRS
 
 
-def test_svg():
+def test_svg_shows_every_name():
     program("dot")
     texts = ElementTree.fromstring(crawler.export(GRAPH, "svg")).iterfind(".//{*}text")
     assert {text.text for text in texts} == set(NAMES)
 
 
-def test_mermaid(page):
-    if not os.environ.get("MERMAID_JS"):
-        pytest.skip("needs MERMAID_JS, the path of npm's mermaid/dist/mermaid.min.js")
+@pytest.mark.skipif(
+    not os.environ.get("MERMAID_JS"),
+    reason="needs MERMAID_JS, the path of npm's mermaid/dist/mermaid.min.js",
+)
+def test_mermaid_draws_every_name_and_include(page):
     page.add_script_tag(path=os.environ["MERMAID_JS"])
     draw = "async (text) => { document.body.innerHTML = (await mermaid.render('g', text)).svg }"
     page.evaluate(draw, crawler.export(GRAPH, "mermaid").decode())
@@ -64,14 +67,18 @@ def test_mermaid(page):
     assert page.locator(".flowchart-link").count() == len(ALL_PAIRS)
 
 
-def test_mermaid_says_when_its_renderer_will_refuse():
-    def warning(graph):
-        return exported(graph, "mermaid", None, None, 1, externals=False).warning
+def test_mermaid_says_when_its_renderer_will_refuse(crawl):
+    def warning(folder, texts):
+        site = "--base-url", sources(folder, texts)
+        crawl.ok(*site)
+        return crawl.ok("export", "--format", "mermaid", *site).err
 
-    star = [f"{n}.h" for n in range(501)]
-    assert warning(graph_of({"a.h": star[1:]})) is None
-    assert "this has 501" in warning(graph_of({"a.h": star}))
-    assert "--collapse or --focus" in warning(graph_of({"a" * 50_000: []}))
+    directives = "".join(f'#include "{n}.h"\n' for n in range(20))
+    grid = {f"{n}.h": "" for n in range(20)} | {f"{n}.cpp": directives for n in range(25)}
+    assert warning("500-includes", grid) == ""
+    assert "this has 501" in warning("501-includes", grid | {"more.cpp": '#include "0.h"'})
+    long_names = {f"{'+' * 150}{n}.cpp": '#include "a.h"' for n in range(90)} | {"a.h": ""}
+    assert "--collapse or --focus" in warning("long-names", long_names)
 
 
 def test_external_conditional_and_ambiguous_includes():
@@ -101,8 +108,8 @@ def test_external_conditional_and_ambiguous_includes():
     assert (len(near.files), len(near.conditional)) == (3, 1)
 
 
-def test_collapse_and_focus(crawl, site):
-    crawl.graph(site)
+def test_collapse_and_focus(crawl, demo_cache):
+    shutil.copytree(demo_cache, "cache")
     folded = crawl.ok("export", "--collapse", 1).json["edges"]
     tops = [(a.split("/")[0], b.split("/")[0]) for a, b in DEMO["2.0"]["includes"]]
     counts = {(edge["from"], edge["to"]): edge["count"] for edge in folded}
@@ -111,8 +118,8 @@ def test_collapse_and_focus(crawl, site):
     assert len(near["files"]) == 3 and len(edges(near)) == 2
 
 
-def test_formats_that_cannot_be_had(crawl, site, monkeypatch):
-    crawl.graph(site)
+def test_formats_that_cannot_be_had(crawl, demo_cache, monkeypatch):
+    shutil.copytree(demo_cache, "cache")
     crawl("export", "--format", "grapml").failed_with(2, "Did you mean graphml?")
     monkeypatch.setenv("PATH", "")
     crawl("export", "--output", "graph.svg").failed_with(1, "Install Graphviz")

@@ -1,22 +1,29 @@
-"""Compares a graph's JSON with an expected answer, and builds graphs by hand."""
+"""Gives the demo site, compares a graph's JSON with an expected answer, and builds graphs."""
 
 import json
+from functools import cache
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 
-from msgspec.structs import replace
-
+import crawler
 from crawler.demo import site_files
-from crawler.model.external_headers import STANDARD_HEADERS
-from crawler.model.graph import Conditional, External, File, Graph, Include, Version
 
 DEMO = json.loads((Path(__file__).parents[1] / "fixtures/demo-answers.json").read_text())
+
+
+_unpacked_demo_site = cache(site_files)
+
+
+def demo_site():
+    """The demo site's files by their names, in a dict that the caller may change."""
+    return dict(_unpacked_demo_site())
 
 
 def release_as(version, release):
     """The files of a demo release, published under another name."""
     prefix = f"{release}/"
-    files = site_files().items()
+    files = demo_site().items()
     return {n.replace(release, version, 1): b for n, b in files if n.startswith(prefix)}
 
 
@@ -29,10 +36,12 @@ def statuses(graph):
 
 
 def _paged(pairs, expected):
+    """The includes between files that both have a page."""
     return {tuple(pair) for pair in pairs if not set(pair) & set(expected["source_only"])}
 
 
 def assert_exact(graph, expected):
+    """The graph has the expected files and includes. Only source-only files are unsettled."""
     assert [file["path"] for file in graph["files"]] == sorted(expected["files"])
     assert _paged(edges(graph), expected) == _paged(expected["includes"], expected)
     unsettled = {path for path, status in statuses(graph).items() if status != "known"}
@@ -58,63 +67,91 @@ def graph_of(
     conditional=None,
     unread=(),
     lines=None,
+    reaches=(),
+    reason_codes=None,
     **version,
 ):
-    """`includes` maps each file to the files it includes.
+    """Build the graph of the version `name`. `includes` maps each file to the files it includes.
 
+    possible: (file, file) for each include that is not proven.
+    unknown: the files whose includes are not known.
     externals: (file, name), or (file, name, kind), or (file, name, "ambiguous", candidates).
+        By default a bare word such as `vector` is standard, and any other name is foreign.
     conditional: (file, a file or "<name>", condition), and perhaps a kind.
     unread: the files whose external includes were not read.
     lines: each file's length. Its includes then stand on lines 1, 2, ... in the order given.
+    reaches: (file, file) for each chain that a map shows and no proven includes explain.
+    reason_codes: by path, the code to give an unsettled file in place of the usual one.
+    version: further keys of the version's record, such as `project_name`.
     """
-    versions, lines = (name,), lines or {}
-    outside = [_external(versions, *row) for row in externals or ()]
-    guarded = [_conditional(versions, *row) for row in conditional or ()]
-    paths = {*includes, *unknown, *unread, *lines}.union(*includes.values(), *map(set, possible))
-    paths |= {path for e in outside for path in (e.source, *e.candidates)}
-    paths |= {path for c in guarded for path in (c.source, c.target) if path}
-    partial = {source for source, _ in possible}
-    counters = {path: count(1) for path in paths}
+    lines, reason_codes = lines or {}, reason_codes or {}
+    proven = [_include(a, b, "proven") for a, targets in includes.items() for b in targets]
+    unproven = [_include(a, b, "possible") for a, b in possible]
+    outside = [_external(*row) for row in externals or ()]
+    guarded = [_conditional(*row) for row in conditional or ()]
+    chains = [{"from": source, "to": target} for source, target in reaches]
+    records = proven + unproven + outside + guarded + chains
 
-    def placed(record, always=False):
-        has_line = always or record.source in lines
-        return replace(record, line=next(counters[record.source])) if has_line else record
+    paths = {*includes, *unknown, *unread, *lines}
+    for record in records:
+        paths.update([record["from"], record.get("to"), *record.get("candidates", ())])
+    paths.discard(None)
+    next_line = {path: count(1) for path in paths}
+    for record in [each for each in proven + outside if each["from"] in lines] + guarded:
+        record["line"] = next(next_line[record["from"]])
 
-    def file(path):
-        status = "unknown" if path in unknown else "partial" if path in partial else "known"
-        code = {"unknown": "no_graph", "partial": "unproven"}.get(status)
-        more = {"lines": lines.get(path), "unread_externals": path in unread}
-        return File(path, versions, None, status, code and "in doubt", reason_code=code, **more)
+    unsettled = {source: ("partial", "unproven") for source, _ in possible}
+    unsettled |= dict.fromkeys(unknown, ("unknown", "no_graph"))
+    files = []
+    for path in sorted(paths):
+        file = {"path": path, "url": None, "status": "known", "lines": lines.get(path)}
+        file["unread_externals"] = path in unread
+        if path in unsettled:
+            status, code = unsettled[path]
+            file.update(status=status, reason="in doubt", reason_code=reason_codes.get(path, code))
+        files.append(file)
 
-    records = [
-        placed(Include(source, target, "proven", ("map",), versions))
-        for source, targets in includes.items()
-        for target in targets
-    ]
-    records += [Include(*pair, "possible", ("map",), versions) for pair in possible]
-    outside = tuple(sorted(map(placed, outside), key=lambda e: (e.source, e.name)))
-    guarded = tuple(sorted((placed(c, True) for c in guarded), key=lambda c: (c.source, c.line)))
+    for record in files + records:
+        record["versions"] = [name]
+    outside.sort(key=itemgetter("from", "name"))
+    guarded.sort(key=itemgetter("from", "line"))
     facts = {"project_number": None, "generator": "Doxygen 1.9.4", "complete": True, **version}
-    return Graph(
-        site="http://127.0.0.1/",
-        versions=(Version(name, **facts),),
-        files=tuple(map(file, sorted(paths))),
-        includes=tuple(sorted(records, key=lambda i: (i.source, i.target, i.certainty))),
-        reaches=(),
-        externals=None if externals is None or unread else outside,
-        externals_so_far=outside if unread else (),
-        conditional=None if conditional is None and not lines else guarded,
-    )
+    graph = {
+        "site": "http://127.0.0.1/",
+        "versions": [{"name": name, **facts}],
+        "files": files,
+        "includes": sorted(proven + unproven, key=itemgetter("from", "to", "certainty")),
+        "reaches": chains,
+        "externals": None if externals is None or unread else outside,
+        "externals_so_far": outside if unread else [],
+        "conditional": None if conditional is None and not lines else guarded,
+    }
+    return crawler.Graph.from_json(json.dumps(graph))
 
 
-def _external(versions, source, name, kind=None, candidates=()):
-    kind = kind or ("standard" if name in STANDARD_HEADERS else "foreign")
-    return External(source, name, versions, kind, tuple(candidates))
+def _include(source, target, certainty):
+    return {"from": source, "to": target, "certainty": certainty, "evidence": ["map"]}
 
 
-def _conditional(versions, source, target, condition, kind=None):
-    listed = None if target.startswith("<") else target
-    return Conditional(source, listed, target.strip("<>"), 0, condition, versions, kind)
+def _external(source, name, kind=None, candidates=()):
+    kind = kind or ("standard" if name.isidentifier() else "foreign")
+    return {"from": source, "name": name, "kind": kind, "candidates": candidates}
+
+
+def _conditional(source, target, condition, kind=None):
+    return {
+        "from": source,
+        "to": None if target.startswith("<") else target,
+        "name": target.strip("<>"),
+        "condition": condition,
+        "kind": kind,
+    }
+
+
+def saved(graph, path="graph.json"):
+    """Write a graph's JSON, and return the path that names it in a command."""
+    Path(path).write_bytes(graph.to_json())
+    return path
 
 
 def random_includes(rng, size=12, names=None):
@@ -124,7 +161,7 @@ def random_includes(rng, size=12, names=None):
 
 
 def naive_reach(includes, start):
-    """All that a chain of one include or more leads to."""
+    """The files to which a chain of one include or more leads from `start`."""
     reached = set(includes.get(start, ()))
     while (grown := reached.union(*(includes.get(file, ()) for file in reached))) != reached:
         reached = grown

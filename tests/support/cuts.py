@@ -17,7 +17,7 @@ class Checkout:
     flags: tuple
 
     def refused(self, paths):
-        """Those of `paths` that do not compile alone, with g++'s first error."""
+        """Map each of `paths` that does not compile alone to g++'s first error."""
         errors = {}
         for path in paths:
             command = [program("g++"), "-fsyntax-only", "-w", *self.flags, "-"]
@@ -28,7 +28,7 @@ class Checkout:
         return errors
 
     def refused_after(self, cut, paths):
-        """The files are put back afterwards."""
+        """Make `cut`, return what `refused` then gives for `paths`, and restore the files."""
         touched = {cut.source, *(each.file for each in cut.must_add)}
         originals = {path: (self.root / path).read_bytes() for path in touched}
         lines = {path: text.split(b"\n") for path, text in originals.items()}

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
+from crawler import ParseError
 from crawler.doxygen.listing import UnclearText, parse_text
 from crawler.doxygen.listing_markup import read_lines
-from crawler.errors import ParseError
 from tests.support.needs import program
 
 SAMPLE = Path(__file__).parents[1] / "sample"

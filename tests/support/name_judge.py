@@ -34,7 +34,7 @@ def standard_rows():
 
 
 def standard_program(header, names):
-    """It includes `header` and uses each name: in C for a `.h`, else in C++."""
+    """A program that includes `header` and uses each name: in C for a `.h`, else in C++."""
     text = f"#include <{header}>\n"
     for name in names:
         if header.endswith(".h"):  # `__typeof__` takes a type as well as a value.

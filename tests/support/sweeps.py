@@ -8,5 +8,5 @@ def slow(*values):
 
 
 def sampled(cases, quick):
-    """All the cases of one argument; those that are not in `quick` are slow."""
+    """Return `cases` as one argument's parameters, marked slow unless they are in `quick`."""
     return [case if case in quick else slow(case) for case in cases]

@@ -29,7 +29,7 @@ class TwoReleases:
         return "--base-url", self.home / "site", "--cache-dir", self.home / "cache"
 
     def refused(self, version, paths, *flags):
-        """Those of `paths` that do not compile."""
+        """The files among `paths` that do not compile against `version`."""
         folders = f"-I{self.home / version / 'include'}", f"-I{self.home / 'elsewhere'}"
         command = [program("gcc"), "-std=c++17", "-fsyntax-only", *folders, *flags]
         command.append("-Werror=implicit-function-declaration")  # As from GCC 14 on.

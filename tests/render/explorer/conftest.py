@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 
 import crawler
-from crawler.demo import site_files
+from tests.support.answers import demo_site
 from tests.support.browser import chromium
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
@@ -45,7 +45,7 @@ def reported(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo(reported):
     """Both versions of the demo site, with their listings."""
-    return reported(site_files(), "--listings", "all")
+    return reported(demo_site(), "--listings", "all")
 
 
 @pytest.fixture

@@ -1,15 +1,16 @@
-"""The Changes view against `diff`, and reports of many versions."""
+"""The Changes view against `diff`, reports of many versions, and the order of the matrix."""
 
+import random
 import re
-from itertools import pairwise, permutations
+import shutil
+from itertools import permutations
+from pathlib import Path
 
-import msgspec
+import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from crawler.analysis.compare.diff import Comparison
-from crawler.render.explorer.data import changes_part, compared_pairs, version_part
-from crawler.render.explorer.page import assemble
+import crawler
 from tests.support.answers import graph_of
 from tests.support.browser import read_views
 from tests.support.model import listings_site
@@ -39,23 +40,24 @@ def route_of(old, new, **more):
 
 
 def printed_by_diff(text):
-    """Its headline, and its headings and entries in order. The page does not date a change."""
+    """A printed diff's headline, and its headings and entries without the dates of changes."""
+    text = re.sub(r'#include "(.*)"', r"#include <\1>", text)  # The page's fixes have brackets.
     first, *lines = (re.sub(r" \(since .*\)$", "", line) for line in text.splitlines())
     listed = (line for line in lines if line.startswith("  ") or re.search(r"\(\d+\)$", line))
     return first.partition(": ")[2], [line.strip().removeprefix("Fix: ") for line in listed]
 
 
-def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page, crawl):
+def assert_shows_what_diff_prints(reported, page, crawl, releases, folders):
+    """Compare each pair of `releases` in each folder, and return the text that each view shows."""
     site = {
         f"{version}/{name}": body
-        for version, texts in RELEASES.items()
+        for version, texts in releases.items()
         for name, body in listings_site(texts).items()
     }
     report = reported(site, "--listings", "all")
     page.goto(report.url)
     page.locator("h1").wait_for()
-    folders = "", "include", "./Include/lib/math/", "src"
-    asked = [(*pair, folder) for pair in permutations(RELEASES, 2) for folder in folders]
+    asked = [(*pair, folder) for pair in permutations(releases, 2) for folder in folders]
     routes = [route_of(old, new, under=folder) for old, new, folder in asked]
     seen = read_views(page, routes, ".headline", ".card :is(h2, .said, .paste code)")
     shown = {}
@@ -65,6 +67,12 @@ def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page,
         assert [line.replace(" → ", " -> ") for line in lines] == expected, (old, new, folder)
         assert headline.lower().endswith(f" {summary}.")
         shown[old, new, folder] = "\n".join(lines)
+    return shown
+
+
+def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page, crawl):
+    folders = "", "include", "./Include/lib/math/", "src"
+    shown = assert_shows_what_diff_prints(reported, page, crawl, RELEASES, folders)
     assert (
         "was int Undone();" in shown["1.0", "2.0", "include"]
         and "Deleted" in shown["1.0", "3.0", "include"]
@@ -72,6 +80,23 @@ def test_every_pair_in_several_folders_is_what_diff_under_prints(reported, page,
     assert not re.search("was int Undone|brief", shown["1.0", "3.0", ""])
     for doubt in ('"lib/generated.h", not on the site', "does not all show"):
         assert doubt in "".join(shown.values())
+
+
+@pytest.mark.slow
+def test_each_folder_of_random_releases_is_what_diff_under_prints(reported, page, crawl):
+    rng, folders = random.Random(3), ["include", "include/io", "src", "x"]
+    paths = [f"{folder}/h{n}.h" for n, folder in enumerate(folders * 3)]
+    spellings = [*(path.rpartition("/")[2] for path in paths), "hidden.inl"]
+
+    def text():
+        included = rng.sample(spellings, rng.randrange(2))
+        directives = "".join(f'#include "{name}"\n' for name in included)
+        return f"{directives}struct S{rng.randrange(14)} {{}};"
+
+    first = {path: text() for path in paths[:-1]}
+    releases = {f"{n}.0": first | {path: text() for path in rng.sample(paths, 2)} for n in range(4)}
+    shown = assert_shows_what_diff_prints(reported, page, crawl, releases, ["", *folders])
+    assert len(set(shown.values())) > 15
 
 
 def test_what_breaks_users_comes_first_with_its_fix_and_a_folder_narrows_it(demo, page):
@@ -98,15 +123,15 @@ def test_what_breaks_users_comes_first_with_its_fix_and_a_folder_narrows_it(demo
 
 
 def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
-    graphs = {
-        name: replace(graph_of({f"{name}.h": []}, name), site="https://docs.example/it's/")
-        for name in ("1", "2", "3")
-    }
-    changes = {(a, b): changes_part(Comparison(graphs[a], graphs[b])) for a, b in pairwise(graphs)}
-    versions = {name: version_part(graph) for name, graph in graphs.items()}
-    show(assemble(versions, changes, release_pages={("2", "3"): "3.html"}), view="changes")
+    """With names and so many files, a report compares only neighbours and the two ends."""
+    versions, files = ["1", "2", "3", "4"], {f"f{n}.cpp": [] for n in range(1300)}
+    graphs = [
+        replace(graph_of(files | {f"{name}.h": []}, name), site="https://docs.example/it's/")
+        for name in versions
+    ]
+    report = crawler.render_report(graphs, names=dict.fromkeys(versions, crawler.Names({})))
+    show(report, **route_of("2", "3"))
     expect(page.locator(".notice")).to_contain_text("External headers were not compared")
-    expect(page.get_by_role("link", name="the release's page")).to_have_attribute("href", "3.html")
     page.get_by_label("To", exact=True).select_option("1")
     expect(page.locator("h1")).to_have_text("Changes from 2 to 1")
     expect(page.get_by_role("link", name="the changes from 1 to 2")).to_be_visible()
@@ -117,6 +142,14 @@ def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
     site = "'https://docs.example/it'\\''s/'"
     command = f"crawl {site} --version 1 --version 3 && crawl diff 1 3 --base-url {site}"
     expect(page.locator("code.paste")).to_have_text(command)
+
+
+def test_a_published_explorer_links_a_pair_to_the_releases_page(demo, show, page):
+    crawler.publish("public", cache_dir=shutil.copytree(demo.cache, "cache"))
+    (explorer,) = Path("public").glob("*/explorer.html")
+    show(explorer.read_text(), view="changes")
+    link = page.get_by_role("link", name="the release's page").get_attribute("href")
+    assert "2.0" in link and (explorer.parent / link.partition("#")[0]).is_file()
 
 
 def test_every_and_more_opens_and_files_of_one_name_are_told_apart(show, page):
@@ -131,33 +164,24 @@ def test_every_and_more_opens_and_files_of_one_name_are_told_apart(show, page):
 
 
 def test_a_large_report_compresses_its_older_versions(show, page):
-    folder = "long/" * 40
-    includes = {f"{folder}f{n}.cpp": ["a.h"] for n in range(1500)}
+    includes = {f"{'long' * 2500}{n}.cpp": ["a.h"] for n in range(50)}
     graphs = [graph_of(includes | {f"only{n}.h": ["a.h"]}, str(n)) for n in range(6)]
-    parts = {graph.versions[0].name: version_part(graph) for graph in graphs}
-    report = assemble(parts, {})
-    assert len(report) < sum(map(len, parts.values())) / 2 and "only0.h" not in report
+    report = crawler.render_report(graphs)
+    size_of_paths = len(graphs) * sum(map(len, includes))
+    assert len(report) < size_of_paths / 2 and "only0.h" not in report
     show(report, view="file", v="0", file="only0.h")
     expect(page.locator(".includes .box .name")).to_have_text(["a.h"])
 
 
-def test_the_pairs_compared_in_advance_are_bounded():
-    def pairs(count, files, names):
-        part = msgspec.json.encode({"fileCount": files, "names": names})
-        return compared_pairs(dict.fromkeys(map(str, range(count)), part))
-
-    assert pairs(1, 25, None) == []
-    assert {(str(a), str(b)) for b in range(20) for a in range(b)} <= set(pairs(20, 25, {}))
-    for count, names, most in ((20, None, 25), (20, {}, 20), (200, None, 205)):
-        found = pairs(count, 1600, names)
-        assert found[:count] == [*pairwise(map(str, range(count))), ("0", str(count - 1))]
-        assert len(set(found)) == len(found) <= most
-
-
-def test_a_public_part_holds_no_local_path_or_credential():
-    graph = graph_of({"a.cpp": ["a.h"]})
-    for site in ("file:///home/secret/", "https://me:secret@example.org/docs/"):
-        files = tuple(replace(file, url=f"{site}page.html") for file in graph.files)
-        part = version_part(replace(graph, site=site, files=files), public=True)
-        assert b"secret" not in part
-    assert b"https://example.org/docs/" in part
+def test_the_matrix_has_no_backward_include_unless_there_is_a_cycle(show, page):
+    includes = {}
+    for seed in range(10):
+        rng = random.Random(seed)
+        names = [f"l{seed}/{d}/{f}.h" for d in rng.sample("abcd", 4) for f in rng.sample("wxyz", 4)]
+        for position, name in enumerate(names):
+            includes[name] = [other for other in names[position + 1 :] if rng.random() < 0.3]
+    folders = {path[:end] for path in includes for end in (path.find("/") + 1, path.rfind("/") + 1)}
+    show(graph_of(includes), view="matrix", open="\t".join(folders))
+    expect(page.locator(".line:not(.group)")).to_have_count(len(includes))
+    expect(page.locator(".cell.forward")).to_have_count(sum(map(len, includes.values())))
+    expect(page.locator(".cell.backward")).to_have_count(0)

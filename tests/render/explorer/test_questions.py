@@ -9,15 +9,10 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import crawler
-from crawler.analysis.graph.index import Index
-from crawler.model.graph import Reach
-from crawler.model.names import Declaration, FileNames
-from crawler.render.doubts import describe
-from crawler.render.explorer.data import version_part
-from crawler.render.explorer.page import assemble
 from tests.support.answers import graph_of, random_includes
 from tests.support.browser import read_views
 from tests.support.model import write_site
+from tests.support.named import names_of
 
 pytestmark = pytest.mark.slow
 
@@ -29,6 +24,30 @@ LISTS = {
 }
 
 NO_DOCUMENTED_PATH = "No path in the configuration that the site documents:"
+
+# The commands' words for each kind of doubt.
+DOUBT_WORDS = {
+    "unsettled": "the includes of {place} are unsettled",
+    "unread": "the external includes of {place} were not read",
+    "unlisted": "{place} includes {name}, which is not listed",
+    "ambiguous": "{place} includes {name}, which may be {candidates}",
+    "conditional": "{place} includes {name} only if {condition}",
+}
+
+
+def describe(doubt):
+    return DOUBT_WORDS[doubt.kind].format(
+        place=f"{doubt.file}:{doubt.line}" if doubt.line else doubt.file,
+        name=doubt.name,
+        condition=doubt.condition,
+        candidates=" or ".join(doubt.candidates),
+    )
+
+
+def nodes_of(graph):
+    """The listed files, and then the external headers in angle brackets."""
+    outside = [*graph.named_externals, *(c for c in graph.conditional or () if not c.target)]
+    return [*(file.path for file in graph.files), *sorted({f"<{each.name}>" for each in outside})]
 
 
 def figures(page):
@@ -177,15 +196,20 @@ def test_each_count_and_its_plus_is_the_commands_where_externals_are_partly_unre
     includes = {f"s{n}.cpp": ["lib/a.h", "vector"] for n in range(3)} | {"c.h": ["vector"]}
     includes |= {"lib/a.h": ["lib/b.h", "vector"], "lib/b.h": ["map"]}
     report = reported(write_site(includes, prefix="1.0/"))
-    index = Index(crawler.load(cache_dir=report.cache))
-    assert 0 < len(index.unread) < len(index.paths) and index.kinds
-    shown = assert_counts_are_the_commands(report, page, crawl, index.nodes)
+    graph = crawler.load(cache_dir=report.cache)
+    assert {file.unread_externals for file in graph.files} == {
+        True,
+        False,
+    } and graph.named_externals
+    shown = assert_counts_are_the_commands(report, page, crawl, nodes_of(graph))
     assert {figure[-1] == "+" for figure in shown} == {True, False}
 
 
-def test_the_same_on_a_published_site(reported, real_site, page, crawl):
+def test_each_count_and_its_plus_is_the_commands_on_a_published_site(
+    reported, real_site, page, crawl
+):
     report = reported(real_site("llzk") / "site")
-    paths = Index(crawler.load(cache_dir=report.cache)).paths
+    paths = [file.path for file in crawler.load(cache_dir=report.cache).files]
     assert (
         assert_counts_are_the_commands(report, page, crawl, ["<vector>", *paths[::20]])[0] == "14+"
     )
@@ -254,7 +278,7 @@ def test_no_path_names_full_paths_and_offers_the_other_direction(show, page):
     expect(page.locator(".chain a")).to_have_text(["x/a.h", "y/b.h", "z/a.h"])
 
 
-def doubtful_graph(rng):
+def doubtful_graph(rng, version):
     """A few files, and each kind of doubt by chance."""
     paths = ["m.cpp", "a.h", "b.h", "c.h", "x/log.h", "y/log.h"]
 
@@ -267,8 +291,9 @@ def doubtful_graph(rng):
     includes = random_includes(rng, names=paths)
     unproven = [(a, b) for a in paths for b in paths if a != b and b not in includes[a]]
     possible, guarded, shown = rng.sample(unproven, 3)
-    graph = graph_of(
+    return graph_of(
         includes | {"tool.py": []},
+        version,
         possible=sometimes(possible),
         unknown=sometimes(file(), "tool.py"),
         unread=sometimes(file()),
@@ -279,31 +304,24 @@ def doubtful_graph(rng):
         conditional=sometimes(
             (*guarded, "A"), (file(), "<windows.h>", "B"), (file(), "<os.h>", "C", "unlisted")
         ),
+        reaches=sometimes(shown),
+        reason_codes={"tool.py": "other_language"},
     )
-    files = (
-        replace(f, reason_code="other_language") if f.path == "tool.py" and f.reason else f
-        for f in graph.files
-    )
-    return replace(graph, files=tuple(files), reaches=tuple(sometimes(Reach(*shown, ("1",)))))
 
 
 @pytest.fixture
 def doubtful_versions(show):
     """Twelve graphs, open as the versions of one report."""
     rng = random.Random(7)
-    graphs = [doubtful_graph(rng) for _ in range(12)]
-    named = [
-        replace(graph, versions=(replace(graph.versions[0], name=str(n)),))
-        for n, graph in enumerate(graphs)
-    ]
-    show(assemble({str(n): version_part(graph) for n, graph in enumerate(named)}, {}))
-    return dict(enumerate(named))
+    graphs = {str(n): doubtful_graph(rng, str(n)) for n in range(12)}
+    show(list(graphs.values()))
+    return graphs
 
 
 def test_counts_lists_and_doubts_equal_those_of_deps_and_rdeps(doubtful_versions, page):
     rng, kinds = random.Random(1), set()
     for version, graph in doubtful_versions.items():
-        nodes = Index(graph).nodes
+        nodes = nodes_of(graph)
         asked = [(name, kind) for kind in LISTS for name in rng.sample(nodes[:7], 3)]
         asked += [("<vector>", "includers"), ("<vector>", "reached-by")]
         routes = [{"view": "file", "v": version, "file": n, "list": kind} for n, kind in asked]
@@ -323,7 +341,7 @@ def test_chains_and_doubts_equal_those_of_why(doubtful_versions, page):
     words = {"found": "A shortest chain", "no_path": "No path:", "cannot_tell": "Cannot tell:"}
     rng, verdicts = random.Random(2), set()
     for version, graph in doubtful_versions.items():
-        nodes = Index(graph).nodes
+        nodes = nodes_of(graph)
         asked = rng.sample([(source, target) for source in nodes[:7] for target in nodes], 10)
         asked += [(each.source, each.target or f"<{each.name}>") for each in graph.conditional]
         routes = [{"view": "file", "v": version, "file": a, "to": b} for a, b in asked]
@@ -375,8 +393,9 @@ def test_text_from_a_site_stays_text(show, page):
     )
     files = tuple(replace(file, url="javascript:alert(1)") for file in new.files)
     graphs = [graph_of({"a.cpp": []}, "0ld"), replace(new, site="javascript:alert(1)", files=files)]
-    declared = (Declaration(n, "class", 1, condition=name) for n in (name, "__proto__"))
-    names = {"<i>2": crawler.Names({name: FileNames(tuple(declared))})}
+    file = names_of({"a.h": "class A {};"}).files["a.h"]
+    declared = (replace(file.declarations[0], name=n, condition=name) for n in (name, "__proto__"))
+    names = {"<i>2": crawler.Names({name: replace(file, declarations=tuple(declared))})}
     show(crawler.render_report(graphs, names=names))
     views = "overview", "matrix", "search", "changes", "file", "cut"
     routes = [{"view": view, "v": "<i>2", "file": name, "open": "</"} for view in views]

@@ -2,9 +2,8 @@
 
 import pytest
 
-from crawler.demo import site_files
 from tests.support import model
-from tests.support.answers import DEMO, edges, statuses
+from tests.support.answers import DEMO, demo_site, edges, statuses
 from tests.support.builds import graph_of_site
 from tests.support.doxygen import DOXYGEN, OTHER_VERSIONS, fixture_site, run_doxygen, write_files
 from tests.support.needs import program
@@ -47,7 +46,7 @@ def test_a_site_of_listings_alone_gives_the_graph(crawl, serve, document, settin
     assert crawl.fetch(server, "--offline", version="1").out == online.out
 
 
-def test_each_mode_reads_what_it_says(crawl, site):
+def test_each_value_of_listings_reads_what_it_names(crawl, site):
     def read(*flags):
         site.log.clear()
         graph = crawl.graph(site, *flags, "--cache-dir", "-".join(["cache", *flags]))
@@ -137,7 +136,7 @@ def test_a_branch_not_known_to_be_taken_is_conditional(crawl, serve, document, h
 
 
 def test_a_listing_never_silently_overrules_a_page(crawl, serve):
-    files = site_files()
+    files = demo_site()
     name = "2.0/sample_8h_source.html"
     files[name] = files[name].replace(b"tidepool/timestamp.h", b"tidepool/version.h")
     graph = crawl.graph(serve(files), "--listings", "headers")
@@ -233,5 +232,5 @@ def test_a_cross_check_that_could_not_be_made_leaves_the_doubt_standing(crawl, s
     assert doubted.code == 3 and edges(doubted.json) == {("app.cpp", "net.h")}
     assert record(doubted.json, "tool.cpp")["reason_code"] == "unchecked"
     server.heal()
-    mended = crawl.graph(server, version=None)
-    assert set(statuses(mended).values()) == {"known"} and len(mended["includes"]) == 1
+    recovered = crawl.graph(server, version=None)
+    assert set(statuses(recovered).values()) == {"known"} and len(recovered["includes"]) == 1
