@@ -53,6 +53,7 @@ def test_svg_shows_every_name():
     assert {text.text for text in texts} == set(NAMES)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not os.environ.get("MERMAID_JS"),
     reason="needs MERMAID_JS, the path of npm's mermaid/dist/mermaid.min.js",

@@ -122,6 +122,7 @@ def test_what_breaks_users_comes_first_with_its_fix_and_a_folder_narrows_it(demo
     expect(page.locator(".verdict")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
     """With names and so many files, a report compares only neighbours and the two ends."""
     versions, files = ["1", "2", "3", "4"], {f"f{n}.cpp": [] for n in range(1300)}
@@ -144,6 +145,7 @@ def test_a_pair_that_was_not_compared_says_so_and_is_never_swapped(show, page):
     expect(page.locator("code.paste")).to_have_text(command)
 
 
+@pytest.mark.slow
 def test_a_published_explorer_links_a_pair_to_the_releases_page(demo, show, page):
     crawler.publish("public", cache_dir=shutil.copytree(demo.cache, "cache"))
     (explorer,) = Path("public").glob("*/explorer.html")
@@ -163,6 +165,7 @@ def test_every_and_more_opens_and_files_of_one_name_are_told_apart(show, page):
     assert " more" not in page.locator("main").inner_text()
 
 
+@pytest.mark.slow
 def test_a_large_report_compresses_its_older_versions(show, page):
     includes = {f"{'long' * 2500}{n}.cpp": ["a.h"] for n in range(50)}
     graphs = [graph_of(includes | {f"only{n}.h": ["a.h"]}, str(n)) for n in range(6)]
