@@ -15,7 +15,7 @@ import msgspec
 from crawler.analysis.compare.contrast import VersionPair
 from crawler.analysis.compare.declarations import DeclarationBreak, declaration_breaks
 from crawler.analysis.compare.effects import Effect
-from crawler.analysis.compare.matching import Evidence, NamesPair
+from crawler.analysis.compare.matching import Evidence
 from crawler.analysis.graph.public import is_header, is_internal_name, prominence
 from crawler.analysis.graph.typed_paths import unbracketed
 from crawler.analysis.symbols.lost import Loss, lost
@@ -133,11 +133,6 @@ class _Edit(NamedTuple):
     kind: EditKind
     file: str
     dropped: str | None
-
-
-def find_breaks(old: Graph, new: Graph, *, names: NamesPair = (None, None)) -> Breaks:
-    """Return the `breaks_between` two graphs that are not yet paired."""
-    return breaks_between(VersionPair(old, new, names))
 
 
 def breaks_between(pair: VersionPair) -> Breaks:
