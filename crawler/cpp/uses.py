@@ -155,10 +155,10 @@ class LibraryUses:
         enclosing = [prefix.removesuffix("::") for prefix in scope_prefixes(namespace)]
         directives = chain.from_iterable(usings.get(scope, ()) for scope in enclosing)
         targets = dict.fromkeys(islice(directives, _MAX_NAMESPACES + 1))
-        opened = [namespace, *islice(owners, _MAX_NAMESPACES + 1)]
+        opened = [namespace, *sorted(owners)[: _MAX_NAMESPACES + 1]]
         for target in targets:
-            scopes = namespace, *opened[1:8]  # An earlier directive may lead to this one's target.
-            opened += {self._qualify(target, scope) for scope in scopes}
+            scopes = namespace, *opened[-7:]  # An earlier directive may lead to this one's target.
+            opened += sorted({self._qualify(target, scope) for scope in scopes})
         return tuple(dict.fromkeys(prefix for scope in opened for prefix in scope_prefixes(scope)))
 
     def _find_meanings(self, written: str, prefixes: tuple[str, ...]) -> set[str]:

@@ -56,3 +56,11 @@ def test_a_use_inside_a_class_is_no_use_of_that_class():
 def test_a_pointer_needs_no_definition():
     file = names_of("user.h", "void f(geo::Line* line); struct Box { geo::Point corner; };")
     assert (file.uses, file.needs_definition) == (("geo::Line", "geo::Point"), ("geo::Point",))
+
+
+def test_one_directive_leads_to_the_next_in_a_file_with_many_namespaces():
+    classes = "".join(f"namespace n{n} {{ struct A {{ void f(); }}; }}\n" for n in range(9))
+    members = "".join(f"void n{n}::A::f() {{}}\n" for n in range(9))
+    text = f"{members}using namespace geo; using namespace io; void g() {{ print(); }}"
+    names = read_names({**LIBRARY, "many.h": classes, "user.cpp": text})
+    assert "geo::io::print" in names.files["user.cpp"].uses
