@@ -119,3 +119,9 @@ def test_code_is_given_where_it_changed():
 )
 def test_members_are_matched_by_their_text(typed, code):
     assert [row[2] for row in code_rows(typed, ROBOT % ("", "", 0))] == ([code] if code else [])
+
+
+def test_a_comma_that_leads_its_line_and_a_name_that_ends_in_colons_find_what_is_there():
+    text = "struct Buffer { int size; };\nenum Type {\n  A\n#ifdef MORE\n  , B\n#endif\n};\n"
+    assert code_rows("size", text) == [("Buffer::size", "text_match", "int size;")]
+    assert code_rows("operator::", text) == []

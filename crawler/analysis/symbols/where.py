@@ -248,7 +248,7 @@ def _similar_names(wanted: str, known: set[str]) -> tuple[str, ...]:
 def _find_members(texts: Mapping[str, str], wanted: str) -> Iterator[_Member]:
     """Yield the members whose text fits: `Robot::stop` fits `void stop();` in `class Robot {`."""
     *owners, word = wanted.removeprefix("::").split("::")
-    if wanted.startswith("::") and not owners:
+    if not word.strip() or (wanted.startswith("::") and not owners):
         return
     asks_for_constructor = bool(owners) and owners[-1] == word
     headers = [path for path in texts if word.split()[0] in texts[path] and is_header(path)]
@@ -285,7 +285,7 @@ def _declares(tokens: Sequence[str], word: str) -> bool:
 
     A use of `word` as a type, a parameter or a value does not count.
     """
-    if tokens[0] == "friend" or tokens[0].startswith("#"):
+    if not tokens or tokens[0] == "friend" or tokens[0].startswith("#"):
         return False
     if word.startswith("operator") and not word.isidentifier():
         return f"{word.replace(' ', '')}(" in "".join(tokens)
