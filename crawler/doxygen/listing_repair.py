@@ -279,7 +279,7 @@ class _LexedLines:
                 if self._gaps_between(start, end):
                     raise self._unclear_error(start, "lines were dropped inside a raw string")
             elif (
-                text[end] == "\n"
+                text.startswith("\n", end)
                 and _UNTERMINATED_STRING.fullmatch(token)
                 and self._comments_with_gaps
             ):

@@ -168,3 +168,7 @@ def test_an_include_that_links_to_htags_is_found_by_its_spelling(tmp_path, crawl
     graph = crawl.graph(html, version=None)
     assert [(i["to"], i["certainty"]) for i in graph["includes"]] == [("x/a.h", "proven")]
     assert [external["name"] for external in graph["externals"]] == ["vector"]
+
+
+def test_a_listing_may_end_inside_a_string():
+    assert listing_text(model.listing("a.h", ["int a;", "&quot; \\"])).startswith("int a;")
