@@ -203,7 +203,7 @@ class _SignatureReader:
                     self._template_parameters.append(declared.pop())
                 if not has_default:
                     required.append(declared)
-            spelled = (self._spell(kind).replace("class", "typename") for kind in required)
+            spelled = (re.sub(r"\bclass\b", "typename", self._spell(kind)) for kind in required)
             self._template = f"template <{', '.join(spelled)}>"
             tokens = tokens[end:]
         return tokens
@@ -277,7 +277,8 @@ class _SignatureReader:
     def _public_bases(self, base_clause: list[str]) -> tuple[str, ...]:
         bases = []
         for base in _split_at_commas(base_clause):
-            if "public" in base or (self.keyword != "class" and "private" not in base):
+            is_restricted = "private" in base or "protected" in base
+            if "public" in base or (self.keyword != "class" and not is_restricted):
                 name = [token for token in base if token not in ("public", "virtual")]
                 bases.append(self._spell(name))
         return tuple(bases)

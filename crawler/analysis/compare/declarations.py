@@ -39,8 +39,8 @@ _MAX_OVERLOADS = 30
 """Beyond this many changed overloads of one name, the rest count as removed."""
 _MAX_TOKENS = 100
 """How many tokens of two parameter lists are compared, to find the most similar overload."""
-_DEDUCED = re.compile(r"\b(?:auto|decltype)\b")
-"""A deduced type, whose text does not say whether the type has changed."""
+_COMPUTED = re.compile(r"\b(?:auto|decltype)\b|>::type\b")
+"""A type that the compiler deduces, or that a trait computes."""
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -316,7 +316,7 @@ class _Pairing:
         found += (Difference("qualifier", word, "") for word in _BREAKS_IF_LOST if word in lost)
         found += (Difference("qualifier", "", word) for word in _BREAKS_IF_GAINED if word in gained)
         found += _parameter_differences(before, after, is_virtual="virtual" in qualifiers)
-        if before.type != after.type and not _DEDUCED.search(f"{before.type} {after.type}"):
+        if _types_differ(before.type, after.type):
             found.append(Difference("type", before.type, after.type))
         if before.template != after.template:
             found.append(Difference("template", before.template, after.template))
@@ -335,17 +335,26 @@ class _Pairing:
         )
 
 
+def _types_differ(old: str, new: str) -> bool:
+    """Whether the texts show a change. That of a computed type says nothing of what it gives."""
+    return old != new and not (_COMPUTED.search(old) or _COMPUTED.search(new))
+
+
 def _parameter_differences(
     before: Signature, after: Signature, *, is_virtual: bool
 ) -> Iterator[Difference]:
     """Yield how the parameters changed or, if they did not, how their defaults did."""
     added = after.parameters[len(before.parameters) :]
     is_extended = added and (*before.parameters, *added) == after.parameters
+    old_types = before.parameters
+    if len(old_types) == len(after.parameters):
+        pairs = zip(old_types, after.parameters, strict=True)
+        old_types = tuple(old if _types_differ(old, new) else new for old, new in pairs)
     # An optional parameter spares the callers, but not the overrides of a virtual function.
     if is_extended and len(added) <= len(after.defaults) and not is_virtual:
         yield Difference("optional", "", ", ".join(added))
-    elif before.parameters != after.parameters:
-        yield Difference("parameters", *_differing_parameters(before.parameters, after.parameters))
+    elif old_types != after.parameters:
+        yield Difference("parameters", *_differing_parameters(old_types, after.parameters))
     else:
         # Defaults belong to the last parameters, so they are paired from the end.
         new_defaults = chain(reversed(after.defaults), repeat(""))
