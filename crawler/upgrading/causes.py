@@ -1,4 +1,4 @@
-"""Says what became of a header or a name, and which include mends the user's file."""
+"""Says what became of a header or a name, since when, and which include fixes the user's file."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
@@ -16,12 +16,12 @@ from crawler.model.names import UNNAMED, unqualified
 from crawler.upgrading.release import Release, ReleaseComparison
 from crawler.upgrading.source import Source
 
-Entries = Mapping[str, str]
-"""The user's includes of the library: each spelling, with the old release's listed path."""
+LibraryIncludes = Mapping[str, str]
+"""The user's includes of the library: the old release's listed path, by spelling."""
 
 
 class Cause(NamedTuple):
-    """A finding, less its place and its verdict."""
+    """A `Finding` without its place and its verdict."""
 
     kind: str
     name: str
@@ -33,176 +33,249 @@ class Cause(NamedTuple):
     def at(
         self, file: str, line: int | None, verdict: Verdict, doubt: str | None = None
     ) -> Finding:
+        """Return the finding for this cause at a place. `doubt` is a clause to add after "But"."""
         message = f"{self.message.removesuffix('.')}. But {doubt}." if doubt else self.message
-        kind, name, _, fix, since, is_exact = self
-        return Finding(file, line, verdict, kind, name, since, message, fix, None, is_exact)
+        return Finding(
+            file,
+            line,
+            verdict,
+            kind=self.kind,
+            name=self.name,
+            since=self.since,
+            message=message,
+            fix=self.fix,
+            since_is_exact=self.since_is_exact,
+        )
 
 
 class CauseFinder:
-    """It reads more of the new release only to find where something went."""
+    """Explains a removed header or a lost name by comparing the two releases' declarations.
+
+    It fetches more of the new release only when that is needed to find where something went.
+    """
 
     def __init__(self, comparison: ReleaseComparison, releases: Releases) -> None:
+        """`releases` gives the cached releases between the two, which date each change."""
         self._comparison = comparison
         self._old, self._new = comparison.old, comparison.new
         self._releases = releases
-        self._between: tuple[list[ReleaseComparison], bool] | None = None
-        self._words: tuple[VersionPair, dict[str, list[str]]] | None = None
+        self._between: list[ReleaseComparison] | None = None
+        """The old release against each cached one before the new. Opened on first use."""
+        self._has_all_between = False
+        self._indexed_pair: VersionPair | None = None
+        """The pair that `_old_names_by_word` was made from."""
+        self._old_names_by_word: dict[str, list[str]] = {}
+
+    async def removed_header(self, spelled: str, path: str, includer: Source) -> Cause:
+        """Explain an include that found `path` in the old release, and finds nothing in the new.
+
+        `includer` is the user's file, whose words choose the header to include instead.
+        """
+        await self._new.read_with_includes(self._new.paths.ending_in(path.rpartition("/")[2]))
+        if not self._moved_to(path):
+            await self._read_public_and_added_headers()
+        includes = {spelled: path}
+
+        async def is_removed(comparison: ReleaseComparison) -> bool:
+            return comparison.expected_path(path, spelled) not in comparison.new.paths
+
+        since = await self._since(is_removed)
+        if new_path := self._moved_to(path):
+            fix = self._fix_with_header(new_path, includes, replaces=spelled)
+            if fix and fix.include == spelled:
+                fix = None
+            message = f"{spelled} moved to {fix.include if fix else new_path}."
+            return Cause("header_moved", spelled, message, fix, *since)
+        # The best header to include in its place has the first of its names that the file uses.
+        used = (
+            declaration.name
+            for declaration in self._old.names.of(path).declarations
+            if declaration.kind not in (*UNNAMED, "namespace")
+            and unqualified(declaration.name) in includer.words
+        )
+        fixes = (self._fix_for_name(name, includes, replaces=spelled) for name in used)
+        fix = next(filter(None, fixes), None)
+        return Cause("header_removed", spelled, f"{spelled} was removed.", fix, *since)
+
+    async def deprecated_header(
+        self, spelled: str, path: str, includer: Source, compiler_message: str | None = None
+    ) -> Cause | None:
+        """Explain an include of a header that has begun to warn against its use, or return None.
+
+        `path` is the old listed path. If a `compiler_message` is given, it must be that warning.
+        """
+        new_path = self._comparison.aligned_path(path)
+        warning = self._new.names.of(new_path).deprecation
+        old_warning = self._old.names.of(path).deprecation
+        if not (warning and warning.taken):
+            return None
+        if old_warning and (old_warning.fatal or not warning.fatal):  # It is no worse than before.
+            return None
+        if compiler_message and not words_of(warning.message) <= words_of(compiler_message):
+            return None
+        # The successor is the header that the warning names, or else the only one included.
+        words = (word.strip("<>\"'`,.()") for word in warning.message.split())
+        mentioned = (self._new.find(word) for word in words if "." in word)
+        successors = {found.path for found in mentioned if found} - {new_path}
+        if not successors:
+            successors = set(self._new.included_by(new_path))
+        declarations = self._new.names.of(new_path).declarations
+        own_names = {unqualified(declaration.name) for declaration in declarations}
+        fix = None
+        if len(successors) == 1 and own_names.isdisjoint(includer.words):
+            fix = self._fix_with_header(successors.pop(), {spelled: path}, replaces=spelled)
+
+        async def warns(comparison: ReleaseComparison) -> bool | None:
+            release, aligned = comparison.new, comparison.aligned_path(path)
+            if aligned in release.paths:
+                await release.read([aligned])
+            if aligned not in release.sources:
+                return None
+            return bool(release.names.of(aligned).deprecation)
+
+        effect = "stops with an error" if warning.fatal else "warns"
+        message = f'{spelled} now {effect}: "{warning.message.rstrip(".")}".'
+        return Cause("header_deprecated", spelled, message, fix, *await self._since(warns))
+
+    def losses(
+        self, words: Iterable[str], old_headers: Collection[str], new_headers: Collection[str]
+    ) -> list[Loss]:
+        """Return the names that `old_headers` provide and `new_headers` do not.
+
+        Only names whose last component is one of `words` are considered.
+        """
+        old, new = self._provided(old_headers, new_headers)
+        losses = []
+        for word in words:
+            for name in self._old_names_ending_in(word):
+                loss = lost(old, new, name)
+                if loss is None:
+                    continue
+                # A declaration under an `#if` of a header that is still read has not gone anywhere.
+                has_left = loss.only_definition or loss.now.file not in new.surely
+                if has_left and loss.was.declaration and loss.was.declaration.kind != "namespace":
+                    losses.append(loss)
+        return losses
+
+    async def lost_name(self, loss: Loss, includes: LibraryIncludes) -> Cause:
+        """Explain a name that the user's `includes` no longer provide."""
+        name = loss.name
+        providing = self._includes_that(includes, lambda provided: provided.find(name).declaration)
+        header = next(iter(providing), "The library")
+        if not self._fix_for_name(name, includes):
+            await self._read_public_and_added_headers()
+
+        async def is_lost(comparison: ReleaseComparison) -> bool | None:
+            paths = [comparison.aligned_path(path) for path in providing.values()]
+            kept = [path for path in paths if path in comparison.new.paths]
+            await comparison.new.read_with_includes(kept)
+            if not paths or comparison.new.failures:
+                return None
+            pair = comparison.pair(with_names=True)
+            return lost(pair.old.through(paths), pair.new.through(kept), name) is not None
+
+        since = await self._since(is_lost)
+        old_file = loss.was.file
+        new_file = self._pair.new.anywhere(name, defined=loss.only_definition).file
+        fix = self._fix_for_name(name, includes) if new_file else None
+        declarer = self._spelling(new_file or old_file or "", includes)
+        if loss.only_definition:
+            definer = declarer if new_file else "no header"
+            message = f"{header} now only forward-declares {name}; {definer} defines it."
+        elif new_file == old_file:
+            message = f"{header} no longer includes {declarer}, which declares {name}."
+        elif new_file:
+            message = f"{header} no longer brings in {name}; {declarer} declares it."
+        elif successor := _successor_of_name(self._pair, name):
+            message = (
+                f"{name} is gone: {declarer} declared it, and {successor} seems to replace it."
+            )
+        else:
+            message = f"{name} is gone: {declarer} declared it."
+        kind = "name_not_included" if new_file else "name_removed"
+        return Cause(kind, name, message, fix, *since)
+
+    def lost_external(
+        self,
+        name: str,
+        old_headers: Collection[str],
+        new_headers: Collection[str],
+        includes: LibraryIncludes,
+    ) -> Cause | None:
+        """Explain a standard name whose header the library no longer includes, or return None.
+
+        `old_headers` and `new_headers` are the paths that the user's code reads of each release.
+        """
+        if not (standard_headers := standard_headers_of(name)):
+            return None
+        old, new = self._provided(old_headers, new_headers)
+        included = (header for header in standard_headers if header in old.possible_externals)
+        dropped = next(included, None)
+        if dropped is None or not new.externals.isdisjoint(standard_headers):
+            return None
+        providing = self._includes_that(
+            includes, lambda provided: dropped in provided.possible_externals
+        )
+        header = next(iter(providing), "The library")
+        message = f"{header} no longer brings in <{dropped}>, where {name} comes from."
+        fix = Fix(standard_headers[0], works_with_old=True)
+        return Cause("external_lost", name, message, fix, self._new.version, since_is_exact=False)
 
     @property
     def _pair(self) -> VersionPair:
         return self._comparison.pair(with_names=True)
 
-    async def gone_header(self, spelled: str, path: str, includer: Source) -> Cause:
-        """For an include that found `path` in the old release, and finds nothing in the new."""
-        await self._new.read_with_includes(self._new.paths.ending_in(path.rpartition("/")[2]))
-        if not self._moved_to(path):
-            await self._read_further()
-        entries = {spelled: path}
-
-        async def is_gone(release: ReleaseComparison) -> bool:
-            return release.kept_as(path, spelled) not in release.new.paths
-
-        since = await self._since(is_gone)
-        if moved := self._moved_to(path):
-            fix = self._fix(moved, entries, replaces=spelled)
-            fix = fix if fix and fix.include != spelled else None
-            message = f"{spelled} moved to {fix.include if fix else moved}."
-            return Cause("header_moved", spelled, message, fix, *since)
-        # The best header to include in its place has the first of its names that the file uses.
-        declared = self._old.names.of(path).declarations
-        used = (d.name for d in declared if d.kind not in (*UNNAMED, "namespace"))
-        fixes = (
-            self._fix_for(n, entries, spelled) for n in used if unqualified(n) in includer.words
-        )
-        fix = next(filter(None, fixes), None)
-        return Cause("header_removed", spelled, f"{spelled} was removed.", fix, *since)
-
-    async def deprecated_header(
-        self, spelled: str, path: str, includer: Source, said: str | None = None
-    ) -> Cause | None:
-        """If the header now warns against including it, and that is what the compiler `said`."""
-        now = self._comparison.aligned(path)
-        warning, earlier = self._new.names.of(now).deprecation, self._old.names.of(path).deprecation
-        if not (warning and warning.taken) or (earlier and earlier.fatal >= warning.fatal):
-            return None
-        if said and not words_of(warning.message) <= words_of(said):
-            return None
-        # Its successor is the header that it names, or else the only one that it includes.
-        mentioned = (word.strip("<>\"'`,.()") for word in warning.message.split())
-        named = {found[0] for word in mentioned if "." in word and (found := self._new.find(word))}
-        choices = named - {now} or set(self._new.included_by(now))
-        own = {unqualified(each.name) for each in self._new.names.of(now).declarations}
-        fix = None
-        if len(choices) == 1 and own.isdisjoint(includer.words):
-            fix = self._fix(choices.pop(), {spelled: path}, replaces=spelled)
-
-        async def warns(release: ReleaseComparison) -> bool | None:
-            at = release.aligned(path)
-            await release.new.read([at] if at in release.new.paths else [])
-            return bool(release.new.names.of(at).deprecation) if at in release.new.sources else None
-
-        does = "stops with an error" if warning.fatal else "warns"
-        message = f'{spelled} now {does}: "{warning.message.rstrip(".")}".'
-        return Cause("header_deprecated", spelled, message, fix, *await self._since(warns))
-
-    def losses(
-        self, words: Iterable[str], old: Collection[str], new: Collection[str]
-    ) -> list[Loss]:
-        """The names that the `old` headers provide and the `new` do not, by their last `words`."""
-        was, now = self._provided(old, new)
-        names = (name for word in words for name in self._names_by_word.get(word, ()))
-        found = filter(None, (lost(was, now, name) for name in names))
-        # A declaration under an `#if` of a header that is still read has not gone anywhere.
-        moved = (loss for loss in found if loss.only_definition or loss.now.file not in now.surely)
-        return [
-            loss
-            for loss in moved
-            if loss.was.declaration and loss.was.declaration.kind != "namespace"
-        ]
-
-    async def lost_name(self, loss: Loss, entries: Entries) -> Cause:
-        name = loss.name
-        carriers = self._carriers(entries, lambda provided: provided.find(name).declaration)
-        header = next(iter(carriers), "The library")
-        if not self._fix_for(name, entries):
-            await self._read_further()
-
-        async def is_lost(release: ReleaseComparison) -> bool | None:
-            paths = [release.aligned(path) for path in carriers.values()]
-            kept = [path for path in paths if path in release.new.paths]
-            await release.new.read_with_includes(kept)
-            if not paths or release.new.failures:
-                return None
-            pair = release.pair(with_names=True)
-            return lost(pair.old.through(paths), pair.new.through(kept), name) is not None
-
-        since = await self._since(is_lost)
-        now = self._pair.new.anywhere(name, defined=loss.only_definition)
-        fix = self._fix_for(name, entries) if now.file else None
-        other = self._spelling(now.file or loss.was.file or "", entries)
-        if loss.only_definition:
-            definer = other if now.file else "no header"
-            message = f"{header} now only forward-declares {name}; {definer} defines it."
-        elif now.file == loss.was.file:
-            message = f"{header} no longer includes {other}, which declares {name}."
-        elif now.file:
-            message = f"{header} no longer brings in {name}; {other} declares it."
-        elif successor := _successor(self._pair, name):
-            message = f"{name} is gone: {other} declared it, and {successor} seems to replace it."
-        else:
-            message = f"{name} is gone: {other} declared it."
-        kind = "name_not_included" if now.file else "name_removed"
-        return Cause(kind, name, message, fix, *since)
-
-    def lost_external(
-        self, name: str, old: Collection[str], new: Collection[str], entries: Entries
-    ) -> Cause | None:
-        """If the standard's `name` came from a header that the library no longer brings in."""
-        if not (headers := standard_headers_of(name)):
-            return None
-        was, now = self._provided(old, new)
-        dropped = next((header for header in headers if header in was.possible_externals), None)
-        if dropped is None or not now.externals.isdisjoint(headers):
-            return None
-        carriers = self._carriers(entries, lambda provided: dropped in provided.possible_externals)
-        header = next(iter(carriers), "The library")
-        message = f"{header} no longer brings in <{dropped}>, where {name} comes from."
-        fix = Fix(headers[0], works_with_old=True)
-        return Cause("external_lost", name, message, fix, self._new.version, since_is_exact=False)
-
-    def _carriers(self, entries: Entries, brings: Callable[[Provided], object]) -> Entries:
-        """The includes that brought something in with the old release."""
-        return {s: path for s, path in entries.items() if brings(self._provided([path], ())[0])}
-
-    def _provided(self, old: Collection[str], new: Collection[str]) -> tuple[Provided, Provided]:
+    def _provided(
+        self, old_headers: Collection[str], new_headers: Collection[str]
+    ) -> tuple[Provided, Provided]:
+        """Return what some headers provide in the old release, and what others do in the new."""
         pair = self._pair
-        return pair.old.through(map(self._comparison.aligned, old)), pair.new.through(new)
+        aligned = map(self._comparison.aligned_path, old_headers)
+        return pair.old.through(aligned), pair.new.through(new_headers)
 
-    @property
-    def _names_by_word(self) -> dict[str, list[str]]:
-        """The old release's."""
+    def _includes_that(
+        self, includes: LibraryIncludes, test: Callable[[Provided], object]
+    ) -> LibraryIncludes:
+        """Return the includes for which `test` holds of what they provided in the old release."""
+        old, aligned = self._pair.old, self._comparison.aligned_path
+        return {
+            spelled: path
+            for spelled, path in includes.items()
+            if test(old.through([aligned(path)]))
+        }
+
+    def _old_names_ending_in(self, word: str) -> list[str]:
+        """Return the old release's qualified names whose last component is a word."""
         pair = self._pair
-        if self._words is None or self._words[0] is not pair:
-            self._words = pair, defaultdict(list)
-            for name in sorted(_names_of(pair.old)):
-                self._words[1][unqualified(name)].append(name)
-        return self._words[1]
+        if self._indexed_pair is not pair:
+            self._indexed_pair = pair
+            self._old_names_by_word = defaultdict(list)
+            for name in sorted(_declared_names(pair.old)):
+                self._old_names_by_word[unqualified(name)].append(name)
+        return self._old_names_by_word.get(word, [])
 
-    async def _read_further(self) -> None:
-        """The new release's public headers, and those that it added anywhere."""
-        kept = set(map(self._comparison.aligned, self._old.paths))
+    async def _read_public_and_added_headers(self) -> None:
+        """Fetch the new release's headers that something is likely to have moved to."""
+        kept = set(map(self._comparison.aligned_path, self._old.paths))
         added = (path for path in self._new.headers_below("") if path not in kept)
         await self._new.read([*added, *self._new.public])
 
     def _moved_to(self, path: str) -> str | None:
-        aligned = self._comparison.aligned(path)
+        """Return the new release's path for an old header, or None if none is known."""
+        aligned = self._comparison.aligned_path(path)
         if aligned in self._new.paths:
             return aligned
         move = self._pair.moves.get(aligned)
         return move.new if move else None
 
-    def _fix_for(self, name: str, entries: Entries, replaces: str | None = None) -> Fix | None:
-        """The header to include for a name: a public one that declares it, in both releases."""
+    def _fix_for_name(
+        self, name: str, includes: LibraryIncludes, replaces: str | None = None
+    ) -> Fix | None:
+        """Return a fix that includes the best header for a name, or None if there is none.
+
+        The best header is not deprecated, is public, declares the name itself, and works with both
+        releases, in that order. `replaces` is the spelling of the include that it is to replace.
+        """
         pair = self._pair
         declaring = {path for side in (pair.old, pair.new) for path, _ in side.declared(name)}
 
@@ -221,26 +294,37 @@ class CauseFinder:
 
         offered = pair.new.offering(name, defined=True) or pair.new.offering(name)
         for path in sorted(offered, key=rank, reverse=True):
-            if fix := self._fix(path, entries, replaces):
+            if fix := self._fix_with_header(path, includes, replaces):
                 return Fix(fix.include, replaces, works_with_old(path))
         return None
 
-    def _fix(self, path: str, entries: Entries, replaces: str | None) -> Fix | None:
-        """A private header is offered only where the user's includes show that it is installed."""
-        pair, known = self._pair, [self._comparison.aligned(each) for each in entries.values()]
-        is_near = any(path.startswith(each.rpartition("/")[0] + "/") for each in known)
-        if self._new.is_aside(path) or not (path in pair.new.public or is_near):
-            return None
-        spelled = self._spelling(path, entries)
-        # The old graph has the new paths, even where a folder that users spell was renamed.
-        is_renamed = replaces is not None and self._comparison.aligned(entries[replaces]) == path
-        return Fix(spelled, replaces, path in pair.old.index.number and not is_renamed)
+    def _fix_with_header(
+        self, path: str, includes: LibraryIncludes, replaces: str | None
+    ) -> Fix | None:
+        """Return a fix that includes the new release's `path`, or None if it may not be installed.
 
-    def _spelling(self, path: str, entries: Entries) -> str:
-        """From the deepest folder in which one of the user's includes is found."""
+        A private header is offered only if the user already includes one from its folder or above.
+        """
+        pair, aligned = self._pair, self._comparison.aligned_path
+        used_folders = [aligned(used).rpartition("/")[0] for used in includes.values()]
+        is_near_used = any(path.startswith(f"{folder}/") for folder in used_folders)
+        if self._new.is_auxiliary(path) or not (path in pair.new.public or is_near_used):
+            return None
+        spelled = self._spelling(path, includes)
+        # The old graph has the new paths, even where a folder that users spell was renamed.
+        is_renamed = replaces is not None and aligned(includes[replaces]) == path
+        works_with_old = path in pair.old.index.number and not is_renamed
+        return Fix(spelled, replaces, works_with_old)
+
+    def _spelling(self, path: str, includes: LibraryIncludes) -> str:
+        """Return how the user would spell a header, going by the includes that they have.
+
+        The header is spelled from the deepest include folder that one of those is found in.
+        """
         by_root = {}
-        for spelled, old in entries.items():
-            written, listed = spelled.split("/"), self._comparison.kept_as(old, spelled).split("/")
+        for spelled, old_path in includes.items():
+            written = spelled.split("/")
+            listed = self._comparison.expected_path(old_path, spelled).split("/")
             while written and listed and written[-1] == listed[-1]:
                 del written[-1], listed[-1]
             root = "".join(f"{folder}/" for folder in listed)
@@ -249,35 +333,49 @@ class CauseFinder:
         return by_root[max(by_root, key=len)] if by_root else Spellings.spelling_of(path)
 
     async def _since(
-        self, holds: Callable[[ReleaseComparison], Awaitable[bool | None]]
+        self, has_change: Callable[[ReleaseComparison], Awaitable[bool | None]]
     ) -> tuple[str, bool]:
-        """The first release from which on something `holds`, and whether none before it may.
+        """Return the first release that has a change, and whether no earlier one can have it.
 
-        Only the cached releases between the two are asked. One that cannot tell answers None.
+        `has_change` is asked about each cached release between the two, newest first, and answers
+        None if it cannot tell. Releases that are not cached are not fetched for this.
         """
         if self._between is None:
-            excerpts, are_all = await self._releases.between(self._old.version, self._new.version)
-            self._between = (
-                [ReleaseComparison(self._old, Release(each)) for each in excerpts],
-                are_all,
+            excerpts, self._has_all_between = await self._releases.between(
+                self._old.version, self._new.version
             )
-        between, are_all = self._between
-        first = self._new.version, are_all
-        for release in reversed(between):
-            if (answer := await holds(release)) is False:
+            self._between = [ReleaseComparison(self._old, Release(excerpt)) for excerpt in excerpts]
+        between, has_all = self._between, self._has_all_between
+        version, is_exact = self._new.version, has_all
+        for comparison in reversed(between):
+            answer = await has_change(comparison)
+            if answer is None:
+                is_exact = False
+            elif answer:
+                version, is_exact = comparison.new.version, has_all
+            else:
                 break
-            first = (release.new.version, are_all) if answer else (first[0], False)
-        return first
+        return version, is_exact
 
 
-def _names_of(providers: Providers) -> set[str]:
-    files = providers.names.files.values()
-    return {d.name for file in files for d in file.declarations if d.kind not in UNNAMED}
+def _declared_names(providers: Providers) -> set[str]:
+    return {
+        declaration.name
+        for file in providers.names.files.values()
+        for declaration in file.declarations
+        if declaration.kind not in UNNAMED
+    }
 
 
-def _successor(pair: VersionPair, name: str) -> str | None:
-    """The name that a moved header has in its place, or the only new one of the same word."""
-    renamed = dict(each for move in pair.moves.values() for each in move.renamed)
-    added = _names_of(pair.new) - _names_of(pair.old)
-    namesakes = [each for each in added if unqualified(each) == unqualified(name)]
-    return renamed.get(name) or (namesakes[0] if len(namesakes) == 1 else None)
+def _successor_of_name(pair: VersionPair, name: str) -> str | None:
+    """Return the name that seems to replace a removed one, or None.
+
+    That is the name that a moved header has in its place, or else the only new name that has the
+    same last component.
+    """
+    renamed = dict(rename for move in pair.moves.values() for rename in move.renamed)
+    if successor := renamed.get(name):
+        return successor
+    added = _declared_names(pair.new) - _declared_names(pair.old)
+    namesakes = [other for other in added if unqualified(other) == unqualified(name)]
+    return namesakes[0] if len(namesakes) == 1 else None

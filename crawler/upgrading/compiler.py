@@ -1,4 +1,8 @@
-"""Asks GCC or Clang what a command reads and whether it compiles, and reads the diagnostics."""
+"""Asks GCC or Clang what a command reads and whether it compiles, and parses the diagnostics.
+
+The values come first: a scanned `TranslationUnit`, and a `Diagnostic`. `Compiler` then runs the
+programs, and `parse_diagnostics` reads what they print.
+"""
 
 import asyncio
 import json
@@ -14,12 +18,33 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from crawler.model.names import unqualified
 from crawler.store.compilations import Compilations
 from crawler.upgrading.commands import CompileCommand
 from crawler.upgrading.mirror import Mirror
 from crawler.upgrading.processes import CompilerStoppedError, Output, run
 from crawler.upgrading.project import Project
 
+_FIRST_GCC_WITH_PLAIN_OUTPUT = 11
+_EARLY_ERRORS = ("-Werror=format-security", "-Werror=implicit-function-declaration")
+"""Distributions add these flags to every command, and their errors need no generated code."""
+_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH")
+"""The environment variables that add to the search path. They would lead out of a mirror."""
+_MIRROR, _SCRATCH = "\0mirror", "\0scratch"
+"""Placeholders for the two temporary folders, so that a stored result holds for any later run."""
+_MAX_MESSAGE_LENGTH = 1000
+
+# The output of `-v`, and a dependency file.
+_SEARCH_LISTS = re.compile(
+    r'(?s)#include "\.\.\." search starts here:\n(.*?)'
+    r"#include <\.\.\.> search starts here:\n(.*?)End of search list"
+)
+_ALSO_A_SYSTEM_FOLDER = re.compile(r'ignoring duplicate directory "(.*)"\n +as it is a non-system')
+_FOLDER_LINE = re.compile(r'(?m)^ignoring nonexistent directory "(.*)"$|^ (\S.{0,300})$')
+_FRAMEWORKS = " (framework directory)"
+_DEPENDENCY = re.compile(r"(?:\\[ #]|\S)+")
+
+# The lines of a diagnostic.
 _DIAGNOSTIC = re.compile(
     r"(?: +inlined from .* at )?(?P<file>.+?):(?P<line>\d+)(?::\d+)?[:,]"
     r"(?: +(?:(?P<level>(?:fatal )?error|warning|note): )?(?P<text>.*))?$"
@@ -28,6 +53,9 @@ _INCLUDED_FROM = re.compile(r"(?:In file included| +) from (.+?)(?::(\d+))?(?::\
 _NEW_CONTEXT = re.compile(r"(?:.+?: )?(?:In |At (?:global scope|top level))")
 _WITHOUT_PLACE = re.compile(r"[^:]+: (?P<level>(?:fatal )?error): (?P<text>.*)")
 _LEADS_HERE = re.compile(r"in (?:expansion of|instantiation of)|.*(?:requested|required) here")
+_CRASH = re.compile("internal compiler error|Killed sig")
+
+# The message of a diagnostic.
 _MEMBER = re.compile(r"member (?:named |function for call to )?'([^']+)'")
 QUOTED = re.compile(r"'([^']+)'")
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
@@ -41,7 +69,67 @@ _MAY_LACK_A_TYPE = re.compile(
 )
 _NO_SUCH_HEADER = re.compile(r"(.+): No such file or directory$|'(.+)' file not found")
 _OPTION = re.compile(r" \[(-W[^\]]*)\]$")
-_LONGEST_MESSAGE = 1000
+
+
+class Toolchain(NamedTuple):
+    """One installed GCC or Clang."""
+
+    program: Path
+    is_clang: bool
+    identity: str
+    """A text that changes whenever the compiler does, for the keys of stored results."""
+    flags: tuple[str, ...]
+    """The flags that make it print every error on one line, and name headers as it found them."""
+    builtin_folders: frozenset[Path]
+    """The folders searched even under `-nostdinc`, as by Apple's and conda-forge's Clang."""
+
+
+class SearchPath(NamedTuple):
+    """The folders in which a command looks for headers, in order, with their links followed."""
+
+    quoted: tuple[Path, ...]
+    """The folders that only `#include "..."` searches."""
+    plain: tuple[Path, ...]
+    """The folders of `-I`."""
+    system: tuple[Path, ...]
+    """The folders whose headers give no warnings."""
+    frameworks: tuple[Path, ...]
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return (*self.quoted, *self.plain, *self.system)
+
+
+@dataclass(frozen=True, eq=False)
+class TranslationUnit:
+    """A command, with what the preprocessor searches and reads when it runs unchanged."""
+
+    command: CompileCommand
+    toolchain: Toolchain
+    search: SearchPath
+    dependencies: tuple[str, ...]
+    """The files read, as the compiler spells them. Empty if the preprocessor met an error."""
+    missing_header: str | None
+    """The spelling of the header at which the preprocessor stopped, if it did not find one."""
+
+    @property
+    def promoted_folders(self) -> tuple[Path, ...]:
+        """The system folders that must be given with `-I` in a mirror.
+
+        The compiler searches their originals ahead of any `-isystem`, even under `-nostdinc`.
+        """
+        builtin = self.toolchain.builtin_folders
+        return tuple(takewhile(lambda folder: folder in builtin, self.search.system))
+
+
+class PreprocessorRun(NamedTuple):
+    """A run of the preprocessor in a mirror."""
+
+    arguments: list[str]
+    """The command line, without the flags that stop the compiler after preprocessing."""
+    output: Output
+    dependencies: list[str]
+    """The files read, as the compiler spells them. Empty if a header is missing."""
 
 
 class Location(NamedTuple):
@@ -54,23 +142,23 @@ class Location(NamedTuple):
 
 @dataclass
 class Diagnostic:
-    """One error or warning, and the places that the compiler names for it."""
+    """One error or warning, and the lines that the compiler names for it."""
 
     message: str
     level: str
     """`fatal error`, `error` or `warning`."""
-    trail: list[Location] = field(default_factory=list)
-    """Where it is, and then the templates and macros that led there, innermost first."""
+    backtrace: list[Location] = field(default_factory=list)
+    """The diagnostic's own line, then the templates and macros that led there, innermost first."""
     includers: list[Location] = field(default_factory=list)
-    """The includes that led to it, innermost first."""
+    """The includes that led to the diagnostic's file, innermost first."""
     notes: list[Location] = field(default_factory=list)
-    """Such as the candidates of a call, or an earlier definition."""
-    remarks: str = ""
-    """The start of what its notes say."""
+    """The lines of the other notes, such as the candidates of a call or an earlier definition."""
+    note_text: str = ""
+    """The text of all the notes, cut short if it is long."""
 
     @property
     def option(self) -> str:
-        """The warning that it is or was, such as `-Werror=unused-variable`."""
+        """The warning option behind the diagnostic, as `-Werror=unused-variable`, or else empty."""
         found = _OPTION.search(self.message)
         return found[1] if found else ""
 
@@ -80,7 +168,7 @@ class Diagnostic:
 
     @property
     def subject(self) -> str:
-        """The name that it is about: `A::draw` for `'void A::draw(int)' marked 'override'`."""
+        """The name in the message: `A::draw` for `'void A::draw(int)' marked 'override'`."""
         found = _MEMBER.search(self.message) or QUOTED.search(self.message)
         name = found[1].partition(" [with ")[0] if found else ""
         while (bare := _TEMPLATE_ARGUMENTS.sub("", name)) != name:
@@ -89,272 +177,193 @@ class Diagnostic:
         return names[-1] if names else ""
 
     @property
+    def unqualified_subject(self) -> str:
+        """The subject without its scopes: `draw` for `A::draw`."""
+        return unqualified(self.subject)
+
+    @property
     def is_undeclared(self) -> bool:
-        """Whether it says that nothing declares its subject."""
+        """Whether the message says that nothing declares its subject."""
         return bool(_UNDECLARED.search(self.message))
 
     @property
     def may_lack_a_declaration(self) -> bool:
-        """Whether one more header could mend it, though it may not name what is missing."""
+        """Whether one more include could fix the error, even if it names nothing as missing."""
         return self.is_undeclared or bool(_MAY_LACK_A_TYPE.search(self.message))
 
     @property
     def missing_header(self) -> str | None:
-        found = _NO_SUCH_HEADER.match(self.message) if self.is_error else None
-        return found and (found[1] or found[2])
-
-
-def read_diagnostics(output: str, identify: Callable[[str], str]) -> list[Diagnostic]:
-    """Those in a compiler's output, which quotes no source lines. `identify` names each file.
-
-    In file included from main.cpp:1:
-    lib/a.h: In instantiation of 'int n(T) [with T = int]':
-    main.cpp:2:10:   required from here
-    lib/a.h:2:41: error: request for member 'size' in 't', which is of non-class type 'int'
-    """
-    read: list[Diagnostic] = []
-    # Both are printed only when they change.
-    context: list[Location] = []
-    includers: dict[str, list[Location]] = {}
-    pending: list[Location] = []
-    for line in output.replace("\r", "").split("\n"):
-        if found := _INCLUDED_FROM.match(line):
-            # GCC lists the innermost first, and Clang gives each a line, the outermost first.
-            place = Location(identify(found[1]), int(found[2] or 0))
-            pending.insert(len(pending) * line.startswith(" "), place)
-        elif found := _DIAGNOSTIC.match(line):
-            place = Location(identify(found["file"]), int(found["line"]))
-            level, text = found["level"], (found["text"] or "")[:_LONGEST_MESSAGE]
-            if not level:
-                context.append(place)
-                continue
-            if pending:
-                includers[place.file], pending = pending + includers.get(pending[-1].file, []), []
-                for depth, includer in enumerate(chain := includers[place.file], 1):
-                    includers.setdefault(includer.file, chain[depth:])
-            if level != "note" or text.startswith("'#pragma message"):
-                level = level.replace("note", "warning")
-                chain = includers.get(place.file, [])
-                read.append(Diagnostic(text, level, [place, *context], chain))
-            elif read:
-                (read[-1].trail if _LEADS_HERE.match(text) else read[-1].notes).append(place)
-                read[-1].remarks = f"{read[-1].remarks} {text}"[:_LONGEST_MESSAGE]
-        elif found := _WITHOUT_PLACE.match(line):
-            if "treated as errors" not in found["text"]:
-                read.append(Diagnostic(found["text"][:_LONGEST_MESSAGE], "fatal error"))
-        elif _NEW_CONTEXT.match(line):
-            context = []
-    return read
-
-
-_SEARCH_LISTS = re.compile(
-    r'(?s)#include "\.\.\." search starts here:\n(.*?)'
-    r"#include <\.\.\.> search starts here:\n(.*?)End of search list"
-)
-_ALSO_A_SYSTEM_FOLDER = re.compile(r'ignoring duplicate directory "(.*)"\n +as it is a non-system')
-_FOLDER_LINE = re.compile(r'(?m)^ignoring nonexistent directory "(.*)"$|^ (\S.{0,300})$')
-_FRAMEWORKS = " (framework directory)"
-_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "OBJC_INCLUDE_PATH")
-_DEPENDENCY = re.compile(r"(?:\\[ #]|\S)+")
-_FIRST_GCC_WITH_PLAIN_OUTPUT = 11
-_EARLY_ERRORS = ("-Werror=format-security", "-Werror=implicit-function-declaration")
-"""Distributions add these to every command, and they need no generated code."""
-_MIRROR, _SCRATCH = "\0mirror", "\0scratch"
-"""They stand for the two folders in what is hashed and stored, which must hold for any run."""
-
-
-class Toolchain(NamedTuple):
-    """A GCC or a Clang."""
-
-    program: Path
-    is_clang: bool
-    identity: str
-    """Changes when the compiler does."""
-    flags: tuple[str, ...]
-    """They make it print every error on one line, and name each header as it was found."""
-    added: frozenset[Path]
-    """What it searches even under `-nostdinc`, as Apple's and conda-forge's Clang do."""
-
-
-class SearchPath(NamedTuple):
-    """Where a command looks for headers, in order. Links in the folders' paths are followed."""
-
-    quoted: tuple[Path, ...]
-    plain: tuple[Path, ...]
-    system: tuple[Path, ...]
-    frameworks: tuple[Path, ...]
-
-    @property
-    def folders(self) -> tuple[Path, ...]:
-        return (*self.quoted, *self.plain, *self.system)
-
-
-@dataclass(frozen=True, eq=False)
-class Unit:
-    """A command, and what it reads as it stands."""
-
-    command: CompileCommand
-    toolchain: Toolchain
-    search: SearchPath
-    read: tuple[str, ...]
-    """As the compiler spells them. Empty if it met an error, such as a `missing` header."""
-    missing: str | None
-
-    @property
-    def promoted(self) -> tuple[Path, ...]:
-        """The system folders that the compiler puts ahead of any `-isystem`, so they need `-I`."""
-        return tuple(takewhile(self.toolchain.added.__contains__, self.search.system))
-
-
-class PreprocessorRun(NamedTuple):
-    """A run of the preprocessor in a mirror."""
-
-    arguments: list[str]
-    output: Output
-    read: list[str]
-    """As the compiler spells them. Empty if a header is missing."""
+        """The spelling of the header that was not found, or None for any other diagnostic."""
+        if self.is_error and (found := _NO_SUCH_HEADER.match(self.message)):
+            return found[1] or found[2]
+        return None
 
 
 class Compiler:
-    """Runs the user's commands. It raises `CompilerStoppedError` for one that gives no answer."""
+    """Runs the user's commands, and raises `CompilerStoppedError` for one that gives no answer.
+
+    A database names programs to run, so it needs the trust that one gives a Makefile. Without that
+    trust, only a GCC or Clang from outside the project is run, and only with flags that cannot load
+    or start another program.
+    """
 
     def __init__(
         self, project: Project, scratch: Path, cache_dir: Path, *, is_trusted: bool
     ) -> None:
-        """Unless the project `is_trusted`, nothing is run that it could have supplied."""
+        """`scratch` is the run's temporary folder. If `is_trusted`, any program may be run."""
         self._project = project
         self._scratch = scratch
         self._is_trusted = is_trusted
         self._toolchains: dict[Path, Toolchain | None] = {}
+        """The toolchain of each program that was probed. None if it is neither GCC nor Clang."""
         self._probing = asyncio.Lock()
-        self._numbers = count()
+        self._file_numbers = count()
         self._stored = Compilations(cache_dir)
         self._stored.prune()
-        self._changed_at = cache(_changed_at)
+        self._change_time = cache(_change_time)
         self._results: dict[str, bytes] = {}
+        """This run's compilations by key, which serve even if the cache cannot be written."""
 
-    async def ask(self, command: CompileCommand) -> Unit:
-        """Run the preprocessor on a command as it stands."""
+    async def scan(self, command: CompileCommand) -> TranslationUnit:
+        """Run the preprocessor on an unchanged command, for its search path and dependencies."""
         toolchain = await self._toolchain(command)
         search = [word for pair in command.flags.search for word in pair]
-        flags = [*search, *_inputs(command, command.flags.forced, str(command.file))]
+        flags = [*search, *_input_flags(command, command.flags.forced, str(command.file))]
         arguments = [str(toolchain.program), *command.flags.kept, *toolchain.flags, *flags]
-        said, read = await self._dependencies([*arguments, "-v", "-M"], command.folder, toolchain)
-        errors = [each for each in read_diagnostics(said, str) if each.is_error]
-        missing = errors[-1].missing_header if errors else None
-        search_path = _search_path(said, command)
+        stderr, dependencies = await self._cached_scan(
+            [*arguments, "-v", "-M"], command.folder, toolchain
+        )
+        errors = [error for error in parse_diagnostics(stderr, str) if error.is_error]
+        missing_header = errors[-1].missing_header if errors else None
+        search_path = _parse_search_path(stderr, command)
         if search_path is None:
             cause = errors[0].message if errors else "it names no search path"
-            raise CompilerStoppedError(f"{command.name} refuses the command ({cause})")
-        return Unit(command, toolchain, search_path, tuple(read), missing)
-
-    async def _dependencies(
-        self, arguments: list[str], folder: Path, toolchain: Toolchain
-    ) -> tuple[str, list[str]]:
-        """What the compiler says and reads. The last answer holds while none of that was touched.
-
-        It only tells where to look: each verdict rests on what is read in the mirror.
-        """
-        variables = [os.environ.get(name) for name in _PATH_VARIABLES]
-        key = sha256(ascii((toolchain.identity, str(folder), arguments, variables)).encode())
-        with suppress(ValueError):
-            said, read, stamps = json.loads(self._stored.read(key.hexdigest()))
-            if stamps == self._stamps(said, read, folder):
-                return said, read
-        output, read = await self._preprocess(arguments, folder)
-        if read:
-            answer = output.stderr, read, self._stamps(output.stderr, read, folder)
-            self._stored.write(key.hexdigest(), json.dumps(answer).encode())
-        return output.stderr, read
-
-    def _stamps(self, said: str, read: Sequence[str], folder: Path) -> list[int]:
-        """Of each file read, and of each include folder, whether it was there or not."""
-        names = [*read, *(one or other for one, other in _FOLDER_LINE.findall(said))]
-        return [self._changed_at(folder, name) for name in names]
+            raise CompilerStoppedError(f"{command.program_name} refuses the command ({cause})")
+        return TranslationUnit(command, toolchain, search_path, tuple(dependencies), missing_header)
 
     async def preprocess(
-        self, unit: Unit, mirror: Mirror, last_folders: Sequence[Path], more_flags: Sequence[str]
+        self,
+        unit: TranslationUnit,
+        mirror: Mirror,
+        last_folders: Sequence[Path],
+        more_flags: Sequence[str],
     ) -> PreprocessorRun:
         """Run the preprocessor in a mirror. `last_folders` go at the end of the search path."""
-        command, search, promoted = unit.command, unit.search, unit.promoted
-        groups = {
+        command, search, promoted = unit.command, unit.search, unit.promoted_folders
+        # A system folder must stay one, so that `-Werror` spares its headers.
+        folders_by_flag = {
             "-iquote": search.quoted,
             "-I": (*search.plain, *promoted),
             "-isystem": search.system[len(promoted) :],
             "-iframework": search.frameworks,
         }
         flags = [*_checking_flags(command), *unit.toolchain.flags, *more_flags, "-nostdinc"]
-        for flag, folders in groups.items():
-            flags += (word for folder in folders for word in (flag, str(mirror.path(folder))))
-        flags += (word for folder in last_folders for word in ("-idirafter", str(folder)))
+        for flag, folders in folders_by_flag.items():
+            for folder in folders:
+                flags += [flag, str(mirror.path(folder))]
+        for folder in last_folders:
+            flags += ["-idirafter", str(folder)]
         forced = [
-            str(mirror.path(Path(h))) if Path(h).is_absolute() else h for h in command.flags.forced
+            str(mirror.path(Path(header))) if Path(header).is_absolute() else header
+            for header in command.flags.forced
         ]
-        flags += _inputs(command, forced, str(mirror.path(command.file)))
+        flags += _input_flags(command, forced, str(mirror.path(command.file)))
         arguments = [str(unit.toolchain.program), *flags]
-        folder = mirror.path(command.folder)
-        more = ["-E", "-MD", "-dD"]
+        mode = ["-E", "-MD", "-dD"]
         if not unit.toolchain.is_clang:  # Noting where each token came from takes GCC a while.
-            more.append("-ftrack-macro-expansion=0")
-        output, read = await self._preprocess([*arguments, *more], folder, _PATH_VARIABLES)
-        return PreprocessorRun(arguments, output, read)
+            mode.append("-ftrack-macro-expansion=0")
+        output, dependencies = await self._run_preprocessor(
+            [*arguments, *mode], mirror.path(command.folder), _PATH_VARIABLES
+        )
+        return PreprocessorRun(arguments, output, dependencies)
 
     async def compile(
-        self, unit: Unit, mirror: Mirror, preprocessed: PreprocessorRun, own_files: str
+        self,
+        unit: TranslationUnit,
+        mirror: Mirror,
+        preprocessed: PreprocessorRun,
+        user_digests: str,
     ) -> Output:
-        """What the compiler says. As in ccache, equal preprocessed texts share one stored result.
+        """Compile a unit that was preprocessed in a mirror, and return the compiler's output.
 
-        `own_files` identifies the text of the user's files, whose comments can silence a warning.
+        As in ccache, the result is stored under the preprocessed text, the flags and the compiler.
+        So no result can be stale, a repeat compiles nothing, and equal releases share one run.
+        `user_digests` identifies the text of the user's files, whose comments can silence warnings.
         """
-        arguments, output = preprocessed.arguments, preprocessed.output
-        # GCC gives some warnings only while it generates code.
-        may_fail = any(
-            each.startswith("-Werror") and each not in _EARLY_ERRORS for each in arguments
+        arguments = [*preprocessed.arguments, *_mode_flags(preprocessed.arguments, unit.toolchain)]
+        placeholders = {str(mirror.home): _MIRROR, str(self._scratch): _SCRATCH}
+        context = "\n".join(
+            [unit.toolchain.identity, *arguments, user_digests, preprocessed.output.stderr]
         )
-        needs_code = may_fail and not unit.toolchain.is_clang
-        arguments = [*arguments, *(["-S", "-o", os.devnull] if needs_code else ["-fsyntax-only"])]
-        names = {str(mirror.home): _MIRROR, str(self._scratch): _SCRATCH}
-        said = "\n".join([unit.toolchain.identity, *arguments, own_files, output.stderr])
-        key = sha256(_replaced(os.fsencode(said) + output.stdout, names)).hexdigest()
-        if not (result := self._results.get(key) or self._stored.read(key)):
+        hashed = _replace_all(os.fsencode(context) + preprocessed.output.stdout, placeholders)
+        key = sha256(hashed).hexdigest()
+        # A result is one digit for the exit code, followed by the messages.
+        result = self._results.get(key) or self._stored.read(key)
+        if not result:
             folder = mirror.path(unit.command.folder)
             output = await run(arguments, folder, self._scratch, _PATH_VARIABLES)
-            if output.code not in (0, 1) or re.search(
-                "internal compiler error|Killed sig", output.stderr
-            ):
+            if output.code not in (0, 1) or _CRASH.search(output.stderr):
                 raise CompilerStoppedError(f"the compiler crashed (exit code {output.code})")
-            result = _replaced(os.fsencode(f"{output.code}{output.stderr}"), names)
+            result = _replace_all(os.fsencode(f"{output.code}{output.stderr}"), placeholders)
             self._stored.write(key, result)
         self._results[key] = result
-        text = os.fsdecode(_replaced(result, {name: path for path, name in names.items()}))
-        return Output(int(text[0]), b"", text[1:])
+        folders = {placeholder: folder for folder, placeholder in placeholders.items()}
+        text = os.fsdecode(_replace_all(result, folders))
+        return Output(code=int(text[0]), stdout=b"", stderr=text[1:])
 
-    async def _preprocess(
-        self, arguments: list[str], folder: Path, without: Sequence[str] = ()
+    async def _cached_scan(
+        self, arguments: list[str], folder: Path, toolchain: Toolchain
+    ) -> tuple[str, list[str]]:
+        """Return the messages and the dependencies of a scan.
+
+        A stored answer is used while none of its files and include folders has changed. That is
+        enough, since a scan only tells where to look: each verdict rests on a run in a mirror.
+        """
+        variables = [os.environ.get(name) for name in _PATH_VARIABLES]
+        inputs = toolchain.identity, str(folder), arguments, variables
+        key = sha256(ascii(inputs).encode()).hexdigest()
+        with suppress(ValueError):
+            stderr, dependencies, times = json.loads(self._stored.read(key))
+            if times == self._change_times(stderr, dependencies, folder):
+                return stderr, dependencies
+        output, dependencies = await self._run_preprocessor(arguments, folder)
+        if dependencies:
+            times = self._change_times(output.stderr, dependencies, folder)
+            self._stored.write(key, json.dumps((output.stderr, dependencies, times)).encode())
+        return output.stderr, dependencies
+
+    def _change_times(self, stderr: str, dependencies: Sequence[str], folder: Path) -> list[int]:
+        """Return the change time of each dependency, and of each include folder that `-v` names."""
+        folders = (absent or present for absent, present in _FOLDER_LINE.findall(stderr))
+        return [self._change_time(folder, name) for name in (*dependencies, *folders)]
+
+    async def _run_preprocessor(
+        self, arguments: list[str], folder: Path, unset: Sequence[str] = ()
     ) -> tuple[Output, list[str]]:
-        """The output, and the files that the dependency file names."""
-        record = self._scratch / f"{next(self._numbers)}.d"
-        arguments = [*arguments, "-MT", "unit", "-MF", str(record)]
-        output = await run(arguments, folder, self._scratch, without)
-        if not record.exists():
+        """Return a command's output, and the files that its dependency file names.
+
+        `unset` names the environment variables that the command must not see.
+        """
+        dependency_file = self._scratch / f"{next(self._file_numbers)}.d"
+        arguments = [*arguments, "-MT", "unit", "-MF", str(dependency_file)]
+        output = await run(arguments, folder, self._scratch, unset)
+        if not dependency_file.exists():
             return output, []
-        rule = os.fsdecode(record.read_bytes()).replace("\\\n", " ").partition(":")[2]
-        record.unlink()
-        names = rule.split()
-        if "\\" in rule or "$" in rule:
-            names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", n) for n in _DEPENDENCY.findall(rule)]
-        return output, [name for name in names if name != os.devnull]
+        rule = os.fsdecode(dependency_file.read_bytes())
+        dependency_file.unlink()
+        return output, _parse_dependencies(rule)
 
     async def _toolchain(self, command: CompileCommand) -> Toolchain:
-        program = self._program(command)
+        program = self._allowed_program(command)
         async with self._probing:
             if program not in self._toolchains:
                 self._toolchains[program] = await self._probe(program)
         if toolchain := self._toolchains[program]:
             return toolchain
-        raise CompilerStoppedError(f"{command.name} is neither GCC nor Clang")
+        raise CompilerStoppedError(f"{command.program_name} is neither GCC nor Clang")
 
-    def _program(self, command: CompileCommand) -> Path:
+    def _allowed_program(self, command: CompileCommand) -> Path:
+        """Return the path of a command's compiler, or raise if it cannot or may not be run."""
         name = command.program
         if os.name == "nt":
             raise CompilerStoppedError("the compiler cannot be asked on Windows; use WSL")
@@ -367,56 +376,159 @@ class Compiler:
         program = Path(found).parent.resolve() / Path(found).name
         if not self._is_trusted:
             remedy = "if you trust the project, pass --compile"
-            if self._project.ownership.supplies(program):
+            if self._project.ownership.came_with_project(program):
                 raise CompilerStoppedError(f"{name} lies in the project; {remedy}")
             if not command.names_gcc_or_clang:
-                raise CompilerStoppedError(f"{command.name} may be neither GCC nor Clang; {remedy}")
+                raise CompilerStoppedError(
+                    f"{command.program_name} may be neither GCC nor Clang; {remedy}"
+                )
             if flag := command.flags.unsafe:
                 raise CompilerStoppedError(f"{flag} may start another program; {remedy}")
         return program
 
     async def _probe(self, program: Path) -> Toolchain | None:
+        """Ask a program what it is. Return None if it is neither GCC nor Clang."""
         arguments = [str(program), "-nostdinc", "-E", "-v", "-x", "c", os.devnull]
-        said = (await run(arguments, self._scratch, self._scratch, _PATH_VARIABLES)).stderr
-        if not (found := re.search(r"(gcc|clang) version (\d+)", said)):
+        stderr = (await run(arguments, self._scratch, self._scratch, _PATH_VARIABLES)).stderr
+        if not (found := re.search(r"(gcc|clang) version (\d+)", stderr)):
             return None
-        if found[1] == "clang":
+        is_clang, major_version = found[1] == "clang", int(found[2])
+        # GCC 16 nests its notes unless asked for plain output. Any GCC would also resolve the links
+        # to system headers, which would hide that they were read in a mirror.
+        if is_clang:
             flags = (
                 "-fno-caret-diagnostics -fno-color-diagnostics -ferror-limit=0 -Qunused-arguments"
             )
-        elif int(found[2]) >= _FIRST_GCC_WITH_PLAIN_OUTPUT:
+        elif major_version >= _FIRST_GCC_WITH_PLAIN_OUTPUT:
             flags = "-fdiagnostics-plain-output -fno-canonical-system-headers"
         else:
             flags = "-fno-diagnostics-show-caret -fno-canonical-system-headers"
-        lists = _SEARCH_LISTS.search(said)
-        added = frozenset(
-            Path(line.strip()).resolve() for line in (lists[2] if lists else "").splitlines()
-        )
+        lists = _SEARCH_LISTS.search(stderr)
+        folder_lines = lists[2].splitlines() if lists else []
+        builtin_folders = frozenset(Path(line.strip()).resolve() for line in folder_lines)
         status = program.stat()
-        identity = f"{program} {status.st_size} {status.st_mtime_ns} {said}"
+        identity = f"{program} {status.st_size} {status.st_mtime_ns} {stderr}"
         identity = identity.replace(str(self._scratch), _SCRATCH)
-        return Toolchain(program, found[1] == "clang", identity, tuple(flags.split()), added)
+        return Toolchain(program, is_clang, identity, tuple(flags.split()), builtin_folders)
 
 
-def _changed_at(folder: Path, name: str) -> int:
-    try:
-        return (folder / name).stat().st_ctime_ns
-    except OSError:
-        return 0
+def parse_diagnostics(output: str, identify: Callable[[str], str]) -> list[Diagnostic]:
+    """Return the diagnostics in the output of GCC or Clang, which must quote no source lines.
+
+    `identify` turns each path in the output into a `Location.file`. This is one diagnostic:
+
+        In file included from main.cpp:1:
+        lib/a.h: In instantiation of 'int n(T) [with T = int]':
+        main.cpp:2:10:   required from here
+        lib/a.h:2:41: error: request for member 'size' in 't', which is of non-class type 'int'
+    """
+    diagnostics: list[Diagnostic] = []
+    # A compiler prints the instantiations and the include stack only when they change.
+    instantiations: list[Location] = []
+    includers: dict[str, list[Location]] = {}
+    new_includers: list[Location] = []
+    for line in output.replace("\r", "").split("\n"):
+        if found := _INCLUDED_FROM.match(line):
+            location = Location(identify(found[1]), int(found[2] or 0))
+            if line.startswith(" "):  # GCC continues its list outwards, on indented lines.
+                new_includers.append(location)
+            else:  # Clang starts a new sentence for each include, the outermost first.
+                new_includers.insert(0, location)
+        elif found := _DIAGNOSTIC.match(line):
+            location = Location(identify(found["file"]), int(found["line"]))
+            level, text = found["level"], (found["text"] or "")[:_MAX_MESSAGE_LENGTH]
+            if not level:
+                instantiations.append(location)
+                continue
+            if new_includers:
+                _record_include_stack(includers, location.file, new_includers)
+                new_includers = []
+            if level != "note" or text.startswith("'#pragma message"):
+                level = "warning" if level == "note" else level
+                stack = includers.get(location.file, [])
+                diagnostics.append(Diagnostic(text, level, [location, *instantiations], stack))
+            elif diagnostics:
+                _add_note(diagnostics[-1], location, text)
+        elif found := _WITHOUT_PLACE.match(line):
+            if "treated as errors" not in found["text"]:
+                diagnostics.append(Diagnostic(found["text"][:_MAX_MESSAGE_LENGTH], "fatal error"))
+        elif _NEW_CONTEXT.match(line):
+            instantiations = []
+    return diagnostics
 
 
-def _inputs(command: CompileCommand, forced: Sequence[str], file: str) -> list[str]:
-    """A header is included into an empty source, since it may mind being the main file."""
-    headers = [*forced, file] if command.is_header else forced
-    # Given a plain `-include`, Clang's driver would look for a precompiled header beside it.
-    flags = [
-        w for header in headers for w in ("-Xpreprocessor", "-include", "-Xpreprocessor", header)
-    ]
-    return [*flags, "-x", command.language, os.devnull if command.is_header else file]
+def _record_include_stack(
+    includers: dict[str, list[Location]], file: str, printed: list[Location]
+) -> None:
+    """Record the includers of a file, and of each file on the way to it.
+
+    `printed` is the stack that the compiler gave, which may end at a file whose stack is known.
+    """
+    stack = printed + includers.get(printed[-1].file, [])
+    includers[file] = stack
+    for depth, includer in enumerate(stack, 1):
+        includers.setdefault(includer.file, stack[depth:])
+
+
+def _add_note(diagnostic: Diagnostic, location: Location, text: str) -> None:
+    if _LEADS_HERE.match(text):
+        diagnostic.backtrace.append(location)
+    else:
+        diagnostic.notes.append(location)
+    diagnostic.note_text = f"{diagnostic.note_text} {text}"[:_MAX_MESSAGE_LENGTH]
+
+
+def _parse_dependencies(rule: str) -> list[str]:
+    """Return the prerequisites of the Make rule in a dependency file."""
+    prerequisites = rule.replace("\\\n", " ").partition(":")[2]
+    if "\\" in prerequisites or "$" in prerequisites:
+        escaped = _DEPENDENCY.findall(prerequisites)
+        names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in escaped]
+    else:
+        names = prerequisites.split()
+    return [name for name in names if name != os.devnull]
+
+
+def _parse_search_path(stderr: str, command: CompileCommand) -> SearchPath | None:
+    """Return the search path in the output of `-v`, or None if the output has none."""
+    if not (lists := _SEARCH_LISTS.search(stderr)):
+        return None
+
+    def resolve(names: Sequence[str]) -> tuple[Path, ...]:
+        return tuple((command.folder / name.strip()).resolve() for name in names)
+
+    quoted_lines, lines = lists[1].splitlines(), lists[2].splitlines()
+    listed = resolve([line for line in lines if not line.endswith(_FRAMEWORKS)])
+    frameworks = resolve(
+        [line.removesuffix(_FRAMEWORKS) for line in lines if line.endswith(_FRAMEWORKS)]
+    )
+    # The list has the plain folders and then the system's, with no mark between them.
+    given = [folder for flag, folder in command.flags.search if flag == "-I"]
+    given += filter(None, os.environ.get("CPATH", "").split(os.pathsep))
+    plain = {*resolve(given)} - {*resolve(_ALSO_A_SYSTEM_FOLDER.findall(stderr))}
+    boundary = max((end for end, folder in enumerate(listed, 1) if folder in plain), default=0)
+    return SearchPath(resolve(quoted_lines), listed[:boundary], listed[boundary:], frameworks)
+
+
+def _input_flags(command: CompileCommand, forced: Sequence[str], file: str) -> list[str]:
+    """Return the arguments that name the file to compile, and the `forced` headers before it.
+
+    A header is included into an empty source, since some headers warn if they are the main file.
+    """
+    if command.is_header:
+        forced, file = [*forced, file], os.devnull
+    flags = []
+    for header in forced:
+        # Given a plain `-include`, Clang's driver would look for a precompiled header beside it.
+        flags += ["-Xpreprocessor", "-include", "-Xpreprocessor", header]
+    return [*flags, "-x", command.language, file]
 
 
 def _checking_flags(command: CompileCommand) -> Sequence[str]:
-    """Older C compilers only warn of a call of an undeclared function, and must not keep quiet."""
+    """Return a command's flags, changed so that C reports each call of an undeclared function.
+
+    Older C compilers only warn of such a call, and `-w` would silence the warning.
+    """
     kept = command.flags.kept
     if command.language != "c":
         return kept
@@ -425,27 +537,26 @@ def _checking_flags(command: CompileCommand) -> Sequence[str]:
     return [*kept, "-Wimplicit-function-declaration"]
 
 
-def _search_path(said: str, command: CompileCommand) -> SearchPath | None:
-    """From the output of `-v`, which lists the plain folders and then the system's, unmarked."""
-    if not (lists := _SEARCH_LISTS.search(said)):
-        return None
+def _mode_flags(arguments: Sequence[str], toolchain: Toolchain) -> list[str]:
+    """Return the flags that make a compiler do no more work than it needs to find every error.
 
-    def folders(names: Sequence[str]) -> tuple[Path, ...]:
-        return tuple((command.folder / name.strip()).resolve() for name in names)
-
-    lines = lists[2].splitlines()
-    given = [folder for flag, folder in command.flags.search if flag == "-I"]
-    given += filter(None, os.environ.get("CPATH", "").split(os.pathsep))
-    are_plain = {*folders(given)} - {*folders(_ALSO_A_SYSTEM_FOLDER.findall(said))}
-    listed = folders([line for line in lines if not line.endswith(_FRAMEWORKS)])
-    plain = max((n for n, folder in enumerate(listed, 1) if folder in are_plain), default=0)
-    frameworks = folders(
-        [line.removesuffix(_FRAMEWORKS) for line in lines if line.endswith(_FRAMEWORKS)]
-    )
-    return SearchPath(folders(lists[1].splitlines()), listed[:plain], listed[plain:], frameworks)
+    GCC gives some warnings only while it generates code, and `-Werror` makes errors of them.
+    """
+    has_werror = any(word.startswith("-Werror") and word not in _EARLY_ERRORS for word in arguments)
+    if has_werror and not toolchain.is_clang:
+        return ["-S", "-o", os.devnull]
+    return ["-fsyntax-only"]
 
 
-def _replaced(content: bytes, names: dict[str, str]) -> bytes:
-    for old, new in names.items():
+def _change_time(folder: Path, name: str) -> int:
+    """Return when a file or folder last changed, or 0 if it does not exist."""
+    try:
+        return (folder / name).stat().st_ctime_ns
+    except OSError:
+        return 0
+
+
+def _replace_all(content: bytes, replacements: dict[str, str]) -> bytes:
+    for old, new in replacements.items():
         content = content.replace(os.fsencode(old), os.fsencode(new))
     return content

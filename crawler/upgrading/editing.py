@@ -1,4 +1,8 @@
-"""Edits the includes of the user's files, and writes the result in place or as a patch."""
+"""Edits the includes of the user's files, and writes the result in place or as a patch.
+
+`Editor` changes one file's text in memory. `unified_diff` turns the changes into a patch, and
+`write_changes` saves them so that nothing is lost, whatever fails or interrupts.
+"""
 
 import asyncio
 import difflib
@@ -13,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from io import FileIO
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.cpp.directives import Form, IncludeDirective
 from crawler.cpp.lexer import Piece
@@ -22,10 +27,23 @@ from crawler.model.external_headers import is_platform_header
 from crawler.model.findings import Fix, delimited
 from crawler.upgrading.source import Source
 
+log = logging.getLogger(__name__)
+
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_HEAD = re.compile(r"[ \t]*#[ \t]*(?:include|import)(?=[\s\"<])[ \t]*")
-_BARE_INCLUDE = re.compile(rf'{_HEAD.pattern}["<][^">]*[">]\s*')
-_SETS_A_REGION = re.compile(r"(?!once|mark|region|endregion|warning|(?:GCC|clang) diagnostic)")
+_INCLUDE_KEYWORD = re.compile(r"[ \t]*#[ \t]*(?:include|import)(?=[\s\"<])[ \t]*")
+_BARE_INCLUDE = re.compile(rf'{_INCLUDE_KEYWORD.pattern}["<][^">]*[">]\s*')
+"""A line that has an include and nothing else, not even a comment."""
+_HARMLESS_PRAGMA = re.compile(r"once|mark|region|endregion|warning|(?:GCC|clang) diagnostic")
+
+
+class FileChange(NamedTuple):
+    """The bytes of a file as they were checked, and as they are to be."""
+
+    before: bytes
+    after: bytes
+
+
+Changes = Mapping[Path, FileChange]
 
 
 class UnsafeEditError(Exception):
@@ -33,21 +51,27 @@ class UnsafeEditError(Exception):
 
 
 class Editor:
-    """Collects the edits of one file. Line numbers stay those of the original text."""
+    """Collects the edits of one file. Line numbers stay those of the original text.
+
+    A header that moved is respelled in place. A new include goes among the includes of its group
+    and in their style, or into the `#if` branch of its use. No other byte changes.
+    """
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._mark = "\ufeff" if source.text.startswith("\ufeff") else ""
+        self._byte_order_mark = "\ufeff" if source.text.startswith("\ufeff") else ""
         self._lines = _LINE.findall(source.text.removeprefix("\ufeff"))
-        self._includes = {each.line: each for each in source.includes}
-        self._spelled = {line: each.spelled for line, each in self._includes.items()}
+        """The lines with their line ends, and with the replacements made so far."""
+        self._includes = {include.line: include for include in source.includes}
+        self._spellings = {include.line: include.spelled for include in source.includes}
+        """The header that each line includes, after the replacements made so far."""
         self._added: defaultdict[int, dict[str, str]] = defaultdict(dict)
-        """By the line that they follow, the new lines for each header."""
-        # The directives above all code, and above any pragma that may pack or hide what follows.
-        self._opening = list(takewhile(_is_plain_directive, source.pieces))
+        """The directive for each added header, by the number of the line that it follows."""
+        self._preamble = list(takewhile(_is_harmless_directive, source.pieces))
+        """The directives above all code, and above any pragma that may affect what follows."""
 
     def apply(self, fix: Fix, line: int | None) -> None:
-        """Mend the include or the use on `line`, or else raise `UnsafeEditError`."""
+        """Fix the include or the use of a name on `line`, or else raise `UnsafeEditError`."""
         if line is None:
             raise UnsafeEditError("the include comes from the command line")
         if fix.replaces:
@@ -56,105 +80,142 @@ class Editor:
             self._add(fix.include, line)
 
     def result(self) -> bytes:
-        ends = [line[len(line.rstrip("\r\n")) :] for line in self._lines]
+        """Return the edited file. An added line gets the line end of its neighbours."""
+        line_ends = [line[len(line.rstrip("\r\n")) :] for line in self._lines]
         lines = []
-        for number, line in enumerate(["", *self._lines]):
+        for number, line in enumerate(["", *self._lines]):  # An include may follow line 0.
             lines.append(line)
             if added := self._added.get(number):
-                end = next(filter(None, ends[max(number - 1, 0) :]), "\n")
+                end = next(filter(None, line_ends[max(number - 1, 0) :]), "\n")
                 lines += (added[header] + end for header in sorted(added))
-        return Source(self._mark + "".join(lines)).content
+        return Source(self._byte_order_mark + "".join(lines)).content
 
-    def _serves(self, line: int, use: int) -> bool:
-        """Whether `line` is compiled before the line `use`, and whenever that is."""
-        region = self._source.directives.region_at(line)
-        is_same_branch = region is None or use <= region.last
-        return line <= use and (
-            is_same_branch or self._source.condition_at(line) == self._source.condition_at(use)
-        )
+    def _is_in_effect(self, line: int, use: int) -> bool:
+        """Return whether `line` is compiled before the line `use`, whenever that is compiled."""
+        if line > use:
+            return False
+        branch = self._source.directives.region_at(line)
+        if branch is None or use <= branch.last:
+            return True
+        return self._source.condition_at(line) == self._source.condition_at(use)
 
     def _is_included(self, header: str, use: int) -> bool:
+        """Return whether the edited file includes a header in time for the line `use`."""
         lines = [line + 1 for line, added in self._added.items() if header in added]
         lines += (
-            line for line, spelled in self._spelled.items() if spelled == header and line < use
+            line for line, spelled in self._spellings.items() if spelled == header and line < use
         )
-        return any(self._serves(line, use) for line in lines)
+        return any(self._is_in_effect(line, use) for line in lines)
 
     def _replace(self, spelled: str, header: str, line: int) -> None:
+        """Respell the include on a line as `header`, or drop it if that is included already."""
         include = self._includes.get(line)
         if include is None or include.spelled != spelled or include.last_line != line:
             raise UnsafeEditError("the include is spelled by a macro or over several lines")
         text = self._lines[line - 1]
         if self._is_included(header, line) and _BARE_INCLUDE.fullmatch(text):
-            self._lines[line - 1] = self._spelled[line] = ""
+            self._lines[line - 1] = self._spellings[line] = ""
             return
         name = re.compile(rf'(?<=["<])\s*{re.escape(spelled)}\s*(?=[">])')
         self._lines[line - 1] = name.sub(lambda _: header, text, count=1)
-        self._spelled[line] = header
+        self._spellings[line] = header
 
     def _add(self, header: str, use: int) -> None:
-        opening = [piece for piece in self._opening if piece.last_line < use]
-        above = [self._includes[p.line] for p in opening if p.line in self._includes]
-        above = [each for each in above if self._serves(each.line, use)]
+        """Add an include of a header that the line `use` needs."""
+        preamble = [piece for piece in self._preamble if piece.last_line < use]
+        above = [
+            self._includes[piece.line]
+            for piece in preamble
+            if piece.line in self._includes and self._is_in_effect(piece.line, use)
+        ]
         branch, condition = self._source.directives.region_at(use), self._source.condition_at(use)
-        if is_for_cpp := "__cplusplus" in condition:
-            above = [each for each in above if "__cplusplus" in (each.condition or "")]
-        if kin := [each for each in above if _group_of(each.spelled) == _group_of(header)]:
-            after, model = self._among(kin, header)
-            name = f'"{header}"' if model.form is Form.QUOTES else delimited(header)
-            self._added[after][header] = self._head_of(model) + name
-        elif branch and condition and (is_for_cpp or not is_platform_header(header)):
+        is_only_for_cpp = "__cplusplus" in condition
+        if is_only_for_cpp:
+            above = [include for include in above if "__cplusplus" in (include.condition or "")]
+        group = [include for include in above if _group_of(include.spelled) == _group_of(header)]
+        keyword, name = "#include ", delimited(header)
+        if group:
+            after, model = self._position_in_group(group, header)
+            keyword = self._keyword_of(model)
+            if model.form is Form.QUOTES:
+                name = f'"{header}"'
+        elif branch and condition and (is_only_for_cpp or not is_platform_header(header)):
             # Outside the use's branch, the library may be absent, or the language may be C.
-            self._added[branch.first - 1][header] = f"#include {delimited(header)}"
+            after = branch.first - 1
         elif above:
-            self._added[above[-1].last_line][header] = self._head_of(above[-1]) + delimited(header)
+            after, keyword = above[-1].last_line, self._keyword_of(above[-1])
         else:
-            self._added[self._top(opening)][header] = f"#include {delimited(header)}"
+            after = self._position_at_top(preamble)
+        self._added[after][header] = keyword + name
 
-    def _among(self, kin: list[IncludeDirective], header: str) -> tuple[int, IncludeDirective]:
-        """The line to follow, and the include to look like. A sorted group stays sorted."""
-        spellings = [each.spelled for each in kin]
-        if spellings != sorted(spellings) or not self._are_adjacent(kin):
-            return kin[-1].last_line, kin[-1]
-        if earlier := [each for each in kin if each.spelled < header]:
+    def _position_in_group(
+        self, group: list[IncludeDirective], header: str
+    ) -> tuple[int, IncludeDirective]:
+        """Return the line for a new include to follow, and the include whose style it takes.
+
+        A sorted group stays sorted.
+        """
+        spellings = [include.spelled for include in group]
+        if spellings != sorted(spellings) or not self._are_adjacent(group):
+            return group[-1].last_line, group[-1]
+        if earlier := [include for include in group if include.spelled < header]:
             return earlier[-1].last_line, earlier[-1]
-        # A library's header stays below the first of its kin, which it may need.
-        return kin[0].line - 1 if is_platform_header(header) else kin[0].last_line, kin[0]
+        first = group[0]
+        if is_platform_header(header):
+            return first.line - 1, first
+        # A library's header stays below the first of its group, which it may need.
+        return first.last_line, first
 
-    def _head_of(self, include: IncludeDirective) -> str:
-        """Such as `#  include `."""
-        head = _HEAD.match(self._lines[include.line - 1])
-        return head[0] if head else "#include "
+    def _position_at_top(self, preamble: list[Piece]) -> int:
+        """Return the line for a new include to follow, where there is no include to go by.
 
-    def _are_adjacent(self, includes: list[IncludeDirective]) -> bool:
-        """Whether only other includes stand between them, so that each meets the same macros."""
-        between = (p for p in self._opening if includes[0].line < p.line < includes[-1].line)
-        return all(piece.line in self._includes for piece in between)
-
-    def _top(self, opening: list[Piece]) -> int:
-        """Below the opening directives, or else below the comments that head the file."""
-        for piece in reversed(opening):
+        That is the preamble's last line outside any `#if`, or else the end of the comments that
+        head the file. A comment that touches the first code belongs to it, and stays with it.
+        """
+        for piece in reversed(preamble):
             if self._source.directives.region_at(piece.last_line + 1) is None:
                 return piece.last_line
-        code = self._source.bare
-        above = self._source.plain[: len(code) - len(code.lstrip())].split("\n")
-        is_apart = code.lstrip().startswith("#") or not "".join(above[-2:]).strip()
-        return len(above) - 1 if is_apart and not above[-1].strip() else 0
+        bare_code = self._source.bare_code
+        code = bare_code.lstrip()
+        *heading, before_code = self._source.normalized[: len(bare_code) - len(code)].split("\n")
+        if before_code.strip():  # A comment ends on the first line of code.
+            return 0
+        touches_code = bool(heading and heading[-1].strip())
+        return len(heading) if code.startswith("#") or not touches_code else 0
+
+    def _keyword_of(self, include: IncludeDirective) -> str:
+        """Return an include's text up to its header's name, such as `#  include `."""
+        keyword = _INCLUDE_KEYWORD.match(self._lines[include.line - 1])
+        return keyword[0] if keyword else "#include "
+
+    def _are_adjacent(self, includes: list[IncludeDirective]) -> bool:
+        """Return whether only includes stand between some, so that each meets the same macros."""
+        between = range(includes[0].line + 1, includes[-1].line)
+        return all(
+            piece.line in self._includes for piece in self._preamble if piece.line in between
+        )
 
 
-def _is_plain_directive(piece: Piece) -> bool:
-    sets_a_region = piece.keyword == "#pragma" and _SETS_A_REGION.match(piece.text)
-    return bool(piece.keyword) and not sets_a_region
+def _is_harmless_directive(piece: Piece) -> bool:
+    """Return whether a piece is a directive, and no pragma that may affect a header below it."""
+    if piece.keyword == "#pragma":
+        return bool(_HARMLESS_PRAGMA.match(piece.text))
+    return bool(piece.keyword)
 
 
 def _group_of(spelled: str) -> str | None:
-    """Equal for headers that belong in one group of includes: the platform's, or one folder's."""
+    """Return a key that is equal for the platform's headers, and for those of one top folder."""
+    if is_platform_header(spelled):
+        return None
     folder, slash, _ = spelled.partition("/")
-    return None if is_platform_header(spelled) else folder * bool(slash)
+    return folder if slash else ""
 
 
 def patch_root(paths: list[Path]) -> Path:
-    """Where to apply a patch: here, else in the files' repository, else in their common folder."""
+    """Return the folder in which to apply a patch of some files.
+
+    That is the current folder if it holds them, else their repository, else their common folder.
+    """
     here = Path.cwd()
     try:
         common = Path(os.path.commonpath([path.parent for path in paths] or [here]))
@@ -165,25 +226,21 @@ def patch_root(paths: list[Path]) -> Path:
     return next((top for top in (common, *common.parents) if (top / ".git").exists()), common)
 
 
-def unified_diff(changes: Mapping[Path, tuple[bytes, bytes]], root: Path) -> bytes:
+def unified_diff(changes: Changes, root: Path) -> bytes:
+    """Return the changes as a patch that `git apply` takes in the folder `root`."""
     return b"".join(
         line
-        for path, (before, after) in sorted(changes.items())
-        for line in _lines(os.fsencode(path.relative_to(root).as_posix()), before, after)
+        for path, change in sorted(changes.items())
+        for line in _diff_lines(os.fsencode(path.relative_to(root).as_posix()), change)
     )
 
 
-def _lines(name: bytes, before: bytes, after: bytes) -> Iterator[bytes]:
-    name += b"\t" if b" " in name else b""
-    old, new = io.BytesIO(before).readlines(), io.BytesIO(after).readlines()
+def _diff_lines(name: bytes, change: FileChange) -> Iterator[bytes]:
+    if b" " in name:  # In a diff's header, a tab marks the end of a name that has a space.
+        name += b"\t"
+    old, new = io.BytesIO(change.before).readlines(), io.BytesIO(change.after).readlines()
     for line in difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-
-
-log = logging.getLogger(__name__)
-
-Changes = Mapping[Path, tuple[bytes, bytes]]
-"""Each file's bytes as they were analysed, and as they are to be."""
 
 
 def is_read_only(path: Path) -> bool:
@@ -191,33 +248,37 @@ def is_read_only(path: Path) -> bool:
     return not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR
 
 
-async def write_changes(changes: Changes, shown: Callable[[Path], str]) -> None:
-    """Writes each file whole or not at all. If it cannot finish, it names those that it wrote."""
+async def write_changes(changes: Changes, display_path: Callable[[Path], str]) -> None:
+    """Write each file whole or not at all, and none if any was saved since it was checked.
+
+    If the work cannot be finished, the error or the log names the files that were changed so far.
+    """
     written: list[str] = []
 
     def so_far() -> str:
         return f"Changed so far: {', '.join(written)}." if written else "No file was changed."
 
-    for path, (before, _) in changes.items():
-        if read_file(path) != before:
-            raise CrawlError(f"{shown(path)} was saved meanwhile. {so_far()} Run it again.")
-    for path, (before, after) in sorted(changes.items()):
+    for path, change in changes.items():
+        if read_file(path) != change.before:
+            raise CrawlError(f"{display_path(path)} was saved meanwhile. {so_far()} Run it again.")
+    for path, change in sorted(changes.items()):
         try:
             await asyncio.sleep(0)  # A stop takes effect here, between two files.
-            _rewrite(path, before, after)
+            _rewrite(path, change.before, change.after)
         except (asyncio.CancelledError, KeyboardInterrupt):
             log.warning(so_far())
             raise
         except OSError as error:
-            cause = f"Cannot write {shown(path)}: {error.strerror}"
+            cause = f"Cannot write {display_path(path)}: {error.strerror}"
             raise CrawlError(f"{cause}. {so_far()} Mend that, and run it again.") from error
-        written.append(shown(path))
+        written.append(display_path(path))
 
 
 def _rewrite(path: Path, before: bytes, after: bytes) -> None:
-    """Writes in place, since a new file would lose the owner, hard links and attributes.
+    """Rewrite a file in place, since a new file would lose the owner, hard links and attributes.
 
-    Until the new bytes are on disk, a copy of the old ones lies beside the file.
+    Until the new bytes are on disk, the old ones lie beside the file as `NAME.*.orig`. A failed
+    write is undone, so the copy is left behind only by a crash, or if the undoing fails too.
     """
     with FileIO(path, "r+") as stream:
         backup = _backup(path.resolve(), before)
@@ -233,11 +294,13 @@ def _rewrite(path: Path, before: bytes, after: bytes) -> None:
             backup.unlink()
             raise
         backup.unlink()
-    if current not in (before, after):  # The second is a hard link that was just written.
+    # The file already has its new content if it is a hard link to one that was just written.
+    if current not in (before, after):
         raise OSError(0, "it was saved meanwhile")
 
 
 def _backup(path: Path, content: bytes) -> Path:
+    """Write `content` to a new file beside `path`, and return the new file's path."""
     descriptor, name = tempfile.mkstemp(".orig", f"{path.name[:50]}.", path.parent)
     try:
         with FileIO(descriptor, "w") as stream:
@@ -249,9 +312,11 @@ def _backup(path: Path, content: bytes) -> Path:
 
 
 def _overwrite(stream: FileIO, content: bytes) -> None:
+    """Replace all that an open file holds, and wait until that is on disk."""
     stream.seek(0)
     rest = memoryview(content)
     while rest:
-        rest = rest[stream.write(rest) :]
+        written = stream.write(rest)
+        rest = rest[written:]
     stream.truncate()
     os.fsync(stream.fileno())

@@ -1,4 +1,9 @@
-"""`--fix`: tries the findings' includes in the mirror, and keeps what the compiler confirms."""
+"""`--fix`: tries the includes that the findings suggest, and keeps those the compiler confirms.
+
+`Fixes` plans the edits and compiles them from copies in a mirror. An edit is kept only if it
+removes its error and causes none. A wrong include can still compile, as inside `extern "C"` or
+`#pragma pack`, so the functions at the end also compare where each header is read.
+"""
 
 import os
 import re
@@ -12,7 +17,7 @@ from crawler.model.external_headers import is_platform_header
 from crawler.model.findings import Finding, Fix
 from crawler.model.names import unqualified
 from crawler.upgrading.check import Check
-from crawler.upgrading.editing import Changes, Editor, UnsafeEditError, is_read_only
+from crawler.upgrading.editing import Changes, Editor, FileChange, UnsafeEditError, is_read_only
 from crawler.upgrading.judge import Judgement
 from crawler.upgrading.outcome import CompilerOutcome
 from crawler.upgrading.project import Project
@@ -21,10 +26,17 @@ from crawler.upgrading.result import ManualEdit
 from crawler.upgrading.source import Source
 from crawler.upgrading.swap import Swap
 
-_DIRECTIVE = re.compile(
+_MAX_ROUNDS = 5
+"""How many rounds of edits are made. One edit may bring another finding to light."""
+_UNCONFIRMED = "no compiler has confirmed it"
+
+_PREPROCESSED_DIRECTIVE = re.compile(
     r'(?m)^# \d+ "(?P<file>.*)"(?P<enters> 1)?.*$'
     r"|^#(?P<keyword>define|undef|pragma) +(?P<text>.*)$"
 )
+"""A line marker, or a directive that is left in the output of `-E -dD`."""
+
+# What a `#pragma` does.
 _OPENS_REGION = re.compile(r"\b(?:push|begin)\b|^omp declare target")
 _CLOSES_REGION = re.compile(r"\b(?:pop|end)\b")
 _SETS_LAYOUT = re.compile(r"(?:pack|ms_struct|scalar_storage_order|options align)\b")
@@ -32,136 +44,109 @@ _RESETS_LAYOUT = re.compile(r"\(\s*\)|\b(?:off|default|reset)\b")
 _ONLY_ABOUT_WARNINGS = re.compile(r"(?:GCC|clang) diagnostic|warning|mark|message|(?:end)?region")
 
 
-class _Surroundings(NamedTuple):
-    """What a header meets."""
-
-    is_enclosed: bool
-    """It stands in braces, as of `extern "C"`, or in a pragma region, as of `#pragma pack`."""
-    macros: frozenset[tuple[str, str]]
-    """The definitions of the user's that are in force."""
-
-
-def why_unsafe(fix: Fix, control: CompilerOutcome, edited: CompilerOutcome) -> str | None:
-    """Why an include that compiles could still change what the code means."""
-    was = _surroundings_of(fix.replaces or fix.include, control)
-    now = _surroundings_of(fix.include, edited)
-    if now is None or (fix.replaces and now == was):
-        return None
-    if now.is_enclosed:
-        return "the include would stand inside braces or a pragma region"
-    if was is None or is_platform_header(fix.include):
-        return None
-    if was.is_enclosed:
-        return "your build reads that header inside braces or a pragma region"
-    named = {word for path in edited.headers for word in edited.release.sources[path].words}
-    differing = sorted({name for name, _ in was.macros ^ now.macros} & named)
-    return f"that header would no longer meet the same {differing[0]}" if differing else None
-
-
-def _surroundings_of(spelled: str, outcome: CompilerOutcome) -> _Surroundings | None:
-    """Of the first file with a header's name in the preprocessed text. None if none was read."""
-    text, name = os.fsdecode(outcome.preprocessed), spelled.rpartition("/")[2]
-    braces = regions = position = 0
-    is_packed = is_users = False
-    macros: dict[str, str] = {}
-    for found in _DIRECTIVE.finditer(text):
-        code = COMMENT_OR_LITERAL.sub("", text[position : found.start()])
-        braces, position = braces + code.count("{") - code.count("}"), found.end()
-        keyword, operand = found["keyword"], found["text"]
-        if not keyword:
-            if found["enters"] and found["file"].endswith(f"/{name}"):
-                return _Surroundings(
-                    bool(braces or regions or is_packed), frozenset(macros.items())
-                )
-            is_users = outcome.identify(found["file"]) in outcome.users
-        elif keyword != "pragma":
-            macro = re.split(r"\W", operand, maxsplit=1)[0]
-            macros.pop(macro, None)
-            macros |= {macro: operand.strip()} if keyword == "define" and is_users else {}
-        elif not _ONLY_ABOUT_WARNINGS.match(operand):
-            if _CLOSES_REGION.search(operand):
-                regions -= 1
-            elif _OPENS_REGION.search(operand):
-                regions += 1
-            elif _SETS_LAYOUT.match(operand) and not regions:  # Else the region's `pop` ends it.
-                is_packed = not _RESETS_LAYOUT.search(operand)
-    return None
-
-
-_MOST_ROUNDS = 5
-"""One edit may bring another finding to light."""
-_UNCONFIRMED = "no compiler has confirmed it"
-
-
 class _Edit(NamedTuple):
-    """A fix for one file, which goes by its real path."""
+    """A fix for one file."""
 
     file: Path
+    """The file's real path, so that a file with several names is edited only once."""
     fix: Fix
 
 
+class _Surroundings(NamedTuple):
+    """The state of the preprocessed text at the point where a header is first read."""
+
+    is_enclosed: bool
+    """Whether braces are open, as of `extern "C"`, or a pragma region, as of `#pragma pack`."""
+    macros: frozenset[tuple[str, str]]
+    """The name and definition of each macro of the user's that is in force."""
+
+
 class Fixes:
-    """Edits in memory. Nothing here touches the user's files."""
+    """The edits of one upgrade, held in memory. Nothing here writes to the user's files."""
 
     def __init__(self, project: Project, new: Release, *, for_patch: bool) -> None:
+        """`for_patch` says that the edits go into a diff, which may cover read-only files too."""
         self._project = project
         self._new = new
         self._for_patch = for_patch
         self._contents: dict[Path, bytes] = {}
-        self._made: set[_Edit] = set()
+        """The content of each file with its accepted edits."""
+        self._accepted: set[_Edit] = set()
         self._refused: dict[_Edit, str] = {}
+        """The edits that are left to the user, each with the reason."""
 
     @property
     def changes(self) -> Changes:
-        source = self._project.source
-        return {file: (source(file).content, content) for file, content in self._contents.items()}
+        """The content of each edited file, before and after its edits."""
+        return {
+            file: FileChange(self._project.source(file).content, content)
+            for file, content in self._contents.items()
+        }
 
-    async def mend(self, check: Check, judgements: Sequence[Judgement]) -> list[Judgement]:
-        """Returns the judgements of the files as they are edited."""
-        current, rounds = {each.outcome.unit: each for each in judgements}, 0
+    async def fix_with_compiler(
+        self, check: Check, judgements: Sequence[Judgement]
+    ) -> list[Judgement]:
+        """Make the edits that the compiler confirms, and return the judgements after them.
+
+        If any edit of a round is refused, the round is tried again without it.
+        """
+        current = {judgement.outcome.unit: judgement for judgement in judgements}
         # A file may be read under several names, of which some are links.
-        names = {name for each in judgements for name in each.outcome.users}
-        real = {name: Path(name).resolve() for name in names}
-        while rounds < _MOST_ROUNDS:
-            findings = [finding for each in current.values() for finding in each.findings]
-            trial, edits = self._plan(f for f in findings if f.verdict != "cannot_tell")
+        names = {name for judgement in judgements for name in judgement.outcome.user_files}
+        real_paths = {name: Path(name).resolve() for name in names}
+        rounds = 0
+        while rounds < _MAX_ROUNDS:
+            trial, edits = self._plan(
+                finding
+                for judgement in current.values()
+                for finding in judgement.findings
+                if finding.verdict != "cannot_tell"
+            )
             if not trial:
                 break
             contents = self._contents | trial
-            by_name = {Path(name): contents[real[name]] for name in names if real[name] in contents}
+            contents_by_name = {
+                Path(name): contents[real] for name, real in real_paths.items() if real in contents
+            }
             before = [
-                each
-                for each in current.values()
-                if trial.keys() & map(real.get, each.outcome.users)
+                judgement
+                for judgement in current.values()
+                if any(real_paths.get(name) in trial for name in judgement.outcome.user_files)
             ]
-            after = await check.judge([each.outcome.unit for each in before], by_name)
-            if refused := await self._refusals(check, edits, by_name, before, after):
+            units = [judgement.outcome.unit for judgement in before]
+            after = await check.judge(units, contents_by_name)
+            if refused := await self._refusals(check, edits, contents_by_name, before, after):
                 self._refused |= refused
-            else:
-                self._contents, self._made, rounds = contents, self._made | edits, rounds + 1
-                current |= {each.outcome.unit: each for each in after}
+                continue
+            self._contents = contents
+            self._accepted |= edits
+            current |= {judgement.outcome.unit: judgement for judgement in after}
+            rounds += 1
         return list(current.values())
 
-    def respell(self, findings: Sequence[Finding], *, is_wanted: bool) -> list[Finding]:
-        """Mend the quick look's findings, and return those that are left.
+    def fix_without_compiler(self, findings: Sequence[Finding], *, apply: bool) -> list[Finding]:
+        """Fix what can be fixed of the quick look's findings, and return those that are left.
 
-        Without a compiler, only a header that has surely moved is safe to mend.
+        Without a compiler, it is only safe to respell a header that has surely moved. The other
+        fixes are recorded as left to the user, even if `apply` is false and nothing is changed.
         """
         moved = []
         for finding, edit in _edits_of(findings):
             has_moved = finding.kind == "header_moved" and finding.verdict != "cannot_tell"
-            may_be_users = finding.verdict == "at_risk" and "/" not in finding.name
-            if has_moved and not may_be_users and edit.file not in self._contents:
+            may_be_own_header = finding.verdict == "at_risk" and "/" not in finding.name
+            if has_moved and not may_be_own_header and edit.file not in self._contents:
                 moved.append(finding)
             else:
                 self._refused.setdefault(edit, _UNCONFIRMED)
-        trial, edits = self._plan(moved if is_wanted else ())
+        if not apply:
+            return list(findings)
+        trial, made = self._plan(moved)
         self._contents |= trial
-        mended = {finding for finding, edit in _edits_of(moved) if edit in edits}
-        return [finding for finding in findings if finding not in mended]
+        fixed = {finding for finding, edit in _edits_of(moved) if edit in made}
+        return [finding for finding in findings if finding not in fixed]
 
     def manual_edits(self, findings: Iterable[Finding]) -> tuple[ManualEdit, ...]:
-        """The fixes of `findings` that are left to the user."""
+        """Return the fixes of some findings that are left to the user, each with the reason."""
         manual = []
         for finding, edit in _edits_of(findings):
             unconfirmed = _UNCONFIRMED if finding.verdict == "cannot_tell" else None
@@ -170,36 +155,42 @@ class Fixes:
         return tuple(dict.fromkeys(manual))
 
     def _plan(self, findings: Iterable[Finding]) -> tuple[dict[Path, bytes], set[_Edit]]:
-        """The files with their next edits, and those edits."""
+        """Return the contents that the findings' fixes would give, and the edits made in them.
+
+        An edit that the `Editor` cannot make is recorded as refused.
+        """
         by_file: defaultdict[Path, set[tuple[int | None, _Edit]]] = defaultdict(set)
         for finding, edit in _edits_of(findings):
             if edit not in self._refused and not self._obstacle(edit):
                 by_file[edit.file].add((finding.line, edit))
-        trial, edits = {}, set[_Edit]()
+        trial: dict[Path, bytes] = {}
+        edits: set[_Edit] = set()
         for file, wanted in by_file.items():
             content = self._contents.get(file, self._project.source(file).content)
-            editor, made = Editor(Source.of(content)), set()
-            # Replacements go first, since one may bring the header that a use needs.
-            for line, edit in sorted(wanted, key=lambda e: (not e[1].fix.replaces, e[0] or 0)):
+            editor = Editor(Source.from_bytes(content))
+            made = set()
+            for line, edit in sorted(wanted, key=_replacements_first):
                 try:
                     editor.apply(edit.fix, line)
                     made.add(edit)
                 except UnsafeEditError as error:
                     self._refused[edit] = str(error)
-            if editor.result() == content:
+            edited = editor.result()
+            if edited == content:
                 self._refused |= dict.fromkeys(made, "the file includes it already")
             else:
-                trial[file], edits = editor.result(), edits | made
+                trial[file] = edited
+                edits |= made
         return trial, edits
 
     def _obstacle(self, edit: _Edit) -> str | None:
-        """Why an edit may not even be tried."""
+        """Return why an edit may not even be tried, or None if it may."""
         if reason := self._project.ownership.why_not_own(edit.file):
             return reason
         if not self._for_patch and is_read_only(edit.file):
             return "the file is read-only"
-        found = None if edit.fix.replaces else self._new.find(edit.fix.include)
-        if found and self._new.names.of(found[0]).is_unguarded:
+        added = None if edit.fix.replaces else self._new.find(edit.fix.include)
+        if added and self._new.names.of(added.path).is_unguarded:
             return "that header has no include guard, and could be read twice"
         return None
 
@@ -211,46 +202,125 @@ class Fixes:
         before: list[Judgement],
         after: list[Judgement],
     ) -> dict[_Edit, str]:
-        """The edits that the compiler does not confirm, by the judgements before and after them."""
-        edited_control, confirmed = Swap.control(check.build, contents), set[_Edit]()
+        """Return the `edits` of one round that the compiler does not confirm, with the reasons.
 
-        async def refusals(number: int) -> dict[_Edit, str]:
-            outcome = before[number].outcome
-            read = {Path(name).resolve() for name in outcome.users}
-            concerned = [edit for edit in edits if edit.file in read]
-            control = await check.control.run(outcome.unit, outcome.flags, keeps_text=True)
-            confirmed.update(() if control.errors else concerned)
-            left = {edit for _, edit in _edits_of(after[number].findings)}
-            refused = dict.fromkeys(left.intersection(concerned), "it does not mend the error")
-            for edit in concerned:
-                if reason := why_unsafe(edit.fix, control, after[number].outcome):
+        `contents` holds the edited files. `before` and `after` hold the judgements of the units
+        that read those files, in the same order.
+        """
+        edited_control = Swap.control(check.build, contents)
+        in_sound_unit: set[_Edit] = set()
+
+        async def refusals_in_unit(pair: tuple[Judgement, Judgement]) -> dict[_Edit, str]:
+            unedited, edited = pair
+            unit, flags = unedited.outcome.unit, unedited.outcome.added_flags
+            files = {Path(name).resolve() for name in unedited.outcome.user_files}
+            unit_edits = [edit for edit in edits if edit.file in files]
+            control = await check.control.run(unit, flags, keep_preprocessed=True)
+            if not control.errors:
+                in_sound_unit.update(unit_edits)
+            still_wanted = {edit for _, edit in _edits_of(edited.findings)}
+            ineffective = still_wanted.intersection(unit_edits)
+            refused = dict.fromkeys(ineffective, "it does not mend the error")
+            for edit in unit_edits:
+                if reason := _why_unsafe(edit.fix, control, edited.outcome):
                     refused[edit] = reason
-            caused = _caused_error(before[number], after[number])
-            every = (edit for edit in edits | self._made if edit.file in read)
-            if not (refused or caused) and all(edit.fix.works_with_old for edit in every):
-                caused = _added_error(
-                    control, await edited_control.run(outcome.unit, outcome.flags)
-                )
-            if caused and not refused:
-                return dict.fromkeys(concerned, f"with it, the compiler says: {caused.rstrip('.')}")
-            return refused
+            if refused:
+                return refused
+            error = _error_caused_with_new(unedited, edited)
+            so_far = (edit for edit in edits | self._accepted if edit.file in files)
+            if not error and all(edit.fix.works_with_old for edit in so_far):
+                error = _error_caused_with_old(control, await edited_control.run(unit, flags))
+            if error:
+                return dict.fromkeys(unit_edits, f"with it, the compiler says: {error.rstrip('.')}")
+            return {}
 
-        results = await check.build.each(refusals, range(len(before)))
-        unconfirmed = dict.fromkeys(edits - confirmed, "the file does not compile as it is, either")
-        return unconfirmed | {edit: reason for each in results for edit, reason in each.items()}
+        pairs = list(zip(before, after, strict=True))
+        results = await check.build.run_parallel(refusals_in_unit, pairs)
+        refused = dict.fromkeys(edits - in_sound_unit, "the file does not compile as it is, either")
+        for result in results:
+            refused |= result
+        return refused
 
 
 def _edits_of(findings: Iterable[Finding]) -> list[tuple[Finding, _Edit]]:
-    return [(each, _Edit(Path(each.file).resolve(), each.fix)) for each in findings if each.fix]
+    """Return each finding that has a fix, with that fix as an edit."""
+    return [
+        (finding, _Edit(Path(finding.file).resolve(), finding.fix))
+        for finding in findings
+        if finding.fix
+    ]
 
 
-def _caused_error(before: Judgement, after: Judgement) -> str | None:
-    """An error that the edits only bring to light has its cause in the library, and is none."""
-    known = {(each.file, unqualified(each.name)) for each in before.findings}
-    errors = (each for each in after.findings if each.kind == "compile_error" and not each.change)
-    return next((e.message for e in errors if (e.file, unqualified(e.name)) not in known), None)
+def _replacements_first(wanted: tuple[int | None, _Edit]) -> tuple[bool, int]:
+    """Return a sort key for a line and its edit. A replacement may make an addition needless."""
+    line, edit = wanted
+    return not edit.fix.replaces, line or 0
 
 
-def _added_error(control: CompilerOutcome, edited: CompilerOutcome) -> str | None:
-    known = {each.message for each in control.errors}
-    return next((e.message for e in edited.errors if e.message not in known), edited.stopped)
+def _error_caused_with_new(before: Judgement, after: Judgement) -> str | None:
+    """Return an error that the edits cause with the new release, or None.
+
+    An error that is traced to a change in the library does not count: the edits only revealed it.
+    """
+    known = {(finding.file, unqualified(finding.name)) for finding in before.findings}
+    for finding in after.findings:
+        is_unexplained = finding.kind == "compile_error" and not finding.change
+        if is_unexplained and (finding.file, unqualified(finding.name)) not in known:
+            return finding.message
+    return None
+
+
+def _error_caused_with_old(control: CompilerOutcome, edited: CompilerOutcome) -> str | None:
+    """Return an error that the edits cause with the installed release, or None."""
+    known = {error.message for error in control.errors}
+    added = (error.message for error in edited.errors if error.message not in known)
+    return next(added, edited.stop_reason)
+
+
+def _why_unsafe(fix: Fix, control: CompilerOutcome, edited: CompilerOutcome) -> str | None:
+    """Return why an include that compiles could still change what the code means, or None."""
+    before = _surroundings_of(fix.replaces or fix.include, control)
+    after = _surroundings_of(fix.include, edited)
+    if after is None or (fix.replaces and after == before):
+        return None
+    if after.is_enclosed:
+        return "the include would stand inside braces or a pragma region"
+    if before is None or is_platform_header(fix.include):
+        return None
+    if before.is_enclosed:
+        return "your build reads that header inside braces or a pragma region"
+    library_words = {word for path in edited.headers for word in edited.release.sources[path].words}
+    differing = {name for name, _ in before.macros ^ after.macros} & library_words
+    return f"that header would no longer meet the same {min(differing)}" if differing else None
+
+
+def _surroundings_of(spelled: str, outcome: CompilerOutcome) -> _Surroundings | None:
+    """Return the surroundings of the first file read that has a header's name, or None."""
+    text = os.fsdecode(outcome.preprocessed)
+    name = spelled.rpartition("/")[2]
+    open_braces = open_regions = position = 0
+    is_packed = is_in_user_file = False
+    macros: dict[str, str] = {}
+    for found in _PREPROCESSED_DIRECTIVE.finditer(text):
+        code = COMMENT_OR_LITERAL.sub("", text[position : found.start()])
+        open_braces += code.count("{") - code.count("}")
+        position = found.end()
+        keyword, operand = found["keyword"], found["text"]
+        if not keyword:  # A line marker.
+            if found["enters"] and found["file"].endswith(f"/{name}"):
+                is_enclosed = bool(open_braces or open_regions or is_packed)
+                return _Surroundings(is_enclosed, frozenset(macros.items()))
+            is_in_user_file = outcome.identify(found["file"]) in outcome.user_files
+        elif keyword in ("define", "undef"):
+            macro = re.split(r"\W", operand, maxsplit=1)[0]
+            macros.pop(macro, None)
+            if keyword == "define" and is_in_user_file:
+                macros[macro] = operand.strip()
+        elif not _ONLY_ABOUT_WARNINGS.match(operand):
+            if _CLOSES_REGION.search(operand):
+                open_regions -= 1
+            elif _OPENS_REGION.search(operand):
+                open_regions += 1
+            elif _SETS_LAYOUT.match(operand) and not open_regions:  # Else a `pop` will end it.
+                is_packed = not _RESETS_LAYOUT.search(operand)
+    return None

@@ -1,4 +1,4 @@
-"""The public entry point `headers`: writes a release's headers, rebuilt from its listings."""
+"""The public entry point `headers`, which writes a release's headers, rebuilt from its listings."""
 
 import os
 import posixpath
@@ -21,13 +21,16 @@ from crawler.model.options import Options
 from crawler.model.paths import INCLUDE_FOLDERS
 from crawler.model.versions import is_selector, version_name
 from crawler.text import counted, some_of
-from crawler.upgrading.release import REFUSAL, Release, beside, no_listings, stays_inside
+from crawler.upgrading.release import REFUSAL, Release, no_listings_error, path_beside, stays_inside
 from crawler.upgrading.result import Headers
 from crawler.upgrading.source import Source
 
 _RECORD = ".doxycrawl-headers.json"
-"""The digest of each file that was written. Only those are ever replaced or deleted."""
+"""The file that holds the digests of what was written. Nothing else is ever replaced or deleted."""
 _FORWARDERS = ".doxycrawl-include"
+"""The include folder that holds the forwarding headers."""
+_OBSTRUCTED = "in the way"
+"""Stands for the digest of a path at which no file can safely be written."""
 
 
 async def headers(
@@ -41,9 +44,10 @@ async def headers(
     credentials: Credentials | None = None,
     on_progress: Progress | None = None,
 ) -> Headers:
-    """Write a version's headers, each at its listed path below `output`.
+    """Write a version's headers, each at its listed path below the folder `output`.
 
-    They replace those of an earlier call. Any other file in their way is an error.
+    They replace the headers of an earlier call, also of another version. If any other file is in
+    their way, or one that has been edited, `UsageError` is raised and nothing is written.
 
         result = await headers("22.02", "armnn-22.02", base_url=URL)
         flags = [f"-I{folder}" for folder in result.include_dirs]
@@ -62,136 +66,170 @@ async def headers(
         release = Release(await releases.open(version_name(version)))
         await release.read_with_includes(filter(is_header, release.paths))
     if not release.has_listings:
-        raise no_listings(release.version)
+        raise no_listings_error(release.version)
     layout = _Layout(release)
     folder = Path(output).expanduser()
-    _write(folder, layout.files | layout.forwarders)
-    gaps = list(layout.gaps())
+    _write_files(folder, layout.files | layout.forwarders)
+    gaps = list(layout.gap_notes())
     return Headers(
         release.version,
-        tuple(sorted(layout.files)),
-        tuple(str(folder / root) for root in layout.roots),
-        tuple(sorted(layout.missing)),
+        files=tuple(sorted(layout.files)),
+        include_dirs=tuple(str(folder / root) for root in layout.include_folders),
+        missing=tuple(sorted(layout.missing)),
         complete=not gaps,
         notes=(*releases.notes, *gaps),
     )
 
 
 class _Layout:
-    """The headers and what they include, and the include folders that their spellings need."""
+    """The files to write for a release, and the include folders that their spellings need."""
 
     def __init__(self, release: Release) -> None:
         self.files = {
-            path: Source(release.safe_text(path, partial(_has_beside, release, path)))
+            path: Source(release.safe_text(path, partial(_may_climb, release, path)))
             for path in release.sources
         }
+        """The headers and all that they include, by listed path."""
         self.forwarders: dict[str, Source] = {}
-        """They let `<lib/a.h>` find a header that is listed as `a.h`."""
+        """Headers of one line, which let `<lib/a.h>` find a header that is listed as `a.h`."""
         self.missing = set(release.failures)
+        """The library's own headers that the site gives no text for."""
         self._release = release
-        self._roots: Counter[str] = Counter()
-        prefixes = set()
+        self._uses_by_folder: Counter[str] = Counter()
+        """How many of the library's includes need each include folder."""
+        self._prefixes: set[str] = set()
+        """The folders that the library spells in its includes, but that the site leaves out."""
         for path in sorted(self.files):
-            for spelled, is_quoted in release.includes_of(path):
-                if is_quoted and beside(path, spelled) in release.paths:
-                    continue
-                found = release.find(spelled) if stays_inside(spelled) else None
-                if found is None:
-                    self.missing |= release.unlisted & {spelled}
-                elif found[1].prefix:
-                    prefixes.add(found[1].prefix)
-                elif not release.is_example(path):
-                    self._roots[found[1].folder] += 1
-        for prefix in prefixes:
-            for path in self.files:
-                at = f"{_FORWARDERS}/{prefix}{path}"
-                target = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{at}"))
-                self.forwarders[at] = Source(f'#include "{target}"\n')
+            self._resolve_includes(path)
+        for prefix in self._prefixes:
+            self._add_forwarders(prefix)
 
     @property
-    def roots(self) -> list[str]:
-        """The most used first. A public header that nothing includes needs one too."""
-        roots = [root for root, _ in self._roots.most_common()]
-        public = self._release.public
-        for path in sorted(public, key=lambda path: (path.count("/"), path)):
-            if not any(path.startswith(root) for root in roots):
-                folders = path.split("/")[:-1]
-                depth = max(
-                    (n for n, f in enumerate(folders, 1) if f in INCLUDE_FOLDERS), default=0
-                )
-                roots.append("".join(f"{folder}/" for folder in folders[:depth]))
-        return [_FORWARDERS] * bool(self.forwarders) + roots
+    def include_folders(self) -> list[str]:
+        """The folders to give a compiler, the most used first."""
+        folders = [folder for folder, _ in self._uses_by_folder.most_common()]
+        # A public header that nothing includes needs a folder too.
+        for path in sorted(self._release.public, key=lambda path: (path.count("/"), path)):
+            if not path.startswith(tuple(folders)):
+                folders.append(_include_folder_of(path))
+        return [_FORWARDERS, *folders] if self.forwarders else folders
 
-    def gaps(self) -> Iterator[str]:
+    def gap_notes(self) -> Iterator[str]:
+        """Yield a note for each way in which the files differ from what the site lists."""
         if unread := sorted(self._release.failures):
-            named = some_of([self._release.explained(path) for path in unread])
+            named = some_of([self._release.describe_failure(path) for path in unread])
             yield f"The site gave no text for {counted(len(unread), 'header')}: {named}."
         if paths := self._release.refused_paths:
             yield f"Left out what would not lie below the folder: {some_of(paths)}."
-        if refused := [path for path, source in self.files.items() if _is_refused(source)]:
+        if refused := [path for path, source in self.files.items() if _has_refusal(source)]:
             yield (
                 "An #error stands for each directive that could read a file outside the folder, "
                 f"in {some_of(sorted(refused))}."
             )
 
+    def _resolve_includes(self, path: str) -> None:
+        """Record the folder or prefix that each include of a file needs, or that it is missing."""
+        release = self._release
+        for spelled, is_quoted in release.includes_of(path):
+            if is_quoted and path_beside(path, spelled) in release.paths:
+                continue
+            found = release.find(spelled) if stays_inside(spelled) else None
+            if found is None:
+                if spelled in release.unlisted:
+                    self.missing.add(spelled)
+            elif found.root.prefix:
+                self._prefixes.add(found.root.prefix)
+            elif not release.is_example(path):
+                self._uses_by_folder[found.root.folder] += 1
 
-def _has_beside(release: Release, path: str, spelled: str) -> bool:
-    """Else the compiler would try `../x.h` from each include folder, and leave them."""
-    return beside(path, spelled) in release.sources
+    def _add_forwarders(self, prefix: str) -> None:
+        for path in self.files:
+            forwarder = f"{_FORWARDERS}/{prefix}{path}"
+            target = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{forwarder}"))
+            self.forwarders[forwarder] = Source(f'#include "{target}"\n')
 
 
-def _is_refused(source: Source) -> bool:
-    """One that stands in a comment does no harm."""
-    directives = directives_in(source.text) if REFUSAL in source.text else ()
-    return any(f"{each.keyword} {each.text}" == REFUSAL for each in directives)
+def _include_folder_of(path: str) -> str:
+    """Return a path up to its deepest folder with a name like `include`, or an empty string."""
+    folders = path.split("/")[:-1]
+    while folders and folders[-1] not in INCLUDE_FOLDERS:
+        folders.pop()
+    return "".join(f"{folder}/" for folder in folders)
 
 
-def _write(folder: Path, files: Mapping[str, Source]) -> None:
-    """Checks every file before it writes any."""
+def _may_climb(release: Release, path: str, spelled: str) -> bool:
+    """Return whether an include such as `"../x.h"` in the file at `path` finds a written file.
+
+    If it did not, the compiler would try it from each include folder, and so could leave them.
+    """
+    return path_beside(path, spelled) in release.sources
+
+
+def _has_refusal(source: Source) -> bool:
+    """Return whether a header has a refused directive. One inside a comment does no harm."""
+    if REFUSAL not in source.text:
+        return False
+    directives = directives_in(source.text)
+    return any(f"{directive.keyword} {directive.text}" == REFUSAL for directive in directives)
+
+
+def _write_files(folder: Path, files: Mapping[str, Source]) -> None:
+    """Write files below a folder, and delete what else an earlier run wrote there.
+
+    Every file is checked before any is written.
+    """
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"{folder} is no folder. Choose another --output.")
-    ours = _read_record(folder)
-    now = {place: source.digest for place, source in files.items()}
+    recorded = _read_record(folder)
+    wanted = {path: source.digest for path, source in files.items()}
     try:
-        on_disk = {place: _digest(folder, place) for place in (*ours, *files)}
-        for place in files:
-            if on_disk[place] is not None and on_disk[place] not in ours.get(place, ()):
+        on_disk = {path: _digest_on_disk(folder, path) for path in (*recorded, *files)}
+        for path in files:
+            if on_disk[path] is not None and on_disk[path] not in recorded.get(path, ()):
                 raise UsageError(
-                    f"{folder / place} is in the way, and is not as this command wrote it. "
+                    f"{folder / path} is in the way, and is not as this command wrote it. "
                     "Nothing was written. Move it, or choose another --output."
                 )
-        # Both digests are on record first, so that a run that is stopped can be run again.
-        both = {place: [*ours.get(place, ()), now.get(place, "")] for place in on_disk}
-        write_atomically(folder / _RECORD, msgspec.json.encode(both))
-        for place, digest in on_disk.items():
-            if place in files and digest != now[place]:
-                write_atomically(folder / place, files[place].content)
-            elif place not in files and digest in ours[place]:
-                (folder / place).unlink()
-        write_atomically(folder / _RECORD, msgspec.json.encode({p: [d] for p, d in now.items()}))
+        # The old and the new digests are recorded first, so that a stopped run can be run again.
+        both = {path: [*recorded.get(path, ()), wanted.get(path, "")] for path in on_disk}
+        _write_record(folder, both)
+        for path, digest in on_disk.items():
+            if path in files and digest != wanted[path]:
+                write_atomically(folder / path, files[path].content)
+            elif path not in files and digest in recorded[path]:
+                (folder / path).unlink()
+        _write_record(folder, {path: [digest] for path, digest in wanted.items()})
     except OSError as error:
         raise CrawlError(f"Cannot write in {folder}: {error}. Choose another --output.") from error
 
 
 def _read_record(folder: Path) -> dict[str, list[str]]:
+    """Return the digests that each file may have if an earlier run wrote it, by relative path."""
     record = folder / _RECORD
     if not os.path.lexists(record):
         return {}
     try:
         if record.is_symlink():
             raise ValueError("it is a link")
-        ours = msgspec.json.decode(record.read_bytes(), type=dict[str, list[str]])
+        recorded = msgspec.json.decode(record.read_bytes(), type=dict[str, list[str]])
     except (OSError, ValueError) as error:
         raise UsageError(f"Cannot read {record}: {error}. Choose another --output.") from error
-    return {place: digests for place, digests in ours.items() if stays_inside(place)}
+    return {path: digests for path, digests in recorded.items() if stays_inside(path)}
 
 
-def _digest(folder: Path, place: str) -> str | None:
-    """None if a file can be made there. A link is never ours, since it may lead anywhere."""
-    above = [folder / parent for parent in Path(place).parents[:-1]]
-    path = folder / place
-    if any(each.is_symlink() for each in (path, *above)) or any(map(Path.is_file, above)):
-        return "in the way"
-    if not path.exists():
+def _write_record(folder: Path, digests: dict[str, list[str]]) -> None:
+    write_atomically(folder / _RECORD, msgspec.json.encode(digests))
+
+
+def _digest_on_disk(folder: Path, path: str) -> str | None:
+    """Return the digest of the file at a relative path, or None if a file can be made there.
+
+    A link at or above the path is an obstruction, since it may lead anywhere.
+    """
+    file = folder / path
+    above = [folder / parent for parent in Path(path).parents[:-1]]
+    if any(map(Path.is_symlink, (file, *above))) or any(map(Path.is_file, above)):
+        return _OBSTRUCTED
+    if not file.exists():
         return None
-    return sha256(path.read_bytes()).hexdigest() if path.is_file() else "in the way"
+    return sha256(file.read_bytes()).hexdigest() if file.is_file() else _OBSTRUCTED

@@ -1,4 +1,4 @@
-"""The public entry point `upgrade`: from a site and some files to what a new version breaks."""
+"""The public entry point `upgrade`, which finds what a new version breaks in the user's files."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,9 +11,10 @@ from crawler.fetch.credentials import Credentials
 from crawler.model.findings import Finding
 from crawler.model.options import Options
 from crawler.model.versions import is_path, is_selector
-from crawler.upgrading.build import NO_USE, Build, job_count, left_out_note
+from crawler.upgrading.build import LIBRARY_UNUSED_NOTE, Build, job_count, library_sources_note
 from crawler.upgrading.causes import CauseFinder
-from crawler.upgrading.check import Check, assumed, findings_of, gravest_first
+from crawler.upgrading.check import Check, assumed_stand_ins, findings_of, merge_findings
+from crawler.upgrading.commands import CompileCommand
 from crawler.upgrading.compiler import Compiler
 from crawler.upgrading.editing import patch_root, unified_diff, write_changes
 from crawler.upgrading.fixes import Fixes
@@ -21,10 +22,11 @@ from crawler.upgrading.judge import Judgement
 from crawler.upgrading.processes import temporary_folder
 from crawler.upgrading.project import Project
 from crawler.upgrading.quick_look import QuickLook
-from crawler.upgrading.release import Release, ReleaseComparison, no_listings
+from crawler.upgrading.release import Release, ReleaseComparison, no_listings_error
 from crawler.upgrading.result import Upgrade
 
-_UNCHECKED = ("header_unlisted", "not_compiled")
+_UNCHECKED_KINDS = ("header_unlisted", "not_compiled")
+"""The kinds of finding that mean that some code went unchecked."""
 
 
 async def upgrade(
@@ -47,20 +49,20 @@ async def upgrade(
 ) -> Upgrade:
     """Check files, folders or a `compile_commands.json` against a new version of a library.
 
-    `old` and `new` are versions of the site, or folders of the library's sources.
-    The user's GCC or Clang judges, `jobs` files at a time, and `on_compiled` hears of each. It
-    runs nothing that the project supplies unless `compile` is True, and no compiler if that is
-    False. `fix` edits the files' includes, and `patch` gives those edits as a diff instead.
+    `old` and `new` are versions of the site, or folders of the library's sources. `exclude` holds
+    patterns in the style of `.gitignore`. With `fix`, the files' includes are edited, and with
+    `patch` those edits are returned as a diff instead.
+
+    The user's GCC or Clang judges, `jobs` files at a time. By default, no program that came with
+    the project is run. `compile=True` runs whatever the database names, and `compile=False` runs
+    no compiler. `on_progress` follows the downloads, and `on_compiled` the compilations.
 
         result = await upgrade("21.02", "22.02", "build", base_url=URL)
         result.findings
     """
     if fix and patch:
         raise UsageError("--fix edits the files and --patch leaves them alone. Drop one.")
-    versions = _as_typed(old), _as_typed(new)
-    is_range = any(is_selector(each) and not is_path(each) for each in versions)
-    if is_range or versions[0].rstrip("/") == versions[1].rstrip("/"):
-        raise UsageError("Give two versions: the one that you use, then the one to upgrade to.")
+    versions = _two_versions(old, new)
     project, jobs = Project(paths, exclude), job_count(jobs)
     async with open_releases(
         versions,
@@ -72,71 +74,107 @@ async def upgrade(
         on_progress=on_progress,
         may_be_folders=True,
     ) as releases:
-        comparison = ReleaseComparison(*[Release(await releases.open(each)) for each in versions])
-        old, new = comparison.old.version, comparison.new.version
+        old_release, new_release = [Release(await releases.open(name)) for name in versions]
+        comparison = ReleaseComparison(old_release, new_release)
         causes = CauseFinder(comparison, releases)
-        fixes = Fixes(project, comparison.new, for_patch=patch)
-        judged: list[Judgement] = []
+        fixes = Fixes(project, new_release, for_patch=patch)
+        judgements: list[Judgement] = []
         with temporary_folder() as scratch:
             compiler = Compiler(project, scratch, releases.cache_dir, is_trusted=compile is True)
             check = Check(Build(project, compiler, scratch, jobs), comparison, causes)
             if compile is not False:
-                judged = await check.judge_all(on_compiled and partial(on_compiled, new))
-            mended = await fixes.mend(check, judged) if fix or patch else judged
-        stopped = [each.outcome.unit.command for each in judged if not each.has_verdict]
-        everything = [*project.commands, *project.loose_headers]
+                progress = partial(on_compiled, new_release.version) if on_compiled else None
+                judgements = await check.judge_all(progress)
+            judgements_after = judgements
+            if fix or patch:
+                judgements_after = await fixes.fix_with_compiler(check, judgements)
+        if compile is False:
+            unjudged = [*project.commands, *project.loose_headers]
+        else:
+            unjudged = [*check.build.unjudged, *_stopped_commands(judgements)]
         quick_look = QuickLook(project, comparison, causes)
-        glanced = await quick_look.findings(
-            everything if compile is False else [*check.build.unjudged, *stopped]
-        )
+        quick_findings = await quick_look.findings(unjudged)
 
-    found = gravest_first([*findings_of(judged, project), *glanced])
-    glanced = fixes.respell(glanced, is_wanted=fix or patch)
-    left = gravest_first([*findings_of(mended, project), *glanced])
+    before = merge_findings([*findings_of(judgements, project), *quick_findings])
+    quick_findings = fixes.fix_without_compiler(quick_findings, apply=fix or patch)
+    after = merge_findings([*findings_of(judgements_after, project), *quick_findings])
     if fix:
-        await write_changes(fixes.changes, project.shown)
-    gaps = list(project.gaps())
-    if not (found or quick_look.reaches_library or any(j.outcome.reaches_library for j in judged)):
-        gaps.append(NO_USE)
-    unlisted = (each for each in (comparison.old, comparison.new) if not each.has_listings)
-    gaps += (str(no_listings(each.version)) for each in unlisted)
+        await write_changes(fixes.changes, project.display_path)
+
+    gaps = list(project.gap_notes())
+    reaches_library = any(judgement.outcome.reaches_library for judgement in judgements)
+    if not (before or reaches_library or quick_look.reaches_library):
+        gaps.append(LIBRARY_UNUSED_NOTE)
+    for release in (old_release, new_release):
+        if not release.has_listings:
+            gaps.append(str(no_listings_error(release.version)))
     notes = [
         *releases.notes,
-        *comparison.new.notes,
+        *new_release.notes,
         *gaps,
-        *check.notes(judged),
+        *check.notes(judgements),
         *check.build.unjudged_notes(),
+        *library_sources_note(quick_look.library_sources, project),
     ]
-    notes += left_out_note(quick_look.library_sources, project)
     diff = None
     if patch:
         root = patch_root(list(fixes.changes))
         diff = unified_diff(fixes.changes, root).decode("utf-8", "surrogateescape")
-        notes += [f"Apply the patch in {root}."] if root != Path.cwd() else []
-    files = quick_look.files.union(*(map(Path, each.outcome.users) for each in judged))
-    compiled = {each.outcome.unit.command.file for each in judged if each.outcome.was_compiled}
+        if root != Path.cwd():
+            notes.append(f"Apply the patch in {root}.")
     return Upgrade(
-        old,
-        new,
-        files_checked=len({file.resolve() for file in files}),
-        findings=tuple(left if fix else found),
-        complete=not gaps and not any(each.kind in _UNCHECKED for each in left),
+        old_release.version,
+        new_release.version,
+        files_checked=_count_checked(judgements, quick_look),
+        findings=tuple(after if fix else before),
+        complete=not gaps and not any(finding.kind in _UNCHECKED_KINDS for finding in after),
         notes=tuple(dict.fromkeys(notes)),
-        fixed=tuple(_mended(found, left)),
-        changed_files=tuple(sorted(map(project.shown, fixes.changes))),
-        manual_edits=fixes.manual_edits(left),
-        files_compiled=len(compiled) if any(each.has_verdict for each in judged) else None,
-        assumed=assumed(judged),
+        fixed=tuple(_fixed_findings(before, after)),
+        changed_files=tuple(sorted(map(project.display_path, fixes.changes))),
+        manual_edits=fixes.manual_edits(after),
+        files_compiled=_count_compiled(judgements),
+        assumed=assumed_stand_ins(judgements),
         patch=diff,
     )
 
 
-def _as_typed(release: str | Path) -> str:
-    """A `Path` is always a folder, though it drops a leading `./`."""
-    text = str(release).strip()
-    return f"./{text}" if isinstance(release, Path) and not is_path(text) else text
+def _two_versions(old: str | Path, new: str | Path) -> tuple[str, str]:
+    """Return both arguments as text, or raise `UsageError` unless they name two releases."""
+    old, new = _version_text(old), _version_text(new)
+    has_range = any(is_selector(version) and not is_path(version) for version in (old, new))
+    if has_range or old.rstrip("/") == new.rstrip("/"):
+        raise UsageError("Give two versions: the one that you use, then the one to upgrade to.")
+    return old, new
 
 
-def _mended(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
-    left = {(finding.file, finding.name) for finding in after}
-    return [finding for finding in before if (finding.file, finding.name) not in left]
+def _version_text(version: str | Path) -> str:
+    """Return a version as the command line has it. A `Path` gets back the `./` that it drops."""
+    text = str(version).strip()
+    return f"./{text}" if isinstance(version, Path) and not is_path(text) else text
+
+
+def _stopped_commands(judgements: Sequence[Judgement]) -> list[CompileCommand]:
+    """Return the commands for which the compiler stopped before it gave a verdict."""
+    return [judgement.outcome.unit.command for judgement in judgements if not judgement.has_verdict]
+
+
+def _count_checked(judgements: Sequence[Judgement], quick_look: QuickLook) -> int:
+    """Return how many of the user's files were read by the compiler or by the quick look."""
+    files = set(quick_look.files)
+    for judgement in judgements:
+        files.update(map(Path, judgement.outcome.user_files))
+    return len({file.resolve() for file in files})
+
+
+def _count_compiled(judgements: Sequence[Judgement]) -> int | None:
+    """Return how many files were compiled, or None if no compiler gave a verdict on any."""
+    if not any(judgement.has_verdict for judgement in judgements):
+        return None
+    outcomes = (judgement.outcome for judgement in judgements)
+    return len({outcome.unit.command.file for outcome in outcomes if outcome.was_compiled})
+
+
+def _fixed_findings(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
+    """Return the findings that the edits removed. Lines are not compared, since edits move them."""
+    remaining = {(finding.file, finding.name) for finding in after}
+    return [finding for finding in before if (finding.file, finding.name) not in remaining]

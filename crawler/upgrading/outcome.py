@@ -1,81 +1,89 @@
-"""What one of the user's commands gave with one release: its diagnostics, and what it read."""
+"""The result of running one command with one release: the diagnostics, and the files read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.upgrading.compiler import Diagnostic, Location, Unit
+from crawler.upgrading.compiler import Diagnostic, Location, TranslationUnit
 from crawler.upgrading.release import Release
 from crawler.upgrading.source import Source
 
 
 class StandIn(NamedTuple):
-    """What the compiler read in place of a header that the site does not give."""
+    """A file that the compiler read in place of a header whose text the site does not give."""
 
     name: str
+    """The header's spelling or listed path, for messages."""
     installed: Source | None = None
+    """The text of the installed header, if there is one."""
     is_empty: bool = True
-    """The compiler read an empty file, and not the `installed` one."""
+    """Whether the compiler read an empty file, and not the `installed` one."""
     cause: str | None = None
-    """Why there is no text, if that says more than that the site leaves it out."""
+    """Why the header has no text. None if the site merely leaves it out."""
     was_listed: bool = False
-    """The old release's site lists it."""
+    """Whether the old release's site lists the header."""
 
 
 @dataclass
 class CompilerOutcome:
-    """A file is named as in a `Location`."""
+    """The result of running one command in a mirror. Files are named as in `Location.file`."""
 
-    unit: Unit
+    unit: TranslationUnit
     release: Release
-    flags: tuple[str, ...] = ()
-    """Those that were added to the command, for a newer standard."""
+    added_flags: tuple[str, ...] = ()
+    """The `-std=` flag that was added to the command, if the release needs a newer standard."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    users: dict[str, Source] = field(default_factory=dict)
+    user_files: dict[str, Source] = field(default_factory=dict)
     """The files read that are neither the library's nor the system's."""
-    system: set[str] = field(default_factory=set)
-    """The system's files read, and those that the user excludes."""
+    system_files: set[str] = field(default_factory=set)
+    """The system's files that were read, and the files that the user excludes."""
     headers: set[str] = field(default_factory=set)
-    """The library's headers read, by their listed paths."""
+    """The listed paths of the library's headers that were read."""
     stand_ins: dict[str, StandIn] = field(default_factory=dict)
-    gone: dict[str, str] = field(default_factory=dict)
-    """For each include that found no header, the header's old listed path."""
-    lacks_a_header: bool = False
-    """Nothing took the place of one of those, so more errors follow from it."""
-    stopped: str | None = None
-    """Why the compiler gave no verdict."""
+    """The stand-ins that were read, by file."""
+    removed_headers: dict[str, str] = field(default_factory=dict)
+    """The old listed path of each included header that the release no longer has, by spelling."""
+    lacks_successor: bool = False
+    """Whether a removed header had no successor to take its place, so that more errors follow."""
+    stop_reason: str | None = None
+    """Why the compiler gave no verdict, as the end of a sentence. None if it gave one."""
     stopped_at: Location | None = None
+    """The user's include at which the compiler stopped, if that is why it gave no verdict."""
     standard: int = 0
-    """The language's, as `__cplusplus` or `__STDC_VERSION__` gives it."""
+    """The language standard, as the value of `__cplusplus` or `__STDC_VERSION__`."""
     was_compiled: bool = False
+    """False if the file was only preprocessed, as it is when it reads nothing of the library."""
     preprocessed: bytes = b""
-    """Empty unless it was asked for."""
+    """The preprocessor's output. Empty unless the caller asked to keep it."""
     identify: Callable[[str], str] = str
-    """Names a file that the compiler's output spells."""
+    """Turns a path in the compiler's output into a `Location.file`."""
 
     @property
     def errors(self) -> list[Diagnostic]:
-        return [each for each in self.diagnostics if each.is_error]
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
 
     @property
     def header_errors(self) -> list[Diagnostic]:
-        """Those that show that the library's headers do not compile by themselves."""
+        """The errors that show that the library's headers do not compile by themselves."""
         return [
-            each for each in self.errors if self.is_in_a_header(each) and not each.missing_header
+            error for error in self.errors if self.is_in_header(error) and not error.missing_header
         ]
 
     @property
     def reaches_library(self) -> bool:
-        return bool(self.headers or self.stand_ins or self.gone)
+        return bool(self.headers or self.stand_ins or self.removed_headers)
 
-    def is_in_a_header(self, diagnostic: Diagnostic) -> bool:
-        """Whether a header gives it by itself, and not because of how the user's code uses it."""
-        return bool(diagnostic.trail) and not any(p.file in self.users for p in diagnostic.trail)
+    def is_in_header(self, diagnostic: Diagnostic) -> bool:
+        """Return whether a header gives a diagnostic by itself, whatever the user's code does."""
+        if not diagnostic.backtrace:
+            return False
+        return not any(location.file in self.user_files for location in diagnostic.backtrace)
 
-    def users_line(self, diagnostic: Diagnostic) -> Location | None:
-        """The user's line that a diagnostic is at, or that led to it."""
-        places = (*diagnostic.trail, *diagnostic.includers)
-        return next((place for place in places if place.file in self.users), None)
+    def user_location(self, diagnostic: Diagnostic) -> Location | None:
+        """Return the user's line that a diagnostic is at, or the nearest one that led to it."""
+        locations = (*diagnostic.backtrace, *diagnostic.includers)
+        return next((location for location in locations if location.file in self.user_files), None)
 
-    def text_at(self, place: Location | None) -> str:
-        return self.users[place.file].line(place.line) if place else ""
+    def text_at(self, location: Location | None) -> str:
+        """Return the text of a line in a file of the user's, or an empty string for None."""
+        return self.user_files[location.file].line(location.line) if location else ""

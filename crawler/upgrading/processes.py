@@ -17,13 +17,16 @@ from crawler.errors import CrawlError
 
 MAX_SECONDS = 300
 MAX_MESSAGE_BYTES = 8_000_000
-MAX_PREPROCESSED_BYTES = 200_000_000
+_MAX_PREPROCESSED_BYTES = 200_000_000
 
 _PIPE_BYTES = 1 << 18
-"""With less, a preprocessor often waits for us to read."""
+"""The size of a pipe's buffer. With less, a preprocessor often waits for its reader."""
 _WRITING_VARIABLES = re.compile(r"DEPENDENCIES_OUTPUT|SUNPRO_DEPENDENCIES|CC_(?:PRINT|LOG)_\w+")
+"""The environment variables that make a compiler write a file."""
+
+# What `clean_up` must end and remove.
 _running: set["subprocess.Popen[bytes]"] = set()
-_folders: set[Path] = set()
+_temporary_folders: set[Path] = set()
 
 
 class CompilerStoppedError(Exception):
@@ -31,7 +34,7 @@ class CompilerStoppedError(Exception):
 
 
 class Output(NamedTuple):
-    """What a program that ran to its end gave."""
+    """The exit code and the output of a program that ran to its end."""
 
     code: int
     stdout: bytes
@@ -40,31 +43,36 @@ class Output(NamedTuple):
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
+    """Make a temporary folder, and remove it at the end of the block or in `clean_up`."""
     try:
         folder = Path(tempfile.mkdtemp(prefix="doxycrawl-")).resolve()
     except OSError as error:
         raise CrawlError(f"Cannot make a temporary folder: {error}. Set TMPDIR.") from error
-    _folders.add(folder)
+    _temporary_folders.add(folder)
     try:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-        _folders.discard(folder)
+        _temporary_folders.discard(folder)
 
 
 async def run(
-    command: Sequence[str], folder: Path, scratch: Path, without: Sequence[str] = ()
+    command: Sequence[str], folder: Path, scratch: Path, unset: Sequence[str] = ()
 ) -> Output:
-    """Run `command` in `folder`, `without` some environment variables."""
+    """Run a compiler in `folder`, with `scratch` for its temporary files.
+
+    `unset` names environment variables to hide from the compiler. `CompilerStoppedError` is raised
+    if the compiler cannot be started, runs for too long or prints too much.
+    """
     kept = {
         name: value
         for name, value in os.environ.items()
-        if name not in without and not _WRITING_VARIABLES.fullmatch(name)
+        if name not in unset and not _WRITING_VARIABLES.fullmatch(name)
     }
     # Errors must come in English, and a `g++` that is a link to ccache must store nothing.
     environment = kept | {"LC_ALL": "C", "CCACHE_DISABLE": "1", "TMPDIR": str(scratch)}
     try:
-        # Not asyncio's subprocess, whose start can be cancelled before we know what to end.
+        # The start of an asyncio subprocess can be cancelled before its id is known to kill it.
         process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
@@ -80,6 +88,7 @@ async def run(
     _running.add(process)
 
     def read(stream: IO[bytes] | None, limit: int) -> bytes | None:
+        """Return all that a stream gives, or kill the process and return None at the limit."""
         assert stream
         with stream:
             content = stream.read(limit)
@@ -92,7 +101,7 @@ async def run(
     try:
         async with asyncio.timeout(MAX_SECONDS):
             stdout, stderr = await asyncio.gather(
-                loop.run_in_executor(threads, read, process.stdout, MAX_PREPROCESSED_BYTES),
+                loop.run_in_executor(threads, read, process.stdout, _MAX_PREPROCESSED_BYTES),
                 loop.run_in_executor(threads, read, process.stderr, MAX_MESSAGE_BYTES),
             )
     except TimeoutError:
@@ -110,10 +119,13 @@ async def run(
 
 
 def clean_up() -> None:
-    """For an exit that cannot wait until the tasks that started the compilers are cancelled."""
+    """Kill every running compiler, and remove every temporary folder.
+
+    This serves an exit that cannot wait until the tasks that started the compilers are cancelled.
+    """
     for process in list(_running):
         _kill(process)
-    for folder in list(_folders):
+    for folder in list(_temporary_folders):
         shutil.rmtree(folder, ignore_errors=True)
 
 

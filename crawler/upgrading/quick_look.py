@@ -1,4 +1,14 @@
-"""What can be said of a file without a compiler: gone headers, lost words, and changed code."""
+"""The quick look: what can be said of a file that no compiler has judged.
+
+It follows the includes under every `#if`, and sees three things:
+
+- An include of a removed header breaks, or is at risk under an `#if`.
+- A name that the file's includes have lost is at risk, if it stands in the file as a word.
+- Any other change in the code that the file reaches cannot be told, and is reported once for the
+  run. Comments and layout are no change.
+
+So a file that reaches changed code never passes.
+"""
 
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -12,128 +22,178 @@ from crawler.model.findings import Finding
 from crawler.model.names import unqualified
 from crawler.text import counted, some_of
 from crawler.upgrading.causes import Cause, CauseFinder
-from crawler.upgrading.commands import CompileCommand, place_of
+from crawler.upgrading.commands import CompileCommand, resolve_parent
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.project import Project
-from crawler.upgrading.reach import LibraryInclude, UnitReach, reach_of
+from crawler.upgrading.reach import CommandReach, LibraryInclude, reach_of
 from crawler.upgrading.release import ReleaseComparison
+from crawler.upgrading.source import Source
 
 
 class QuickLook:
-    """It never passes a file that reaches changed code."""
+    """Checks commands without a compiler. The attributes are filled by `findings`."""
 
     def __init__(
         self, project: Project, comparison: ReleaseComparison, causes: CauseFinder
     ) -> None:
         self.files: set[Path] = set()
-        """Those that it has looked at."""
+        """The user's files that were looked at."""
         self.library_sources: set[Path] = set()
+        """The library's own sources among the commands, which were left out."""
         self.reaches_library = False
+        """Whether any file that was looked at includes a listed header."""
         self._project = project
         self._comparison = comparison
         self._causes = causes
 
     async def findings(self, commands: Sequence[CompileCommand]) -> list[Finding]:
-        comparison, found = self._comparison, list[Finding]()
-        changed: dict[Path, list[str]] = {}
-        for command, reach in (await self._users_commands(commands)).items():
-            if command.is_header and place_of(command.file) in self.files:
+        """Return the findings for some commands, in no particular order and perhaps repeated."""
+        comparison = self._comparison
+        findings: list[Finding] = []
+        changed_by_file: dict[Path, list[str]] = {}
+        for command, reach in (await self._reach_of_user_commands(commands)).items():
+            if command.is_header and resolve_parent(command.file) in self.files:
                 continue
             self.files |= reach.files
-            self.reaches_library |= bool(reach.entries)
-            for entry in reach.entries:
-                await comparison.old.read_folder_of(entry.path)
-                await comparison.new.read_folder_of(self._now(entry))
-            if names := [*self._changed_headers(reach), *self._unknown_headers(reach)]:
-                changed.setdefault(command.file, []).extend(names)
-                found += filter(None, [await self._of_header(entry) for entry in reach.entries])
-                found += [finding async for finding in self._of_names(reach)]
-        if names := sorted({name for each in changed.values() for name in each}):
-            message = (
-                f"{counted(len(changed), 'file')} that no compiler judged may reach code that has "
-                f"changed, or that is missing from {comparison.new.origin}: {some_of(names)}."
-            )
-            file = self._project.shown(next(iter(changed)))
-            found.append(Cause("not_compiled", names[0], message).at(file, None, "cannot_tell"))
-        return found
+            self.reaches_library |= bool(reach.library_includes)
+            for include in reach.library_includes:
+                await comparison.old.read_folder_of(include.path)
+                await comparison.new.read_folder_of(self._new_path(include))
+            changed = [*self._changed_headers(reach), *self._unknown_headers(reach)]
+            if not changed:
+                continue
+            changed_by_file.setdefault(command.file, []).extend(changed)
+            for include in reach.library_includes:
+                if finding := await self._header_finding(include):
+                    findings.append(finding)
+            findings += [finding async for finding in self._name_findings(reach)]
+        if changed_by_file:
+            findings.append(self._not_compiled_finding(changed_by_file))
+        return findings
 
-    async def _users_commands(
+    async def _reach_of_user_commands(
         self, commands: Sequence[CompileCommand]
-    ) -> dict[CompileCommand, UnitReach]:
-        """What each reaches, without those that compile the library's own files."""
-        searched = {(c.folder / each).resolve() for c in commands for each in c.flags.searched}
+    ) -> dict[CompileCommand, CommandReach]:
+        """Return what each command reaches, without those that compile the library's own files."""
+        searched = {
+            (command.folder / folder).resolve()
+            for command in commands
+            for folder in command.flags.searched
+        }
         installed = InstalledCopy(self._project, self._comparison.old, searched)
-        await installed.locate(place_of(c.file) for c in commands if c.is_header)
-        reaches = {each: await reach_of(each, self._project, installed) for each in commands}
-        theirs = {each for each in commands if installed.holds(place_of(each.file))}
-        self.library_sources = {each.file for each in theirs if not each.is_header}
-        return {command: reach for command, reach in reaches.items() if command not in theirs}
+        headers = (resolve_parent(command.file) for command in commands if command.is_header)
+        await installed.locate(headers)
+        reaches = {
+            command: await reach_of(command, self._project, installed) for command in commands
+        }
+        of_library = {
+            command for command in commands if installed.contains(resolve_parent(command.file))
+        }
+        self.library_sources = {command.file for command in of_library if not command.is_header}
+        return {command: reach for command, reach in reaches.items() if command not in of_library}
 
-    def _now(self, entry: LibraryInclude) -> str:
-        """The path that the header would have in the new release."""
-        return self._comparison.kept_as(entry.path, entry.include.spelled)
+    def _new_path(self, include: LibraryInclude) -> str:
+        """Return the path that the new release must list for an include to keep working."""
+        return self._comparison.expected_path(include.path, include.directive.spelled)
 
-    def _changed_headers(self, reach: UnitReach) -> Iterator[str]:
-        """The reached headers that are not known to have the same code in both releases."""
+    def _is_kept(self, include: LibraryInclude) -> bool:
+        """Return whether the new release still lists the header that an include names."""
+        return self._new_path(include) in self._comparison.new.paths
+
+    def _changed_headers(self, reach: CommandReach) -> Iterator[str]:
+        """Yield the reached headers that are not known to have the same code in both releases."""
         old, new = self._comparison.old, self._comparison.new
-        yield from (entry.path for entry in reach.entries if self._now(entry) not in new.paths)
-        reached = list(dict.fromkeys(entry.path for entry in reach.entries))
-        for path in reached:
-            now = self._comparison.aligned(path)
-            if now in new.failures or path in old.failures:
-                yield new.explained(now) if now in new.failures else old.explained(path)
-            elif now not in new.sources or old.sources[path].essence != new.sources[now].essence:
+        includes = reach.library_includes
+        yield from (include.path for include in includes if not self._is_kept(include))
+        reached = list(dict.fromkeys(include.path for include in includes))
+        for path in reached:  # The list grows as it is read.
+            new_path = self._comparison.aligned_path(path)
+            if new_path in new.failures:
+                yield new.describe_failure(new_path)
+            elif path in old.failures:
+                yield old.describe_failure(path)
+            elif (
+                new_path not in new.sources
+                or old.sources[path].compact_code != new.sources[new_path].compact_code
+            ):
                 yield path
             else:
                 yield from old.unlisted.intersection(name for name, _ in old.includes_of(path))
-                reached += (each for each in old.included_by(path) if each not in reached)
+                for included in old.included_by(path):
+                    if included not in reached:
+                        reached.append(included)
 
-    def _unknown_headers(self, reach: UnitReach) -> Iterator[str]:
-        """Those that come or go with the release, or that may be the library's but are not listed.
+    def _unknown_headers(self, reach: CommandReach) -> Iterator[str]:
+        """Yield the spellings of other headers through which the upgrade may affect a command.
 
-        Doxygen leaves out a header such as `<QPainter>`, which only forwards to `qpainter.h`.
+        Those are the headers of a `__has_include` that only one release has, and the headers that
+        may be the library's but are not listed. Doxygen leaves out a header such as `<QPainter>`,
+        which only forwards to `qpainter.h`.
         """
         old, new = self._comparison.old, self._comparison.new
         yield from reach.unlisted
-        probed = {name for file in reach.files for name in self._project.source(file).probed}
+        sources = map(self._project.source, reach.files)
+        probed = {spelled for source in sources for spelled in source.probed_headers}
         yield from (name for name in probed if bool(old.find(name)) != bool(new.find(name)))
-        if outside := [name for name in reach.outside if not is_platform_header(name)]:
-            public = (Path(path.lower()) for path in old.public)
-            names = {name for path in public for name in (path.stem, path.parent.name)}
-            for spelled in outside:
-                is_included = any(f"/{each}".endswith(f"/{spelled}") for each in old.unlisted)
-                if is_included or spelled.lower().partition("/")[0] in names or new.find(spelled):
-                    yield spelled
+        external = [spelled for spelled in reach.external if not is_platform_header(spelled)]
+        if not external:
+            return
+        public = (Path(path.lower()) for path in old.public)
+        library_names = {name for path in public for name in (path.stem, path.parent.name)}
+        for spelled in external:
+            is_unlisted = any(f"/{name}".endswith(f"/{spelled}") for name in old.unlisted)
+            has_library_name = spelled.lower().partition("/")[0] in library_names
+            if is_unlisted or has_library_name or new.find(spelled):
+                yield spelled
 
-    async def _of_header(self, entry: LibraryInclude) -> Finding | None:
-        file, include, path, is_sure = entry
-        spelled, source = include.spelled, self._project.source(file)
-        place = self._project.shown(file), include.line
-        if self._now(entry) in self._comparison.new.paths:
+    async def _header_finding(self, include: LibraryInclude) -> Finding | None:
+        """Return a finding if an included header has been removed or deprecated."""
+        path, spelled, line = include.path, include.directive.spelled, include.directive.line
+        source, file = self._project.source(include.file), self._project.display_path(include.file)
+        if self._is_kept(include):
             warning = await self._causes.deprecated_header(spelled, path, source)
-            return warning.at(*place, "at_risk") if warning else None
-        cause = await self._causes.gone_header(spelled, path, source)
+            return warning.at(file, line, "at_risk") if warning else None
+        cause = await self._causes.removed_header(spelled, path, source)
         if self._comparison.may_be_unlisted(path):
-            return cause.at(*place, "cannot_tell", self._comparison.new.may_still_have)
+            return cause.at(file, line, "cannot_tell", self._comparison.new.unlisted_doubt)
         # `"config.h"` fits the library's `lib/config.h`, but may be the build's own.
-        may_be_own = include.form is Form.QUOTES and "/" not in spelled and "/" in path
-        return cause.at(*place, "breaks" if is_sure and not may_be_own else "at_risk")
+        may_be_own = include.directive.form is Form.QUOTES and "/" not in spelled and "/" in path
+        is_certain = include.is_unconditional and not may_be_own
+        return cause.at(file, line, "breaks" if is_certain else "at_risk")
 
-    async def _of_names(self, reach: UnitReach) -> AsyncIterator[Finding]:
-        """Each name that the includes have lost, where it first stands in a file as a word."""
-        causes, new = self._causes, self._comparison.new
-        kept = [entry for entry in reach.entries if self._now(entry) in new.paths]
-        entries = {entry.include.spelled: entry.path for entry in kept}
-        was, now = set(entries.values()), set(map(self._now, kept))
-        for file in sorted(reach.files) if kept else ():
+    async def _name_findings(self, reach: CommandReach) -> AsyncIterator[Finding]:
+        """Yield a finding for each name that the includes have lost, at its first use in a file."""
+        kept = list(filter(self._is_kept, reach.library_includes))
+        if not kept:
+            return
+        includes = {include.directive.spelled: include.path for include in kept}
+        old_headers, new_headers = set(includes.values()), set(map(self._new_path, kept))
+        for file in sorted(reach.files):
             source = self._project.source(file)
-            losses = causes.losses(sorted(source.words), was, now)
-            found = [await causes.lost_name(loss, entries) for loss in losses]
-            for name in sorted(standard_uses(source.bare, set(source.words))):
-                if reach.outside.isdisjoint(standard_headers_of(name)):
-                    found += filter(None, [causes.lost_external(name, was, now, entries)])
-            for cause in found:
-                word = rf"(?m)^(?![ \t]*#[ \t]*include).*\b{re.escape(unqualified(cause.name))}\b"
-                if use := re.search(word, source.bare):
-                    line = source.bare.count("\n", 0, use.start()) + 1
-                    yield cause.at(self._project.shown(file), line, "at_risk")
+            losses = self._causes.losses(sorted(source.words), old_headers, new_headers)
+            causes = [await self._causes.lost_name(loss, includes) for loss in losses]
+            for name in sorted(standard_uses(source.bare_code, set(source.words))):
+                if not reach.external.isdisjoint(standard_headers_of(name)):
+                    continue  # The user's code includes the name's header itself.
+                if lost := self._causes.lost_external(name, old_headers, new_headers, includes):
+                    causes.append(lost)
+            for cause in causes:
+                if line := _first_use(unqualified(cause.name), source):
+                    yield cause.at(self._project.display_path(file), line, "at_risk")
+
+    def _not_compiled_finding(self, changed_by_file: dict[Path, list[str]]) -> Finding:
+        """Return the one finding for all the files that reach changed headers."""
+        names = sorted({name for changed in changed_by_file.values() for name in changed})
+        message = (
+            f"{counted(len(changed_by_file), 'file')} that no compiler judged may reach code that "
+            f"has changed, or that is missing from {self._comparison.new.origin}: {some_of(names)}."
+        )
+        file = self._project.display_path(next(iter(changed_by_file)))
+        return Cause("not_compiled", names[0], message).at(file, None, "cannot_tell")
+
+
+def _first_use(word: str, source: Source) -> int | None:
+    """Return the first line that has a word outside comments, literals and includes, or None."""
+    code = source.bare_code
+    use = re.search(rf"(?m)^(?![ \t]*#[ \t]*include).*\b{re.escape(word)}\b", code)
+    return code.count("\n", 0, use.start()) + 1 if use else None

@@ -1,4 +1,10 @@
-"""A release's headers, rebuilt from its listings on demand and confined to one folder."""
+"""A release's headers, rebuilt from its listings on demand and made safe to give to a compiler.
+
+`Release` downloads and indexes the headers of one release, and `ReleaseComparison` pairs the
+headers of two. The functions at the end deal with the text coming from a website: no listed path
+may leave the folder that the headers are written to, and no header may make the compiler read a
+file outside the library.
+"""
 
 import asyncio
 import posixpath
@@ -25,7 +31,22 @@ from crawler.model.names import Names
 from crawler.model.paths import ListedPaths, is_c_family, is_test_or_example, normal_spelling
 from crawler.upgrading.source import Source
 
+T = TypeVar("T")
+
 REFUSAL = "#error doxycrawl refused a directive that could read a file outside the library"
+"""The line that replaces an unsafe directive in a rebuilt header."""
+
+_GIVE_SOURCES = (
+    "The library's sources can settle it: give a Git clone as --base-url, or a folder as NEW of "
+    "crawl upgrade."
+)
+_GIVE_INSTALL = (
+    "A header that is generated, or lies in a submodule, is in that release's install: give its "
+    "include folder as NEW of crawl upgrade."
+)
+_BUNDLED_FOLDER = re.compile(
+    r"(?i)(?:^|/)(?:(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?)/"
+)
 
 # These patterns do not use the lexer, on purpose. They see a directive wherever any compiler in
 # any mode might, so that no raw string, digraph or trigraph can hide one from them.
@@ -44,157 +65,65 @@ _MACRO = re.compile(r"([A-Za-z]\w*)\s*(?:/[/*].*)?")
 _PLAIN_PATH = re.compile(r'[^\0-\x1f"<>:?\\]{1,1000}')
 _LINE_MARKER = re.compile(r"\s*#\s*(?:line\b|\d)")
 _MAY_READ = re.compile(r"include|import|embed|#|%:|\?\?=")
-_MOST_COMMENTS = 50
-"""On one line. More would make the search for a directive between them quadratic."""
-
-
-def stays_inside(path: str) -> bool:
-    """Whether a path is relative, does not climb, and can stand in an `#include`."""
-    parts = path.split("/")
-    are_names = all(part != ".." and 0 < len(part.encode(errors="replace")) < 256 for part in parts)
-    return are_names and bool(_PLAIN_PATH.fullmatch(path))
-
-
-def place_of(listed: str) -> str | None:
-    """Where a listed file goes in our folder. A site may list absolute paths, or `../include`."""
-    place = posixpath.normpath(re.sub(r"^(?:[A-Za-z]:)?(?:\.{0,2}/)*", "", listed))
-    return place if stays_inside(place) and place != "." else None
-
-
-def header_macros(texts: Iterable[str]) -> dict[str, list[str] | None]:
-    """For `#define CONFIG <lib/config.h>`, what `#include CONFIG` may read.
-
-    A macro has None if one of its definitions is no plain path, and so could name any file.
-    """
-    bodies = defaultdict(list)
-    for text in texts:
-        for line, _ in _logical_lines(text):
-            if "define" in line and line.count("*/") <= _MOST_COMMENTS:
-                for name, body in _DEFINE.findall(line):
-                    literal = _LITERAL.match(body)
-                    bodies[name].append(literal[0] if literal else "")
-    return {
-        name: found if all(stays_inside(each[1:-1]) for each in found) else None
-        for name, found in bodies.items()
-    }
-
-
-def confined(text: str, may_climb: Callable[[str], bool], is_safe: Callable[[str], bool]) -> str:
-    """The text, with an `#error` for each line such as `#include "/etc/passwd"`.
-
-    `may_climb` judges a quoted `../x.h`, and `is_safe` the macro in `#include CONFIG`. Every line
-    keeps its number.
-    """
-
-    def is_allowed(found: re.Match[str]) -> bool:
-        keyword, quoted = found["keyword"] or "", found["quoted"]
-        if keyword and not keyword.startswith(("include", "import")):
-            # `#line` makes the compiler quote another file, and a comment may hide any keyword.
-            return False
-        if (spelled := found["bracketed"] if quoted is None else quoted) is None:
-            macro = _MACRO.fullmatch(found["other"])
-            return bool(found["probe"] or (macro and is_safe(macro[1])))
-        rest = re.sub(r"^(?:\.\.?/)+", "", spelled)
-        climbs = ".." in spelled.removesuffix(rest)
-        return stays_inside(rest.replace("//", "/").replace("\\", "/")) and (
-            not climbs or (quoted is not None and may_climb(spelled))
-        )
-
-    def kept(line: str, raw: str) -> str:
-        if not _MAY_READ.search(line):
-            return raw
-        instead = REFUSAL
-        if line.count("*/") <= _MOST_COMMENTS:
-            if all(map(is_allowed, _DIRECTIVE.finditer(line))):
-                return raw
-            instead = "" if _LINE_MARKER.match(line) else REFUSAL
-        # The line may have ended one comment, or begun another.
-        opens, closes = line.rfind("/*"), line.rfind("*/")
-        instead = "/**/ " * (closes >= 0) + instead + " /*" * (opens > closes)
-        return instead + "\n" * raw.count("\n")
-
-    return "\n".join(kept(line, raw) for line, raw in _logical_lines(text))
-
-
-def _logical_lines(text: str) -> Iterator[tuple[str, str]]:
-    """Each line with its continuations joined, and as it is written."""
-    for found in re.finditer(rf"(?m)^(?:{_SPLICE.pattern}|.)*+", text.replace("\r", "")):
-        yield _SPLICE.sub("", found[0]), found[0]
-
-
-T = TypeVar("T")
-
-_BUNDLED = re.compile(
-    r"(?i)(?:^|/)(?:(?:3rd|third)[-_]?party|_?deps|extern(?:al)?s?|vendor(?:ed)?)/"
-)
-
-_GIVE_SOURCES = (
-    "The library's sources can settle it: give a Git clone as --base-url, or a folder as NEW of "
-    "crawl upgrade."
-)
-_GIVE_INSTALL = (
-    "A header that is generated, or lies in a submodule, is in that release's install: give its "
-    "include folder as NEW of crawl upgrade."
-)
+_MAX_COMMENTS_PER_LINE = 50
+"""More comments would make the search for a directive between them quadratic."""
 
 
 class IncludeRoot(NamedTuple):
-    """An include folder: `<PREFIX/a.h>` finds the listed `FOLDER/a.h`. Each has its slash."""
+    """An include folder of the rebuilt headers, in which `<PREFIX/a.h>` finds `FOLDER/a.h`."""
 
     folder: str
+    """A listed folder with its trailing slash, or empty for the top of the file list."""
     prefix: str = ""
-    """Not empty if the file list starts below the folder that users name."""
+    """The folders, with a trailing slash, that users spell but that the file list starts below."""
 
     def spelling_of(self, path: str) -> str:
+        """Return the spelling that finds a listed path from this include folder."""
         return self.prefix + path.removeprefix(self.folder)
 
 
-def no_listings(version: str) -> SiteError:
-    return SiteError(
-        f"There are no source listings of {version}, so its headers cannot be rebuilt. Doxygen "
-        "writes them unless VERBATIM_HEADERS is off. If you gave --offline, leave it out. "
-        + _GIVE_SOURCES
-    )
+class FoundHeader(NamedTuple):
+    """The listed header that a spelling names, and the include folder that it is found in."""
 
-
-def folder_of(path: str) -> str:
-    """With its slash, so that the top folder is the empty prefix."""
-    return path[: path.rfind("/") + 1]
-
-
-def beside(path: str, spelled: str) -> str:
-    """What a quoted include in the file at `path` tries first."""
-    return posixpath.normpath(folder_of(path) + spelled.replace("\\", "/"))
+    path: str
+    root: IncludeRoot
 
 
 class Release:
-    """Its paths are those of the site's file list, made relative."""
+    """The headers of one release, which are downloaded as they are needed.
+
+    Paths are those of the site's file list, made relative by `place_of`.
+    """
 
     def __init__(self, excerpt: Excerpt) -> None:
         self.version = excerpt.version
         self.sources: dict[str, Source] = {}
-        """The files that have been read, as the site gives them."""
+        """The files that have been read, by path, as the site gives them."""
         self.failures: dict[str, str] = {}
-        """For each that was asked for in vain, why it has no text."""
+        """Why each file that was asked for in vain has no text, by path."""
         listed = [file for file in excerpt.file_list.files if is_c_family(file.path)]
         self._files = {path: file for file in listed if (path := place_of(file.path))}
         self.paths = ListedPaths(self._files)
         self.refused_paths = [file.path for file in listed if not place_of(file.path)]
+        """The listed paths that are left out, since they cannot be written below a folder."""
         self.is_from_sources = excerpt.file_list.generator == SOURCES
+        """Whether the headers come from a folder of sources or a Git tag, and not from a site."""
         self.may_be_garbled = excerpt.file_list.generator == EXHALE
-        """Dropping a comment may have joined two lines, and nothing in a listing shows where."""
+        """Whether a listing may have joined a line to the one above, without showing where."""
         self.origin = f"the {'sources' if self.is_from_sources else 'site'} of {self.version}"
-        """Where its headers come from, for messages."""
+        """Where the headers come from, for messages."""
         self.notes = [f"{self.version}: {note}" for note in excerpt.file_list.notes]
         self._excerpt = excerpt
-        self._top = folder_of(posixpath.commonprefix(list(self._files)))
-        self._below: dict[str, list[str]] = {}
-        self._folders_read_for: set[str] = set()
+        self._top_folder = folder_of(posixpath.commonprefix(list(self._files)))
+        self._headers_below: dict[str, list[str]] = {}
+        self._read_with_folder: set[str] = set()
+        """The paths for which `read_folder_of` has finished."""
         self._reading_names = asyncio.Lock()
         self._derived: dict[str, tuple[int, object]] = {}
+        """Values derived from `sources`, each after the number of files that it was made from."""
 
     async def read(self, paths: Iterable[str]) -> None:
-        """Fetch some files, without what they include."""
+        """Fetch some listed files into `sources` or `failures`, without what they include."""
         wanted = sorted({*paths} - self.sources.keys() - self.failures.keys())
         if wanted:
             await self._excerpt.read(self._files[path] for path in wanted)
@@ -205,216 +134,379 @@ class Release:
             else:
                 self.failures[path] = self._excerpt.failures[listed]
 
-    async def read_with_includes(self, paths: Iterable[str], *, only_beside: bool = False) -> None:
+    async def read_with_includes(
+        self, paths: Iterable[str], *, only_relative: bool = False
+    ) -> None:
         """Fetch some files, and the listed files that they include under any `#if`.
 
-        With `only_beside`, those that take the include path to find are left until they are missed.
+        With `only_relative`, only the includes that find a file from their own folder are followed.
+        The others can be fetched later, if a compiler misses them.
         """
-        pending, reached = set(paths), set[str]()
-        while pending := pending - reached:
+        pending = set(paths)
+        reached: set[str] = set()
+        while pending:
             await self.read(pending)
             reached |= pending
-            pending = {each for path in pending for each in self.included_by(path, only_beside)}
+            included = (self.included_by(path, only_relative=only_relative) for path in pending)
+            pending = {target for targets in included for target in targets} - reached
 
     async def read_folder_of(self, path: str) -> None:
-        """Fetch a file with what it includes, if it is listed, and all headers below its folder."""
-        if path not in self._folders_read_for:
-            await self.read_with_includes(self.headers_below(folder_of(path)), only_beside=True)
-            await self.read_with_includes([path] if path in self.paths else [])
-            self._folders_read_for.add(path)
+        """Fetch all headers below a file's folder, and the file with all that it includes."""
+        if path in self._read_with_folder:
+            return
+        await self.read_with_includes(self.headers_below(folder_of(path)), only_relative=True)
+        if path in self.paths:
+            await self.read_with_includes([path])
+        self._read_with_folder.add(path)
 
-    def included_by(self, path: str, only_beside: bool = False) -> Iterator[str]:
-        for spelled, is_quoted in self.includes_of(path):
-            if is_quoted and beside(path, spelled) in self.paths:
-                yield beside(path, spelled)
-            elif not only_beside and (found := self.find(spelled)):
-                yield found[0]
+    async def look_up(self, spelled: str) -> FoundHeader | None:
+        """Return what `find` does, after fetching the files that may be needed to decide.
 
-    def headers_below(self, folder: str) -> list[str]:
-        """Without the tests, examples and bundled libraries below it."""
-        if folder not in self._below:
-            below = (p for p in self.paths if p.startswith(folder) and is_header(f"/{p}"))
-            start = max(folder, self._top, key=len)
-            self._below[folder] = [p for p in below if not _is_aside(p.removeprefix(start))]
-        return self._below[folder]
-
-    def is_example(self, folder: str) -> bool:
-        return is_test_or_example(folder.removeprefix(self._top))
-
-    def is_aside(self, folder: str) -> bool:
-        """Whether a folder holds tests, examples or a bundled library, and so is not installed."""
-        return len(folder) > len(self._top) and _is_aside(folder.removeprefix(self._top))
-
-    def find(self, spelled: str) -> tuple[str, IncludeRoot] | None:
-        """The header that some include folder would find, a public one first, and that folder."""
-        if is_platform_header(spelled):
-            return None
-        spelled = normal_spelling(spelled)
-        roots = {path: path.removesuffix(spelled) for path in self.paths.ending_in(spelled)}
-        if own := [path for path, root in roots.items() if not self.is_aside(root)]:
-            path = min(own, key=lambda path: ("include/" not in path, path.count("/"), path))
-            return path, IncludeRoot(roots[path])
-        for slash in re.finditer("/", spelled):
-            prefix, path = spelled[: slash.end()], spelled[slash.end() :]
-            if path in self.paths and self._may_lie_in(prefix):
-                return path, IncludeRoot("", prefix)
-        return None
-
-    def _may_lie_in(self, prefix: str) -> bool:
-        """A site may list `<fmt/core.h>` as `core.h`. But `<zip/config.h>` is not `config.h`."""
-        name, texts = prefix.split("/")[-2].lower(), self.sources.values()
-        title = self._excerpt.file_list.project_name or ""
-        said = self._cached("said", lambda: " ".join([title, *(s.text for s in texts)]).lower())
-        return name in said and not any(f"/{prefix}" in f"/{each}" for each in self.paths)
-
-    async def look_up(self, spelled: str) -> tuple[str, IncludeRoot] | None:
-        """As `find`, for an include of the user's, whose namesake may not have been read yet."""
+        `<fmt/core.h>` is the listed `core.h` only if some text of the release mentions `fmt`.
+        """
         if not (self.find(spelled) or is_platform_header(spelled)):
             endings = (spelled[slash.end() :] for slash in re.finditer("/", spelled))
             await self.read(path for path in endings if path in self.paths)
         return self.find(spelled)
 
-    def url_of(self, path: str) -> str | None:
-        return self._excerpt.url_of(self._files[path])
+    async def read_names(self) -> None:
+        """Compute `names` in a thread, since it is slow and the compilers must go on meanwhile."""
+        async with self._reading_names:
+            if not self._is_current("names"):
+                texts = self._texts()
+                names = await asyncio.to_thread(read_declarations, texts)
+                self._derived["names"] = len(texts), names
 
-    def explained(self, path: str) -> str:
-        """A path without a text, with the cause."""
-        return f"{path} ({self.failures[path]})"
+    def find(self, spelled: str) -> FoundHeader | None:
+        """Return the listed header that a spelling names from some include folder, or None.
+
+        A header below an `include` folder is preferred, and then the one with the shortest path.
+        """
+        if is_platform_header(spelled):
+            return None
+        spelled = normal_spelling(spelled)
+        roots = {path: path.removesuffix(spelled) for path in self.paths.ending_in(spelled)}
+        if paths := [path for path, root in roots.items() if not self.is_auxiliary(root)]:
+            path = min(paths, key=lambda path: ("include/" not in path, path.count("/"), path))
+            return FoundHeader(path, IncludeRoot(roots[path]))
+        for slash in re.finditer("/", spelled):
+            prefix, path = spelled[: slash.end()], spelled[slash.end() :]
+            if path in self.paths and self._may_be_installed_under(prefix):
+                return FoundHeader(path, IncludeRoot("", prefix))
+        return None
+
+    def headers_below(self, folder: str) -> list[str]:
+        """Return the headers below a listed folder, except tests, examples and bundled ones."""
+        if folder not in self._headers_below:
+            start = max(folder, self._top_folder, key=len)
+            self._headers_below[folder] = [
+                path
+                for path in self.paths
+                if path.startswith(folder)
+                and is_header(f"/{path}")
+                and not _is_auxiliary(path.removeprefix(start))
+            ]
+        return self._headers_below[folder]
+
+    def includes_of(self, path: str) -> Iterator[tuple[str, bool]]:
+        """Yield `(spelled, is_quoted)` for each header that a file may include, even by a macro.
+
+        A file that has not been read yields nothing.
+        """
+        if path not in self.sources:
+            return
+        for include in self.sources[path].directives.includes:
+            if include.form is Form.MACRO:
+                macro = include.spelled.partition("(")[0].strip()
+                for literal in self._header_macros.get(macro) or ():
+                    yield literal[1:-1], literal.startswith('"')
+            elif include.form is not Form.MODULE:
+                yield include.spelled.replace("\\", "/"), include.form is Form.QUOTES
+
+    def included_by(self, path: str, *, only_relative: bool = False) -> Iterator[str]:
+        """Yield the listed files that a file includes. See `read_with_includes` for the option."""
+        for spelled, is_quoted in self.includes_of(path):
+            if is_quoted and path_beside(path, spelled) in self.paths:
+                yield path_beside(path, spelled)
+            elif not only_relative and (found := self.find(spelled)):
+                yield found.path
+
+    def is_example(self, path: str) -> bool:
+        """Return whether a listed folder or file belongs to the tests or examples."""
+        return is_test_or_example(path.removeprefix(self._top_folder))
+
+    def is_auxiliary(self, path: str) -> bool:
+        """Return whether a listed folder or file is of a test, an example or a bundled library.
+
+        Such files are not installed with the library.
+        """
+        top = self._top_folder
+        return len(path) > len(top) and _is_auxiliary(path.removeprefix(top))
 
     def safe_text(self, path: str, may_climb: Callable[[str], bool]) -> str:
-        """The text that a compiler may be given. `may_climb` judges each `"../x.h"` in it."""
+        """Return a file's text as a compiler may be given it.
+
+        `may_climb` says whether to allow a quoted include that has `..`, given its spelling.
+        """
         return confined(self.sources[path].text, may_climb, self.is_safe_to_include)
 
     def is_safe_to_include(self, macro: str) -> bool:
-        """Whether the release leaves `#include MACRO` to the user, or to a plain path."""
+        """Return whether the release defines a macro only as a plain path, or not at all."""
         return self._header_macros.get(macro, []) is not None
 
-    @property
-    def _header_macros(self) -> dict[str, list[str] | None]:
-        return self._cached("macros", lambda: header_macros(s.text for s in self.sources.values()))
+    def url_of(self, path: str) -> str | None:
+        """Return the address of a file's page in the docs, if it has one."""
+        return self._excerpt.url_of(self._files[path])
 
-    def includes_of(self, path: str) -> Iterator[tuple[str, bool]]:
-        """Each header that a file may include, even by a macro, and whether in quotes."""
-        for each in self.sources[path].directives.includes if path in self.sources else ():
-            if each.form is Form.MACRO:
-                literals = self._header_macros.get(each.spelled.partition("(")[0].strip()) or ()
-                yield from ((literal[1:-1], literal[0] == '"') for literal in literals)
-            elif each.form is not Form.MODULE:
-                yield each.spelled.replace("\\", "/"), each.form is Form.QUOTES
+    def describe_failure(self, path: str) -> str:
+        """Return the path of a file that has no text, with the cause in parentheses."""
+        return f"{path} ({self.failures[path]})"
 
     @property
     def has_failed_fetches(self) -> bool:
         return self._excerpt.has_failed_fetches
 
     @property
-    def remedy(self) -> str:
-        """What the user can do about a header that is missing."""
-        if self.has_failed_fetches and not self.is_from_sources:
-            return "Run the command again, and without --offline."
-        return _GIVE_INSTALL if self.is_from_sources else _GIVE_SOURCES
-
-    @property
-    def may_still_have(self) -> str:
-        """Why a header that is no longer listed need not be gone, with the remedy."""
-        why = "" if self.is_from_sources else ", and only its docs leave it out"
-        return f"the release may still have it{why}. {self.remedy.removesuffix('.')}"
-
-    @property
     def has_listings(self) -> bool:
-        """As far as the file list and the files that were asked for tell."""
+        """Whether the site gives any source text, as far as the requests so far can tell."""
         is_offered = any(file.source for file in self._files.values())
         return bool(self.sources) or (is_offered and not self.failures)
 
     @property
-    def graph(self) -> Graph:
-        """It has every listed file. One that was not read has the status `unknown`."""
-        return self._cached("graph", self._graph)
+    def remedy(self) -> str:
+        """A sentence on what the user can do about a header that is missing."""
+        if self.is_from_sources:
+            return _GIVE_INSTALL
+        if self.has_failed_fetches:
+            return "Run the command again, and without --offline."
+        return _GIVE_SOURCES
 
-    def _graph(self) -> Graph:
-        files = [replace(file, path=path) for path, file in self._files.items()]
-        directives = {path: source.directives for path, source in self.sources.items()}
-        return graph_of_texts(self.version, self._excerpt.file_list.with_files(files), directives)
+    @property
+    def unlisted_doubt(self) -> str:
+        """A clause on why a header that is no longer listed may still exist, with the remedy."""
+        why = "" if self.is_from_sources else ", and only its docs leave it out"
+        return f"the release may still have it{why}. {self.remedy.removesuffix('.')}"
+
+    @property
+    def graph(self) -> Graph:
+        """The include graph of all listed files. One that was not read has the status `unknown`."""
+        return self._cached("graph", self._make_graph)
 
     @property
     def names(self) -> Names:
-        return self._cached(
-            "names", lambda: read_declarations({p: s.text for p, s in self.sources.items()})
-        )
-
-    async def read_names(self) -> None:
-        """Have `names` ready. That takes a while, in which the compilers must not stand idle."""
-        async with self._reading_names:
-            if self._derived.get("names", (-1,))[0] != len(self.sources):
-                texts = {path: source.text for path, source in self.sources.items()}
-                self._derived["names"] = (
-                    len(texts),
-                    await asyncio.to_thread(read_declarations, texts),
-                )
+        """The declarations in the files that have been read."""
+        return self._cached("names", lambda: read_declarations(self._texts()))
 
     @property
     def unlisted(self) -> frozenset[str]:
         """The spellings of the library's own headers that it includes and does not list."""
         graph = self.graph
         return frozenset(
-            [each.name for each in graph.named_externals if each.kind == "unlisted"]
-            + [each.name for each in graph.conditional or () if each.kind == "unlisted"]
+            [external.name for external in graph.named_externals if external.kind == "unlisted"]
+            + [include.name for include in graph.conditional or () if include.kind == "unlisted"]
         )
 
     @cached_property
     def public(self) -> frozenset[str]:
+        """The paths of the headers that users are meant to include."""
         return public_headers(self.graph)
 
     @cached_property
-    def own_words(self) -> frozenset[str]:
-        """What the library calls itself, in its site's title and in its folders."""
+    def library_words(self) -> frozenset[str]:
+        """The words that the library calls itself, in its site's title and in its folders."""
         return library_words(self._excerpt.file_list.project_name, self.headers_below(""))
 
+    @property
+    def _header_macros(self) -> dict[str, list[str] | None]:
+        return self._cached("macros", lambda: _find_header_macros(self._texts().values()))
+
+    def _may_be_installed_under(self, prefix: str) -> bool:
+        """Return whether users may spell the listed paths with a prefix that the site leaves out.
+
+        A site may list `<fmt/core.h>` as `core.h`, but its `config.h` is not `<zip/config.h>`. So
+        the release must mention the prefix's last folder, and must not list such a folder itself.
+        """
+        folder_name = prefix.split("/")[-2].lower()
+        title = self._excerpt.file_list.project_name or ""
+        all_text = self._cached("text", lambda: " ".join([title, *self._texts().values()]).lower())
+        if folder_name not in all_text:
+            return False
+        return not any(f"/{prefix}" in f"/{path}" for path in self.paths)
+
+    def _make_graph(self) -> Graph:
+        files = [replace(file, path=path) for path, file in self._files.items()]
+        directives = {path: source.directives for path, source in self.sources.items()}
+        return graph_of_texts(self.version, self._excerpt.file_list.with_files(files), directives)
+
+    def _texts(self) -> dict[str, str]:
+        return {path: source.text for path, source in self.sources.items()}
+
     def _cached(self, key: str, make: Callable[[], T]) -> T:
-        """Until more files have been read."""
-        if self._derived.get(key, (-1,))[0] != len(self.sources):
+        """Return the result of `make`, which is called again only after more files were read."""
+        if not self._is_current(key):
             self._derived[key] = len(self.sources), make()
-        return cast(T, self._derived[key][1])
+        _, value = self._derived[key]
+        return cast(T, value)
 
-
-def _is_aside(relative: str) -> bool:
-    return is_test_or_example(relative) or bool(_BUNDLED.search(relative))
+    def _is_current(self, key: str) -> bool:
+        """Return whether a derived value exists, and was made from all the files read so far."""
+        file_count, _ = self._derived.get(key, (None, None))
+        return file_count == len(self.sources)
 
 
 class ReleaseComparison:
-    """Two releases: what became of each header of the old one."""
+    """Two releases, and what became of each header of the old one."""
 
     def __init__(self, old: Release, new: Release) -> None:
         self.old, self.new = old, new
-        self._renamed = align_paths(set(old.paths), set(new.paths))[1]
+        self._aligned_paths = align_paths(set(old.paths), set(new.paths))[1]
         self._pairs: dict[tuple[int, int, bool], VersionPair] = {}
 
     def pair(self, *, with_names: bool) -> VersionPair:
-        """Of the files that have been read. Reading their names takes a while."""
+        """Return the analysis of the files read so far. Reading their names takes a while."""
         key = len(self.old.sources), len(self.new.sources), with_names
         if key not in self._pairs:
             names = (self.old.names, self.new.names) if with_names else (None, None)
             self._pairs[key] = VersionPair(self.old.graph, self.new.graph, names)
         return self._pairs[key]
 
-    def aligned(self, path: str) -> str:
-        """An old path as the new site would write it, which may have another prefix."""
-        return self._renamed.get(path, path)
+    def aligned_path(self, path: str) -> str:
+        """Return an old path as the new site would list it, which may be under another prefix."""
+        return self._aligned_paths.get(path, path)
 
-    def kept_as(self, path: str, spelled: str) -> str:
-        """As `aligned`, unless the new prefix is a real move that changes how users spell it."""
-        now, usual = self.aligned(path), Spellings.spelling_of
-        if f"/{spelled}".endswith(f"/{now}") or usual(now) == spelled:
-            return now
-        still_fits = f"/{now}".endswith(f"/{spelled}") or not f"/{path}".endswith(f"/{spelled}")
-        return now if still_fits and usual(path) != spelled else path
+    def expected_path(self, path: str, spelled: str) -> str:
+        """Return the path that the new release must list for an include to keep working.
+
+        The include found the old `path` as `spelled`. The answer is the aligned path, unless the
+        site's new prefix is a real move that changes how users spell the header.
+        """
+        aligned = self.aligned_path(path)
+        if _ends_in(spelled, aligned) or Spellings.spelling_of(aligned) == spelled:
+            return aligned
+        still_fits = _ends_in(aligned, spelled) or not _ends_in(path, spelled)
+        return aligned if still_fits and Spellings.spelling_of(path) != spelled else path
 
     def may_be_unlisted(self, path: str) -> bool:
-        """Whether the new release may still have an old header that its site does not list.
+        """Return whether the new release may still have an old header that its site does not list.
 
         It may if it still includes the header, or might in a listing that could not be fetched,
-        or if the header's whole folder has left the site. Sources may also have a template for it,
-        or a submodule in its place.
+        or if the header's whole folder has left the site. Sources may also have a template for the
+        header, or a submodule in its place.
         """
-        pair, path = self.pair(with_names=False), self.aligned(path)
+        pair, path = self.pair(with_names=False), self.aligned_path(path)
         is_unpaired = path not in pair.moves and path not in self.new.paths
         return path in pair.hidden_files or (is_unpaired and self.new.has_failed_fetches)
+
+
+def no_listings_error(version: str) -> SiteError:
+    return SiteError(
+        f"There are no source listings of {version}, so its headers cannot be rebuilt. Doxygen "
+        "writes them unless VERBATIM_HEADERS is off. If you gave --offline, leave it out. "
+        + _GIVE_SOURCES
+    )
+
+
+def folder_of(path: str) -> str:
+    """Return a listed path's folder with its trailing slash, or an empty string at the top."""
+    return path[: path.rfind("/") + 1]
+
+
+def path_beside(path: str, spelled: str) -> str:
+    """Return the path that a quoted include in the file at `path` tries first."""
+    return posixpath.normpath(folder_of(path) + spelled.replace("\\", "/"))
+
+
+def _ends_in(path: str, tail: str) -> bool:
+    """Return whether the last components of a path are those of `tail`."""
+    return f"/{path}".endswith(f"/{tail}")
+
+
+def _is_auxiliary(relative: str) -> bool:
+    return is_test_or_example(relative) or bool(_BUNDLED_FOLDER.search(relative))
+
+
+def stays_inside(path: str) -> bool:
+    """Return whether a path is relative, has no `..`, and can stand in an `#include`."""
+    for part in path.split("/"):
+        if part in ("", "..") or len(part.encode(errors="replace")) > 255:
+            return False
+    return bool(_PLAIN_PATH.fullmatch(path))
+
+
+def place_of(listed: str) -> str | None:
+    """Return a listed path as one that stays below a folder, or None if it cannot be made to.
+
+    A site may list absolute paths, or paths such as `../include/a.h`.
+    """
+    relative = posixpath.normpath(re.sub(r"^(?:[A-Za-z]:)?(?:\.{0,2}/)*", "", listed))
+    return relative if stays_inside(relative) and relative != "." else None
+
+
+def confined(text: str, may_climb: Callable[[str], bool], is_safe: Callable[[str], bool]) -> str:
+    """Return a header's text with an `#error` for each directive that could read a file elsewhere.
+
+    Those are `#embed`, and an include of an absolute path, of a path that climbs out, or of a macro
+    that is no plain path. A `#line` is dropped. Every line keeps its number.
+
+    `may_climb` says whether to allow the spelling in a quoted `#include "../x.h"`, and `is_safe`
+    whether to allow the macro in `#include CONFIG`.
+    """
+
+    def is_allowed(directive: re.Match[str]) -> bool:
+        keyword = directive["keyword"]
+        if keyword and not keyword.startswith(("include", "import")):
+            # `#line` makes the compiler quote another file, and a comment may hide any keyword.
+            return False
+        is_quoted = directive["quoted"] is not None
+        spelled = directive["quoted"] if is_quoted else directive["bracketed"]
+        if spelled is None:
+            macro = _MACRO.fullmatch(directive["other"])
+            return bool(directive["probe"] or (macro and is_safe(macro[1])))
+        rest = re.sub(r"^(?:\.\.?/)+", "", spelled)
+        if not stays_inside(rest.replace("//", "/").replace("\\", "/")):
+            return False
+        climbs = ".." in spelled.removesuffix(rest)
+        return not climbs or (is_quoted and may_climb(spelled))
+
+    def safe_line(line: str, written: str) -> str:
+        if not _MAY_READ.search(line):
+            return written
+        replacement = REFUSAL
+        if line.count("*/") <= _MAX_COMMENTS_PER_LINE:
+            if all(map(is_allowed, _DIRECTIVE.finditer(line))):
+                return written
+            if _LINE_MARKER.match(line):
+                replacement = ""
+        # The line may have ended one comment or begun another, and so must its replacement.
+        if "*/" in line:
+            replacement = f"/**/ {replacement}"
+        if line.rfind("/*") > line.rfind("*/"):
+            replacement += " /*"
+        return replacement + "\n" * written.count("\n")
+
+    return "\n".join(safe_line(line, written) for line, written in _logical_lines(text))
+
+
+def _find_header_macros(texts: Iterable[str]) -> dict[str, list[str] | None]:
+    """Return what `#include MACRO` may read, for each macro that some texts define.
+
+    `#define CONFIG <lib/config.h>` gives `["<lib/config.h>"]`. A macro has None if one of its
+    definitions is no plain path, and so could name any file.
+    """
+    literals_by_macro = defaultdict(list)
+    for text in texts:
+        for line, _ in _logical_lines(text):
+            if "define" in line and line.count("*/") <= _MAX_COMMENTS_PER_LINE:
+                for name, body in _DEFINE.findall(line):
+                    literal = _LITERAL.match(body)
+                    literals_by_macro[name].append(literal[0] if literal else "")
+    return {
+        name: literals if all(stays_inside(literal[1:-1]) for literal in literals) else None
+        for name, literals in literals_by_macro.items()
+    }
+
+
+def _logical_lines(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each logical line twice over: with its continuations joined, and as it is written."""
+    for found in re.finditer(rf"(?m)^(?:{_SPLICE.pattern}|.)*+", text.replace("\r", "")):
+        yield _SPLICE.sub("", found[0]), found[0]

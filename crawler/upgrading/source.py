@@ -1,13 +1,19 @@
-"""A C or C++ text, with what a check needs to know of it."""
+"""The text of one C or C++ file, with the lexical views of it that a check needs."""
 
 import re
 from functools import cached_property
 from hashlib import sha256
+from typing import NamedTuple
 
 from crawler.cpp.code_lines import CodeLine, code_lines
 from crawler.cpp.directives import Directives, Form, IncludeDirective, scan_directives
-from crawler.cpp.lexer import COMMENT_OR_LITERAL, Piece, pieces, words_of
-from crawler.cpp.lexer import without_comments_and_literals as bare_code
+from crawler.cpp.lexer import (
+    COMMENT_OR_LITERAL,
+    Piece,
+    pieces,
+    without_comments_and_literals,
+    words_of,
+)
 
 _HAS_INCLUDE = re.compile(r'(?i)has_include\s*\(\s*["<]([^">\n]+)[">]\s*\)')
 _COMPUTED_INCLUDE = re.compile(r"#[ \t]*include(?:_next)?[ \t]+([A-Za-z_].*)")
@@ -17,20 +23,34 @@ COMMON_WORDS = frozenset(
     include inline int long namespace once pragma private public return static std struct template
     typedef typename unsigned using void h hpp""".split()  # noqa: SIM905
 )
+"""Words that most headers have, and that therefore say nothing about any one header."""
+
+
+class MacroDefinition(NamedTuple):
+    """One `#define`."""
+
+    line: int
+    name: str
+    body: str
+    """All that follows the name, with any parameters."""
 
 
 class Source:
-    """Each property is worked out once. Bytes that are not UTF-8 survive a round trip."""
+    """The text of a file of the user's or of the library. Each view is computed once.
+
+    Bytes that are not UTF-8 survive a round trip, so a file may be in any 8-bit code page.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
 
     @classmethod
-    def of(cls, content: bytes) -> "Source":
+    def from_bytes(cls, content: bytes) -> "Source":
         return cls(content.decode("utf-8", "surrogateescape"))
 
     @property
     def content(self) -> bytes:
+        """The text as the bytes of a file."""
         return self.text.encode("utf-8", "surrogateescape")
 
     @cached_property
@@ -38,83 +58,97 @@ class Source:
         return sha256(self.content).hexdigest()
 
     @cached_property
-    def plain(self) -> str:
-        """With a line feed for each line end, as compilers count lines."""
+    def normalized(self) -> str:
+        """The text without a byte order mark, and with a line feed for each kind of line end."""
         return self.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.plain.split("\n")
+        return self.normalized.split("\n")
 
     def line(self, number: int) -> str:
-        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+        """Return a line, counting from 1, or an empty string if there is no such line."""
+        if number < 1 or number > len(self.lines):
+            return ""
+        return self.lines[number - 1]
 
     @cached_property
-    def code(self) -> list[CodeLine]:
-        return code_lines(self.plain)
+    def code_lines(self) -> list[CodeLine]:
+        """The statements and directives, in the form in which two releases are compared."""
+        return code_lines(self.normalized)
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        return list(pieces(self.plain))
+        """The directives, and the stretches of code between them."""
+        return list(pieces(self.normalized))
 
     @cached_property
-    def essence(self) -> str:
-        """Equal for two texts that differ only in their comments and layout."""
-        code = COMMENT_OR_LITERAL.sub(lambda found: found[0] * (found[0][0] != "/"), self.plain)
+    def compact_code(self) -> str:
+        """The text without comments and white space, which is equal for equal code."""
+
+        def drop_comment(found: re.Match[str]) -> str:
+            return "" if found[0].startswith("/") else found[0]
+
+        code = COMMENT_OR_LITERAL.sub(drop_comment, self.normalized)
         return "".join(code.replace("\\\n", "").split())
 
     @cached_property
-    def directives(self) -> Directives:
-        return scan_directives(self.plain)
-
-    @cached_property
-    def includes(self) -> list[IncludeDirective]:
-        """Those that spell out a header, under whichever `#if`."""
-        forms = Form.QUOTES, Form.BRACKETS
-        return [each for each in self.directives.includes if each.form in forms]
-
-    @cached_property
-    def computed(self) -> set[str]:
-        """The words in each `#include MACRO`. This takes no parsing, and so suits any header."""
-        return words_of(" ".join(_COMPUTED_INCLUDE.findall(self.text)))
-
-    @cached_property
-    def probed(self) -> list[str]:
-        """The headers that it asks about with `__has_include`, or with a macro named like that."""
-        return _HAS_INCLUDE.findall(self.text)
-
-    @cached_property
-    def bare(self) -> str:
-        """With spaces in place of its comments and literals."""
-        return bare_code(self.plain)
+    def bare_code(self) -> str:
+        """The text with spaces in place of its comments and literals."""
+        return without_comments_and_literals(self.normalized)
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Those of its code that tell it from another text."""
-        return frozenset(filter(str.isidentifier, words_of(self.bare))) - COMMON_WORDS
+        """The identifiers in the code, without the `COMMON_WORDS`."""
+        return frozenset(filter(str.isidentifier, words_of(self.bare_code))) - COMMON_WORDS
 
     @cached_property
-    def definitions(self) -> list[tuple[int, str, str]]:
-        """The line, the name and the rest of each `#define`."""
-        found = ((p.line, _DEFINITION.match(p.text)) for p in self.pieces if p.keyword == "#define")
-        return [(line, each[1], each[2]) for line, each in found if each]
+    def directives(self) -> Directives:
+        return scan_directives(self.normalized)
+
+    @cached_property
+    def includes(self) -> list[IncludeDirective]:
+        """The includes that name a header in quotes or brackets, under any `#if`."""
+        forms = Form.QUOTES, Form.BRACKETS
+        return [include for include in self.directives.includes if include.form in forms]
+
+    @cached_property
+    def computed_include_words(self) -> set[str]:
+        """The words in each `#include MACRO`. No lexer is run, so this is cheap for any header."""
+        return words_of(" ".join(_COMPUTED_INCLUDE.findall(self.text)))
+
+    @cached_property
+    def probed_headers(self) -> list[str]:
+        """The headers named in a `__has_include`, or in a call of a macro with a similar name."""
+        return _HAS_INCLUDE.findall(self.text)
+
+    @cached_property
+    def macro_definitions(self) -> list[MacroDefinition]:
+        return [
+            MacroDefinition(piece.line, found[1], found[2])
+            for piece in self.pieces
+            if piece.keyword == "#define" and (found := _DEFINITION.match(piece.text))
+        ]
 
     @property
     def macros(self) -> dict[str, str]:
-        return {name: value for _, name, value in self.definitions}
+        """The body of each macro's last definition, by the macro's name."""
+        return {name: body for _, name, body in self.macro_definitions}
 
     @cached_property
-    def tested_words(self) -> set[str]:
-        """Those in its `#if`s."""
+    def condition_words(self) -> set[str]:
+        """The words in the conditions of `#if`, `#elif` and their relatives."""
         tests = (piece.text for piece in self.pieces if piece.keyword.startswith(("#if", "#el")))
         return words_of(" ".join(tests))
 
     def condition_at(self, line: int) -> str:
-        """The `#if`s around a line. Empty if there is none."""
+        """Return the conditions of the `#if`s around a line, or an empty string if it has none."""
         region = self.directives.region_at(line)
-        return (region and region.condition) or ""
+        if region is None:
+            return ""
+        return region.condition or ""
 
-    def is_like(self, other: "Source") -> bool:
-        """Whether two texts may be releases of one header: they share half of their words."""
+    def resembles(self, other: "Source") -> bool:
+        """Return whether two texts share half of their words, as two releases of a header do."""
         shared = len(self.words & other.words)
         return shared > 0 and 4 * shared >= len(self.words) + len(other.words)
