@@ -10,10 +10,10 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support")
 
-from crawler.demo import site_files
 from tests.support.browser import chromium
 from tests.support.commands import Crawl, finish, start
 from tests.support.guard import sitecustomize
+from tests.support.internals import site_files
 from tests.support.needs import NO_SHARED, shared
 from tests.support.server import Server
 

@@ -2,17 +2,17 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
-from functools import partial
+from pathlib import Path
 
 import pytest
 
 import crawler
-from crawler.cpp.library import read_names
-from crawler.workers import Workers
 from tests.support import model
 from tests.support import server as faults
 from tests.support.doxygen import write_files
@@ -21,81 +21,99 @@ pytestmark = pytest.mark.skipif(
     not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2,
     reason="needs two cores, and a system that tells of them",
 )
-SIZES = {"a": 1, "b": 3, "c": 2}
+TEXTS = {
+    "open.h": "#define OPEN namespace lib {\n#define SHUT }",
+    "a.h": '#include "open.h"\nOPEN struct A {}; SHUT',
+    "a.cpp": '#include "a.h"\nlib::A a;',
+    **{f"h{n}.h": f"int v{n};\nint w{n} = v{n // 2};\n" for n in range(200)},
+}
+"""Enough listings for their names to be read by two processes."""
 
 
-def process_ids(keys):
-    return dict.fromkeys(keys, os.getpid())
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    home = tmp_path_factory.mktemp("workers")
+    site = write_files(home / "site", model.listings_site(TEXTS))
+    asyncio.run(crawler.crawl(base_url=site, cache_dir=home / "cache"))
+    return home / "cache"
 
 
-def dying_unless_in(parent, keys):
-    if os.getpid() != parent:
-        os._exit(1)
-    return process_ids(keys)
+@pytest.fixture
+def unread_cache(crawled):
+    """The test's cache has the listings of `TEXTS`, and their names have not been read."""
+    shutil.copytree(crawled, "cache")
 
 
-def test_two_processes_read_what_one_does():
-    texts = {
-        "open.h": "#define OPEN namespace lib {\n#define SHUT }",
-        "a.h": '#include "open.h"\nOPEN struct A {}; SHUT',
-        "a.cpp": '#include "a.h"\nlib::A a;',
-    }
-    with Workers(2) as workers:
-        names = read_names(texts, workers.spread)
-    assert names == read_names(texts)
-    assert list(names.files) == sorted(texts)
+@pytest.fixture(scope="module")
+def names_read_alone(crawled, tmp_path_factory):
+    cache = shutil.copytree(crawled, tmp_path_factory.mktemp("alone") / "cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "executable", "")
+        return crawler.load_names(cache_dir=cache)
+
+
+def interpreter(shell_line):
+    """Write a script to start in Python's place, and return its path."""
+    path = Path("python").absolute()
+    path.write_text(f"#!/bin/sh\n{shell_line}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def test_two_processes_read_the_names_that_one_does(unread_cache, names_read_alone, monkeypatch):
+    monkeypatch.setattr(sys, "executable", interpreter(f'"{sys.executable}" "$@" | tee answers'))
+    names = crawler.load_names()
+    assert names == names_read_alone
+    assert list(names.files) == sorted(TEXTS)
     assert names.files["a.cpp"].uses == ("lib::A",)
+    assert b"int v" in Path("answers").read_bytes()  # The worker did a share.
 
 
-def test_the_share_of_a_process_that_dies_is_made_up_for():
-    with Workers(2) as workers:
-        for _ in range(2):
-            done = workers.spread(partial(dying_unless_in, os.getpid()), SIZES)
-            assert done == process_ids(SIZES)
+@pytest.mark.parametrize("fault", ["dies at once", "dies at work", "cannot be started"])
+def test_the_share_of_a_worker_that_fails_is_done_by_its_parent(
+    unread_cache, names_read_alone, monkeypatch, fault
+):
+    python = interpreter("head -c 1 > request; exit 1" if fault == "dies at work" else "exit 1")
+    if fault == "cannot be started":
+        Path(python).unlink()
+    monkeypatch.setattr(sys, "executable", python)
+    assert crawler.load_names() == names_read_alone
 
 
-def test_without_an_interpreter_to_start_all_is_done_here(monkeypatch, tmp_path):
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
-    with Workers(2) as workers:
-        assert workers.spread(process_ids, SIZES) == process_ids(SIZES)
-
-
-def test_a_script_without_a_main_guard_runs_once_and_ctrl_c_ends_its_workers(tmp_path):
-    (tmp_path / "work.py").write_text(
-        "import os, time\n"
-        "def ids(keys): return dict.fromkeys(keys, os.getpid())\n"
-        "def forever(keys): time.sleep(60)\n"
+def test_a_script_without_a_main_guard_runs_once(unread_cache):
+    Path("script.py").write_text(
+        "import crawler\n"
+        "print('started', file=open('log', 'a'), flush=True)\n"
+        "print(len(crawler.load_names().files))\n"
     )
-    (tmp_path / "script.py").write_text(
-        "import work\n"
-        "from crawler.workers import Workers\n"
+    assert subprocess.check_output([sys.executable, "script.py"], text=True) == f"{len(TEXTS)}\n"
+    assert Path("log").read_text() == "started\n"
+
+
+def test_ctrl_c_ends_a_scripts_workers(unread_cache):
+    stalling = interpreter("head -c 1 > request; echo $$ > draft; mv draft pid; exec sleep 60")
+    Path("script.py").write_text(
+        "import sys, crawler\n"
+        f"sys.executable = {stalling!r}\n"
         "try:\n"
-        "    with Workers(2) as workers:\n"
-        "        print(*workers.spread(work.ids, {'a': 2, 'b': 1}).values(), flush=True)\n"
-        "        workers.spread(work.forever, {'a': 2, 'b': 1})\n"
+        "    crawler.load_names()\n"
         "except KeyboardInterrupt:\n"
         "    print('stopped')\n"
     )
     script = subprocess.Popen(
-        [sys.executable, tmp_path / "script.py"],
+        [sys.executable, "script.py"],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         text=True,
     )
-    worker, parent = map(int, script.stdout.readline().split())
+    while not Path("pid").exists():
+        assert script.poll() is None, script.stdout.read()
+        time.sleep(0.01)
     script.send_signal(signal.SIGINT)
     assert script.communicate(timeout=30)[0] == "stopped\n"
-    assert worker != parent == script.pid
     with pytest.raises(ProcessLookupError):
-        os.kill(worker, 0)
-
-
-def test_a_cached_version_is_read_whole_by_several_processes(tmp_path):
-    texts = {f"h{n}.h": f"int v{n};\nint w{n} = v{n // 2};\n" for n in range(200)}
-    site = write_files(tmp_path / "site", model.listings_site(texts))
-    asyncio.run(crawler.crawl(base_url=site, cache_dir=tmp_path / "cache"))
-    assert crawler.load_names(cache_dir=tmp_path / "cache") == read_names(texts)
+        os.kill(int(Path("pid").read_text()), 0)
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ TOOLS = {
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++", NEWEST_GCC])
 @pytest.mark.parametrize("tool", TOOLS)
-def test_a_real_database_is_judged_and_mended(crawl, oar, tool, compiler, monkeypatch):
+def test_a_real_database_is_judged_and_fixed(crawl, oar, tool, compiler, monkeypatch):
     for name in ("cmake", "ninja", tool):
         program(name)
     monkeypatch.setenv("CXX", program(compiler))

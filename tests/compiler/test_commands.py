@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading import processes
 from tests.compiler.oar import BREAKS, CAUSES, program
 from tests.support import needs
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
+from tests.support.internals import limit_compiler_time
 from tests.support.two_releases import TwoReleases
 
 
@@ -243,8 +243,7 @@ def test_no_edit_leaves_a_stale_answer(oar, found, spy):
 
 @pytest.mark.parametrize(("first", "why"), [("sleep 60", "seconds"), ("yes >&2", "too much")])
 def test_a_compiler_is_bounded(oar, upgrade, spy, monkeypatch, first, why):
-    monkeypatch.setattr(processes, "MAX_SECONDS", 0.2 if why == "seconds" else 60)
-    monkeypatch.setattr(processes, "MAX_MESSAGE_BYTES", 10_000)
+    limit_compiler_time(monkeypatch, 0.2 if why == "seconds" else 60)
     spy.write(first)
     oar.project({"a.cpp": program("member")}, compiler=spy.path)
     ran = upgrade("--compile")

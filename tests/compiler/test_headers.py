@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading import processes
-from crawler.upgrading.release import REFUSAL, confined, place_of
 from tests.compiler.oar import RELEASES, program
-from tests.support import needs
+from tests.support import model, needs
 from tests.support.doxygen import run_doxygen, write_files
+from tests.support.internals import limit_compiler_time
 
 
 def compiles(code, flags):
@@ -39,7 +38,7 @@ def test_the_headers_are_the_releases_own(crawl, oar):
 
 
 @pytest.mark.parametrize("obstacle", ["file", "edit", "link"])
-def test_it_overwrites_nothing_that_it_did_not_write(crawl, oar, obstacle):
+def test_only_files_that_the_command_wrote_are_overwritten(crawl, oar, obstacle):
     if obstacle == "edit":
         crawl.ok("headers", "1.0", "--output", "out", *oar.flags)
     if obstacle == "link":
@@ -99,29 +98,50 @@ OUTSIDE = [
 ]
 
 
+@pytest.fixture
+def rebuild(crawl, monkeypatch):
+    """Runs `crawl headers` on a site with the listings of `texts`, and gives the files written."""
+    monkeypatch.setattr(model, "stem", lambda path: path.encode().hex())  # `C:` would be a scheme.
+
+    def run(texts):
+        write_files(Path("site"), model.listings_site(texts))
+        ran = crawl("headers", ".", "--output", "out", "--base-url", "site", "--json")
+        assert ran.code in (0, 3), ran.err
+        return {name: Path("out", name).read_text() for name in ran.json["files"]}
+
+    return run
+
+
 @pytest.mark.parametrize("form", OUTSIDE)
-def test_a_directive_that_leads_outside_becomes_an_error_on_its_line(form):
-    text = form.format("/home/me/notes") + "\nint last;\n"
-    kept = confined(text, may_climb=lambda _: False, is_safe=lambda _: False)
-    assert REFUSAL in kept and kept.split("\n").index("int last;") == text.count("\n") - 1
+def test_a_directive_that_leads_outside_becomes_an_error_on_its_line(rebuild, form, tmp_path):
+    text = form.format(tmp_path / "notes") + "\nint last;\n"
+    written = rebuild({"a.h": text})["a.h"]
+    assert "#error doxycrawl refused" in written
+    assert written.splitlines().index("int last;") == text.splitlines().index("int last;")
 
 
-def test_ordinary_text_is_left_alone():
+def test_ordinary_text_is_left_alone(rebuild):
     text = '#include "./a.h" // x\n# include <b/c.h>\n#include "../d.h"\n#include CONFIG\n'
     text += "// To use it, #include the header.\n#define line(x) \\\n  #x\n#  /* Boost's */\n"
-    assert confined(text, may_climb=lambda _: True, is_safe=lambda _: True) == text
+    assert rebuild({"lib/all.h": text, "d.h": "int d;"})["lib/all.h"] == text
 
 
-def test_a_line_directive_cannot_make_the_compiler_quote_another_file():
-    assert confined('#line 1 "/home/me/notes"\nint a;', bool, bool) == "\nint a;"
+def test_a_line_directive_cannot_make_the_compiler_quote_another_file(rebuild, tmp_path):
+    assert rebuild({"a.h": f'#line 1 "{tmp_path}/notes"\nint a;\n'}) == {"a.h": "\nint a;\n"}
 
 
 @pytest.mark.parametrize(
-    ("listed", "place"),
-    [("/ci/lib/a.h", "ci/lib/a.h"), ("C:/a.h", "a.h"), ("../a.h", "a.h"), ("a/../../b.h", None)],
+    ("listed", "written"),
+    [
+        ("/ci/lib/a.h", ["ci/lib/a.h"]),
+        ("C:/a.h", ["a.h"]),
+        ("../a.h", ["a.h"]),
+        ("a/../../b.h", []),
+    ],
 )
-def test_a_listed_path_stays_below_the_folder(listed, place):
-    assert place_of(listed) == place
+def test_a_listed_path_stays_below_the_folder(rebuild, listed, written):
+    assert list(rebuild({listed: "int a;", "z.h": "int z;"})) == [*written, "z.h"]
+    assert len(list(Path().rglob("*.h"))) == len(written) + 1
 
 
 @pytest.mark.parametrize("forms", [OUTSIDE[:1], pytest.param(OUTSIDE, marks=pytest.mark.slow)])
@@ -129,7 +149,7 @@ def test_a_site_makes_the_compiler_read_and_write_nothing_outside(
     crawl, oar, tmp_path, forms, monkeypatch
 ):
     """The file outside is a pipe, on which a compiler that opened it would wait for ever."""
-    monkeypatch.setattr(processes, "MAX_SECONDS", 10)
+    limit_compiler_time(monkeypatch, 10)
     documented({f"lib/h{n}.h": "int a();\n" for n in range(len(forms) + 1)}, "1.0")
     pipe = tmp_path / "pipe"
     files = {f"lib/h{n}.h": form.format(pipe) + "\n" for n, form in enumerate(forms)}

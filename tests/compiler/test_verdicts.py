@@ -7,6 +7,7 @@ import pytest
 
 from tests.compiler.oar import BREAKS, CAUSES, program
 from tests.support import needs
+from tests.support import server as faults
 from tests.support.doxygen import write_files
 from tests.support.needs import NEWEST_GCC
 from tests.support.two_releases import TwoReleases
@@ -201,6 +202,18 @@ def test_a_listing_that_cannot_be_had_is_no_pass_and_no_removal(crawl, oar, serv
     flags = "--json", "--base-url", serve(pages).url, "--retries", 0
     ran = crawl("upgrade", "1.0", "2.0", "app", *flags)
     assert ran.code == 3 and "member.h (the site has no listing of it)" in ran.out
+
+
+def test_an_error_that_an_unread_header_may_explain_is_uncertain(crawl, oar, serve):
+    """The listing of `wave.h` fails. It may declare `swell`, and cannot change `row`."""
+    site = serve(oar.home / "site")
+    site.on(r"^2\.0/wave_8h_source", faults.status(500))
+    code = "#include <oar/wave.h>\n#include <oar/signature.h>\nint x = swell();\nint y = row(1);\n"
+    oar.project({"a.cpp": code})
+    ran = crawl("upgrade", "1.0", "2.0", "app", "--json", "--base-url", site.url, "--retries", 0)
+    by_line = {finding["line"]: finding for finding in ran.json["findings"]}
+    assert (by_line[3]["verdict"], by_line[4]["verdict"]) == ("cannot_tell", "breaks")
+    assert "wave.h is missing from the site of 2.0, and may be the cause" in by_line[3]["message"]
 
 
 def test_an_include_by_a_macro_gets_the_new_header(oar, found):

@@ -6,10 +6,10 @@ import time
 import pytest
 
 import crawler
-from crawler.demo import site_files
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, edges, release_as
 from tests.support.doxygen import write_files
+from tests.support.internals import site_files
 
 
 def test_a_repeat_crawl_asks_for_the_file_list_alone(crawl, site):

@@ -6,7 +6,6 @@ import re
 import pytest
 
 import crawler
-from crawler.model.site import Site
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import assert_exact, edges
@@ -105,8 +104,11 @@ def test_a_folder_that_is_named_like_a_page_stays_the_site(crawl, serve):
     assert [file["path"] for file in graph["files"]] == ["inner.h"]
 
 
-def test_a_share_keeps_its_server():
-    assert Site("file://server/share/docs/").folder.as_posix() == "//server/share/docs"
+def test_the_url_of_a_share_keeps_its_server(crawl, tmp_path):
+    """`file://tmp/docs` is the folder `//tmp/docs`, which POSIX systems take for `/tmp/docs`."""
+    folder = write_files(tmp_path / "docs", model.write_site({"a.h": ["map"]}))
+    graph = crawl.graph(folder.as_uri().replace("///", "//"), version=None)
+    assert [file["path"] for file in graph["files"]] == ["a.h"]
 
 
 def test_a_token_in_every_page_and_in_the_catch_all(crawl, serve, docs):

@@ -1,11 +1,9 @@
 import asyncio
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 from crawler import find_versions
-from crawler.discovery.versions import expand_pattern
-from crawler.model.versions import version_order
 from tests.support import model
 from tests.support import server as faults
 from tests.support.doxygen import write_files
@@ -81,9 +79,13 @@ def test_a_pattern_probes_and_looks_one_folder_down(crawl, serve):
     crawl("versions", "--base-url", server.url, "--pattern", "{year}").failed_with(2, "{yy}")
 
 
-def test_a_pattern_runs_from_2018_to_next_month():
-    expanded = expand_pattern("{yy}.{mm}", date(2024, 12, 31))
-    assert (expanded[0], expanded[-1], len(expanded)) == ("18.01", "25.01", 85)
+def test_a_pattern_runs_from_2018_to_next_month(crawl, serve):
+    next_month = date.today().replace(day=1) + timedelta(days=31)
+    too_late = next_month.replace(day=1) + timedelta(days=31)
+    months = ["17.12", "18.01", "19.12", f"{next_month:%y.%m}", f"{too_late:%y.%m}"]
+    server = serve({f"r{month}/files.html": LIST for month in months})
+    ran = crawl.ok("versions", "--base-url", server.url, "--pattern", "r{yy}.{mm}", "--json")
+    assert names(ran) == [f"r{month}" for month in months[1:-1]]
 
 
 def test_each_version_shows_its_number_generator_and_cache_state(crawl, site):
@@ -140,9 +142,10 @@ def test_a_site_with_a_list_of_its_own_is_not_doubted(crawl, site):
     assert crawl.ok("versions", "--base-url", site.url).err == ""
 
 
-def test_natural_order():
+def test_versions_are_listed_in_natural_order(crawl, tmp_path):
     ordered = ["develop", "0.9", "v0.10", "1.0-rc2", "1.0-rc10", "1.0", "1.0.1", "24.02", "latest"]
-    assert sorted(set(ordered), key=version_order) == ordered
+    folder = write_files(tmp_path / "site", {f"{name}/files.html": LIST for name in ordered})
+    assert names(crawl.ok("versions", "--base-url", folder, "--json")) == ordered
 
 
 @pytest.mark.parametrize("asked", ["all", "22.01.."])

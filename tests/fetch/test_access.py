@@ -10,11 +10,10 @@ import time
 import pytest
 import trustme
 
-from crawler.demo import site_files
-from crawler.fetch.http.client import tls_context
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact
 from tests.support.doxygen import write_files
+from tests.support.internals import site_files
 from tests.support.needs import program
 
 SECRET = "s3cr3t-value"
@@ -113,6 +112,18 @@ def test_an_upgrade_to_https_is_followed_once(crawl, serve, tls_site):
     assert len(plain.log) == 2
 
 
+def test_no_credentials_go_to_another_port_after_an_upgrade_to_https(
+    crawl, serve, tls_site, monkeypatch
+):
+    """Another port of the same host may be somebody else's service."""
+    monkeypatch.setenv("CRAWL_TOKEN", SECRET)
+    plain = serve()
+    plain.on("", faults.redirect(tls_site.url + "{}"))
+    crawl.graph(plain, "--ca-bundle", "ca.pem")
+    assert {seen.headers.get("Authorization") for seen in plain.log} == {f"Bearer {SECRET}"}
+    assert {seen.headers.get("Authorization") for seen in tls_site.log} == {None}
+
+
 def test_an_unknown_authority_is_refused_until_it_is_trusted(crawl, tls_site, monkeypatch):
     crawl.fetch(tls_site).failed_with(1, "untrusted certificate", "--ca-bundle")
     crawl.fetch(tls_site, "--ca-bundle", "none.pem").failed_with(2, "none.pem")
@@ -134,7 +145,6 @@ def test_an_authority_without_the_extensions_that_strict_checks_want(crawl, serv
     context.load_cert_chain("docs.pem", "docs.key")
     server = serve(site_files(), tls=context)
     assert_exact(crawl.graph(server, "--ca-bundle", "ca.pem"), DEMO["2.0"])
-    assert not tls_context("ca.pem").verify_flags & ssl.VERIFY_X509_STRICT
 
 
 def test_what_is_wrong_with_a_bundle_or_a_certificate_is_named(crawl, tls_site, tmp_path):

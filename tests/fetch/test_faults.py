@@ -10,11 +10,11 @@ from itertools import pairwise
 import pytest
 
 import crawler
-from crawler.demo import site_files
-from crawler.store.cache import Cache
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, assert_honest, statuses
+from tests.support.internals import site_files
+from tests.support.rows import cached_resources
 from tests.support.sweeps import sampled
 
 FAULTS = {
@@ -36,12 +36,9 @@ def flags_for(name):
     return ("--timeout", 1) if name == "drip" else ()
 
 
-def assert_cache_is_true(site):
-    with Cache() as cache:
-        for manifest in cache.manifests():
-            for name, entry in cache.entries(manifest).items():
-                stored = entry.body and cache.bodies.read(entry.body)
-                assert stored == site.content.get(manifest.folder + name), name
+def assert_cache_matches(site):
+    for name, body in cached_resources():
+        assert body == site.content.get(name), name
 
 
 @pytest.fixture
@@ -56,7 +53,7 @@ def test_a_passing_fault_leaves_no_trace(crawl, site, clean, name):
     site.on(r"files\.html|store_8cpp__incl|page_8h__dep|version_8h\.html", FAULTS[name], times)
     ran = crawl.fetch(site, *flags_for(name))
     assert (ran.code, ran.out) == (0, clean), ran.err
-    assert_cache_is_true(site)
+    assert_cache_matches(site)
 
 
 @pytest.mark.parametrize("name", sampled([*FAULTS, "403"], {"500", "403", "reset", "login page"}))
@@ -68,7 +65,7 @@ def test_a_lasting_fault_is_named_and_never_a_removed_include(crawl, site, clean
     assert not ran.json["versions"][0]["complete"]
     assert statuses(ran.json)["src/store.cpp"] == "unknown"
     assert_honest(ran.json, DEMO["2.0"])
-    assert_cache_is_true(site)
+    assert_cache_matches(site)
 
     offline = crawl.fetch(site, "--offline")
     assert (offline.code, offline.out) == (3, ran.out) and "crawl --version 2.0" in offline.err
@@ -98,7 +95,7 @@ def test_an_outage_page_for_every_url_is_not_taken_for_absences(crawl, site, cle
 
     site.on("", outage)
     assert crawl.fetch(site, "--retry-wait", 0.05, "--retries", 6).out == clean
-    assert_cache_is_true(site)
+    assert_cache_matches(site)
 
 
 @pytest.mark.parametrize("form", ["seconds", "date"])

@@ -3,8 +3,8 @@
 import pytest
 
 from crawler import Credentials
-from crawler.fetch.http.client import proxy_for
 from tests.support import server as faults
+from tests.support.internals import proxy_for
 
 UNPARSABLE = {
     "an unknown word": b"machine 127.0.0.1 login me password two secret",

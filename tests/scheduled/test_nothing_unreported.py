@@ -4,11 +4,11 @@ import os
 import shutil
 import signal
 import threading
+import zlib
 from pathlib import Path
 
 import pytest
 
-from crawler.scheduled import site_sync
 from tests.support import server as faults
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
@@ -152,6 +152,10 @@ def test_a_site_whose_process_is_killed_stops_no_other(configure, serve):
 
 
 def test_a_site_that_is_refused_memory_is_reported(sync, serve, monkeypatch):
-    monkeypatch.setattr(site_sync, "crawl_version", lambda *_: bytearray(1 << 60))
-    sync(entry(serve(releases({"1.0": OLD})))).failed_with(1, "lib: It ran out of memory")
+    def refuse_memory():
+        monkeypatch.setattr(zlib, "decompressobj", lambda *_: bytearray(1 << 60))
+
+    server = serve(releases({"1.0": OLD}))
+    server.on(r"\.map$", faults.meanwhile(refuse_memory))
+    sync(entry(server)).failed_with(1, "lib: It ran out of memory")
     assert metrics()["doxycrawl_site_success", "lib"] == 0

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from pathlib import Path
@@ -6,14 +7,12 @@ import pytest
 from msgspec.structs import replace
 
 import crawler
-from crawler.tracker import builds, folder
-from crawler.tracker.builds import made_public
-from crawler.tracker.html.records import Count, main_headers
-from crawler.tracker.job import publish
+from crawler import publish
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import graph_of, release_as
 from tests.support.doxygen import write_files
+from tests.support.internals import made_public, record_comparisons
 from tests.support.releases import NEW, NEWER, OLD, deploy, entry, releases
 from tests.support.tracker import assert_links_resolve, feed, files, ids, page, rewritten, words
 
@@ -134,12 +133,11 @@ def test_third_party_headers_by_library_and_unread_is_not_none(crawl, cached, co
 
 
 def test_a_new_release_is_compared_alone_and_linked_from_the_one_before(crawl, cached, monkeypatch):
-    server, compared = cached({"1.0": OLD, "2.0": NEW, "3.0": OLD}), []
+    server = cached({"1.0": OLD, "2.0": NEW, "3.0": OLD})
     publish("public")
     deploy(server, {"1.0": OLD, "2.0": NEW, "3.0": OLD, "4.0": NEWER})
     crawl.ok("--base-url", server.url, "--version", "all")
-    diff = builds.TrackedBuilds.diff
-    monkeypatch.setattr(builds.TrackedBuilds, "diff", lambda *a: compared.append(a[1:]) or diff(*a))
+    compared = record_comparisons(monkeypatch)
     written = [name.rpartition("/")[2] for name in publish("public").written]
     assert compared == [("3.0", "4.0")]
     assert written[:3] == ["changes-3.0.html", "changes-4.0.html", "explorer.html"]
@@ -165,30 +163,30 @@ def test_an_entry_is_updated_when_its_base_recovers(sync, serve):
     server = serve(releases({"1.0": OLD, "2.0": NEW}))
     server.on(r"^1\.0/.*net", faults.status(500))
     sync(entry(server, retries=0), top=PUBLISHING)
-    doubted = feed("public").entries[0]
-    assert "Incomplete" in words("public/index.html") and "may break users" not in doubted.summary
+    partial = feed("public").entries[0]
+    assert "Incomplete" in words("public/index.html") and "may break users" not in partial.summary
     server.heal()
     sync(entry(server), top=PUBLISHING)
-    mended = feed("public").entries[0]
-    assert (mended.id, mended.published) == (doubted.id, doubted.published)
-    assert "may break users" in mended.summary
+    recovered = feed("public").entries[0]
+    assert (recovered.id, recovered.published) == (partial.id, partial.published)
+    assert "may break users" in recovered.summary
 
 
 def test_a_run_that_dies_at_any_write_leaves_a_working_site(crawl, cached, monkeypatch):
     server = cached({"1.0": OLD, "latest": OLD})
-    write = folder.write_atomically
+    rename = os.replace  # Each write ends with it.
 
     def die_at_each_write():
         """Each attempt gets one write further, so one run's worth of work tries every point."""
         left, deaths = [], 0
 
-        def write_once(path, content):
+        def write_once(draft, path):
             if not left:
                 raise KeyboardInterrupt
-            write(path, content)
+            rename(draft, path)
             left.pop()
 
-        monkeypatch.setattr(folder, "write_atomically", write_once)
+        monkeypatch.setattr(os, "replace", write_once)
         while deaths < 50:
             left.append(1)
             try:
@@ -313,7 +311,7 @@ def published_demo(crawl, site):
     publish("public")
 
 
-def test_it_works_from_disk_on_a_phone(published_demo, browser):
+def test_the_tracker_works_from_disk_on_a_phone(published_demo, browser):
     tab, problems = browser.new_page(viewport={"width": 400, "height": 800}), []
     tab.on("console", lambda message: message.type == "error" and problems.append(message.text))
     tab.on("request", lambda sent: sent.url.endswith(".html") or problems.append(sent.url))
@@ -325,9 +323,15 @@ def test_it_works_from_disk_on_a_phone(published_demo, browser):
     assert not problems
 
 
-def test_the_main_headers_are_the_namesake_and_then_the_most_used():
-    reach = {"include/armnn/ArmNN.hpp": 2, "include/armnn/Rare.hpp": 9, "include/armnn/Used.hpp": 5}
-    ranked = main_headers(
-        {p: Count(n) for p, n in reach.items()}, {"include/armnn/Used.hpp": 3}, ["ours"]
-    )
-    assert [path.rpartition("/")[2] for path in ranked] == ["ArmNN.hpp", "Used.hpp", "Rare.hpp"]
+def test_the_main_headers_are_the_namesake_and_then_the_most_used(crawl, cached):
+    parts = [f"include/armnn/Part{n}.hpp" for n in range(9)]
+    headers = {
+        "include/armnn/ArmNN.hpp": parts[:2],
+        "include/armnn/Rare.hpp": parts,
+        "include/armnn/Used.hpp": parts[:5],
+    }
+    users = {f"src/user{n}.cpp": ["include/armnn/Used.hpp"] for n in range(3)}
+    cached({"1.0": headers | users | {part: [] for part in parts}})
+    crawl.ok("publish", "--output", "public")
+    (library,) = Path("public").glob("*/index.html")
+    assert re.findall(r"(\w+)\.hpp", words(library, "figure"))[:3] == ["ArmNN", "Used", "Rare"]

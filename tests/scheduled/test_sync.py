@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from crawler.demo import site_files
 from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, release_as
 from tests.support.doxygen import write_files
+from tests.support.internals import site_files
 from tests.support.releases import NEW, OLD, deploy, entry, metrics, releases, states
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from crawler.store.location import MARKER, cache_folder
 from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact
 from tests.support.doxygen import write_files
 from tests.support.rows import execute
+
+MARKER = "doxycrawl-cache.txt"
 
 
 def snapshot(folder):
@@ -137,13 +138,18 @@ def test_no_name_from_a_server_leaves_the_cache_or_the_export(crawl, site, tmp_p
     crawl("cache", "export", "deep/again").failed_with(1, "unsafe name")
 
 
-def test_where_the_cache_is(tmp_path, monkeypatch):
-    assert cache_folder("given") == tmp_path / "given"
+def test_where_the_cache_is(crawl, tmp_path, monkeypatch):
+    def folder(*flags):
+        return Path(crawl.ok("cache", "list", "--json", *flags).json["cache_dir"])
+
+    assert folder("--cache-dir", "given") == tmp_path / "given"
     monkeypatch.delenv("CRAWL_CACHE_DIR")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
     (tmp_path / "cache").mkdir()
-    assert tmp_path not in cache_folder().parents and "doxycrawl" in cache_folder().parts
+    assert folder().is_relative_to(tmp_path / "home") and "doxycrawl" in folder().parts
     write_files(tmp_path, {f"cache/{MARKER}": "doxycrawl cache format 1"})
-    assert cache_folder() == tmp_path / "cache"
+    assert folder() == tmp_path / "cache"
 
 
 def test_questions_need_a_site_only_when_there_are_several(crawl, site, serve):

@@ -1,10 +1,10 @@
-"""Damage to any row is named by `verify`, never gives a wrong answer, and is mended by a crawl."""
+"""Damage to any row is named by `verify`, never gives a wrong answer, and a crawl repairs it."""
 
 from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from crawler.store.database import sqlite_uri
+from tests.support.internals import sqlite_uri
 from tests.support.rows import execute
 
 pytestmark = pytest.mark.slow

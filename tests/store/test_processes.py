@@ -3,17 +3,17 @@
 import gzip
 import random
 import signal
+import sqlite3
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
-from crawler.store.cache import Cache
 from tests.support import model
 from tests.support import server as faults
 from tests.support.commands import finish, start
-
-pytestmark = pytest.mark.slow
+from tests.support.rows import DATABASE, cached_resources
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and resource limits")
 
@@ -50,15 +50,31 @@ def stall_after(server, count):
 
 
 def stored():
-    with Cache() as cache:
-        return {
-            f"2.0/{name}"
-            for m in cache.manifests()
-            for name, entry in cache.entries(m).items()
-            if entry.body
-        }
+    return {name for name, body in cached_resources() if body}
 
 
+@pytest.mark.parametrize("progress", [0, 0.5, 1], ids=["first request", "halfway", "last request"])
+def test_a_crawl_that_is_killed_is_completed_by_the_next(crawl, site, progress):
+    clean = crawl.fetch(site, "--cache-dir", "clean").out
+    answered = round(progress * (len(site.log) - 1))
+    site.heal()
+    reached, resume = stall_after(site, answered)
+    process = launch(site)
+    assert reached.wait(60)
+    process.kill()
+    assert finish(process).code == -signal.SIGKILL
+    resume.set()
+
+    crawl.ok("cache", "verify")
+    assert crawl("export").code == 1  # Half a crawl does not pass for a version.
+    kept = stored()
+    site.heal()
+    assert crawl.fetch(site).out == clean
+    assert not kept.intersection(site.asked("_8"))
+    crawl.ok("cache", "verify")
+
+
+@pytest.mark.slow
 def test_after_sigkill_at_random_moments_only_what_is_missing_is_fetched(crawl, big, clean):
     rng, kept = random.Random(1), set()
     for _ in range(5):
@@ -85,6 +101,7 @@ def test_after_sigkill_at_random_moments_only_what_is_missing_is_fetched(crawl, 
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_stops_a_stalled_crawl_and_keeps_its_progress(crawl, big, clean, number):
     reached, resume = stall_after(big, 100)
     process = launch(big)
@@ -99,11 +116,13 @@ def test_a_signal_stops_a_stalled_crawl_and_keeps_its_progress(crawl, big, clean
     assert crawl.fetch(big).out == clean
 
 
+@pytest.mark.slow
 def test_a_signal_stops_a_crawl_that_waits_for_the_database(crawl, big):
     crawl.graph(big)
     reached, resume = stall_after(big, len(big.log) + 1)
     resume.set()
-    with Cache(writable=True) as cache, cache.database.transaction():
+    with closing(sqlite3.connect(DATABASE)) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
         process = launch(big)
         assert reached.wait(60)
         time.sleep(0.5)
@@ -111,12 +130,14 @@ def test_a_signal_stops_a_crawl_that_waits_for_the_database(crawl, big):
         assert process.wait(30) == 143
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_share_the_work(big, clean):
     runs = [finish(process) for process in [launch(big) for _ in range(3)]]
     assert [(ran.code, ran.out) for ran in runs] == [(0, clean)] * 3
     assert len(big.asked(r"\.map")) == len(set(big.asked(r"\.map")))
 
 
+@pytest.mark.slow
 def test_a_reader_sees_the_last_good_graph_during_a_crawl(crawl, big, clean):
     crawl.graph(big)
     big.heal()
@@ -134,6 +155,7 @@ def limited(kind, size):
     return {"preexec_fn": lambda: resource.setrlimit(kind, (size, size))}
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_run_and_keeps_the_last_good_graph(crawl, big, clean):
     crawl.graph(big)
     big.content = {name: body + b"\n" for name, body in big.content.items()}
@@ -143,11 +165,13 @@ def test_a_full_disk_ends_the_run_and_keeps_the_last_good_graph(crawl, big, clea
     assert crawl.fetch(big).out == clean
 
 
+@pytest.mark.slow
 def test_questions_are_answered_on_a_disk_with_no_room_at_all(crawl, big, clean):
     crawl.graph(big)
     assert finish(start("export", **limited(resource.RLIMIT_FSIZE, 0))).out == clean
 
 
+@pytest.mark.slow
 def test_bombs_are_refused_under_a_memory_cap(big):
     bomb = gzip.compress(b"\0" * 50_000_000) * 40
     boxes = b'<map id="f9.h">' + b'<area shape="rect" id="node2" href="$a.html"/>\n' * 600_000

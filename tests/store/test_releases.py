@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.release import VERSION
-from crawler.store.cache import Cache
 from tests.support.answers import assert_exact
 from tests.support.doxygen import write_files
-from tests.support.rows import execute
+from tests.support.internals import VERSION, write_cache_as_release
+from tests.support.rows import cached_resources, execute
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ANSWERS = json.loads((FIXTURES / "cache-format-1.json").read_text())
@@ -29,7 +28,7 @@ def released(tmp_path):
 
 
 @pytest.mark.parametrize("release", ["1.0", "2.0"])
-def test_it_opens_whole_and_its_graphs_are_rebuilt(crawl, released, release):
+def test_a_cache_of_0_1_opens_whole_and_its_graphs_are_rebuilt(crawl, released, release):
     crawl.ok("cache", "verify")
     asked = crawl.ok("export", "--version", release)
     assert_exact(asked.json, ANSWERS[release])
@@ -43,7 +42,7 @@ def test_it_opens_whole_and_its_graphs_are_rebuilt(crawl, released, release):
     crawl.ok("cache", "verify")
 
 
-def test_it_is_rebuilt_in_memory_where_it_cannot_be_written(crawl, released, monkeypatch):
+def test_a_cache_that_cannot_be_written_is_rebuilt_in_memory(crawl, released, monkeypatch):
     before = Path("cache/cache.sqlite").read_bytes()
     monkeypatch.setattr(os, "access", lambda _, mode: mode != os.W_OK)
 
@@ -55,12 +54,12 @@ def test_it_is_rebuilt_in_memory_where_it_cannot_be_written(crawl, released, mon
 
 
 def test_a_plain_crawl_of_its_unchanged_site_keeps_the_external_headers(crawl, released, serve):
-    with Cache() as cache:
-        manifest = cache.manifests()[-1]
-        entries = cache.entries(manifest)
-        files = {f"2.0/{name}": cache.bodies.read(e.body) for name, e in entries.items() if e.body}
+    files = {name: body for name, body in cached_resources() if body and name.startswith("2.0/")}
     server = serve(files)
-    etag, modified = entries["files.html"][1:]
+    ((etag, modified),) = execute(
+        "SELECT etag, last_modified FROM entry JOIN manifest ON manifest.id = entry.manifest "
+        "WHERE version = '2.0' AND name = 'files.html'"
+    )
     usual = {"ETag": etag} | ({"Last-Modified": modified} if modified else {})
     server.validators = lambda body: usual if body == files["2.0/files.html"] else {}
     execute(f"UPDATE manifest SET site = '{server.url}'")
@@ -73,7 +72,7 @@ def test_a_plain_crawl_of_its_unchanged_site_keeps_the_external_headers(crawl, r
 
 def test_after_an_upgrade_two_requests_renew_every_graph(crawl, site, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("crawler.store.cache.VERSION", "0.1.99")
+        write_cache_as_release(patch, "0.1.99")
         everything = crawl.fetch(site, "--pages", "all").out
     site.heal()
     crawl.graph(site)

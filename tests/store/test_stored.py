@@ -6,16 +6,17 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.demo import app_files
-from crawler.store.cache import Cache
 from tests.support import tracker
 from tests.support.doxygen import write_files
+from tests.support.internals import app_files
 from tests.support.needs import program
 from tests.support.rows import execute
 from tests.support.server import status
 from tests.support.stored import unpack_stored
 
 RELEASES = ["0.1", "0.2", "0.3"]
+HAS_ENDED = 12
+"""Where a seal's copy of its manifest says that the crawl ran to its end."""
 
 
 def includes(graph):
@@ -35,11 +36,11 @@ def same_site(serve, demo_files, monkeypatch):
 def test_a_graph_keeps_every_field(release):
     unpack_stored(release)
     stored = Path("out/tidepool/2.0.json").read_text()
-    was, now = json.loads(stored), json.loads(crawler.Graph.from_json(stored).to_json())
+    written, read = json.loads(stored), json.loads(crawler.Graph.from_json(stored).to_json())
     for key in ("versions", "files", "includes", "reaches", "externals"):
-        pairs = zip(was[key] or (), now[key] or (), strict=True)
+        pairs = zip(written[key] or (), read[key] or (), strict=True)
         assert all(a.items() <= b.items() for a, b in pairs)
-    assert len(was["includes"]) > 40
+    assert len(written["includes"]) > 40
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -57,8 +58,8 @@ def test_a_baseline_accepts_all_that_it_did(crawl, release):
 def test_the_seals_of_0_2_hold_and_its_graphs_and_names_are_made_anew(crawl):
     unpack_stored("0.2")
     crawl.ok("cache", "verify")
-    with Cache() as cache:
-        assert [cache.seal(m.id).manifest.has_ended for m in cache.manifests()] == [True] * 3
+    seals = [json.loads(content) for (content,) in execute("SELECT content FROM seal")]
+    assert [seal["manifest"][HAS_ENDED] for seal in seals] == [True] * 3
     assert execute("SELECT DISTINCT made_by FROM graph WHERE pages = 'names'") == [("0.2.0",)]
     declared = crawler.load_names("2.0").of("include/tidepool/store.h").declarations
     assert "tidepool::Store" in {each.name for each in declared}
@@ -139,22 +140,23 @@ def test_a_tracker_keeps_its_entries_and_its_move(crawl, release):
 
 
 @pytest.mark.parametrize("release", ["0.2", "0.3"])
-def test_a_reader_leaves_format_1_as_it_is_and_a_writer_migrates_it(release):
-    def contents(cache):
-        return {
-            manifest: (cache.entries(manifest), cache.graphs(manifest), cache.seal(manifest.id))
-            for manifest in cache.manifests(with_excerpts=True)
-        }
+def test_a_reader_leaves_format_1_as_it_is_and_a_writer_migrates_it(crawl, release):
+    def report():
+        return [crawl.ok("cache", command, "--json").json for command in ("list", "verify")]
+
+    def rows():
+        queries = ("* FROM entry", "* FROM graph", "id FROM manifest", "manifest FROM seal")
+        return [execute(f"SELECT {query}") for query in queries]
 
     unpack_stored(release)
-    stored = execute("SELECT * FROM entry"), execute("SELECT count(*) FROM manifest")
-    with Cache() as cache:
-        read = contents(cache)
+    stored, reported = rows(), report()
     assert execute("PRAGMA user_version") == [(1,)]
-    with Cache(writable=True) as cache:
-        assert contents(cache) == read and not any(":" in each.version for each in read)
+    names = [version["name"] for version in reported[0]["versions"]]
+    assert [(len(names),)] == execute("SELECT count(*) FROM manifest")
+    assert not any(":" in name for name in names)  # Format 1 had `excerpt:` in some.
+
+    assert crawl.ok("cache", "prune", "--json").json["removed"] == []
     assert execute("PRAGMA user_version") == [(2,)]
-    assert (execute("SELECT * FROM entry"), [(len(read),)]) == stored
-    with Cache(writable=True) as cache:
-        cache.delete(read)
-    assert execute("SELECT count(*) FROM entry") == execute("SELECT count(*) FROM seal") == [(0,)]
+    assert (rows(), report()) == (stored, reported)
+    crawl.ok("cache", "prune", *(f"--version={name}" for name in names))
+    assert rows() == [[]] * 4

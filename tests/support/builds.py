@@ -1,12 +1,15 @@
-"""Builds a graph from a site in memory, for tests that go through hundreds of sites."""
+"""Builds a graph from a site in memory, for tests that go through hundreds of sites.
+
+A public crawl would write each site and its cache to disk, so this calls the internals.
+"""
 
 import asyncio
 
+from crawler import Options
 from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import Resources
 from crawler.doxygen.filelist import parse_file_list
 from crawler.fetch.outcomes import Absent, checked
-from crawler.model.options import Options
 from crawler.store.rows import Manifest
 
 
@@ -19,7 +22,7 @@ class InMemory(Resources):
 
 
 def graph_of_site(files, version=".", **options):
-    """None if the site has no include data."""
+    """Return the graph of the site `files`, or None if the site has no include data."""
     manifest = Manifest(0, "http://127.0.0.1/", version, "pending", "files.html", "", 0, 0, "", "")
     resources = InMemory(manifest._replace(reads_listings=True), files)
     file_list = parse_file_list(files["files.html"])

@@ -4,13 +4,13 @@ import asyncio
 import json
 import shutil
 import subprocess
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.job import upgrade as upgrade_in_python
+import crawler
 from tests.support.doxygen import run_doxygen, sample_library, write_files
+from tests.support.internals import app_files
 from tests.support.needs import program
 from tests.upgrade.reef import RELEASES
 
@@ -203,8 +203,8 @@ def test_offline_names_the_crawl_that_is_missing(crawl, reef):
     )
 
 
-def test_the_demos_application_breaks_and_is_mended(site):
-    shutil.copytree(files("crawler.demo") / "app", "app")
+def test_the_demos_application_breaks_and_is_fixed(site):
+    write_files(Path("app"), app_files())
 
     def compiles(release):
         folders = (f"-I{release}/{folder}" for folder in ("include", "src"))
@@ -214,6 +214,6 @@ def test_the_demos_application_breaks_and_is_mended(site):
     for release in ("1.0", "2.0"):
         sample_library(Path(release), release)
     assert compiles("1.0") and not compiles("2.0")
-    result = asyncio.run(upgrade_in_python("1.0", "2.0", "app", base_url=site.url, fix=True))
+    result = asyncio.run(crawler.upgrade("1.0", "2.0", "app", base_url=site.url, fix=True))
     assert [finding.kind for finding in result.fixed] == ["name_not_included", "header_moved"]
     assert result.findings == () and compiles("2.0")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading.commands import read_database
 from tests.support.doxygen import write_files
+from tests.support.internals import read_database
 
 CORE = "#include <reef/core.h>\n"
 TEXT = "#include <reef/text.h>\n"

@@ -121,7 +121,7 @@ def test_what_is_left_after_fixing_decides_the_exit_code(upgrade):
     assert (ran.code, [f["name"] for f in ran.json["fixed"]]) == (4, ["reef::join"])
 
 
-def test_a_link_stays_a_link_and_is_mended_once(upgrade):
+def test_a_link_stays_a_link_and_is_fixed_once(upgrade):
     write_files(Path("app"), {"a.cpp": BEFORE})
     Path("app/b.cpp").symlink_to("a.cpp")
     assert upgrade("app", "--fix", "--json").json["files_checked"] == 1

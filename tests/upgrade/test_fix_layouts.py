@@ -143,12 +143,12 @@ def builds(folder, headers):
 @pytest.mark.parametrize(
     "seeds", [range(12), pytest.param(range(12, 250), marks=pytest.mark.slow)], ids=["few", "many"]
 )
-def test_no_edit_changes_the_program_and_what_is_mended_compiles(seeds, quay):
+def test_no_edit_changes_the_program_and_what_is_fixed_compiles(seeds, quay):
     def fix(folder):
         where = {"base_url": quay / "site", "cache_dir": quay / "cache"}
         return asyncio.run(crawler.upgrade("1.0", "2.0", folder, fix=True, **where))
 
-    mended = refused = 0
+    fixed = refused = 0
     for seed in seeds:
         files = random_project(seed)
         folder = write_files(Path(f"app{seed}"), files)
@@ -168,6 +168,6 @@ def test_no_edit_changes_the_program_and_what_is_mended_compiles(seeds, quay):
         assert builds(folder, quay / "1.0").items() >= before.items(), story
         if not result.findings:
             assert builds(folder, quay / "2.0").items() >= before.items(), story
-            mended += bool(before)
+            fixed += bool(before)
         assert fix(folder).changed_files == (), story
-    assert mended >= len(seeds) / 4 and refused >= len(seeds) / 10
+    assert fixed >= len(seeds) / 4 and refused >= len(seeds) / 10

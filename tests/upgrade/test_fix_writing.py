@@ -7,41 +7,53 @@ from pathlib import Path
 
 import pytest
 
-from crawler.upgrading import editing, fixes
 from tests.support.commands import finish, start
 from tests.support.doxygen import write_files
+from tests.support.needs import program
 from tests.upgrade.test_fix import AFTER, BEFORE
 
 NAMES = "a.cpp", "b.cpp", "c.cpp"
+SAVED = f"#include <mutex>\n{BEFORE}"
 
 
 @pytest.fixture
 def texts():
-    """Writes three files that need mending, and gives a way to read all that is in their folder."""
+    """Writes three files that need a fix, and gives a way to read all that is in their folder."""
     write_files(Path("app"), dict.fromkeys(NAMES, BEFORE))
     return lambda: [path.read_text() for path in sorted(Path("app").iterdir())]
 
 
-def before_each_call(monkeypatch, module, name, action):
-    original = getattr(module, name)
+def before_each_fsync(monkeypatch, pattern, action):
+    """Call `action` with each file of `app` that matches `pattern`, once it has been written."""
+    fsync = os.fsync
 
-    def call(*arguments):
-        action(*arguments)
-        return original(*arguments)
+    def call(descriptor):
+        for path in Path("app").glob(pattern):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                action(path)
+        fsync(descriptor)
 
-    monkeypatch.setattr(module, name, call)
+    monkeypatch.setattr(os, "fsync", call)
 
 
-@pytest.mark.parametrize(
-    ("module", "step"), [(fixes, "Editor"), (editing, "_backup")], ids=["early", "late"]
-)
-def test_a_file_that_is_saved_meanwhile_is_not_overwritten(
-    module, step, texts, upgrade, monkeypatch
-):
-    saved = f"#include <mutex>\n{BEFORE}"
-    before_each_call(monkeypatch, module, step, lambda *_: Path("app/a.cpp").write_text(saved))
+def test_no_file_is_written_if_any_was_saved_during_the_check(texts, upgrade, monkeypatch):
+    """The file that is saved would be written last, so the others must wait for its check."""
+    script = f"""#!/bin/sh
+case "$*" in *-fsyntax-only*) cp '{Path.cwd()}/saved' '{Path.cwd()}/app/c.cpp';; esac
+exec {program("g++")} "$@"
+"""
+    write_files(Path(), {"saving++": script, "saved": SAVED})
+    Path("saving++").chmod(0o755)
+    monkeypatch.setenv("CXX", str(Path("saving++").absolute()))
+    ran = upgrade("app", "--fix", "--compile")
+    assert texts() == [BEFORE, BEFORE, SAVED]
+    ran.failed_with(1, "app/c.cpp", "saved meanwhile", "No file was changed")
+
+
+def test_a_file_that_is_saved_during_its_backup_is_not_overwritten(texts, upgrade, monkeypatch):
+    before_each_fsync(monkeypatch, "*.orig", lambda _: Path("app/a.cpp").write_text(SAVED))
     upgrade("app", "--fix").failed_with(1, "app/a.cpp", "saved meanwhile", "No file was changed")
-    assert texts() == [saved, BEFORE, BEFORE]
+    assert texts() == [SAVED, BEFORE, BEFORE]
 
 
 def test_the_owner_and_hard_links_are_kept(texts, upgrade):
@@ -81,12 +93,11 @@ def test_a_write_that_stops_halfway_is_undone_and_the_changed_files_are_named(te
 
 
 def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeypatch):
-    def fail(stream, _):
-        if str(stream.name).endswith("a.cpp"):
-            stream.truncate(0)
-            raise OSError(errno.EIO, "Input/output error")
+    def fail(path):
+        path.write_text("")
+        raise OSError(errno.EIO, "Input/output error")
 
-    before_each_call(monkeypatch, editing, "_overwrite", fail)
+    before_each_fsync(monkeypatch, "a.cpp", fail)
     ran = upgrade("app", "--fix")
     [backup] = Path("app").glob("*.orig")
     ran.failed_with(1, backup.name)
@@ -96,7 +107,7 @@ def test_a_file_that_cannot_be_restored_keeps_its_backup(texts, upgrade, monkeyp
 def test_an_interrupt_stops_between_two_files_and_names_those_changed(texts, upgrade, monkeypatch):
     # The timer would end this whole process.
     monkeypatch.setattr("threading.Timer.start", lambda _: None)
-    before_each_call(monkeypatch, editing, "_backup", lambda *_: signal.raise_signal(signal.SIGINT))
+    before_each_fsync(monkeypatch, "*.orig", lambda _: signal.raise_signal(signal.SIGINT))
     ran = upgrade("app", "--fix")
     assert texts() == [AFTER, BEFORE, BEFORE]
     assert ran.code == 130 and "Changed so far: app/a.cpp." in ran.err
