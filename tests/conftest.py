@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,18 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and NO_SHARED not in report.longrepr[2]:
         report.outcome, report.longrepr = "failed", f"CI allows no skip: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """As pytest's own, but in one folder for each test module.
+
+    `crawl upgrade` mirrors each folder above a source with a link for every entry. Beside the
+    folders of all earlier tests, that would take longer than the compiler does.
+    """
+    home = tmp_path_factory.getbasetemp() / f"{request.path.parent.name}-{request.path.stem}"
+    home.mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=request.node.originalname[:22], dir=home))
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ import pytest
 from tests.support.doxygen import write_files
 from tests.support.judge import document
 from tests.support.needs import NEWEST_GCC, program
+from tests.support.sweeps import sampled
 
 OLD = {
     "config.h": "#define MILL_SLOTS 4",
@@ -150,9 +151,7 @@ def builds(draw, folder):
     return subprocess.run([program("ninja"), "-C", folder], capture_output=True).returncode == 0
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 100))]
-)
+@pytest.mark.parametrize("seed", sampled(range(100), range(1, 4)))
 def test_no_break_passes_and_no_sound_code_breaks(seed, crawl):
     chance = random.Random(seed)
     draw = drawn(chance, ["g++"] if seed < 6 else ["g++", "clang++", NEWEST_GCC])

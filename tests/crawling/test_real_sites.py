@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.answers import assert_exact, assert_honest, edges
 from tests.support.commands import finish, start
-from tests.support.sweeps import sampled, slow
+from tests.support.sweeps import slow
 
 BUILDS = {
     "libfranka": ["0.13.5", "0.14.2", "0.15.0", "0.21.1", "latest"],
@@ -48,7 +48,8 @@ def test_every_build_is_exact(crawl, serve, real_site, name, version):
         assert len(edges(maps_alone.json)) >= 0.95 * len(expected["includes"])
 
 
-@pytest.mark.parametrize("version", sampled(["21.11", "23.08", "23.11", "latest"], {"latest"}))
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["21.11", "23.08", "23.11", "latest"])
 def test_armnns_other_builds_are_exact(crawl, real_site, version):
     """From the folder, which is several times quicker. 24.02 goes through HTTP."""
     folder, release = real_site("armnn"), "24.02" if version == "latest" else version
@@ -134,7 +135,7 @@ def test_armnn_answers(crawl, real_site, tmp_path):
 @pytest.mark.parametrize(
     ("name", "found"),
     [
-        ("armnn", ["21.11", "22.02", "23.08", "23.11", "latest", "24.02"]),
+        slow("armnn", ["21.11", "22.02", "23.08", "23.11", "latest", "24.02"]),
         ("poirot", ["3.1.2"]),
         ("libfranka", ["latest"]),
         ("task-tracker", ["develop", "feature/add-trim-functions"]),

@@ -18,6 +18,8 @@ LIBRARY = {
     "core/deep/er/Log.h": '#include "Config.h"\n',
     "Config.h": "int limit;\n",
 }
+FEW_SUBDIRS = {"CREATE_SUBDIRS": "YES", "CREATE_SUBDIRS_LEVEL": 1}
+"""By default Doxygen makes 4,096 folders, which takes seconds."""
 
 
 def build(home, **settings):
@@ -155,7 +157,7 @@ def test_a_list_that_lacks_a_part_is_not_a_shorter_list(crawl, serve, docs, faul
     )
 
 
-@pytest.mark.parametrize("settings", [{"SHORT_NAMES": "YES"}, {"CREATE_SUBDIRS": "YES"}])
+@pytest.mark.parametrize("settings", [{"SHORT_NAMES": "YES"}, FEW_SUBDIRS])
 def test_the_crawl_index_with_other_names(crawl, serve, tmp_path, settings):
     files, answer = build(tmp_path, **settings)
     server = serve(with_crawl_index(without(files, r"^files\.html")))

@@ -37,7 +37,8 @@ def documented(**settings):
 
 @pytest.mark.parametrize("setting", ["QUIET", "GENERATE_TREEVIEW", "CREATE_SUBDIRS"])
 def test_without_a_file_list_the_links_lead_to_the_files(crawl, serve, setting):
-    server = serve(documented(SHOW_FILES="NO", **{setting: "YES"}))
+    # By default CREATE_SUBDIRS makes 4,096 folders, which takes seconds.
+    server = serve(documented(SHOW_FILES="NO", CREATE_SUBDIRS_LEVEL=1, **{setting: "YES"}))
     ran = crawl.fetch(server, version=None)
     found = INCLUDES - {("push/push_gateway.h", "lib/rel.h")} if "SUBDIRS" in setting else INCLUDES
     assert edges(ran.json) == found and "has no file list" in ran.err

@@ -5,7 +5,6 @@ import re
 import threading
 import time
 from email.utils import formatdate
-from itertools import pairwise
 
 import pytest
 
@@ -15,7 +14,7 @@ from tests.support import server as faults
 from tests.support.answers import DEMO, assert_exact, assert_honest, statuses
 from tests.support.internals import site_files
 from tests.support.rows import cached_resources
-from tests.support.sweeps import sampled
+from tests.support.sweeps import sampled, slow
 
 FAULTS = {
     **{str(code): faults.status(code) for code in (500, 502, 503, 504, 429)},
@@ -47,7 +46,7 @@ def clean(site, demo_cache):
     return graph.to_json().decode().replace(graph.site, site.url)
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", sampled(FAULTS, FAULTS.keys() - {"502", "503", "504"}))
 def test_a_passing_fault_leaves_no_trace(crawl, site, clean, name):
     times = 8 if name == "redirect loop" else 1 if name == "drip" else 2
     site.on(r"files\.html|store_8cpp__incl|page_8h__dep|version_8h\.html", FAULTS[name], times)
@@ -98,7 +97,7 @@ def test_an_outage_page_for_every_url_is_not_taken_for_absences(crawl, site, cle
     assert_cache_matches(site)
 
 
-@pytest.mark.parametrize("form", ["seconds", "date"])
+@pytest.mark.parametrize("form", ["seconds", slow("date")])
 def test_retry_after_pauses_every_worker(crawl, site, clean, form):
     first_map = min(name for name in site.content if re.match(r"2\.0/.*__incl\.map", name))
 
@@ -142,13 +141,14 @@ def test_a_wait_that_is_too_long_ends_the_run(crawl, site):
     crawl.fetch(site).failed_with(1, "3600 s, and the limit is 120 s", "--max-wait")
 
 
-@pytest.mark.parametrize("flags", [(), ("--rate", 50)], ids=["crawl-delay", "rate"])
-def test_requests_keep_their_distance(crawl, site, flags):
+@pytest.mark.parametrize("flags", [(), ("--rate", 20)], ids=["crawl-delay", "rate"])
+def test_requests_keep_their_distance(crawl, serve, flags):
+    site = serve(model.write_site({"a.h": ["b.h"], "b.h": ["c.h"], "c.h": []}, prefix="2.0/"))
     if not flags:
-        site.content["robots.txt"] = b"User-agent: *\nCrawl-delay: 0.02\n"
+        site.content["robots.txt"] = b"User-agent: *\nCrawl-delay: 0.05\n"
     started = time.monotonic()
     crawl.graph(site, *flags)
-    assert time.monotonic() - started >= 0.02 * sum(1 for _ in pairwise(site.log))
+    assert time.monotonic() - started >= 0.05 * (len(site.log) - 1)
 
 
 def test_robots_txt_is_obeyed(crawl, site):

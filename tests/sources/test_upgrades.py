@@ -4,6 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.support.doxygen import DOXYGEN, run_doxygen, write_files
 from tests.support.git import repository
 from tests.support.needs import library, program
@@ -75,6 +77,7 @@ def test_a_header_in_a_code_page_reaches_the_compiler_as_it_is(crawl):
     assert "int size(" in crawl("upgrade", "old", "new", app, "--format", "sarif").out
 
 
+@pytest.mark.slow
 def test_supports_agrees_with_the_compiler_on_the_tags_of_a_real_library(crawl):
     folders = {version: library("fmt", version) for version in ("10.2.1", "11.0.2")}
     lib = repository("fmt", {version: folder.parent for version, folder in folders.items()})

@@ -22,9 +22,10 @@ _1_0 = {
     "base.h": _BASE.format(100, 1),
     "text.h": _TEXT,
     "shape.h": _SHAPE,
-    "core.h": "#include <stdint.h>\n#include <unistd.h>\n#include <kelp/kelp.h>\n"
+    "core.h": "#include <kelp/kelp.h>\n"
     '#include "reef/shape.h"\n#include "reef/text.h"\n'
     + _CORE.format("int legacy();\nint pad(int count);\n"),
+    "bytes.h": "#include <stdint.h>\n",
     "csv.h": _CSV,
     "log.h": '#include "reef/text.h"\nnamespace reef { struct Record {}; }\n',
     "old.h": '#include "reef/shape.h"\n',
@@ -50,6 +51,7 @@ _2_0 = {
     "core.h": '#include "reef/base.h"\n' + _CORE.format("struct Shape;\n"),
     "text.h": _TEXT + '#include "reef/detail/pad.h"\n',
     "detail/pad.h": "namespace reef { int pad(int count); }\n",
+    "bytes.h": "",
     "io/csv.h": _CSV,
     "old.h": '#warning "old.h is deprecated, include reef/shape.h"\n#include "reef/shape.h"\n',
     "os.h": '#ifdef _WIN32\n#include "reef/text.h"\n#endif\n',

@@ -21,7 +21,7 @@ EDITS = {
     "in sorted order": "#include <reef/core.h>\n+#include <reef/shape.h>\n#include <reef/text.h>\n"
     "reef::Shape s;\n",
     "a standard header": "#include <cassert>\n#include <new>\n+#include <stdint.h>\n\n"
-    "#include <reef/core.h>\nuint8_t b;\n",
+    "#include <reef/bytes.h>\nuint8_t b;\n",
     "outside an unrelated #if": "#include <reef/core.h>\n+#include <reef/text.h>\n#ifdef A\n"
     f"#include <reef/shape.h>\n#endif\n{USE}",
     "inside a related #if": "#include <new>\n#ifndef A\n#include <reef/core.h>\n"

@@ -141,7 +141,7 @@ def builds(folder, headers):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(12), pytest.param(range(12, 250), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(3), pytest.param(range(3, 250), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_no_edit_changes_the_program_and_what_is_fixed_compiles(seeds, quay):
     def fix(folder):
