@@ -2,7 +2,6 @@ import gc
 import os
 import shutil
 import tarfile
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -45,7 +44,9 @@ def tmp_path(request, tmp_path_factory):
     """
     home = tmp_path_factory.getbasetemp() / f"{request.path.parent.name}-{request.path.stem}"
     home.mkdir(exist_ok=True)
-    return Path(tempfile.mkdtemp(prefix=request.node.originalname[:22], dir=home))
+    folder = home / f"{request.node.originalname[:22]}_{len(list(home.iterdir()))}"
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture(autouse=True)

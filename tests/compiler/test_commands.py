@@ -164,7 +164,7 @@ def test_by_default_nothing_is_run_that_the_project_supplies(
     assert ran.code == 3 and why in ran.err and not (app / "ran").exists()
 
 
-def test_the_flag_runs_the_projects_compiler_and_the_other_flag_none(oar, upgrade, spy):
+def test_the_projects_own_compiler_runs_only_with_the_compile_flag(oar, upgrade, spy):
     oar.project({"a.cpp": program("member")}, compiler=spy.path)
     assert upgrade("--no-compile").code == upgrade().code == 3 and not spy.checked()
     assert upgrade("--compile").code == 4 and spy.checked()

@@ -78,7 +78,7 @@ def test_what_broke_one_release_settles_the_next(oar):
     assert [row.verdict for row in asyncio.run(job).rows] == ["breaks"] * 2 and heard == {"2.1"}
 
 
-def test_an_error_with_every_release_is_none_of_theirs(oar, supports):
+def test_an_error_with_every_release_is_blamed_on_none(oar, supports):
     oar.project({"a.cpp": "#include <oar/knot.h>\nint x = typo;\n"})
     ran = supports("--json", "--require")
     assert ran.code == 3 and set(verdicts(ran).values()) == {"cannot_tell"}

@@ -138,7 +138,7 @@ def test_a_versions_redirect_is_followed_but_not_a_catch_alls(crawl, serve):
     crawl.fetch(server, "--retries", 0, version="9.9").failed_with(1, "no version 9.9")
 
 
-def test_a_site_with_a_list_of_its_own_is_not_doubted(crawl, site):
+def test_a_site_that_lists_its_versions_gets_no_warning(crawl, site):
     assert crawl.ok("versions", "--base-url", site.url).err == ""
 
 

@@ -47,7 +47,7 @@ def clean(site, demo_cache):
 
 
 @pytest.mark.parametrize("name", sampled(FAULTS, FAULTS.keys() - {"502", "503", "504"}))
-def test_a_passing_fault_leaves_no_trace(crawl, site, clean, name):
+def test_a_transient_fault_leaves_no_trace(crawl, site, clean, name):
     times = 8 if name == "redirect loop" else 1 if name == "drip" else 2
     site.on(r"files\.html|store_8cpp__incl|page_8h__dep|version_8h\.html", FAULTS[name], times)
     ran = crawl.fetch(site, *flags_for(name))

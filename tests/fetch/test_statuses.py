@@ -60,7 +60,7 @@ def test_robots_txt_is_followed_to_another_origin_without_credentials(crawl, ser
     assert [seen.headers.get("Authorization") for seen in other.log] == [None]
 
 
-def test_a_passing_fault_does_not_spoil_the_lesson_about_403(crawl, serve):
+def test_a_transient_fault_does_not_hide_that_403_means_absent(crawl, serve):
     server = serve(model.write_site(PAIR))
     server.on("no__such", faults.status(503), 1)
     server.on("", bucket)

@@ -102,7 +102,7 @@ def test_a_change_is_announced_once_though_the_run_is_stopped(sync, configure, s
     assert [sync(job).out[:19] for _ in range(2)] == ["lib latest: changed", ""]
 
 
-def test_news_outlasts_a_closed_pipe_and_an_outage(sync, configure, serve):
+def test_a_change_is_still_reported_after_a_closed_pipe_and_an_outage(sync, configure, serve):
     server = serve(releases({"1.0": OLD, "2.0": NEW}))
     process = start(*configure(entry(server)))
     process.stdout.close()

@@ -19,7 +19,7 @@ from tests.support.tracker import assert_links_resolve, feed, files, ids, page, 
 PUBLISHING = 'publish_dir = "../public"\n'
 
 
-def test_days_in_the_life_of_a_tracker(sync, crawl, serve):
+def test_a_tracker_follows_releases_an_outage_and_moves_of_latest(sync, crawl, serve):
     server = serve()
 
     def day(versions=None):

@@ -16,7 +16,7 @@ def output(name):
 
 
 @pytest.mark.slow
-def test_a_year_in_the_life_of_a_site(sync, crawl, serve):
+def test_sync_follows_a_site_through_its_releases(sync, crawl, serve):
     index = {"index.html": site_files()["index.html"]}
     server = serve(index | release_as("1.0", "1.0") | release_as("latest", "1.0"))
     first = sync(entry(server))

@@ -44,7 +44,7 @@ def test_a_graph_keeps_every_field(release):
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_a_baseline_accepts_all_that_it_did(crawl, release):
+def test_a_stored_baseline_accepts_the_same_violations(crawl, release):
     unpack_stored(release)
     accepted = json.loads(Path("baseline.json").read_text())["accepted"]
     assert any(each.get("undetermined") for each in accepted) == (release != "0.1")

@@ -56,7 +56,7 @@ def upgrade(crawl, monkeypatch):
     return run
 
 
-def test_its_cpp_however_it_is_named_and_saved(upgrade):
+def test_each_break_in_the_cpp_sources_is_found_however_they_are_named_and_saved(upgrade):
     expected = marked("include", "src")
     generated = marked("generated")
     shutil.copytree("ledger/generated", "ledger/.build")
@@ -87,7 +87,7 @@ def test_its_cpp_however_it_is_named_and_saved(upgrade):
     assert compiles("fmt", "11.0.2")
 
 
-def test_its_c(upgrade):
+def test_each_break_in_the_c_sources_is_found(upgrade):
     assert upgrade("libxml2", "ledger") == marked("export") != set()
     assert compiles("libxml2", "2.9.14") and not compiles("libxml2", "2.12.7")
     assert upgrade("libxml2", "ledger", "--fix") == set()

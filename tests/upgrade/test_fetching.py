@@ -95,7 +95,9 @@ def test_a_sound_program_costs_the_headers_of_its_folders_and_a_repeat_the_file_
         ("", "csv.h", "lib/io/csv.h"),
     ],
 )
-def test_what_is_found_in_those_folders_needs_no_more(upgrade, site, code, header, fix):
+def test_a_fix_within_the_fetched_folders_needs_no_further_request(
+    upgrade, site, code, header, fix
+):
     (finding,) = upgrade(code, header=header).json["findings"]
     assert finding["fix"]["include"] == fix and listings(site) == FOLDER
 
@@ -204,7 +206,7 @@ def test_no_other_command_takes_an_excerpt_for_a_version(upgrade, site, crawl, m
     assert "2.0" not in crawl().out
 
 
-def test_upkeep_knows_excerpts(upgrade, site, crawl):
+def test_cache_verify_and_prune_handle_excerpts(upgrade, site, crawl):
     def pruned(*flags):
         rows = crawl.ok("cache", "prune", *flags, "--json").json["removed"]
         return [(row["name"], row["state"]) for row in rows]
