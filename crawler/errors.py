@@ -42,7 +42,7 @@ class StaleGraphWarning(UserWarning):
     """A graph that was read from the cache may no longer match the site."""
 
 
-def unencodable_name(error: UnicodeEncodeError) -> str:
+def unencodable_name_message(error: UnicodeEncodeError) -> str:
     """Return the error message for a file name that the system's locale cannot encode."""
     return (
         f"Cannot use the name {error.object}, since this system's locale spells file names in "

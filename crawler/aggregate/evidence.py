@@ -135,13 +135,13 @@ class Evidence:
         listing = self.listings.get(file)
         return listing if isinstance(listing, Listing) else None
 
-    def read_listings(self) -> Iterator[tuple[int, Listing]]:
+    def code_listings(self) -> Iterator[tuple[int, Listing]]:
         """Yield (file, listing) for each available listing of C or C++, in the list's order."""
         for file in sorted(self.listings):
             if (listing := self.listing(file)) and is_c_family(self.file_list.files[file].name):
                 yield file, listing
 
-    def shows_lists(self) -> bool:
+    def has_include_lists(self) -> bool:
         """Whether any page has an include list. SHOW_INCLUDE_FILES=NO hides them everywhere."""
         return any(isinstance(page, FilePage) and page.lines for page in self.pages.values())
 
@@ -150,7 +150,7 @@ class Evidence:
         pages = (page for page in self.pages.values() if isinstance(page, FilePage))
         return any(page.forward or page.reverse for page in pages)
 
-    def pages_disown_maps(self) -> bool:
+    def maps_may_be_stale(self) -> bool:
         """Whether no page shows a graph, though files with maps have had their pages read.
 
         The maps may then all be left over from an older build.
@@ -164,7 +164,7 @@ class Evidence:
         linked = (self.file_by_link[line.target] for line in page.lines)
         return {file for file in linked if file is not None and file != UNLISTED}
 
-    def draw(self, root: int, parsed: IncludeMap, *, reverse: bool) -> ResolvedMap:
+    def resolve_map(self, root: int, parsed: IncludeMap, *, reverse: bool) -> ResolvedMap:
         """Resolve the boxes of the file `root`'s map to files. The result is not stored."""
         files = tuple(map(self.file_by_link.__getitem__, parsed.targets))
         candidates = _root_candidates(parsed, files)

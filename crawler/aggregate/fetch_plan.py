@@ -37,7 +37,7 @@ def pages_to_read(resolver: IncludeResolver) -> set[int]:
     return doubtful | _spot_checks(resolver, doubtful) | _namesake_checks(resolver)
 
 
-def left_unchecked(resolver: IncludeResolver) -> set[int]:
+def unchecked_files(resolver: IncludeResolver) -> set[int]:
     """Return the files whose maps needed a check for which no page could be had."""
     evidence, with_page = resolver.evidence, _files_with_page(resolver)
     lacking = set(filter(evidence.lacks_page, with_page))
@@ -64,7 +64,7 @@ def svgs_to_read(resolver: IncludeResolver) -> Iterator[tuple[tuple[int, bool], 
     # The includes of a file without a forward graph show only in the reverse graphs of others.
     graphless = [file for file in unsettled if (page := evidence.page(file)) and not page.forward]
     possible_targets = {target for file in graphless for target in by_file[file].possible}
-    may_be_any_target = bool(graphless) and not resolver.shows_lists
+    may_be_any_target = bool(graphless) and not resolver.has_include_lists
     for file in by_file:
         page = evidence.page(file)
         if page is None:
@@ -108,7 +108,7 @@ def _needs_confirming(resolver: IncludeResolver, file: int, with_page: set[int])
 
 def _pages_refute_maps(resolver: IncludeResolver, with_page: set[int]) -> bool:
     """Whether any page lacks an include that the maps prove, or adds to a file that they settle."""
-    if not resolver.shows_lists:
+    if not resolver.has_include_lists:
         return False
     evidence = resolver.evidence
     for file in evidence.pages:

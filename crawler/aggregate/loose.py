@@ -97,7 +97,7 @@ def _graph_of_version(name: str, maps: list[LooseMap], shared_titles: dict[str, 
     for stem, loose in rooted:
         # The title is not to be checked against a path that was made up here.
         untitled = replace(loose.map, title=None)
-        resolved = evidence.draw(file_by_stem[stem], untitled, reverse=loose.reverse)
+        resolved = evidence.resolve_map(file_by_stem[stem], untitled, reverse=loose.reverse)
         evidence.maps(reverse=loose.reverse)[resolved.root] = resolved
     version = Version(printable(name), None, None, complete=len(evidence.forward) == len(files))
     graph = assemble(IncludeResolver(evidence, solve(evidence)), None, version, lambda _: None)

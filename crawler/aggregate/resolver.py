@@ -28,7 +28,7 @@ from crawler.doxygen.page import FilePage, IncludeLine
 from crawler.model.external_headers import Spelling, is_platform_header
 from crawler.model.graph import Status
 from crawler.model.paths import is_module_unit, is_source_file, language_with_hidden_imports
-from crawler.model.reasons import BOUNDED, Reason
+from crawler.model.reasons import BOUNDED_REASONS, Reason
 
 _FIRST_TO_SHOW_IMPORTS = (1, 9, 8)
 """The first Doxygen whose pages and maps show C++20 imports."""
@@ -91,7 +91,9 @@ class FileIncludes:
 
     def mark_partial(self, reason: Reason) -> None:
         """Make the file partial for `reason`, unless it already has a reason that is as serious."""
-        if self.status == "known" or (self.reason in BOUNDED and reason not in BOUNDED):
+        if self.status == "known" or (
+            self.reason in BOUNDED_REASONS and reason not in BOUNDED_REASONS
+        ):
             self.status, self.reason = "partial", reason
 
 
@@ -101,7 +103,7 @@ class IncludeResolver:
     def __init__(self, evidence: Evidence, solution: Solution) -> None:
         self.evidence = evidence
         self.solution = solution
-        self.shows_lists = evidence.shows_lists()
+        self.has_include_lists = evidence.has_include_lists()
         """Whether the build's pages have include lists."""
         self.forward = {m.root: m for m in solution.trusted if not m.reverse}
         """The trusted forward maps, by file."""
@@ -139,7 +141,7 @@ class IncludeResolver:
     def from_maps_and_page(self, file: int) -> FileIncludes:
         """Return a file's includes according to its page's include list, or else to the maps."""
         page = self.evidence.page(file)
-        if page and self.shows_lists:
+        if page and self.has_include_lists:
             includes = self._includes_from_page(file, page)
         else:
             includes = self.from_maps(file)

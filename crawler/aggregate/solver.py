@@ -88,7 +88,7 @@ class Solution:
     unchecked: Set[int] = frozenset()
     """The files whose maps needed a page to confirm them, where no page could be had."""
 
-    def leaving_unchecked(self, files: Set[int]) -> "Solution":
+    def with_unchecked(self, files: Set[int]) -> "Solution":
         """Return a copy in which `files` are unchecked, and their includes are only possible."""
         proven, possible = list(self.proven), list(self.possible)
         for file in files:
@@ -96,7 +96,7 @@ class Solution:
             proven[file] = set()
         return replace(self, proven=proven, possible=possible, unchecked=files)
 
-    def doubted(self) -> "Solution":
+    def without_proofs(self) -> "Solution":
         """Return a copy for a build whose maps may all be stale: no include is proven."""
         files = range(len(self.proven))
         return Solution(

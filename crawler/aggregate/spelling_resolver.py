@@ -68,7 +68,7 @@ class SpellingResolver:
         self._spellings = Spellings(self._paths)
         self._version = evidence.file_list.as_version("", complete=False)
         self._files_by_module: defaultdict[str, list[int]] = defaultdict(list)
-        for file, listing in evidence.read_listings():
+        for file, listing in evidence.code_listings():
             if listing.module:
                 self._files_by_module[listing.module].append(file)
 
@@ -237,7 +237,7 @@ class SpellingResolver:
                 for line in page.lines:
                     spelling = Spelling(line.spelled, line.is_quoted)
                     yield _SeenInclude(file, spelling, file_by_link[line.target])
-        for file, listing in self._evidence.read_listings():
+        for file, listing in self._evidence.code_listings():
             for include in listing.includes:
                 if include.form in (Form.QUOTES, Form.BRACKETS):
                     linked_file = file_by_link[listing.links.get(include.spelled)]

@@ -12,7 +12,7 @@ import click
 
 from crawler.cli.console import Exit, say_error
 from crawler.cli.root import root
-from crawler.errors import CrawlError, UsageError, suggestion, unencodable_name
+from crawler.errors import CrawlError, UsageError, suggestion, unencodable_name_message
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         say_error("Out of memory. Lower --concurrency or --max-body-mb, or allow more memory.")
         return Exit.FAILED
     except UnicodeEncodeError as error:
-        say_error(unencodable_name(error))
+        say_error(unencodable_name_message(error))
         return Exit.FAILED
     except OSError as error:
         # Python flushes standard output at exit, which would repeat a failed write.

@@ -11,7 +11,7 @@ import crawler
 from crawler.demo import VERSIONS, app_files, tool_source
 from crawler.files import write_atomically
 from crawler.text import counted
-from crawler.upgrading.report import entries, not_checked, summary
+from crawler.upgrading.report import coverage_line, entries, summary
 from crawler.workspace.cached import open_cached_site
 
 
@@ -107,4 +107,4 @@ def _upgrade_lines(result: crawler.Upgrade) -> Iterator[str]:
     for entry in entries(result.findings):
         yield f"  {entry.place}: {entry.label}: {entry.message}"
         yield from (f"      {line}" for line in entry.details)
-    yield from (f"  {summary(result)}", f"  {not_checked(result)}")
+    yield from (f"  {summary(result)}", f"  {coverage_line(result)}")

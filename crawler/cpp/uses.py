@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from crawler.cpp.lexer import without_comments_and_literals, words_of
 from crawler.cpp.macros import macros_among, scope_macros, with_scopes_expanded
 from crawler.cpp.standard_names import STANDARD_NAMES
-from crawler.model.names import UNNAMED, FileNames, Names, unqualified
+from crawler.model.names import UNNAMED_KINDS, FileNames, Names, unqualified
 from crawler.model.paths import is_source_file
 
 NAMESPACE_KINDS = ("namespace", "namespace_alias")
@@ -78,7 +78,7 @@ class LibraryUses:
         self._macro_names = {found.name for found in shared if found.kind == "macro"}
         self._names_by_word: defaultdict[str, set[str]] = defaultdict(set)
         for found in shared:
-            if found.kind not in (*UNNAMED, "macro", "namespace", "namespace_alias"):
+            if found.kind not in (*UNNAMED_KINDS, "macro", "namespace", "namespace_alias"):
                 self._names_by_word[unqualified(found.name)].add(found.name)
         self._macros = macros_among(shared)
         self.scopes = scope_macros(self._macros)
@@ -260,7 +260,7 @@ class Lookup:
         }
         for path, file in names.files.items():
             for found in file.declarations:
-                if found.kind not in UNNAMED:
+                if found.kind not in UNNAMED_KINDS:
                     group = self.namespaces if found.kind in NAMESPACE_KINDS else self.entities
                     group.add(found.name)
                 if found.kind in REDIRECT_KINDS and found.target and not is_source_file(path):

@@ -73,7 +73,7 @@ class CrawlAttempt:
         return (
             not (self._site.site.is_local or (manifest.has_ended and reads_more))
             and freshness.is_fresh(manifest, self._found, self._site.options, time.time())
-            and self._cache.has_sound_entries(manifest)
+            and self._cache.has_intact_entries(manifest)
             and (not manifest.has_ended or bool(self._cache.damaged_bodies(manifest)))
         )
 

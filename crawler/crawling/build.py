@@ -57,7 +57,9 @@ async def build_graph(
     for resource in (*_needed_but_absent(survey, resolver, options), *hidden):
         causes[resource] = "the site does not have it, though its file list leads to it"
     failures = tuple(Failure(resource, cause) for resource, cause in sorted(causes.items()))
-    if not (evidence.resolved_maps() or resolver.shows_lists or any(evidence.read_listings())):
+    if not (
+        evidence.resolved_maps() or resolver.has_include_lists or any(evidence.code_listings())
+    ):
         raise NoIncludeDataError(
             _NOJEKYLL_NOTE if hidden else _why_no_data(survey, failures, options)
         )
@@ -147,17 +149,17 @@ def _notes(resolver: IncludeResolver, maps: int, pages: int, listings: int) -> I
     shows_graphs = bool(evidence.resolved_maps())
     if not maps and evidence.file_list.generator != SOURCES:
         used = []
-        if resolver.shows_lists or shows_graphs:
+        if resolver.has_include_lists or shows_graphs:
             used.append("file pages")
         if listings:
             used.append("listings")
         yield f"This version publishes no maps, so its includes come from its {' and '.join(used)}."
-    if pages and not resolver.shows_lists and shows_graphs:
+    if pages and not resolver.has_include_lists and shows_graphs:
         used = ["graphs", "listings"] if listings else ["graphs"]
         yield f"Its pages list no includes, so only its {' and '.join(used)} could be used."
         if not resolver.reverse:
             yield "Nothing rules out that an include is really made through an unlisted file."
-    if evidence.pages_disown_maps():
+    if evidence.maps_may_be_stale():
         yield "No page shows a graph, so the maps may be stale, and prove nothing."
     if distrusted := len(evidence.resolved_maps()) - len(resolver.solution.trusted):
         yield f"Left out {counted(distrusted, 'map')} that other maps contradict."

@@ -9,16 +9,21 @@ from crawler.aggregate.merge import merge
 from crawler.crawling.freshness import reject_offline_refresh
 from crawler.crawling.online import crawl_version
 from crawler.crawling.results import CrawlResult, Progress
-from crawler.discovery.open_site import credentials_for, open_site
-from crawler.discovery.site import OpenSite
+from crawler.discovery.site import OpenSite, credentials_for, open_site
 from crawler.discovery.versions import Discovery
 from crawler.errors import SiteError
 from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
-from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_names, version_order
+from crawler.model.versions import (
+    ROOT_VERSION,
+    is_selector,
+    select_versions,
+    version_names,
+    version_order,
+)
 from crawler.store.cache import Cache
-from crawler.store.catalog import Catalog, find_site, named_address
+from crawler.store.catalog import Catalog, explicit_base_url, find_site
 from crawler.text import some_of
 
 
@@ -96,7 +101,7 @@ def _open(
     credentials: Credentials | None,
     cache: Cache,
 ) -> AbstractAsyncContextManager[OpenSite]:
-    address = named_address(base_url) or DEFAULT_BASE_URL
+    address = explicit_base_url(base_url) or DEFAULT_BASE_URL
     site, credentials = Site.parse(address), credentials or credentials_for(address)
     return open_site(site, versions, options, credentials, cache.published_versions)
 
@@ -119,7 +124,7 @@ async def _expand_selectors(
     found = {version.name: version.project_number for version in discovery.versions}
     names = []
     for typed in asked:
-        chosen = selected(typed, found) if typed in selectors else [typed]
+        chosen = select_versions(typed, found) if typed in selectors else [typed]
         if not chosen:
             raise SiteError(f"No version lies in {typed}. Versions found: {some_of([*found], 30)}.")
         names += chosen

@@ -67,7 +67,9 @@ class Excerpt:
             for manifest in manifests:
                 if manifest.file_list == latest.file_list and manifest.stamp == latest.stamp:
                     entries |= cache.entries(manifest)
-            file_list = read_file_list(latest.list_entry, Resources(cache, latest, entries).read)
+            file_list = read_file_list(
+                latest.file_list_entry, Resources(cache, latest, entries).read
+            )
         except ParseError as error:
             raise NotCachedError(
                 f"Cannot read the file list of {version} from the cache: {error}. "
@@ -159,7 +161,7 @@ class LiveExcerpt(Excerpt):
     async def read(self, files: Iterable[ListedFile]) -> None:
         files = list(files)
         async with self._lock:
-            has_list = self._manifest.list_entry in self._entries
+            has_list = self._manifest.file_list_entry in self._entries
             if has_list and all(not file.source or file.source in self._entries for file in files):
                 await super().read(files)
                 return
@@ -184,7 +186,7 @@ class LiveExcerpt(Excerpt):
         fetcher = site.locator.fetcher_for(found)
         with Cache(self._cache_dir, writable=True) as cache:
             async with version_lock(cache, site.site.url, self._manifest.version):
-                cache.mend_manifests()
+                cache.repair_manifests()
                 names = {file.source for file in self._files_to_keep}
                 kept = {name: entry for name, entry in self._entries.items() if name in names}
                 # This replaces the old record, so a run that stops must leave a provisional one.
@@ -231,4 +233,4 @@ class LiveExcerpt(Excerpt):
 def _usable_manifests(cache: Cache, url: str, version: str) -> list[Manifest]:
     """Return the version's published crawl and its excerpt, if they exist and are undamaged."""
     manifests = cache.published(url, version), cache.excerpt(url, version)
-    return [manifest for manifest in manifests if manifest and cache.has_sound_entries(manifest)]
+    return [manifest for manifest in manifests if manifest and cache.has_intact_entries(manifest)]

@@ -83,9 +83,9 @@ def entries_to_revalidate(
     older: dict[str, ManifestEntry] = {}
     was_rolled_back = False
     for manifest in earlier:
-        if manifest.folder == folder and cache.has_sound_entries(manifest):
+        if manifest.folder == folder and cache.has_intact_entries(manifest):
             older |= cache.entries(manifest)
-            was_rolled_back |= _is_rolled_back(older.get(manifest.list_entry), found)
+            was_rolled_back |= _is_rolled_back(older.get(manifest.file_list_entry), found)
     if was_rolled_back:  # The site would answer 304 to any date later than its own.
         return {name: entry._replace(last_modified=None) for name, entry in older.items()}
     return older

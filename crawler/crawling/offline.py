@@ -23,11 +23,11 @@ async def replay(
 
     A `NotCachedError` from here names no next step; the caller adds one.
     """
-    if not cache.has_sound_entries(manifest):
+    if not cache.has_intact_entries(manifest):
         raise NotCachedError(f"The cache's list of the resources of {manifest.version} is damaged.")
     resources = Resources(cache, manifest)
     try:
-        file_list = read_file_list(manifest.list_entry, resources.read, options.max_files)
+        file_list = read_file_list(manifest.file_list_entry, resources.read, options.max_files)
     except ParseError as error:
         raise NotCachedError(
             f"Cannot read {manifest.file_list} from the cache: {error}."

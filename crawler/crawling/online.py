@@ -35,7 +35,7 @@ async def crawl_version(
 ) -> VersionResult:
     """Crawl one version into the cache. Raise `SiteError` if it gives no graph at all."""
     async with version_lock(cache, site.site.url, version):
-        cache.mend_manifests()
+        cache.repair_manifests()
         published, pending = cache.published_and_pending(site.site.url, version)
         latest = pending or published
         if not published:  # The solver will be needed, and loads while the first requests wait.
@@ -55,7 +55,7 @@ async def _cached_result_if_current(
     options = site.options
     if not (
         freshness.is_fresh(manifest, found, options, time.time())
-        and cache.has_sound_entries(manifest)
+        and cache.has_intact_entries(manifest)
         and not cache.damaged_bodies(manifest)
     ):
         return None

@@ -9,8 +9,7 @@ from crawler.crawling.excerpt import Excerpt, LiveExcerpt
 from crawler.crawling.freshness import reject_offline_refresh
 from crawler.crawling.results import Progress
 from crawler.discovery.found import NoBuild
-from crawler.discovery.open_site import credentials_for, open_site
-from crawler.discovery.site import OpenSite
+from crawler.discovery.site import OpenSite, credentials_for, open_site
 from crawler.errors import NotCachedError, SiteError, UsageError
 from crawler.fetch.credentials import Credentials, for_url
 from crawler.model.options import Options
@@ -18,17 +17,17 @@ from crawler.model.site import DEFAULT_BASE_URL, Site, is_demo_site
 from crawler.model.versions import (
     ROOT_VERSION,
     USUAL_VERSION_NAMES,
-    is_numbered,
     is_path,
+    is_release_name,
     is_selector,
-    only_folder_of,
-    selected,
+    select_versions,
     version_name,
     version_names,
+    version_of_same_release,
     version_order,
 )
 from crawler.store.cache import Cache
-from crawler.store.catalog import Catalog, find_site, named_address
+from crawler.store.catalog import Catalog, explicit_base_url, find_site
 from crawler.store.location import cache_folder
 
 
@@ -51,7 +50,7 @@ async def open_releases(
     """
     options = options or Options()
     folder = cache_folder(cache_dir)
-    named = named_address(base_url)
+    named = explicit_base_url(base_url)
     reject_offline_refresh(options, offline=offline)
     with Cache(folder) as cache:
         cached = cache.manifests(with_excerpts=True)
@@ -96,7 +95,9 @@ def _folders_among(words: Sequence[str], cached: Collection[str], has_site: bool
     folders = [w for w in words if is_path(w) or (Path(w).is_dir() and w not in cached)]
     if len(folders) == len(words) and not has_site:
         return folders
-    return [w for w in folders if is_path(w) or not (is_numbered(w) or w in USUAL_VERSION_NAMES)]
+    return [
+        w for w in folders if is_path(w) or not (is_release_name(w) or w in USUAL_VERSION_NAMES)
+    ]
 
 
 @asynccontextmanager
@@ -139,7 +140,7 @@ class Releases:
         if typed in self.folders:
             return self.folders[typed]
         typed = version_name(typed)
-        version = only_folder_of(typed, self._cached)
+        version = version_of_same_release(typed, self._cached)
         if self._opened is None:
             return self.cached(version)
         last = self._cached.get(version)
@@ -147,7 +148,9 @@ class Releases:
         if isinstance(found, NoBuild):
             with suppress(SiteError):
                 discovery = await self._opened.discover(self._cached)
-                version = only_folder_of(typed, [build.name for build in discovery.versions])
+                version = version_of_same_release(
+                    typed, [build.name for build in discovery.versions]
+                )
             try:
                 found = await self._opened.file_list(version)
             except SiteError as error:
@@ -163,12 +166,12 @@ class Releases:
             catalog = Catalog(cache, self._site, with_excerpts=True)
             manifest = catalog.find(version)
             if manifest.state == "pending":
-                raise catalog.miss(version)
+                raise catalog.not_cached_error(version)
             if not self._opened and (warning := catalog.warning(manifest)):
                 self.notes.append(warning)
             return Excerpt.cached(cache, self._site.url, manifest.version)
 
-    async def spelled_out(self, asked: Sequence[str]) -> list[str]:
+    async def expand_selectors(self, asked: Sequence[str]) -> list[str]:
         """Return the releases that `asked` selects, oldest first. It may hold `all` and `A..B`.
 
         A release counts if the site names it, even if it cannot be fetched.
@@ -184,7 +187,7 @@ class Releases:
             self.notes.append("Only the cached releases were tried. The site may have others.")
         names = []
         for typed in asked:
-            chosen = selected(typed, known) if typed in selectors else [typed]
+            chosen = select_versions(typed, known) if typed in selectors else [typed]
             if not chosen:
                 error = SiteError if self._opened else NotCachedError
                 raise error(f"No version that was found lies in {typed}. See: crawl versions")
@@ -195,7 +198,7 @@ class Releases:
         """Return the project number of each release on the site. `hints` are more names to try."""
         discovery = await opened.discover([*self._cached, *hints])
         for failure in discovery.failures:
-            if not is_numbered(failure.resource):
+            if not is_release_name(failure.resource):
                 raise SiteError(
                     f"Cannot tell which versions {opened.site.address} has: {failure.resource} "
                     f"failed ({failure.cause}). Try again later, or name each with --version."
@@ -203,9 +206,9 @@ class Releases:
         self.notes += discovery.notes
         known = {build.name: build.project_number for build in discovery.versions}
         for name in (*(failure.resource for failure in discovery.failures), *discovery.listed):
-            if not is_numbered(name):
+            if not is_release_name(name):
                 continue
-            if not (selected(f"{name}..{name}", known) or _builds_below(name, known)):
+            if not (select_versions(f"{name}..{name}", known) or _builds_below(name, known)):
                 known[name] = None
         return known
 
@@ -220,7 +223,7 @@ class Releases:
         def is_between(name: str) -> bool:
             order = version_order(name)
             inside = version_order(old) < order and order < version_order(new)
-            return inside and is_numbered(name) and not _builds_below(name, (old, new))
+            return inside and is_release_name(name) and not _builds_below(name, (old, new))
 
         if self.folders:  # Nothing says which release a folder holds.
             return [], False
@@ -230,7 +233,7 @@ class Releases:
             with suppress(SiteError):  # No verdict depends on it.
                 if listed := await self._opened.listed_versions():
                     named = filter(is_between, listed)
-                    has_all = all(only_folder_of(name, cached) in cached for name in named)
+                    has_all = all(version_of_same_release(name, cached) in cached for name in named)
         excerpts = []
         for version in cached:
             with suppress(NotCachedError):

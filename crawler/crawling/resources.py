@@ -21,7 +21,7 @@ from crawler.fetch.outcomes import (
     Parser,
     Unchanged,
     Validators,
-    checked,
+    parse_body,
 )
 from crawler.store.cache import Cache
 from crawler.store.rows import Manifest, ManifestEntry, Record
@@ -65,7 +65,7 @@ class Resources:
         body = self._cache.bodies.read(entry.body)
         if body is None:
             return Failed(Fault.NOT_CACHED, "its cached copy is damaged")
-        return await checked(name, body, parse)
+        return await parse_body(name, body, parse)
 
     async def get(self, name: str, parse: Parser[T], expect: Expect) -> T | Missing:
         """Return a parsed resource, or `Missing`. A failure's cause goes into `failures`.
@@ -126,7 +126,7 @@ class LiveResources(Resources):
         # Read only now, so that a request in flight holds one body at most.
         cached_body = self._cache.bodies.read(entry.body) if entry and entry.body else None
         if isinstance(answer, Unchanged):
-            answer = await checked(name, cached_body or b"", parse, validators)
+            answer = await parse_body(name, cached_body or b"", parse, validators)
         if isinstance(answer, Failed):
             return answer
         if entry and await _has_changed(entry, cached_body, answer, parse):
@@ -195,7 +195,7 @@ async def _has_changed(
         return outcome.validators != _validators_of(entry)
     if outcome.body == cached_body:
         return False
-    before = await checked(outcome.name, cached_body, parse)
+    before = await parse_body(outcome.name, cached_body, parse)
     return not (isinstance(before, Fetched) and before.value == outcome.value)
 
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import TypeVar
 
 from crawler.aggregate.evidence import UNLISTED, Evidence, Missing, ResolvedMap
-from crawler.aggregate.fetch_plan import left_unchecked, pages_to_read, svgs_to_read
+from crawler.aggregate.fetch_plan import pages_to_read, svgs_to_read, unchecked_files
 from crawler.aggregate.resolver import IncludeResolver
 from crawler.aggregate.solver import solve
 from crawler.crawling.parse_worker import ParseWorker
@@ -140,7 +140,7 @@ class Survey:
         resolver = await self._read_maps_and_pages()
         solution = resolver.solution
         if self._options.pages != "none":
-            solution = solution.leaving_unchecked(left_unchecked(resolver))
+            solution = solution.with_unchecked(unchecked_files(resolver))
         return IncludeResolver(self.evidence, solution)
 
     def wants_everything_of(self, file: int) -> bool:
@@ -159,9 +159,9 @@ class Survey:
             await self._drain()
             if self._choose_maps() or solution is None:
                 solution = solve(self.evidence)
-            is_disowned = self.evidence.pages_disown_maps()
+            is_disowned = self.evidence.maps_may_be_stale()
             resolver = IncludeResolver(
-                self.evidence, solution.doubted() if is_disowned else solution
+                self.evidence, solution.without_proofs() if is_disowned else solution
             )
             if not self._ask_for_more(resolver):
                 return resolver
@@ -236,7 +236,7 @@ class Survey:
             if not reverse and self._options.pages == "auto":
                 self._ask_for_page(file)
             return
-        resolved = self.maps[name] = self.evidence.draw(file, parsed, reverse=reverse)
+        resolved = self.maps[name] = self.evidence.resolve_map(file, parsed, reverse=reverse)
         probe.open()
         if not reverse:
             for included in set(resolved.files) - self._seen_included:
@@ -306,7 +306,7 @@ class Survey:
             parse = partial(parse_svg, name=candidate, links=self._links)
             parsed = await self._resources.get(candidate, parse, Expect.LIKELY)
             if isinstance(parsed, IncludeMap):
-                self._svgs[file, reverse] = self.evidence.draw(file, parsed, reverse=reverse)
+                self._svgs[file, reverse] = self.evidence.resolve_map(file, parsed, reverse=reverse)
             if parsed is not None:
                 return
 
@@ -314,7 +314,9 @@ class Survey:
         """Give the evidence each file's best map so far. Return whether any of them changed."""
         evidence = self.evidence
         shows_figures = evidence.shows_figures()
-        wants_inline = not evidence.shows_lists() or any(file.page is None for file in self._files)
+        wants_inline = not evidence.has_include_lists() or any(
+            file.page is None for file in self._files
+        )
         changed = False
         for reverse in _DIRECTIONS:
             chosen = evidence.maps(reverse=reverse)
@@ -351,6 +353,6 @@ class Survey:
         if named not in (None, Missing.ABSENT) or not (wants_inline and figure.inline_map):
             return named
         if (file, reverse) not in self._inline_maps:
-            resolved = self.evidence.draw(file, figure.inline_map, reverse=reverse)
+            resolved = self.evidence.resolve_map(file, figure.inline_map, reverse=reverse)
             self._inline_maps[file, reverse] = resolved
         return self._inline_maps[file, reverse]

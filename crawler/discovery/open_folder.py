@@ -14,14 +14,14 @@ from crawler.errors import SiteError
 from crawler.fetch.folder import FolderFetcher
 from crawler.fetch.git import Git, is_bare_repository
 from crawler.fetch.outcomes import Expect, Failed
-from crawler.fetch.source_tree import holds_code
+from crawler.fetch.source_tree import contains_c_code
 from crawler.model.graph import SOURCES
 from crawler.model.options import Options
-from crawler.model.paths import has_c_ending, is_safe_name
+from crawler.model.paths import has_c_extension, is_safe_name
 from crawler.model.versions import (
     ROOT_VERSION,
     USUAL_VERSION_NAMES,
-    is_numbered,
+    is_release_name,
     version_folder,
     version_order,
 )
@@ -105,7 +105,7 @@ class OpenFolder(OpenSite):
         """Whether a subfolder that is named like a version holds a Doxygen build."""
         subfolders = await self.locator.fetcher.folders_in("")
         for name in subfolders.names:
-            if is_numbered(name) or name in USUAL_VERSION_NAMES:
+            if is_release_name(name) or name in USUAL_VERSION_NAMES:
                 found = await self.locator.locate(name, is_guess=True)
                 if isinstance(found, FetchedFileList):
                     return True
@@ -113,7 +113,7 @@ class OpenFolder(OpenSite):
 
     @cached_property
     def _holds_code(self) -> bool:
-        return holds_code(self.site.folder)
+        return contains_c_code(self.site.folder)
 
     @cached_property
     def _tags(self) -> list[str]:
@@ -171,4 +171,4 @@ def _with_note(found: FetchedFileList, note: str) -> FetchedFileList:
 def _tag_holds_code(git: Git, tag: str) -> bool:
     """Whether a tag has C or C++ files. It may instead name a signing key, or a commit of docs."""
     commit = git.commit_of(f"refs/tags/{tag}")
-    return commit is not None and any(has_c_ending(entry.path) for entry in git.tree(commit))
+    return commit is not None and any(has_c_extension(entry.path) for entry in git.tree(commit))

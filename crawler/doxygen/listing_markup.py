@@ -127,7 +127,7 @@ def read_lines(body: bytes) -> ListingPage:
     """Split a listing's HTML into its numbered lines."""
     # Doxygen writes a control character as an entity for its picture, but a real picture as it is.
     body = _CONTROL_PICTURE.sub(lambda found: bytes([int(found[1], 16)]), body)
-    return _read_plain(restore_mail_addresses(body)) or read_any_spelling(body)
+    return _read_plain(restore_mail_addresses(body)) or read_any_markup(body)
 
 
 def _read_plain(body: bytes) -> ListingPage | None:
@@ -159,7 +159,7 @@ def _read_plain(body: bytes) -> ListingPage | None:
     return ListingPage(Document(head.encode()), lines, hrefs, Ending(closed=True))
 
 
-def read_any_spelling(body: bytes) -> ListingPage:
+def read_any_markup(body: bytes) -> ListingPage:
     """Read a listing of any age and encoding, however a host has reformatted it."""
     documents = parse_in_pieces(body, _LINE_START, _PIECE_CONTEXT)
     head = next(documents)

@@ -14,7 +14,7 @@ much they say about the graph's edges:
 A `.map` file is read in two steps. A parser for its syntax extracts each area's id and link, and
 `_map_from_areas` then tells the dialect from the ids. So, to support
 
-- a new syntax: write a parser like `_parse_imap`, and detect it in `parse_any_spelling`.
+- a new syntax: write a parser like `_parse_imap`, and detect it in `parse_any_syntax`.
   `_parse_plain` is only a fast path, which declines whatever it does not know;
 - a new scheme of ids: write a function like `_as_edge_map`, and try it in `_map_from_areas`.
   Until then, such maps are read as BOXES, which proves few edges;
@@ -93,7 +93,7 @@ def parse_map(body: bytes, max_boxes: int = 50_000, links: Links = PLAIN_LINKS) 
     if may_be_too_large and _min_box_count(body) > max_boxes + 1:
         raise _too_many_boxes(max_boxes)
     max_marks = max(MAX_MARKS, _MARKS_PER_BOX * max_boxes)
-    parsed = _parse_plain(body, links) or parse_any_spelling(body, links, max_marks)
+    parsed = _parse_plain(body, links) or parse_any_syntax(body, links, max_marks)
     if len(parsed.numbers) > max_boxes:
         raise _too_many_boxes(max_boxes)
     return parsed
@@ -179,7 +179,7 @@ def _parse_plain(body: bytes, links: Links) -> IncludeMap | None:
     return _map_from_areas(head[1].strip(), ids, tuple(map(_link_resolver(links), hrefs)))
 
 
-def parse_any_spelling(
+def parse_any_syntax(
     body: bytes, links: Links = PLAIN_LINKS, max_marks: int = MAX_MARKS
 ) -> IncludeMap:
     """Parse a `.map` file of any syntax and encoding, however a host has reformatted it."""

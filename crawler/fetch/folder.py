@@ -20,7 +20,7 @@ from crawler.fetch.outcomes import (
     Parser,
     Unchanged,
     Validators,
-    checked,
+    parse_body,
 )
 from crawler.fetch.source_tree import SourceTree, commit_entries, folder_entries, read_start
 from crawler.model.options import Options
@@ -93,7 +93,7 @@ class FolderFetcher:
         # Only a repository names the project. A plain folder is often just called `src` or `old`.
         project = printable(self._root.name.removesuffix(".git")) if self.git else None
         listed = msgspec.structs.replace(tree.file_list, project_name=project or None)
-        return await checked(name, msgspec.json.encode(listed), parse, Validators(tree.digest))
+        return await parse_body(name, msgspec.json.encode(listed), parse, Validators(tree.digest))
 
     def _tree(self, folder: str) -> SourceTree | None:
         """Return the sources of the root folder (""), or of a revision ("NAME/"), if it exists."""
@@ -145,4 +145,4 @@ class _LocalBuildFetcher:
             return Absent()
         if len(body) > self._options.max_body_bytes:
             return Failed.too_large(self._options.max_body_mb)
-        return await checked(name, body, parse)
+        return await parse_body(name, body, parse)

@@ -145,7 +145,7 @@ class Folders(NamedTuple):
     """Why there may be more subfolders, if there may be."""
 
 
-async def checked(
+async def parse_body(
     name: str,
     body: bytes,
     parse: Parser[T],

@@ -21,7 +21,7 @@ from crawler.errors import SiteError
 from crawler.fetch.git import LINK_MODE, SUBMODULE_MODE, Git, is_checkout
 from crawler.model.external_headers import is_platform_header
 from crawler.model.options import Options
-from crawler.model.paths import ListedPaths, has_c_ending, is_safe_name
+from crawler.model.paths import ListedPaths, has_c_extension, is_safe_name
 from crawler.text import printable
 
 # An include, or a macro that names a `.def` or `.inc` file to be included.
@@ -52,11 +52,11 @@ class TreeEntry(NamedTuple):
     target: str | None = None
 
 
-def holds_code(folder: Path) -> bool:
+def contains_c_code(folder: Path) -> bool:
     """Whether any file below a folder has a C or C++ extension. This is quick, and needs no Git."""
     for _, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        if any(map(has_c_ending, names)):
+        if any(map(has_c_extension, names)):
             return True
     return False
 
@@ -158,7 +158,7 @@ class SourceTree:
 
     def _add(self, path: str, read: Reader) -> None:
         self._readers[path] = read
-        self._c_file_count += has_c_ending(path)
+        self._c_file_count += has_c_extension(path)
         if self._c_file_count > self._options.max_files:
             raise too_many_files(self._options.max_files)
 
@@ -187,7 +187,9 @@ class SourceTree:
     def _pick_sources(self) -> None:
         """Pick the files that look like sources, and then any others that those include."""
         pending = {
-            path for path in self._readers if has_c_ending(path) or self._starts_like_a_header(path)
+            path
+            for path in self._readers
+            if has_c_extension(path) or self._starts_like_a_header(path)
         }
         others = ListedPaths(self._readers.keys() - pending)
         while pending:
@@ -255,12 +257,12 @@ def _has_extension(path: str) -> bool:
 
 def _may_be_code(path: str) -> bool:
     """Whether a path whose content cannot be seen may be a C or C++ file, or a folder."""
-    return has_c_ending(path) or not _has_extension(path)
+    return has_c_extension(path) or not _has_extension(path)
 
 
 def _is_template(path: str) -> bool:
     """Whether a build may generate a C or C++ file from this one, as from `config.h.in`."""
-    return has_c_ending(path.rpartition(".")[0])
+    return has_c_extension(path.rpartition(".")[0])
 
 
 def _for_display(paths: Iterable[str]) -> list[str]:

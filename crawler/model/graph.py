@@ -15,8 +15,13 @@ from msgspec.structs import replace
 from crawler.errors import ParseError
 from crawler.model.external_headers import ExternalKind as ExternalKind
 from crawler.model.external_headers import ExternalKinds, Spelling
-from crawler.model.paths import ListedPaths, has_c_ending, is_c_family, language_with_hidden_imports
-from crawler.model.reasons import BOUNDED, UNCLEAR_LISTING, Reason
+from crawler.model.paths import (
+    ListedPaths,
+    has_c_extension,
+    is_c_family,
+    language_with_hidden_imports,
+)
+from crawler.model.reasons import BOUNDED_REASONS, UNCLEAR_LISTING, Reason
 
 if TYPE_CHECKING:
     import networkx
@@ -114,7 +119,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
     def may_include_anything(self) -> bool:
         """Whether the file may have includes that are not even among its `possible` ones."""
         return self.status == "unknown" or (
-            self.status == "partial" and self.reason_code not in (None, *BOUNDED)
+            self.status == "partial" and self.reason_code not in (None, *BOUNDED_REASONS)
         )
 
     @property
@@ -310,7 +315,7 @@ def _unread_folders_and_names(unread: tuple[str, ...]) -> tuple[tuple[str, ...],
     Each name is also given without its last extension, since `config.h.in` becomes `config.h`.
     """
     names = {path.rpartition("/")[2] for path in unread}
-    folders = tuple(f"{path}/" for path in unread if not has_c_ending(path))
+    folders = tuple(f"{path}/" for path in unread if not has_c_extension(path))
     return folders, names | {name.rpartition(".")[0] for name in names}
 
 

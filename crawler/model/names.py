@@ -26,7 +26,9 @@ Kind = Literal[
     "specialisation",
     "members",
 ]
-UNNAMED: frozenset[Kind] = frozenset({"using_directive", "operator", "specialisation", "members"})
+UNNAMED_KINDS: frozenset[Kind] = frozenset(
+    {"using_directive", "operator", "specialisation", "members"}
+)
 """The kinds of declaration that code uses without spelling a name, as `a + b` uses an operator."""
 
 SignatureKind = Literal[

@@ -90,7 +90,7 @@ def is_module_unit(path: str) -> bool:
     return path.lower().endswith(_MODULE_EXTENSIONS)
 
 
-def has_c_ending(path: str) -> bool:
+def has_c_extension(path: str) -> bool:
     """Whether a file's extension says that it is C or C++."""
     return path.lower().endswith(_HEADER_EXTENSIONS) or is_source_file(path) or is_module_unit(path)
 

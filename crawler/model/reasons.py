@@ -57,7 +57,7 @@ _WORDS = {
 UNCLEAR_LISTING = "its listing is unclear"
 """The start of the note that says where and why a file's code cannot be recovered."""
 
-BOUNDED = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
+BOUNDED_REASONS = frozenset({Reason.UNPROVEN, Reason.UNLINKED, Reason.LISTING_DIFFERS})
 """The reasons under which an unsettled file includes nothing beyond its `possible` includes."""
 
 

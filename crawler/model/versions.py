@@ -82,7 +82,7 @@ def version_folder(version: str) -> str:
     return "" if version == ROOT_VERSION else f"{version}/"
 
 
-def is_numbered(version: str) -> bool:
+def is_release_name(version: str) -> bool:
     """Whether a version is a release, rather than a branch, a preview or an alias like `latest`."""
     return _match_release(version) is not None
 
@@ -109,13 +109,13 @@ def version_order(name: str, project_number: str | None = None) -> tuple[object,
     return (1, numbers, is_final, suffix, is_numbered_itself, name)
 
 
-def only_folder_of(typed: str, names: Collection[str]) -> str:
+def version_of_same_release(typed: str, names: Collection[str]) -> str:
     """Return the one version in `names` that is the release `typed`, as `v5.0.0` is for `5.0.0`.
 
     If there is none or more than one, return `typed`. A path such as `../lib/5.0.0` names one
     place, and never stands for another.
     """
-    if typed in names or "/" in typed or not is_numbered(typed):
+    if typed in names or "/" in typed or not is_release_name(typed):
         return typed
     release = version_order(typed)[:_RELEASE_FIELDS]
     fitting = [name for name in names if version_order(name)[:_RELEASE_FIELDS] == release]
@@ -127,7 +127,7 @@ def is_selector(typed: str) -> bool:
     return typed == "all" or ".." in typed
 
 
-def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[str]:
+def select_versions(selector: str, project_numbers: Mapping[str, str | None]) -> list[str]:
     """Return the versions that a selector stands for, oldest first.
 
     `project_numbers` maps each available version to its project number. A range holds the releases
@@ -143,7 +143,7 @@ def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[s
         return names
     first, _, last = selector.partition("..")
     for end in filter(None, (first, last)):
-        if end not in names and not is_numbered(end):
+        if end not in names and not is_release_name(end):
             raise UsageError(f"{selector} is no range of versions: {end} is not one. Write A..B.")
     if first and last and order(first) > order(last):
         raise UsageError(f"The range {selector} runs backwards. Write {last}..{first}.")
@@ -153,7 +153,7 @@ def selected(selector: str, project_numbers: Mapping[str, str | None]) -> list[s
         return order(end) if end in names else order(end)[:_RELEASE_FIELDS]
 
     def is_in_range(name: str) -> bool:
-        if not (is_numbered(name) or name in (first, last)):
+        if not (is_release_name(name) or name in (first, last)):
             return False
         if first and order(name) < bound(first):
             return False

@@ -79,7 +79,7 @@ def cost_table(costs: Top, table: Table, *, by_net: bool, piped: bool, full: boo
             )
 
 
-def how_to_read(costs: Top) -> Iterator[str]:
+def top_legend(costs: Top) -> Iterator[str]:
     """Yield the legend that follows the tables of `top`."""
     yield (
         f"The unit is {costs.unit}, counted once for each source that reads them. "
@@ -93,7 +93,7 @@ def how_to_read(costs: Top) -> Iterator[str]:
         yield UNUSED_HINT
 
 
-def what_was_counted(costs: Top, files: int, command: str) -> list[str]:
+def unmeasured_notes(costs: Top, files: int, command: str) -> list[str]:
     """Return a note if some files are of unknown length. `files` is how many the graph has."""
     if not costs.unmeasured:
         return []

@@ -47,10 +47,10 @@ def export(
     `focus` keeps the files within `depth` includes of a file or an external `<header>`. `collapse`
     then folds files into folders so many levels deep. `externals` adds external headers as nodes.
     """
-    return exported(graph, format, collapse, focus, depth, externals=externals).content
+    return export_with_warnings(graph, format, collapse, focus, depth, externals=externals).content
 
 
-def exported(
+def export_with_warnings(
     graph: Graph,
     format: str,
     collapse: int | None,

@@ -107,7 +107,7 @@ def advice(fix: Fix) -> str:
     return f"{_fix_label(fix)} #include {delimited(fix.include)}"
 
 
-def described_change(change: CodeChange) -> list[str]:
+def describe_change(change: CodeChange) -> list[str]:
     """Return the lines that show a change to the library's code as plain text."""
     return [f"Changed in {change.file}:", *_diff_lines(change), *_change_remarks(change)]
 
@@ -116,7 +116,7 @@ def _plain_text(finding: Finding) -> str:
     text = _dated_message(finding)
     if finding.fix:
         text += f" {advice(finding.fix)}"
-    return "\n".join([text, *described_change(finding.change)]) if finding.change else text
+    return "\n".join([text, *describe_change(finding.change)]) if finding.change else text
 
 
 def _dated_message(finding: Finding) -> str:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from crawler.analysis.compare.breaks import EditKind, HeaderBreak, LostPart, NameCause, Successor
 from crawler.analysis.compare.declarations import Aspect, DeclarationBreak, Difference
-from crawler.analysis.compare.diff import Comparison, build_warnings
+from crawler.analysis.compare.diff import Comparison, whole_version_warnings
 from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.result import Change, CodeDiff, Diff
 from crawler.analysis.graph.public import prominence
@@ -182,7 +182,9 @@ def outline(changes: Diff) -> Outline:
         doubts=changes.has_doubts,
         not_compared=bool(not_compared),
     )
-    notes = tuple(build_warnings(changes)) if sections or changes.inline_namespaces_gone else ()
+    notes = (
+        tuple(whole_version_warnings(changes)) if sections or changes.inline_namespaces_gone else ()
+    )
     return Outline(_headline(sections, changes.code), verdict, notes, not_compared, sections)
 
 

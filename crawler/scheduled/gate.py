@@ -9,7 +9,7 @@ from crawler.analysis.rules.kinds import KeepsProviding, Rule
 from crawler.analysis.rules.outcome import Accepted
 from crawler.errors import NotCachedError, UsageError
 from crawler.model.graph import Graph
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_release_name, version_order
 from crawler.scheduled.status import VersionStatus
 from crawler.workspace.cached import CachedSite
 from crawler.workspace.config import SiteConfig
@@ -71,6 +71,6 @@ def _check(gate: Gate, graph: Graph, site: CachedSite) -> CheckResult:
     if not any(isinstance(rule, KeepsProviding) for rule in gate.rules):
         return check(graph, gate.rules, gate.baseline)
     versions, name = site.versions(), graph.versions[0].name
-    base = next(filter(is_numbered, reversed(versions[: versions.index(name)])), name)
+    base = next(filter(is_release_name, reversed(versions[: versions.index(name)])), name)
     names = site.names(base), site.names(name)
     return check(graph, gate.rules, gate.baseline, against=site.graph(base), names=names)

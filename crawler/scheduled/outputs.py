@@ -10,7 +10,7 @@ from crawler.analysis.compare.result import Diff
 from crawler.errors import NotCachedError, ParseError
 from crawler.files import write_atomically
 from crawler.model.graph import Graph
-from crawler.model.versions import ROOT_VERSION, is_numbered, version_order
+from crawler.model.versions import ROOT_VERSION, is_release_name, version_order
 from crawler.render.diff import as_markdown
 from crawler.render.outline import outline
 from crawler.store.journals import DiffBase, Journal, JournalFile, News
@@ -92,7 +92,7 @@ class Outputs:
 
     def _diff_new_version(self, version: str) -> News:
         """Write a new release's diff against the release before, if any, and return the news."""
-        if not is_numbered(version):
+        if not is_release_name(version):
             return News("new", None)
         with self._open_cached() as site:
             base = _previous_release(site, version)
@@ -135,7 +135,7 @@ class Outputs:
 
 def _previous_release(site: CachedSite, version: str) -> DiffBase:
     """Return the newest cached release before `version`, and the digest of its present state."""
-    releases = filter(is_numbered, site.versions())
+    releases = filter(is_release_name, site.versions())
     earlier = [name for name in releases if version_order(name) < version_order(version)]
     return DiffBase(earlier[-1], site.digest(earlier[-1])) if earlier else DiffBase(None, None)
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawler.crawling.online import crawl_version
-from crawler.discovery.open_site import open_site
-from crawler.discovery.site import OpenSite
+from crawler.discovery.site import OpenSite, open_site
 from crawler.discovery.versions import Discovery
-from crawler.errors import CrawlError, HostError, unencodable_name
+from crawler.errors import CrawlError, HostError, unencodable_name_message
 from crawler.model.graph import Graph
-from crawler.model.versions import selected, version_order
+from crawler.model.versions import select_versions, version_order
 from crawler.scheduled.gate import Gate, check_newest
 from crawler.scheduled.outputs import Outputs
 from crawler.scheduled.status import SiteStatus, VersionStatus
@@ -55,7 +54,7 @@ async def sync_site(job: SiteJob) -> SiteStatus:
     except CrawlError as error:
         reason = str(error)
     except UnicodeEncodeError as error:
-        reason = unencodable_name(error)
+        reason = unencodable_name_message(error)
     except MemoryError:
         reason = _NO_MEMORY
     return failed_status(job, reason)  # Out here, the exception no longer holds on to the memory.
@@ -79,7 +78,7 @@ def _wanted_versions(config: SiteConfig, numbers: Mapping[str, str | None]) -> l
     `numbers` has the project number of each known version. The oldest version comes first, so that
     the base of a release's diff is done before that release.
     """
-    chosen = (name for selector in config.selectors for name in selected(selector, numbers))
+    chosen = (name for selector in config.selectors for name in select_versions(selector, numbers))
     names = {*config.named_versions, *chosen}
     return sorted(names, key=lambda name: version_order(name, numbers.get(name)))
 

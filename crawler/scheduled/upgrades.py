@@ -6,7 +6,7 @@ from hashlib import sha256
 from crawler.errors import CrawlError
 from crawler.fetch.credentials import Credentials
 from crawler.files import write_atomically
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_release_name, version_order
 from crawler.render.findings import RENDERERS
 from crawler.scheduled.outputs import has_content
 from crawler.scheduled.site_sync import SiteJob
@@ -23,7 +23,7 @@ async def check_upgrades(job: SiteJob, usage: Usage, status: SiteStatus) -> None
     """
     for version in status.versions:
         is_later = version_order(version.name) > version_order(usage.version)
-        if is_later and is_numbered(version.name) and version.status not in ("failed", "gone"):
+        if is_later and is_release_name(version.name) and version.status not in ("failed", "gone"):
             try:
                 version.upgrade = await _check(job, usage, status.site, version.name)
             except CrawlError as error:

@@ -93,7 +93,7 @@ class Cache:
         return excerpts[0] if excerpts else None
 
     def entries(self, manifest: Manifest) -> dict[str, ManifestEntry]:
-        """Return a manifest's resources by name, unchecked. See `has_sound_entries`."""
+        """Return a manifest's resources by name, unchecked. See `has_intact_entries`."""
         query = (
             "SELECT CAST(name AS TEXT), CAST(body AS INTEGER), CAST(etag AS TEXT), "
             "CAST(last_modified AS TEXT) FROM entry WHERE manifest = ?"
@@ -122,7 +122,7 @@ class Cache:
         rows = self._query(query, manifest_id)
         return unpack_seal(*rows[0]) if rows else None
 
-    def has_sound_entries(self, manifest: Manifest) -> bool:
+    def has_intact_entries(self, manifest: Manifest) -> bool:
         """Whether a manifest's `entry` rows are as they were written.
 
         Without a checksum, all that can be checked is that a published manifest has its file list.
@@ -130,7 +130,7 @@ class Cache:
         seal, entries = self.seal(manifest.id), self.entries(manifest)
         if seal and seal.entries is not None:
             return seal.entries == _entries_checksum(entries)
-        return not manifest.is_published or manifest.list_entry in entries
+        return not manifest.is_published or manifest.file_list_entry in entries
 
     def damaged_bodies(self, manifest: Manifest) -> list[str]:
         """Return the names of a manifest's resources whose bodies are lost or fail their CRC-32."""
@@ -244,7 +244,7 @@ class Cache:
 
     # Upkeep
 
-    def mend_manifests(self) -> None:
+    def repair_manifests(self) -> None:
         """Restore damaged `manifest` rows from their seals, and delete those beyond repair."""
         if all(manifest and row == manifest.row for row, manifest in self.manifest_rows()):
             return

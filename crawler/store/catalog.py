@@ -7,14 +7,14 @@ from pathlib import Path
 
 from crawler.errors import NotCachedError, UsageError, suggestion
 from crawler.model.site import DEFAULT_BASE_URL, Site, is_demo_site
-from crawler.model.versions import ROOT_VERSION, is_selector, selected, version_order
+from crawler.model.versions import ROOT_VERSION, is_selector, select_versions, version_order
 from crawler.store.cache import Cache
 from crawler.store.location import cache_folder
 from crawler.store.rows import Manifest
 from crawler.text import some_of
 
 
-def named_address(base_url: str | Path | None) -> str | Path | None:
+def explicit_base_url(base_url: str | Path | None) -> str | Path | None:
     """Return the site that the user named, by an argument or by CRAWL_BASE_URL, or else None."""
     return base_url or os.environ.get("CRAWL_BASE_URL", "").strip() or None
 
@@ -34,7 +34,7 @@ def find_site(
     """
     # A cache that holds only excerpts still tells which site is meant.
     manifests = cache.manifests(with_excerpts=with_excerpts) or cache.manifests(with_excerpts=True)
-    address = named_address(base_url)
+    address = explicit_base_url(base_url)
     if address is None:
         return _implied_site(cache, manifests, versions), versions
     roots = Site.parse(address).candidate_roots(versions or [ROOT_VERSION])
@@ -83,7 +83,7 @@ class Catalog:
         """
         if published := [m for m in self.manifests if m.state != "pending"]:
             return published
-        raise self.miss(self.manifests[-1].version if self.manifests else None)
+        raise self.not_cached_error(self.manifests[-1].version if self.manifests else None)
 
     def chosen(self, asked: Sequence[str]) -> list[Manifest]:
         """Return the manifests of the versions or selectors in `asked`, or else the newest."""
@@ -96,9 +96,9 @@ class Catalog:
         """Return the cached versions that a selector stands for, or else the name as it is."""
         if not is_selector(typed) or any(m.version == typed for m in self.manifests):
             return [typed]
-        if names := selected(typed, {m.version: m.project_number for m in self.published()}):
+        if names := select_versions(typed, {m.version: m.project_number for m in self.published()}):
             return names
-        raise self.miss(typed)
+        raise self.not_cached_error(typed)
 
     def find(self, version: str) -> Manifest:
         """Return the manifest of this version, or else the one whose build is in this folder."""
@@ -108,7 +108,7 @@ class Catalog:
         for manifest in self.manifests:
             if manifest.folder == f"{version}/":
                 return manifest
-        raise self.miss(version)
+        raise self.not_cached_error(version)
 
     def warning(self, manifest: Manifest) -> str | None:
         """Return a warning if a later crawl saw the site change but did not finish."""
@@ -137,7 +137,7 @@ class Catalog:
         site_flags = self._site_flags or ["--base-url", self.site.address, *cache_flags]
         return shlex.join(["crawl", *version_flags, *site_flags, *flags])
 
-    def miss(self, version: str | None) -> NotCachedError:
+    def not_cached_error(self, version: str | None) -> NotCachedError:
         """Return the error for a version that is not cached. None stands for any version."""
         if version == ROOT_VERSION and self.manifests:
             subject = "No unversioned build"

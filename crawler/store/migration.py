@@ -71,10 +71,10 @@ def _migrate_stamp(
         "SELECT body.id, lower(hex(sha256)) FROM entry JOIN body ON body.id = entry.body "
         "WHERE manifest = ? AND name = ?"
     )
-    for body, old_digest in sql.execute(query, (manifest.id, manifest.list_entry)).fetchall():
+    for body, old_digest in sql.execute(query, (manifest.id, manifest.file_list_entry)).fetchall():
         if manifest.stamp.startswith(old_digest):
-            bodies = {manifest.list_entry: read_body(body)}
+            bodies = {manifest.file_list_entry: read_body(body)}
             with suppress(ParseError):
-                new_digest = read_file_list(manifest.list_entry, bodies.get).digest
+                new_digest = read_file_list(manifest.file_list_entry, bodies.get).digest
                 return manifest._replace(stamp=new_digest + manifest.stamp.removeprefix(old_digest))
     return manifest

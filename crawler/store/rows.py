@@ -66,7 +66,7 @@ class Manifest(NamedTuple):
         return self.file_list[: self.file_list.rfind("/") + 1]
 
     @property
-    def list_entry(self) -> str:
+    def file_list_entry(self) -> str:
         """The file list's name among the manifest's entries."""
         return self.file_list.removeprefix(self.folder)
 

@@ -15,7 +15,7 @@ from crawler.analysis.graph.public import is_header, public_headers
 from crawler.cpp.code_lines import without_comments
 from crawler.model.graph import Graph
 from crawler.model.names import Names
-from crawler.model.versions import is_numbered
+from crawler.model.versions import is_release_name
 from crawler.release import VERSION
 from crawler.workspace.cached import CachedSite
 
@@ -80,8 +80,8 @@ class TrackedBuilds:
     def _read(self, version: str) -> TrackedBuild:
         graph, names = self._site.graph(version), self._site.names(version)
         self._short_paths[version] = _shortened_paths(graph)
-        graph, names = made_public(graph, names, linked=self._linked)
-        if is_numbered(version) or names is None:
+        graph, names = strip_private_details(graph, names, linked=self._linked)
+        if is_release_name(version) or names is None:
             return TrackedBuild(graph, names)
         public, texts = public_headers(graph), self._read_texts(version)
         code = {path: without_comments(texts[path]) for path in sorted(public & texts.keys())}
@@ -103,7 +103,9 @@ def key_of(*values: object) -> str:
     return sha256(msgspec.json.encode(values)).hexdigest()[:32]
 
 
-def made_public(graph: Graph, names: Names | None, *, linked: bool) -> tuple[Graph, Names | None]:
+def strip_private_details(
+    graph: Graph, names: Names | None, *, linked: bool
+) -> tuple[Graph, Names | None]:
     """Shorten a version's absolute paths and, unless `linked`, drop its site's address."""
     if not linked:
         graph = replace(graph, site=None, files=tuple(replace(f, url=None) for f in graph.files))

@@ -11,7 +11,7 @@ import msgspec
 from crawler.errors import CrawlError, UsageError
 from crawler.files import read_file, write_atomically
 from crawler.tracker.html.addresses import INDEX, folder_name
-from crawler.tracker.html.records import LibraryRecord
+from crawler.tracker.records import LibraryRecord
 
 # Each of our pages ends in this mark. A list of them could be out of date after a killed run.
 _MARK = b"\n<!-- Written by `crawl publish`, which will replace it. -->\n"

@@ -16,8 +16,8 @@ from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import pages
 from crawler.tracker.html.addresses import FEED, INDEX, served_at
 from crawler.tracker.html.feed import feed, feed_id
-from crawler.tracker.html.records import LastCheck, LibraryRecord
 from crawler.tracker.library import LibraryUpdate
+from crawler.tracker.records import LastCheck, LibraryRecord
 from crawler.tracker.sites import TrackedSite
 from crawler.workspace.cached import CachedSite, cached_sites, open_cached_site
 from crawler.workspace.config import read_config

@@ -14,15 +14,15 @@ import msgspec
 from msgspec.structs import replace
 
 from crawler.analysis.compare.diff import diff
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_release_name, version_order
 from crawler.render.explorer.data import changes_part, compared_pairs, version_part
 from crawler.render.explorer.page import assemble
 from crawler.tracker.builds import TrackedBuild, TrackedBuilds, key_of
 from crawler.tracker.folder import LibraryStore, PublishedFolder
 from crawler.tracker.html import pages
 from crawler.tracker.html.addresses import EXPLORER, INDEX, changes_page, move_page
-from crawler.tracker.html.records import Changes, LibraryRecord, Move, VersionRecord
 from crawler.tracker.html.summaries import figures_of, summarise_changes
+from crawler.tracker.records import Changes, LibraryRecord, VersionMove, VersionRecord
 
 
 class LibraryUpdate:
@@ -54,7 +54,7 @@ class LibraryUpdate:
             if explorer_is_stale:
                 explorer.prepare(previous, version)
             known = library.versions.get(version)
-            if is_numbered(version):
+            if is_release_name(version):
                 record = self._update_release(version, known, last_release)
                 last_release = version
             else:
@@ -113,7 +113,7 @@ class LibraryUpdate:
         differs = found.has_changes if found else old.figures.files != new.figures.files
         if not differs and old.project_number == new.project_number:
             return
-        move = Move(
+        move = VersionMove(
             id=str(uuid5(UUID(self._library.id), f"{len(self._library.moves)} {new.key}")),
             version=new.name,
             seen=self._now,
@@ -135,7 +135,7 @@ class LibraryUpdate:
         graph = self._builds.get(version).graph
         number = graph.versions[0].project_number
         # A `latest` that is only another name for a release gets no entry in the feed.
-        in_feed = is_numbered(version) or not self._is_number_of_a_release(number)
+        in_feed = is_release_name(version) or not self._is_number_of_a_release(number)
         return VersionRecord(
             name=version,
             key=key,
@@ -150,7 +150,7 @@ class LibraryUpdate:
         )
 
     def _is_number_of_a_release(self, number: str | None) -> bool:
-        releases = (name.removeprefix("v") for name in self._builds.keys if is_numbered(name))
+        releases = (name.removeprefix("v") for name in self._builds.keys if is_release_name(name))
         return number is not None and number.removeprefix("v") in releases
 
     def _neighbours(self, version: str, base: str) -> pages.Neighbours:
@@ -211,7 +211,7 @@ class _Explorer:
     def page(self) -> str:
         versions = {version: self._version_part(version) for version in self._versions}
         changes = {pair: self._changes_part(*pair) for pair in compared_pairs(versions)}
-        releases = pairwise(filter(is_numbered, versions))
+        releases = pairwise(filter(is_release_name, versions))
         links = {(old, new): changes_page(new) for old, new in releases}
         return assemble(versions, changes, title=self._title, home=INDEX, release_pages=links)
 

@@ -8,7 +8,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from crawler.model.site import DEMO_PATH, Site, is_demo_site
 from crawler.store.journals import Journal, JournalFile
-from crawler.tracker.html.records import Health, LastCheck, LibraryRecord
+from crawler.tracker.records import Health, LastCheck, LibraryRecord
 from crawler.workspace.cached import CachedSite, cached_sites, open_cached_site
 from crawler.workspace.config import Config, SiteConfig
 

@@ -7,8 +7,9 @@ The other modules, in the order of their work:
 
 1. Commands. `project` finds the user's files, and `commands` reads how each one is compiled.
    `build` has the preprocessor say what each command reads and where it searches.
-2. Installed copy. `release` rebuilds a release's headers from the site's listings. `installed`
-   matches the files that were read to the old release, which shows where the library is on disk.
+2. Installed copy. `release` rebuilds a release's headers from the site's listings, and `confine`
+   makes them safe. `installed` matches the files that were read to the old release, which shows
+   where the library is on disk.
 3. Mirror. `swap` puts the new release's headers in the place of the installed ones, inside a
    `mirror` of the disk that is made of links, and runs each command there.
 4. Compiler. `compiler` drives GCC or Clang through `processes`, and parses the diagnostics. An
@@ -16,8 +17,8 @@ The other modules, in the order of their work:
 5. Findings. `judge` compares an outcome with the control, which is the same command with the
    library as installed. `causes` says where a header or a name went, and `changes` shows the
    declaration that changed. `check` does all this for a whole build, and merges the findings.
-6. Fixes. `fixes` tries the suggested includes in the mirror, and `editing` writes the ones that
-   the compiler confirms.
+6. Fixes. `fixes` tries the includes that `editing` places in the mirror, and `writing` saves the
+   ones that the compiler confirms.
 7. Quick look. `quick_look` covers the files that no compiler could judge, by following their
    includes with `reach`.
 

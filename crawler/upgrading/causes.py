@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from crawler.analysis.compare.contrast import VersionPair
-from crawler.analysis.symbols.lost import Loss, lost
+from crawler.analysis.symbols.lost import Loss, find_loss
 from crawler.analysis.symbols.provides import Provided, Providers
 from crawler.cpp.lexer import words_of
 from crawler.cpp.spellings import Spellings
 from crawler.cpp.standard_names import standard_headers_of
 from crawler.crawling.releases import Releases
 from crawler.model.findings import Finding, Fix, Verdict
-from crawler.model.names import UNNAMED, unqualified
+from crawler.model.names import UNNAMED_KINDS, unqualified
 from crawler.upgrading.release import Release, ReleaseComparison
 from crawler.upgrading.source import Source
 
@@ -90,7 +90,7 @@ class CauseFinder:
         used = (
             declaration.name
             for declaration in self._old.names.of(path).declarations
-            if declaration.kind not in (*UNNAMED, "namespace")
+            if declaration.kind not in (*UNNAMED_KINDS, "namespace")
             and unqualified(declaration.name) in includer.words
         )
         fixes = (self._fix_for_name(name, includes, replaces=spelled) for name in used)
@@ -148,12 +148,16 @@ class CauseFinder:
         losses = []
         for word in words:
             for name in self._old_names_ending_in(word):
-                loss = lost(old, new, name)
+                loss = find_loss(old, new, name)
                 if loss is None:
                     continue
                 # A declaration under an `#if` of a header that is still read has not gone anywhere.
-                has_left = loss.only_definition or loss.now.file not in new.surely
-                if has_left and loss.was.declaration and loss.was.declaration.kind != "namespace":
+                has_left = loss.only_definition or loss.after.file not in new.surely
+                if (
+                    has_left
+                    and loss.before.declaration
+                    and loss.before.declaration.kind != "namespace"
+                ):
                     losses.append(loss)
         return losses
 
@@ -172,10 +176,10 @@ class CauseFinder:
             if not paths or comparison.new.failures:
                 return None
             pair = comparison.pair(with_names=True)
-            return lost(pair.old.through(paths), pair.new.through(kept), name) is not None
+            return find_loss(pair.old.through(paths), pair.new.through(kept), name) is not None
 
         since = await self._since(is_lost)
-        old_file = loss.was.file
+        old_file = loss.before.file
         new_file = self._pair.new.anywhere(name, defined=loss.only_definition).file
         fix = self._fix_for_name(name, includes) if new_file else None
         declarer = self._spelling(new_file or old_file or "", includes)
@@ -363,7 +367,7 @@ def _declared_names(providers: Providers) -> set[str]:
         declaration.name
         for file in providers.names.files.values()
         for declaration in file.declarations
-        if declaration.kind not in UNNAMED
+        if declaration.kind not in UNNAMED_KINDS
     }
 
 

@@ -180,7 +180,9 @@ def command_from_environment(
     try:
         program, *words = _without_launchers(_split(line))
     except ValueError as error:
-        raise UsageError(f"Cannot read the command `{line}`: {error}. Mend its quotes.") from error
+        raise UsageError(
+            f"Cannot read the command `{line}`: {error}. Correct its quotes."
+        ) from error
     words += more_flags
     if not is_source(file):
         words += ["-x", language]

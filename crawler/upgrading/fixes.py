@@ -17,7 +17,7 @@ from crawler.model.external_headers import is_platform_header
 from crawler.model.findings import Finding, Fix
 from crawler.model.names import unqualified
 from crawler.upgrading.check import Check
-from crawler.upgrading.editing import Changes, Editor, FileChange, UnsafeEditError, is_read_only
+from crawler.upgrading.editing import Editor, UnsafeEditError
 from crawler.upgrading.judge import Judgement
 from crawler.upgrading.outcome import CompilerOutcome
 from crawler.upgrading.project import Project
@@ -25,6 +25,7 @@ from crawler.upgrading.release import Release
 from crawler.upgrading.result import ManualEdit
 from crawler.upgrading.source import Source
 from crawler.upgrading.swap import Swap
+from crawler.upgrading.writing import Changes, FileChange, is_read_only
 
 _MAX_ROUNDS = 5
 """How many rounds of edits are made. One edit may bring another finding to light."""
@@ -220,7 +221,7 @@ class Fixes:
                 in_sound_unit.update(unit_edits)
             still_wanted = {edit for _, edit in _edits_of(edited.findings)}
             ineffective = still_wanted.intersection(unit_edits)
-            refused = dict.fromkeys(ineffective, "it does not mend the error")
+            refused = dict.fromkeys(ineffective, "it does not fix the error")
             for edit in unit_edits:
                 if reason := _why_unsafe(edit.fix, control, edited.outcome):
                     refused[edit] = reason

@@ -21,7 +21,8 @@ from crawler.model.options import Options
 from crawler.model.paths import INCLUDE_FOLDERS
 from crawler.model.versions import is_selector, version_name
 from crawler.text import counted, some_of
-from crawler.upgrading.release import REFUSAL, Release, no_listings_error, path_beside, stays_inside
+from crawler.upgrading.confine import REFUSAL, path_beside, stays_inside
+from crawler.upgrading.release import Release, no_listings_error
 from crawler.upgrading.result import Headers
 from crawler.upgrading.source import Source
 

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from crawler.model.external_headers import is_platform_header
 from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS
 from crawler.upgrading.commands import is_source, resolve_parent
+from crawler.upgrading.confine import folder_of
 from crawler.upgrading.project import VENDOR_FOLDER, Project, is_repository
-from crawler.upgrading.release import IncludeRoot, Release, folder_of
+from crawler.upgrading.release import IncludeRoot, Release
 
 
 class Match(NamedTuple):

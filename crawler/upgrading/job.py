@@ -16,7 +16,6 @@ from crawler.upgrading.causes import CauseFinder
 from crawler.upgrading.check import Check, assumed_stand_ins, findings_of, merge_findings
 from crawler.upgrading.commands import CompileCommand
 from crawler.upgrading.compiler import Compiler
-from crawler.upgrading.editing import patch_root, unified_diff, write_changes
 from crawler.upgrading.fixes import Fixes
 from crawler.upgrading.judge import Judgement
 from crawler.upgrading.processes import temporary_folder
@@ -24,6 +23,7 @@ from crawler.upgrading.project import Project
 from crawler.upgrading.quick_look import QuickLook
 from crawler.upgrading.release import Release, ReleaseComparison, no_listings_error
 from crawler.upgrading.result import Upgrade
+from crawler.upgrading.writing import patch_root, unified_diff, write_changes
 
 _UNCHECKED_KINDS = ("header_unlisted", "not_compiled")
 """The kinds of finding that mean that some code went unchecked."""

@@ -20,10 +20,11 @@ from crawler.upgrading.build import Build
 from crawler.upgrading.causes import Cause, CauseFinder, LibraryIncludes
 from crawler.upgrading.changes import ChangeFinder, declares
 from crawler.upgrading.compiler import QUOTED, Diagnostic, Location
+from crawler.upgrading.confine import REFUSAL
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.outcome import CompilerOutcome, StandIn
 from crawler.upgrading.project import Project
-from crawler.upgrading.release import REFUSAL, ReleaseComparison
+from crawler.upgrading.release import ReleaseComparison
 from crawler.upgrading.source import Source
 
 _WARNING_DIRECTIVE = re.compile(r"'#pragma message|.*\[-W.*(?:cpp|#warnings|#pragma-messages)\]")

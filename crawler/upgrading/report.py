@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.model.findings import Finding, Verdict
-from crawler.render.findings import FindingsReport, advice, described_change
+from crawler.render.findings import FindingsReport, advice, describe_change
 from crawler.text import counted, some_of
 from crawler.upgrading.result import Upgrade
 
@@ -38,7 +38,7 @@ def entries(findings: Sequence[Finding], *, full: bool = False) -> Iterator[Repo
         if sentences := " ".join(filter(None, [_since(first), _advice(first)])):
             details.append(sentences)
         if first.change:
-            details += described_change(first.change)
+            details += describe_change(first.change)
         if len(group) > 1:
             details += _other_places(group, full=full)
         yield ReportEntry(
@@ -67,7 +67,7 @@ def summary(result: Upgrade, *, was_fixed: bool = False) -> str:
     return f"{subject}: {outcome}. --fix has an edit for {share}."
 
 
-def not_checked(result: Upgrade) -> str:
+def coverage_line(result: Upgrade) -> str:
     """Return one line that says how much a compiler judged, and what a check never covers."""
     if result.files_compiled is None:
         return "No compiler judged. Not checked: signatures, members, linking, behaviour."
@@ -106,7 +106,7 @@ def as_report(result: Upgrade, *, was_fixed: bool = False) -> FindingsReport:
         f"Upgrade from {result.old} to {result.new}",
         summary(result, was_fixed=was_fixed),
         result.findings,
-        (*result.notes, *manual_edits(result), not_checked(result)),
+        (*result.notes, *manual_edits(result), coverage_line(result)),
     )
 
 
@@ -124,7 +124,7 @@ def _advice(finding: Finding) -> str:
     if not finding.kind.startswith(("header_moved", "header_removed", "name_")):
         return ""
     is_sure = finding.verdict == "breaks"
-    return "No other header mends this." if is_sure else "Check it by hand."
+    return "No other header fixes this." if is_sure else "Check it by hand."
 
 
 def _other_places(group: Sequence[Finding], *, full: bool) -> list[str]:

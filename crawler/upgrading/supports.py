@@ -10,7 +10,7 @@ from crawler.crawling.results import Progress
 from crawler.errors import NotCachedError, SiteError, UsageError
 from crawler.fetch.credentials import Credentials
 from crawler.model.options import Options
-from crawler.model.versions import is_numbered, version_names
+from crawler.model.versions import is_release_name, version_names
 from crawler.upgrading.build import LIBRARY_UNUSED_NOTE, Build, job_count
 from crawler.upgrading.check import assumed_stand_ins, findings_of
 from crawler.upgrading.commands import is_source
@@ -57,9 +57,9 @@ async def supports(
         credentials=credentials,
         on_progress=on_progress,
     ) as releases:
-        names = await releases.spelled_out(asked or ["all"])
+        names = await releases.expand_selectors(asked or ["all"])
         if not asked:  # `latest` and `main` are no releases, unless the site has nothing else.
-            names = list(filter(is_numbered, names)) or names
+            names = list(filter(is_release_name, names)) or names
         opened, failures = await _open_each(releases, names)
         with temporary_folder() as scratch:
             compiler = Compiler(project, scratch, releases.cache_dir, is_trusted=True)
@@ -133,11 +133,11 @@ async def _later_copies(
         file.name for file in read if best.is_in_library_folder(file) and not is_source(file)
     }
     is_fully_explained = best.folders and not unlisted
-    if is_fully_explained or not is_numbered(newest):
+    if is_fully_explained or not is_release_name(newest):
         return []
     copies = []
     with suppress(SiteError, NotCachedError):  # The site may not say which versions it has.
-        from_newest_on = await releases.spelled_out([f"{newest}.."])
+        from_newest_on = await releases.expand_selectors([f"{newest}.."])
         for name in from_newest_on[1:]:
             later = Release(await releases.open(name))
             if not best.folders or any(map(later.paths.ending_in, unlisted)):

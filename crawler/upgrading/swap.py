@@ -31,10 +31,11 @@ from crawler.upgrading.compiler import (
     TranslationUnit,
     parse_diagnostics,
 )
+from crawler.upgrading.confine import path_beside
 from crawler.upgrading.mirror import Mirror, Replacement, reporting_write_errors
 from crawler.upgrading.outcome import CompilerOutcome, StandIn
 from crawler.upgrading.processes import CompilerStoppedError
-from crawler.upgrading.release import FoundHeader, IncludeRoot, ReleaseComparison, path_beside
+from crawler.upgrading.release import FoundHeader, IncludeRoot, ReleaseComparison
 from crawler.upgrading.source import Source
 
 SuccessorFinder = Callable[[str, str, Path], Awaitable[str | None]]

@@ -203,7 +203,7 @@ class CachedSite:
         return cached_texts(self._cache, manifest, wanted)
 
     def _require_undamaged(self, manifest: Manifest) -> None:
-        if not self._cache.has_sound_entries(manifest) or self._cache.damaged_bodies(manifest):
+        if not self._cache.has_intact_entries(manifest) or self._cache.damaged_bodies(manifest):
             raise self._unusable_error(manifest, "is damaged in")
 
     def _rebuild_graph(self, manifest: Manifest, depth: Depth) -> Graph:

@@ -7,7 +7,7 @@ from crawler.analysis.compare.result import Diff
 from crawler.errors import NotCachedError
 from crawler.model.graph import Graph, Version
 from crawler.model.names import Names
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_release_name, version_order
 from crawler.workspace.cached import CachedSite
 from crawler.workspace.snapshot import Snapshot, from_cache
 
@@ -45,12 +45,12 @@ def _releases_between(
     site: CachedSite, old: Version, new: Version, *, with_names: bool
 ) -> Iterator[tuple[Graph, Names | None]]:
     """Yield the graph and names of each cached release between two versions, oldest first."""
-    if not is_numbered(old.name) and not is_numbered(old.project_number or ""):
+    if not is_release_name(old.name) and not is_release_name(old.project_number or ""):
         return  # A branch has no place among the releases.
     first, last = (version_order(end.name, end.project_number) for end in (old, new))
     # `latest` sorts beside the release that it stands for, which must not count as between.
-    aliased = {end.project_number for end in (old, new) if not is_numbered(end.name)}
-    for version in filter(is_numbered, site.versions()):
+    aliased = {end.project_number for end in (old, new) if not is_release_name(end.name)}
+    for version in filter(is_release_name, site.versions()):
         if first < version_order(version) < last and version not in aliased:
             try:
                 yield site.graph(version), site.names(version) if with_names else None

@@ -20,9 +20,9 @@ from crawler.model.options import Options
 from crawler.model.site import DEFAULT_BASE_URL, Site
 from crawler.model.versions import (
     ROOT_VERSION,
-    is_numbered,
+    is_release_name,
     is_selector,
-    selected,
+    select_versions,
     version_name,
     version_names,
 )
@@ -192,7 +192,7 @@ def _read_site(table: dict[str, Any], folder: Path, place: str) -> SiteConfig:
             expand_pattern(given.pattern, date.today())  # Raises for a bad pattern.
         versions = version_names(given.versions) or [ROOT_VERSION]
         for selector in filter(is_selector, versions):
-            selected(selector, {})  # Raises for a range whose ends are not releases.
+            select_versions(selector, {})  # Raises for a range whose ends are not releases.
         is_url = "://" in given.base_url
         address = given.base_url if is_url else str(_resolve(folder, given.base_url))
         return SiteConfig(
@@ -216,7 +216,7 @@ def _read_usage(given: _SiteTable, folder: Path) -> Usage | None:
         return None
     if not (given.uses and given.sources):
         raise UsageError("to check your code, give both uses and sources.")
-    if is_selector(given.uses) or not is_numbered(version := version_name(given.uses)):
+    if is_selector(given.uses) or not is_release_name(version := version_name(given.uses)):
         raise UsageError(f'uses must be one release, such as "1.2", and not {given.uses!r}.')
     sources = [given.sources] if isinstance(given.sources, str) else given.sources
     paths = tuple(_resolve(folder, path) for path in sources)

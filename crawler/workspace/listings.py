@@ -37,7 +37,7 @@ def cached_texts(
     """
     resources = Resources(cache, manifest)
     try:
-        file_list = read_file_list(manifest.list_entry, resources.read, _NO_FILE_LIMIT)
+        file_list = read_file_list(manifest.file_list_entry, resources.read, _NO_FILE_LIMIT)
     except ParseError:
         return {}
     texts = {}
@@ -89,6 +89,6 @@ def _texts_in_buckets(
         return crc32(path.encode()) % _BUCKETS in numbers
 
     with Cache(cache_dir) as cache:
-        if not cache.has_sound_entries(manifest):
+        if not cache.has_intact_entries(manifest):
             return {buckets[0]: None}
         return {buckets[0]: cached_texts(cache, manifest, is_in_share)}

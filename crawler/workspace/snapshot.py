@@ -6,14 +6,14 @@ from pathlib import Path
 
 from crawler.analysis.graph.public import is_header
 from crawler.errors import CrawlError, ParseError, UsageError
-from crawler.fetch.source_tree import holds_code
+from crawler.fetch.source_tree import contains_c_code
 from crawler.files import read_file
 from crawler.model.graph import Graph
 from crawler.model.names import Names
 from crawler.model.options import Options
 from crawler.model.site import Site
 from crawler.model.versions import ROOT_VERSION, is_path
-from crawler.store.catalog import named_address
+from crawler.store.catalog import explicit_base_url
 from crawler.workspace.cached import CachedSite, load_names, load_texts, open_cached_site
 
 
@@ -73,9 +73,9 @@ def names_a_folder(typed: str, base_url: str | None, cache_dir: str | Path | Non
     C++ files, unless another site is named.
     """
     if typed == ROOT_VERSION:
-        named = named_address(base_url)
+        named = explicit_base_url(base_url)
         names_other_site = named and Site.parse(named) != Site.parse(typed)
-        if not names_other_site and holds_code(Path(typed)):
+        if not names_other_site and contains_c_code(Path(typed)):
             return True
     elif is_path(typed):
         return True

@@ -11,9 +11,9 @@ from crawler.errors import CacheError, CrawlError, UsageError
 from crawler.model.options import Depth
 from crawler.model.paths import is_safe_name
 from crawler.model.site import Site
-from crawler.model.versions import is_numbered, version_names, version_order
+from crawler.model.versions import is_release_name, version_names, version_order
 from crawler.store.cache import Cache, stored_depths
-from crawler.store.catalog import Catalog, find_site, named_address
+from crawler.store.catalog import Catalog, explicit_base_url, find_site
 from crawler.store.locks import VersionLock
 from crawler.store.rows import Manifest
 
@@ -52,7 +52,7 @@ def select(cache: Cache, base_url: str | None, versions: Sequence[str]) -> list[
     They are sorted by site, and then oldest first.
     """
     manifests = cache.manifests(with_excerpts=True)
-    if named_address(base_url) or versions:
+    if explicit_base_url(base_url) or versions:
         site, _ = find_site(cache, base_url, version_names(versions), with_excerpts=True)
         manifests = [manifest for manifest in manifests if manifest.site == site.url]
         if versions:
@@ -111,7 +111,7 @@ def verify(cache: Cache, manifests: Sequence[Manifest]) -> tuple[int, list[Damag
         checks = {
             "its record": manifest not in with_altered_row,
             "its checksums": not cache.has_damaged_seal(manifest),
-            "its list of resources": cache.has_sound_entries(manifest),
+            "its list of resources": cache.has_intact_entries(manifest),
             "its graph": bool(graphs) or not manifest.is_published,
             **{name: False for name, stored in graphs.items() if stored is None},
             **{name: is_intact[body] for name, body in bodies.items()},
@@ -176,7 +176,7 @@ def _spared_by_keep(manifests: Sequence[Manifest], keep: int) -> set[Manifest]:
     published = [manifest for manifest in manifests if manifest.is_published]
     excerpts = [manifest for manifest in manifests if manifest.state == "excerpt"]
     for group in (published, excerpts):
-        releases = [manifest for manifest in group if is_numbered(manifest.version)]
+        releases = [manifest for manifest in group if is_release_name(manifest.version)]
         spared |= _newest_of_each_site(group, keep) | _newest_of_each_site(releases, keep)
     return spared
 
@@ -196,7 +196,7 @@ def prune(cache: Cache, manifests: Sequence[Manifest]) -> None:
         for (_, version), lock in locks.items():
             if not lock.try_acquire():
                 raise CacheError(f"Version {version} is being crawled. Prune when that has ended.")
-        cache.mend_manifests()
+        cache.repair_manifests()
         cache.delete(manifests)
     finally:
         for lock in locks.values():
@@ -219,7 +219,7 @@ def export_folder(cache: Cache, manifest: Manifest, folder: Path) -> int:
         state = "damaged" if damage else "incomplete"
         raise CacheError(f"Version {manifest.version} is {state} in the cache. First run: {repair}")
     # The file list goes last, so that an interrupted export cannot pass for a build.
-    for name in sorted(bodies, key=lambda name: name == manifest.list_entry):
+    for name in sorted(bodies, key=lambda name: name == manifest.file_list_entry):
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             # Never overwrite: two names that differ in case alone may be one file on this disk.

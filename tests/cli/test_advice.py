@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from sarif_pydantic import Sarif
 
-from crawler.demo import site_files
 from tests.support.answers import graph_of
 from tests.support.doxygen import write_files
+from tests.support.internals import site_files
 from tests.support.server import status
 
 PRIVATE = '[[rule]]\nname = "private"\nkind = "forbidden"\nfrom = ["include/**"]\nto = ["src/**"]\n'

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crawler.cli.root import COMMAND_GROUPS, command_names
-from tests.support.commands import finish, start
+from tests.support.commands import every_command, finish, start
 from tests.support.guard.sitecustomize import ForbiddenConnection
 from tests.support.needs import program
 
@@ -61,9 +60,9 @@ def test_help_as_a_command(crawl, words):
 
 def test_help_has_the_crawl_first_and_then_each_command_in_one_group(crawl):
     shown = crawl.ok("--help").out
-    places = [shown.index(text) for text in ("Crawl first", *COMMAND_GROUPS, "Options:")]
+    places = [shown.index(text) for text in ("Crawl first", "Get started:", "Options:")]
     assert places == sorted(places)
-    assert all(f"\n  {name} " in shown for name in command_names())
+    assert all(f"\n  {name} " in shown for name in every_command() if name and " " not in name)
 
 
 def test_the_demo_and_the_commands_it_suggests(crawl, site, monkeypatch):

@@ -4,10 +4,9 @@ import shlex
 
 import pytest
 
-from crawler.demo import site_files
-from crawler.model.site import DEFAULT_BASE_URL
 from tests.support.answers import release_as
 from tests.support.doxygen import write_files
+from tests.support.internals import DEFAULT_BASE_URL, site_files
 
 
 def names(ran):
@@ -107,7 +106,7 @@ def test_the_default_site_never_gets_the_environments_credentials(crawl, monkeyp
         given.append((site.url, credentials))
         raise SystemExit(0)
 
-    monkeypatch.setattr("crawler.discovery.open_site.open_fetcher", open_fetcher)
+    monkeypatch.setattr("crawler.discovery.site.open_fetcher", open_fetcher)
     for name in ("CRAWL_TOKEN", "CRAWL_USERNAME"):
         monkeypatch.setenv(name, "private")
     crawl("--version", "24.02", *named), crawl("versions", *named)

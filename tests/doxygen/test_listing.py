@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crawler import ParseError
 from crawler.doxygen.listing import parse_listing
-from crawler.doxygen.listing_markup import read_any_spelling, read_lines
+from crawler.doxygen.listing_markup import read_any_markup, read_lines
 from crawler.doxygen.markup import Ending
 from tests.support import model
 from tests.support.answers import demo_site
@@ -96,7 +96,7 @@ def test_the_fast_path_reads_what_the_html_parser_does(version):
     bodies = [body for name, body in site.items() if "_source." in name]
     assert len(bodies) >= 60
     for body in bodies:
-        fast, general = read_lines(body), read_any_spelling(body)
+        fast, general = read_lines(body), read_any_markup(body)
         assert len(fast.head.utf8) < len(general.head.utf8)
         assert [(line.number, line.text, line.runs()) for line in fast.numbered] == [
             (line.number, line.text, line.runs()) for line in general.numbered

@@ -11,7 +11,7 @@ from crawler import ParseError
 from crawler.doxygen.filelist import parse_file_list
 from crawler.doxygen.landing import parse_landing, parse_versions_json
 from crawler.doxygen.links import resolve_link
-from crawler.doxygen.maps import MapDialect, parse_any_spelling, parse_map, parse_svg
+from crawler.doxygen.maps import MapDialect, parse_any_syntax, parse_map, parse_svg
 from crawler.doxygen.markup import Ending
 from crawler.doxygen.page import parse_page
 from tests.support import model
@@ -76,7 +76,7 @@ def test_a_lists_digest_follows_what_it_says_and_not_its_bytes():
 def test_the_fast_path_agrees_with_the_html_parser():
     maps = [body for name, body in (DEMO | RECENT).items() if name.endswith(".map")]
     assert len(maps) > 200
-    assert [parse_map(body) for body in maps] == [parse_any_spelling(body) for body in maps]
+    assert [parse_map(body) for body in maps] == [parse_any_syntax(body) for body in maps]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tests.support import model
 from tests.support import server as faults
 from tests.support.answers import graph_of, release_as
 from tests.support.doxygen import write_files
-from tests.support.internals import made_public, record_comparisons
+from tests.support.internals import record_comparisons, strip_private_details
 from tests.support.releases import NEW, NEWER, OLD, deploy, entry, releases
 from tests.support.tracker import assert_links_resolve, feed, files, ids, page, rewritten, words
 
@@ -284,7 +284,7 @@ def test_absolute_paths_start_at_their_common_folder(renamed):
     first, *others = renamed
     graph = graph_of({first: others}, externals=[(first, "/home/me/config.h")])
     noted = tuple(replace(file, notes=(f"{first} is odd",)) for file in graph.files)
-    public, _ = made_public(replace(graph, files=noted), None, linked=True)
+    public, _ = strip_private_details(replace(graph, files=noted), None, linked=True)
     assert [file.path for file in public.files] == sorted(renamed.values())
     assert {include.target for include in public.includes} == {renamed[path] for path in others}
     assert b"/me/" not in public.to_json()

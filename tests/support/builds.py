@@ -6,19 +6,23 @@ A public crawl would write each site and its cache to disk, so this calls the in
 import asyncio
 
 from crawler import Options
+from crawler.aggregate.evidence import Missing
 from crawler.crawling.build import NoIncludeDataError, build_graph
 from crawler.crawling.resources import Resources
 from crawler.doxygen.filelist import parse_file_list
-from crawler.fetch.outcomes import Absent, checked
+from crawler.fetch.outcomes import parse_body
 from crawler.store.rows import Manifest
 
 
 class InMemory(Resources):
     def __init__(self, manifest, files):
-        self.manifest, self.failures, self.files = manifest, {}, files
+        super().__init__(None, manifest, entries={})
+        self.files = files
 
-    async def lookup(self, name, parse):
-        return await checked(name, self.files[name], parse) if name in self.files else Absent()
+    async def get(self, name, parse, expect):
+        if name not in self.files:
+            return Missing.ABSENT
+        return self._value_of(name, await parse_body(name, self.files[name], parse))
 
 
 def graph_of_site(files, version=".", **options):

@@ -6,23 +6,25 @@ adding one, try a real fault instead: a server, a file, a signal or a wrapper ar
 
 from crawler.demo import app_files, site_files
 from crawler.fetch.http.client import proxy_for
+from crawler.model.site import DEFAULT_BASE_URL
 from crawler.release import VERSION
 from crawler.store import cache
 from crawler.store.database import sqlite_uri
-from crawler.tracker.builds import TrackedBuilds, made_public
+from crawler.tracker.builds import TrackedBuilds, strip_private_details
 from crawler.upgrading import processes
 from crawler.upgrading.commands import read_database
 
 __all__ = [
+    "DEFAULT_BASE_URL",
     "VERSION",
     "app_files",
     "limit_compiler_time",
-    "made_public",
     "proxy_for",
     "read_database",
     "record_comparisons",
     "site_files",
     "sqlite_uri",
+    "strip_private_details",
     "write_cache_as_release",
 ]
 

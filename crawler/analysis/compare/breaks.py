@@ -18,11 +18,11 @@ from crawler.analysis.compare.effects import Effect
 from crawler.analysis.compare.matching import Evidence
 from crawler.analysis.graph.public import is_header, is_internal_name, prominence
 from crawler.analysis.graph.typed_paths import unbracketed
-from crawler.analysis.symbols.lost import Loss, lost
+from crawler.analysis.symbols.lost import Loss, find_loss
 from crawler.analysis.symbols.provides import NameDoubt, Provided, Providers, definitions_in
 from crawler.cpp.spellings import Spellings
 from crawler.model.graph import Graph
-from crawler.model.names import UNNAMED, Declaration
+from crawler.model.names import UNNAMED_KINDS, Declaration
 from crawler.model.paths import is_source_file
 
 NameKind = Literal["not_included", "forward_only", "removed"]
@@ -166,7 +166,7 @@ def _name_breaks(pair: VersionPair) -> Iterator[NameBreak]:
     for header, loss in _losses(old, new):
         kind: NameKind = "forward_only"
         if not loss.only_definition:
-            may_exist = new.anywhere(loss.name).declaration or loss.was.file in pair.hidden_files
+            may_exist = new.anywhere(loss.name).declaration or loss.before.file in pair.hidden_files
             kind = "not_included" if may_exist else "removed"
         losers[loss.name, kind, loss.doubt is None][header] = loss
     for (name, kind, is_sure), losses in losers.items():
@@ -210,7 +210,7 @@ def _losses(old: Providers, new: Providers) -> Iterator[tuple[str, Loss]]:
                     name, _, _ = offer
                     suspects.add(name)
         for name in sorted(suspects):
-            if loss := lost(before, after, name):
+            if loss := find_loss(before, after, name):
                 yield header, loss
 
 
@@ -229,7 +229,7 @@ def _offers_by_file(providers: Providers) -> dict[str, set[_Offer]]:
         path: {
             offer(found)
             for found in file.declarations
-            if found.kind not in UNNAMED and found.kind != "namespace"
+            if found.kind not in UNNAMED_KINDS and found.kind != "namespace"
         }
         for path, file in providers.names.files.items()
     }

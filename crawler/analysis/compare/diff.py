@@ -28,7 +28,7 @@ from crawler.analysis.graph.typed_paths import folders_of, unbracketed, under_fo
 from crawler.analysis.graph.walks import reachable
 from crawler.model.graph import Graph
 from crawler.model.names import Names
-from crawler.model.versions import ROOT_VERSION, is_numbered
+from crawler.model.versions import ROOT_VERSION, is_release_name
 from crawler.text import counted
 
 _PathTest = Callable[[str], bool]
@@ -430,7 +430,7 @@ def titles(old: Graph, new: Graph, labels: tuple[str, str] | None = None) -> tup
     for first, second in choices:
         if first and second and first != second:
             return first, second
-    if is_numbered(old_title):
+    if is_release_name(old_title):
         return old_title, new_title
     return f"{old_title} before", f"{new_title} now"
 
@@ -449,7 +449,7 @@ def _label_tail(label: str | None, depth: int) -> str:
 
 def _warnings(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
     """Yield all warnings about `changes`. `unsettled` counts each version's unsettled files."""
-    yield from build_warnings(changes)
+    yield from whole_version_warnings(changes)
     for count, version_title in zip(
         unsettled, changes.titles or (changes.old, changes.new), strict=True
     ):
@@ -461,7 +461,7 @@ def _warnings(changes: Diff, unsettled: tuple[int, int]) -> Iterator[str]:
         yield f"What comes in through {named}, not on the site, is undetermined."
 
 
-def build_warnings(changes: Diff) -> Iterator[str]:
+def whole_version_warnings(changes: Diff) -> Iterator[str]:
     """Yield the warnings about a whole version: its inline namespace, or how its site was built."""
     for name in changes.inline_namespaces_gone:
         yield (

@@ -13,7 +13,7 @@ from crawler.analysis.costs.usage import IncludeUsage, MustAdd, Needed, Repair
 from crawler.analysis.graph.doubts import Doubt
 from crawler.analysis.graph.index import Index
 from crawler.analysis.graph.walks import members_of, reachable, shortest_chains
-from crawler.analysis.symbols.lost import lost
+from crawler.analysis.symbols.lost import find_loss
 from crawler.errors import UsageError
 from crawler.model.graph import Graph
 from crawler.model.names import Names
@@ -167,7 +167,7 @@ class Cutter:
             file = before.of(path)
             needs_definition = name in file.needs_definition or name not in file.uses
             old, new = before.through([path]), after.through([path])
-            loss = lost(old, new, name, needs_definition=needs_definition)
+            loss = find_loss(old, new, name, needs_definition=needs_definition)
             return loss is not None and loss.doubt is None
 
         checked = []

@@ -27,7 +27,7 @@ from crawler.analysis.graph.walks import (
 )
 from crawler.analysis.symbols.provides import Place, Providers
 from crawler.cpp.standard_names import STANDARD_WORDS, standard_headers_of
-from crawler.model.names import UNNAMED, Declaration, Names, unqualified
+from crawler.model.names import UNNAMED_KINDS, Declaration, Names, unqualified
 from crawler.model.paths import is_source_file
 
 _FRAGMENT = re.compile(r"(?i)(?:\.(?:def|in[cl]|[it]pp|tcc|txx)|[-_.]inl\.\w+)$")
@@ -460,7 +460,7 @@ class _Needs:
                 continue
             file_bit = 1 << self._index.number[path]
             for found in names.declarations:
-                if found.kind not in UNNAMED:
+                if found.kind not in UNNAMED_KINDS:
                     continue
                 is_directive = found.kind == "using_directive"
                 label = f"using namespace {found.target}" if is_directive else found.name

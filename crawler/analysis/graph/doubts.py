@@ -81,7 +81,7 @@ def unsettled_files(doubts: Iterable[Doubt]) -> tuple[str, ...]:
     return tuple(sorted({doubt.file for doubt in doubts if doubt.kind == "unsettled"}))
 
 
-def any_sighted(doubts: Iterable[Doubt]) -> bool:
+def hints_at_more_includes(doubts: Iterable[Doubt]) -> bool:
     """Whether any of `doubts` rests on a sign that there are more includes.
 
     External includes that were merely not read are no such sign, and are mostly harmless.

@@ -58,7 +58,7 @@ def resolve_node(
     candidates = candidates or match_checkout_path(spelling, paths)
     if candidates:
         return only_candidate(candidates, typed, "file")
-    hint = nearest(spelling, paths)
+    hint = suggest_path(spelling, paths)
     if not in_brackets or all_read is None:
         raise UsageError(f"There is no file {typed} in {place}.{hint or ' Check the spelling.'}")
     if not all_read:
@@ -141,7 +141,7 @@ def only_candidate(candidates: Sequence[str], typed: str, noun: str) -> str:
     )
 
 
-def nearest(typed: str, paths: Sequence[str]) -> str:
+def suggest_path(typed: str, paths: Sequence[str]) -> str:
     """Return a "Did you mean" sentence for a path that is like `typed`, or "" if none is."""
     tail = normal_path(typed)
     depth = tail.count("/") + 1

@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from crawler.analysis.graph.doubts import Doubt, Gap, any_sighted, unsettled_files
+from crawler.analysis.graph.doubts import Doubt, Gap, hints_at_more_includes, unsettled_files
 from crawler.analysis.graph.index import Index, combined_condition
 from crawler.analysis.graph.selection import select
 from crawler.analysis.graph.typed_paths import unbracketed
@@ -141,7 +141,7 @@ def why(graph: Graph, source: str, target: str, *, limit: int = 5) -> Why:
     return Why(
         source,
         target,
-        answer="cannot_tell" if any_sighted(doubts) else "no_path",
+        answer="cannot_tell" if hints_at_more_includes(doubts) else "no_path",
         chains=(),
         unsettled=unsettled_files(doubts),
         conditional_chains=tuple(_conditional_chain(index, chain) for chain in conditional_chains),

@@ -26,15 +26,17 @@ class Loss(NamedTuple):
     name: str
     only_definition: bool
     """Whether only the definition is lost, so that a forward declaration is left."""
-    was: Provision
+    before: Provision
     """How the old includes provided the name."""
-    now: Provision
+    after: Provision
     """How the new includes provide the name, if they do at all."""
     doubt: Doubt | None
     """Why the loss is uncertain, or None if code that uses the name surely stops compiling."""
 
 
-def lost(old: Provided, new: Provided, name: str, *, needs_definition: bool = True) -> Loss | None:
+def find_loss(
+    old: Provided, new: Provided, name: str, *, needs_definition: bool = True
+) -> Loss | None:
     """Return how `name` is lost from `old` to `new`, or None if `new` provides it just as well.
 
     Without `needs_definition`, a forward declaration is enough.

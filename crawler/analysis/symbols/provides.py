@@ -37,7 +37,7 @@ from crawler.cpp.uses import Lookup
 from crawler.model.external_headers import is_platform_header
 from crawler.model.graph import Graph, Version
 from crawler.model.names import (
-    UNNAMED,
+    UNNAMED_KINDS,
     Declaration,
     Deprecation,
     FileNames,
@@ -99,7 +99,7 @@ class Providers:
         self._places: dict[str, list[Place]] = defaultdict(list)
         for path, file in self.names.files.items():
             for declaration in file.declarations:
-                if declaration.kind not in UNNAMED:
+                if declaration.kind not in UNNAMED_KINDS:
                     self._places[declaration.name].append((path, declaration))
                 elif declaration.kind == "specialisation" and not declaration.forward:
                     self.specialisers[declaration.name].append(path)
@@ -511,7 +511,7 @@ def definitions_in(file: FileNames) -> Iterator[Declaration]:
     """Yield the named things that a file defines, without namespaces or forward declarations."""
     for declaration in file.declarations:
         kind = declaration.kind
-        if not declaration.forward and kind not in UNNAMED and kind != "namespace":
+        if not declaration.forward and kind not in UNNAMED_KINDS and kind != "namespace":
             yield declaration
 
 

@@ -26,7 +26,7 @@ from crawler.model.paths import is_source_file
 
 _TYPE_KEYWORDS = ("class", "struct", "union", "enum")
 _AFTER_A_DECLARED_NAME = ("(", ";", "=", "{", "[", ",", ":", "final", "")
-Version = tuple[Graph, Names | None] | tuple[Graph, Names | None, Mapping[str, str]]
+SearchedVersion = tuple[Graph, Names | None] | tuple[Graph, Names | None, Mapping[str, str]]
 """One version to search: its graph, its names if it has listings, and optionally its texts."""
 _TEXT_MATCH = "text_match"
 _MAX_SUGGESTIONS = 5
@@ -86,7 +86,7 @@ class _Member(NamedTuple):
     code: _DeclaredCode
 
 
-def where(versions: Iterable[Version], name: str) -> Where:
+def where(versions: Iterable[SearchedVersion], name: str) -> Where:
     """Find `name`, which may be qualified in full, in part or not at all, in each version.
 
     A leading `::` asks for exactly that name. A source file is shown only if no header declares the

@@ -128,7 +128,7 @@ def _say_what_was_not_read(
 
 
 if TYPE_CHECKING:
-    from crawler.analysis.symbols.where import Absence, Version, Where, WhereRow
+    from crawler.analysis.symbols.where import Absence, SearchedVersion, Where, WhereRow
     from crawler.workspace.cached import CachedSite
 
 
@@ -156,7 +156,7 @@ def where_command(common: CommonFlags, name: str, code: bool, versions: tuple[st
     return Exit.OK
 
 
-def _read_version(site: "CachedSite", version: str, *, code: bool) -> "Version":
+def _read_version(site: "CachedSite", version: str, *, code: bool) -> "SearchedVersion":
     from crawler.analysis.graph.public import is_header
 
     graph, names = site.graph(version), site.names(version)

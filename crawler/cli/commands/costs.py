@@ -69,8 +69,8 @@ def top_command(
         cost_table,
         doubts_in_brief,
         how_to_get_listings,
-        how_to_read,
-        what_was_counted,
+        top_legend,
+        unmeasured_notes,
     )
 
     if net or unused:
@@ -113,13 +113,13 @@ def top_command(
         say_table(columns, cells, title)
         say_heading("")
     if by != "externals":
-        say_to_stderr(*how_to_read(costs))
+        say_to_stderr(*top_legend(costs))
     if unused and not costs.includes:
         say_to_stderr("No include is known to be unused.")
     elif net and not costs.includes:
         say_to_stderr("No include is known that a deletion or a forward declaration would save.")
     for note in (
-        *what_was_counted(costs, len(snapshot.graph.files), further.listings),
+        *unmeasured_notes(costs, len(snapshot.graph.files), further.listings),
         *doubts_in_brief(costs.doubts, "the figures may be off", further.externals, full=full),
     ):
         say_note(note)

@@ -35,7 +35,7 @@ def files_command(common: CommonFlags, pattern: str | None, versions: tuple[str,
     """List the files, or those that match a glob or a part of a path."""
     from crawler.analysis.graph.index import external_kinds
     from crawler.analysis.graph.selection import files, matching
-    from crawler.analysis.graph.typed_paths import bracketed, nearest
+    from crawler.analysis.graph.typed_paths import bracketed, suggest_path
 
     graph = common.one_graph(versions)
     version = graph.versions[0].name
@@ -51,7 +51,7 @@ def files_command(common: CommonFlags, pattern: str | None, versions: tuple[str,
         names = some_of([*map(bracketed, unlisted)])
         say_note(f"the library also includes {names}, which the site does not list.")
     elif pattern and not found:
-        hint = nearest(pattern, files(graph))
+        hint = suggest_path(pattern, files(graph))
         say_note(f"no file of {version_title(version)} matches {pattern}.{hint}")
     return Exit.OK
 
@@ -223,7 +223,7 @@ def cycles_command(
     common: CommonFlags, dirs: bool, depth: int | None, versions: tuple[str, ...]
 ) -> int:
     """List include cycles between files or folders."""
-    from crawler.analysis.graph.doubts import any_sighted
+    from crawler.analysis.graph.doubts import hints_at_more_includes
     from crawler.analysis.graph.index import Index
     from crawler.analysis.structure.cycles import cycle_doubts
     from crawler.cli.rows import say_rows
@@ -245,6 +245,8 @@ def cycles_command(
             say_heading(f"  All of them: {some_of(cycle.members, 20)}")
         say_heading("")
     if not found:
-        say_to_stderr(f"No {'proven ' if any_sighted(doubts) else ''}cycle between {noun}s.")
+        say_to_stderr(
+            f"No {'proven ' if hints_at_more_includes(doubts) else ''}cycle between {noun}s."
+        )
     say_doubts(doubts, "there may be more" if found else "there may be one", crawl_command)
     return Exit.OK

@@ -38,7 +38,7 @@ def export_command(
 ) -> int:
     """Write the graph as JSON, CSV, DOT, GraphML, Mermaid or SVG."""
     from crawler.aggregate.merge import merge
-    from crawler.render.export import exported
+    from crawler.render.export import export_with_warnings
 
     with common.cached_site(versions) as site:
         chosen = site.chosen()
@@ -49,7 +49,7 @@ def export_command(
     extension = Path(output).suffix[1:].lower()
     format = (format or _EXTENSIONS.get(extension, extension)).lower()
     with suggesting_crawl(crawl_command):
-        result = exported(graph, format, collapse, focus, depth, externals=externals)
+        result = export_with_warnings(graph, format, collapse, focus, depth, externals=externals)
     code = write_product(result.content, output, json=common.json)
     if result.shows_externals and any(file.unread_externals for file in graph.files):
         say_note(

@@ -108,10 +108,10 @@ def upgrade_command(
 
 
 def _say_upgrade(result: "Upgrade", format: str, *, was_fixed: bool) -> None:
-    from crawler.upgrading.report import as_report, edits, manual_edits, not_checked, summary
+    from crawler.upgrading.report import as_report, coverage_line, edits, manual_edits, summary
 
     say_to_stderr(*(f"note: {note}" for note in result.notes))
-    verdict, limits = summary(result, was_fixed=was_fixed), not_checked(result)
+    verdict, limits = summary(result, was_fixed=was_fixed), coverage_line(result)
     if format == "json":
         say_json(_json_safe(result))
     elif result.patch is not None:

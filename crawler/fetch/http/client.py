@@ -33,7 +33,7 @@ from crawler.fetch.outcomes import (
     Parser,
     Unchanged,
     Validators,
-    checked,
+    parse_body,
 )
 from crawler.model.options import Options
 from crawler.release import VERSION
@@ -220,7 +220,7 @@ async def outcome_of(reply: Reply, name: str, parse: Parser[T], sent: Validators
     status, headers = reply.status, reply.headers
     if has_whole_body(reply):
         validators = Validators(headers.get("etag"), headers.get("last-modified"))
-        return await checked(name, reply.body, parse, validators, headers.get("date"))
+        return await parse_body(name, reply.body, parse, validators, headers.get("date"))
     if status == 304 and any(sent):
         return Unchanged()
     if status in NOT_FOUND_STATUSES:

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from crawler.text import printable
 from crawler.tracker.html.addresses import FEED, INDEX, version_slug
-from crawler.tracker.html.records import Changes, LibraryRecord
 from crawler.tracker.html.templating import TITLE, describe_move, render, version_label
+from crawler.tracker.records import Changes, LibraryRecord
 
 
 class _Entry(NamedTuple):

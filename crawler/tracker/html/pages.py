@@ -12,15 +12,15 @@ from typing import NamedTuple
 from crawler.analysis.compare.result import Diff
 from crawler.render.outline import Entry, Outline, outline
 from crawler.tracker.html.addresses import explorer_link
-from crawler.tracker.html.records import (
+from crawler.tracker.html.templating import describe_move, render
+from crawler.tracker.records import (
     Count,
     Figures,
     LastCheck,
     LibraryRecord,
-    Move,
+    VersionMove,
     main_headers,
 )
-from crawler.tracker.html.templating import describe_move, render
 
 _CHARTED_HEADERS = 4
 _NEIGHBOUR_LINKS = re.compile(r'<nav class="neighbours".*?</nav>', re.DOTALL)
@@ -102,7 +102,7 @@ def release_page(library: LibraryRecord, diff: Diff, neighbours: Neighbours) -> 
     return _changes_page(library, diff, f"{diff.old} to {diff.new}", explorer, upgrade, neighbours)
 
 
-def move_page(library: LibraryRecord, diff: Diff, move: Move) -> str:
+def move_page(library: LibraryRecord, diff: Diff, move: VersionMove) -> str:
     return _changes_page(library, diff, describe_move(move))
 
 

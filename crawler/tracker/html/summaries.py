@@ -10,7 +10,8 @@ from crawler.analysis.structure.externals import ExternalHeader, libraries, surv
 from crawler.model.graph import File, Graph
 from crawler.render.outline import Entry, Line, Section, outline
 from crawler.text import some_of
-from crawler.tracker.html.records import (
+from crawler.tracker.html.templating import ENTRIES_IN_VIEW
+from crawler.tracker.records import (
     BriefLine,
     BriefSection,
     Changes,
@@ -18,7 +19,6 @@ from crawler.tracker.html.records import (
     Figures,
     main_headers,
 )
-from crawler.tracker.html.templating import ENTRIES_IN_VIEW
 
 _HEADERS_KEPT = 100
 """More than the charts show, as a later release's main headers may rank lower in this one."""

@@ -12,7 +12,7 @@ from crawler.model.versions import ROOT_VERSION
 from crawler.render.outline import GROUPS, VERDICTS, Line
 from crawler.text import counted, printable
 from crawler.tracker.html import addresses
-from crawler.tracker.html.records import BriefLine, Move, VersionRecord
+from crawler.tracker.records import BriefLine, VersionMove, VersionRecord
 
 TITLE = "Release tracker"
 ENTRIES_IN_VIEW = 5
@@ -31,7 +31,7 @@ def version_label(version: VersionRecord) -> str:
     return f"{version.name} ({version.project_number})" if has_number else version.name
 
 
-def describe_move(move: Move) -> str:
+def describe_move(move: VersionMove) -> str:
     subject = "the build" if move.version == ROOT_VERSION else move.version
     if move.old_number and move.new_number and move.old_number != move.new_number:
         return f"{subject} moved from {move.old_number} to {move.new_number}"

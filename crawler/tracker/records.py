@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from crawler.model.versions import is_numbered, version_order
+from crawler.model.versions import is_release_name, version_order
 from crawler.render.outline import ReleaseVerdict, verdict_of
 
 Health = Literal["ok", "partial", "failed", "uncrawled"]
@@ -117,10 +117,10 @@ class VersionRecord(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_release(self) -> bool:
-        return is_numbered(self.name)
+        return is_release_name(self.name)
 
 
-class Move(msgspec.Struct, frozen=True, kw_only=True):
+class VersionMove(msgspec.Struct, frozen=True, kw_only=True):
     """A change in a moving version. Only a run sees it, so two between runs count as one."""
 
     id: str
@@ -146,7 +146,7 @@ class LibraryRecord(msgspec.Struct, kw_only=True):
     """How many earlier libraries have the same project name, such as Doxygen's "My Project"."""
     url: str | None = None
     versions: dict[str, VersionRecord] = {}
-    moves: list[Move] = []
+    moves: list[VersionMove] = []
     keys: dict[str, str] = {}
     """The versions' keys, by their digests in the cache."""
     explorer_key: str | None = None
@@ -177,7 +177,7 @@ class LibraryRecord(msgspec.Struct, kw_only=True):
         return index_and_explorer + sum(1 for summary in changes if summary)
 
     @property
-    def latest_move(self) -> Move | None:
+    def latest_move(self) -> VersionMove | None:
         """The last move that was seen, or None if a release has appeared since."""
         if not self.moves:
             return None
