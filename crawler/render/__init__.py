@@ -8,5 +8,6 @@ To add an output format:
 - For `diff`: lay out the `Outline` that `outline.py` words, as `diff.as_text` does, and call the
   new function from the command.
 
-Then name the format in the command's `--format` option, in `cli/commands/`.
+Then name the format in the command's `--format` option and help, in `cli/commands/`, and in the
+docs. A file extension that differs from the format's name goes into `sharing._EXTENSIONS`.
 """

@@ -537,7 +537,7 @@ def _causes(changes: Diff) -> list[_Cause]:
         cause_of("include_dropped", *effect.include).effects.append(effect)
     for effect in changes.may_no_longer_bring_in:
         cause_of("include_dropped", *effect.include).possible_effects.append(effect)
-    removed = {broken.name for broken in changes.breaks.declarations if broken.change == "removed"}
+    removed = {name for broken in changes.breaks.declarations for name in broken.removed_names}
     for loss in changes.causes:
         has_own_entry = loss.name in removed and loss.edit == "deleted"
         if (loss.public or loss.verdict == "breaks") and not has_own_entry:

@@ -216,3 +216,7 @@ def test_a_name_that_another_headers_unlisted_include_may_have_is_only_gone_from
     other = {"b.h": '}}\n#include "generated.h"\nLIB_BEGIN'}
     said = breaks(crawl, {"a.h": "int f();"} | other, {"a.h": ""} | other)
     assert said == ["lib::f: gone from a.h; a header that was not read may have it"]
+
+
+def test_a_removed_enumerator_is_listed_once(crawl):
+    assert breaks(crawl, "enum E { A, B };", "enum E { A };") == ["lib::E::B"]

@@ -70,6 +70,16 @@ class DeclarationBreak(msgspec.Struct, frozen=True):
     """Whether a header whose text was not read may declare it now. Its own header does not."""
 
     @property
+    def removed_names(self) -> tuple[str, ...]:
+        """The names that went with it. An enumerator may also be named without its enum."""
+        if self.change != "removed":
+            return ()
+        scope, _, last = self.name.rpartition("::")
+        if self.old != last:  # Only an enumerator's text is its bare name.
+            return (self.name,)
+        return self.name, f"{scope.rpartition('::')[0]}::{last}".removeprefix("::")
+
+    @property
     def lost_virtual(self) -> bool:
         return Difference("qualifier", "virtual", "") in self.differences
 

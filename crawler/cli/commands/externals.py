@@ -14,6 +14,7 @@ from crawler.cli.notes import (
     say_doubts,
     say_note,
     say_wrapped,
+    show_as_spelled,
     suggesting_crawl,
 )
 from crawler.errors import UsageError
@@ -71,6 +72,7 @@ def externals_command(
         crawl_command = command_to_read_externals(
             site, *(each.versions[0].name for each in lacking)
         )
+    show_as_spelled(graph)
     with suggesting_crawl(crawl_command):
         require_externals(*graphs)
     found = survey_externals(graph, under=under, new_since=older)
