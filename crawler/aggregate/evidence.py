@@ -62,7 +62,7 @@ class ResolvedMap:
     @property
     def skips_numbers(self) -> bool:
         """Whether the boxes' numbers have gaps, as when an old map leaves out nameless boxes."""
-        return self.map.form is MapDialect.ORDER and max(self.map.numbers, default=1) > self.size
+        return self.map.dialect is MapDialect.ORDER and max(self.map.numbers, default=1) > self.size
 
 
 class _FileByLink(dict[str | None, int | None]):
@@ -200,10 +200,10 @@ def base_name(path: str) -> str:
 def _root_candidates(parsed: IncludeMap, files: tuple[int | None, ...]) -> tuple[int | None, ...]:
     """Return the files of the boxes that may be the root's children."""
     numbers = parsed.numbers
-    if parsed.form is MapDialect.EDGES:
+    if parsed.dialect is MapDialect.EDGES:
         children = {child for parent, child in parsed.edges if parent == ROOT_NUMBER}
         return tuple(file for file, n in zip(files, numbers, strict=True) if n in children)
-    if parsed.form is MapDialect.ORDER:
+    if parsed.dialect is MapDialect.ORDER:
         # By the order rule (see `solver`), the root's children open the map with rising numbers.
         for position in range(1, len(numbers)):
             if numbers[position] < numbers[position - 1]:

@@ -79,7 +79,7 @@ def svgs_to_read(resolver: IncludeResolver) -> Iterator[tuple[tuple[int, bool], 
 
 def _svg_to_read(figure: Figure | None, known_map: ResolvedMap | None) -> str | None:
     """Return the name of a graph's image if it is an SVG, unless the map has the edges already."""
-    if known_map is not None and known_map.map.form is MapDialect.EDGES:
+    if known_map is not None and known_map.map.dialect is MapDialect.EDGES:
         return None
     return figure.image if figure and figure.image.endswith(".svg") else None
 
@@ -95,13 +95,13 @@ def _needs_confirming(resolver: IncludeResolver, file: int, with_page: set[int])
     if own_map is None:
         return True
     # Maps without usable numbers cannot show that a chain passes through a nameless box.
-    if own_map.map.form is MapDialect.BOXES or not resolver.solution.sees_nameless_boxes:
+    if own_map.map.dialect is MapDialect.BOXES or not resolver.solution.sees_nameless_boxes:
         return True
     # Only the target's reverse map, or the page, exposes an include made through an unlisted file.
     if (proven & with_page).difference(resolver.reverse):
         return True
     # An edge to a source file may be a module's import, which can be drawn to the wrong file.
-    return own_map.map.form is MapDialect.EDGES and any(
+    return own_map.map.dialect is MapDialect.EDGES and any(
         is_source_file(resolver.paths[target]) for target in proven
     )
 

@@ -82,7 +82,8 @@ class Solution:
     unexplained: list[ResolvedMap]
     """The trusted maps that may show a box to which no chain of proven includes leads."""
     sees_nameless_boxes: bool
-    """False if the maps cannot show whether a chain passes through a nameless box."""
+    """Whether a number that a map skips is surely a nameless box, which stands for an undocumented
+    file. If not, a chain through such a file may look like a direct include."""
     disputed: set[int] = field(default_factory=set)
     """The files that appear in a map which is not trusted."""
     unchecked: Set[int] = frozenset()
@@ -302,7 +303,7 @@ class _Solver:
         first_numbers = [
             resolved.map.numbers[0]
             for resolved in self._reverse_maps.values()
-            if resolved.files and resolved.map.form is MapDialect.ORDER
+            if resolved.files and resolved.map.dialect is MapDialect.ORDER
         ]
         return len(first_numbers) < 3 or 2 in first_numbers
 
@@ -348,7 +349,7 @@ class _Solver:
             named = {file for file in resolved.files if file is not None}
             mapless_parents = named.difference(same_way)
             mapless_children = (named | {resolved.root}).difference(opposite)
-            if resolved.map.form is MapDialect.EDGES:
+            if resolved.map.dialect is MapDialect.EDGES:
                 for parent, child in _drawn_edges(resolved):
                     if parent in mapless_parents and child in mapless_children:
                         _add_candidate(children, parents, parent, child)
@@ -404,9 +405,9 @@ def _deduce(
     resolved: ResolvedMap, children: _Children, below_nameless: _BelowNameless
 ) -> _Deduction | None:
     """Return what a map adds to the edges in `children`, or None if it contradicts them."""
-    if resolved.map.form is MapDialect.EDGES:
+    if resolved.map.dialect is MapDialect.EDGES:
         return _deduce_from_edges(resolved, children)
-    if resolved.map.form is MapDialect.ORDER:
+    if resolved.map.dialect is MapDialect.ORDER:
         return _deduce_from_order(resolved, children, below_nameless)
     return _deduce_from_boxes(resolved, children, below_nameless)
 

@@ -479,7 +479,9 @@ class _MacrosInForce:
     def undefine(self, name: str, branch: Branch) -> None:
         if self.has(name) and not branch.is_off:
             self.own.discard(name)
-            self._set(name, [], [] if branch.taken else self._alternatives[name])
+            # Under an `#if` that may not be taken, the old definitions remain possible.
+            alternatives = [] if branch.taken else self._alternatives[name]
+            self._set(name, [], alternatives)
 
     def expand_at(self, tokens: list[str], position: int) -> tuple[_Expansion, list[_Expansion]]:
         """Return the likeliest expansion of the macro at `position`, and a list of any others.

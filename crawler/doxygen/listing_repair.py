@@ -49,9 +49,9 @@ from crawler.cpp.lexer import COMMENT_OR_LITERAL, blanked
 from crawler.doxygen.listing_markup import ListingLine, Run
 from crawler.doxygen.markup import UnclearListingError
 
-_FIRST_TO_END_THE_LINE = (1, 9, 8)
+_FIRST_DOXYGEN_TO_END_THE_LINE = (1, 9, 8)
 """From this Doxygen to 1.12, a line's div ends before a dropped comment, and so marks a join."""
-_FIRST_TO_HIDE_COMMENTS = (1, 13)
+_FIRST_DOXYGEN_TO_HIDE_COMMENTS = (1, 13)
 """Earlier Doxygens skip a comment's text. From this one, they colour it and then hide it."""
 _MAX_LOOK_BACK = 500
 """How many characters before a gap are examined, which keeps the work linear."""
@@ -205,7 +205,7 @@ def _find_gaps(
         below = shown[end] if end < len(shown) else None
         for number, text in enumerate(_split_by_markup(above), above.number):
             stretch.append(ListingLine(number, text, above.markup))
-        if version >= _FIRST_TO_HIDE_COMMENTS and stretch[0].number > 1:
+        if version >= _FIRST_DOXYGEN_TO_HIDE_COMMENTS and stretch[0].number > 1:
             first = next((n for n, line in enumerate(stretch) if line.text.strip()), 0)
             if _is_tail_of_comment(stretch[first]):
                 stretch[first] = replace(stretch[first], text=f"/* {stretch[first].text}")
@@ -403,14 +403,14 @@ def _is_joined_by_markup(
 
     `below` is the first line after the gap. Return None if the markup does not tell.
     """
-    if version >= _FIRST_TO_HIDE_COMMENTS:
+    if version >= _FIRST_DOXYGEN_TO_HIDE_COMMENTS:
         if "//" in line.text or "preprocessor" in line.markup:
             # Joined code would have a span of its own.
             styles = [run.style for run in line.runs() if run.text.strip()]
             if styles == ["preprocessor"] or (styles and styles[-1] == "comment"):
                 return False
         return None
-    if version >= _FIRST_TO_END_THE_LINE:
+    if version >= _FIRST_DOXYGEN_TO_END_THE_LINE:
         return None if line.split_at_end_tag() else False
 
     ends_in_comment = line.markup.rpartition('<span class="')[2].startswith("comment")

@@ -18,8 +18,8 @@ A `.map` file is read in two steps. A parser for its syntax extracts each area's
   `_parse_plain` is only a fast path, which declines whatever it does not know;
 - a new scheme of ids: write a function like `_as_edge_map`, and try it in `_map_from_areas`.
   Until then, such maps are read as BOXES, which proves few edges;
-- a new kind of knowledge about edges: also add a `MapDialect`, and handle it in `_deduce` in
-  `aggregate/solver.py` and `_root_candidates` in `aggregate/evidence.py`.
+- a new kind of knowledge about edges: also add a `MapDialect`, and handle it wherever `aggregate/`
+  tests a map's dialect: in `solver.py`, `evidence.py` and `fetch_plan.py`.
 """
 
 import re
@@ -76,7 +76,7 @@ class IncludeMap:
 
     title: str | None
     """The name or path of the root's file, if the map gives it."""
-    form: MapDialect
+    dialect: MapDialect
     numbers: tuple[int, ...]
     """Each box's number. In the BOXES dialect, the boxes are simply counted from 2."""
     targets: tuple[str | None, ...]
@@ -140,7 +140,7 @@ def parse_svg(body: bytes, name: str, links: Links = PLAIN_LINKS) -> IncludeMap 
         raise ParseError("the SVG graph has an edge without a box")
     return IncludeMap(
         title=None,
-        form=MapDialect.EDGES,
+        dialect=MapDialect.EDGES,
         numbers=tuple(number_of.values())[1:],
         targets=tuple(targets.values())[1:],
         shows_all_boxes=True,

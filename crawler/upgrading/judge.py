@@ -78,7 +78,7 @@ class Judge:
             if _fingerprint(outcome, diagnostic) in in_control:
                 if diagnostic.is_error:
                     old_errors.append(diagnostic)
-            elif diagnostic.missing_header or not (doubts.make_errors_useless or is_follow_on):
+            elif diagnostic.missing_header or not (doubts.errors_are_unreliable or is_follow_on):
                 findings.append(await self._finding_for(diagnostic, outcome, control, doubts))
         if old_errors and not unchecked:
             error = old_errors[0]
@@ -165,6 +165,7 @@ class Judge:
             for include in source.includes
             if include.line < location.line
         )
+        # A file with no such include gets the library through the user's own headers.
         new_above = new.intersection(included_above) or new
         if losses := causes.losses(words, old, new) or causes.losses(words, old, new_above):
             return await causes.lost_name(losses[0], includes)
@@ -261,7 +262,7 @@ class _StandInDoubts:
         return names
 
     @cached_property
-    def make_errors_useless(self) -> bool:
+    def errors_are_unreliable(self) -> bool:
         """Whether the release's headers fail beside the stand-ins, so that no error says much."""
         errors = [error for error in self._outcome.header_errors if not error.option]
         if not any(stand_in.is_empty for stand_in in self._stand_ins):
@@ -311,7 +312,7 @@ class _StandInDoubts:
         source = stand_in.installed
         if source is None or stand_in.is_empty:
             return False
-        if source.directives.includes or self.make_errors_useless:
+        if source.directives.includes or self.errors_are_unreliable:
             return False
         if any(not piece.keyword for piece in source.pieces):  # It holds code.
             return False

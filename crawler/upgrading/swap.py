@@ -73,10 +73,11 @@ class Swap:
         self._find_successor = find_successor
         self._is_control = False
         self._stages: dict[frozenset[str], _Stage] = {}
-        """The current stage for each set of emptied stand-ins."""
+        """The mirror in use, by the stand-ins that were emptied in it for not compiling."""
         self._errors_in_every_standard: set[str] = set()
         """The errors in the headers that no newer standard fixes, so that none need be tried."""
         self._system_files: defaultdict[object, dict[str, str]] = defaultdict(dict)
+        """The results of `_known_system_files`, by mirror, working folder and search path."""
         self._staging = asyncio.Lock()
 
     @classmethod

@@ -30,7 +30,7 @@ def test_real_maps_list_their_boxes_as_the_model_does(tmp_path, seed, max_nodes)
         for name in includes:
             modelled = model.write_map(name, children, includes, max_nodes, "all-boxes")
             assert (modelled is None) == (name not in real)
-            if modelled and real[name].form is MapDialect.ORDER:
+            if modelled and real[name].dialect is MapDialect.ORDER:
                 assert parse_map(modelled) == real[name]
             elif modelled:
                 assert parse_map(modelled).targets == real[name].targets

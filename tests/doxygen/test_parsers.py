@@ -92,7 +92,7 @@ def test_the_fast_path_agrees_with_the_html_parser():
 def test_each_dialect_is_told_from_the_file(dialect, form, shows_all):
     includes = {"a.cpp": ["map", "b.h"], "b.h": []}
     parsed = parse_map(model.write_map("a.cpp", includes, includes, 50, dialect))
-    assert (parsed.form, parsed.shows_all_boxes) == (form, shows_all)
+    assert (parsed.dialect, parsed.shows_all_boxes) == (form, shows_all)
     assert [target for target in parsed.targets if target] == ["b_8h.html"]
 
 

@@ -116,7 +116,10 @@ def _groups_sharing_a_tree(index: Index, sources: Sequence[int]) -> list[list[in
     """
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for file in sources:
-        groups[file if index.includers[file] else tuple(index.includes[file])].append(file)
+        if index.includers[file]:
+            groups[file].append(file)  # A group of its own.
+        else:
+            groups[tuple(index.includes[file])].append(file)
     return list(groups.values())
 
 

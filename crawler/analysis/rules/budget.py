@@ -22,9 +22,10 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
     new: list[Violation] = []
     accepted: list[Violation] = []
     still_over = set()
-    # These bit sets decide which doubts matter. None does for a file that already fails.
+    # These bit sets decide which doubts matter. No doubt does for a file that already fails. A
+    # file is at risk if it is within its budget, but a doubtful include could push it over.
     below_passing = 0  # All that the files within their budget may reach.
-    below_at_risk = 0  # All that the files may reach which a doubtful include could push over it.
+    below_at_risk = 0  # All that the files at risk may reach.
     unproven = 0  # The part of `below_at_risk` that those files are not proven to reach.
     measured = 0  # The files on whose length a limit in lines depends.
     selection = subject.select(rule.name, rule.sources)
@@ -50,12 +51,14 @@ def check_budget(subject: Subject, rule: Budget, baseline: Set[Accepted]) -> Out
                     below_at_risk |= hinted
                     unproven |= hinted & ~proven & index.file_bits
 
-    undetermined = [
-        Undetermined.of(rule.name, gap.doubt)
-        for gap in index.gaps
-        if (gap.is_open and below_passing >> gap.source & 1)
-        or (below_at_risk >> gap.source & 1 and subject.reach_through(gap) & unproven)
-    ]
+    undetermined = []
+    for gap in index.gaps:
+        source_bit = 1 << gap.source
+        may_add_anything = gap.is_open and below_passing & source_bit
+        if may_add_anything or (
+            below_at_risk & source_bit and subject.reach_through(gap) & unproven
+        ):
+            undetermined.append(Undetermined.of(rule.name, gap.doubt))
     unmeasured = index.names(members_of(measured & subject.sizes.unmeasured))
     if unmeasured and not index.graph.versions[0].has_line_numbers:
         raise UsageError(

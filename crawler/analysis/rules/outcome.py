@@ -131,7 +131,7 @@ class Outcome:
     undetermined: Sequence[Undetermined]
     """Whatever could hide a violation. A doubt that cannot change the result is left out."""
     unread: Set[str] = frozenset()
-    """The files whose external includes were not read, where nothing hints that they matter."""
+    """The files whose external includes were not read, if that gives only a note and no doubt."""
     causes: Sequence[SharedCause] = ()
 
 

@@ -121,8 +121,8 @@ class Subject:
         """Return the files in `selections` that a rule ignores because they are not C or C++.
 
         A rule that matches any C or C++ file is about those. A Python script that its patterns also
-        match neither breaks it nor leaves it in doubt. A rule that matches no such file ignores
-        nothing.
+        match neither breaks it nor leaves it in doubt. A rule that matches only files in other
+        languages is about those, and ignores nothing.
         """
         paths = self.index.paths
         files = {n for chosen in selections for n in members_of(chosen.nodes) if n < len(paths)}

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 @click.argument("new_name", metavar="NEW", shell_complete=complete_graph)
 @click.option("--under", metavar="DIR", help="Only the files of this folder.")
 @click.option("--code", is_flag=True, help="Add each public header's changed code.")
-@click.option("--exit-code", is_flag=True, help="Exit with 4 if anything changed.")
+@click.option("--exit-code", is_flag=True, help="Exit with 4 if a change is listed.")
 @click.option("--format", type=click.Choice(["text", "json", "markdown"]), default="text")
 def diff_command(
     common: CommonFlags,

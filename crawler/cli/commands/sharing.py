@@ -23,7 +23,9 @@ _EXTENSIONS = {"": "json", "gv": "dot", "mmd": "mermaid"}
 )
 @click.option("--collapse", type=positive, metavar="N", help="Fold to folders N deep.")
 @click.option("--focus", metavar="FILE", help="Keep the neighbourhood of this file or <header>.")
-@click.option("--depth", type=positive, default=1, metavar="N", help="Its radius.")
+@click.option(
+    "--depth", type=positive, default=1, metavar="N", help="With --focus: its radius. Default: 1."
+)
 @click.option("--externals", is_flag=True, help="Draw the external headers too.")
 @version_option("Repeatable. Default: the newest cached.")
 def export_command(
@@ -95,7 +97,8 @@ def report_command(common: CommonFlags, output: str, versions: tuple[str, ...]) 
 def publish_command(common: CommonFlags, output: str | None, url: str | None) -> int:
     """Write a release tracker with a feed, as a static site.
 
-    It shows every cached site, or those that --config, --site or --base-url names.
+    It shows the sites that --config, --site or --base-url names, or else every cached one. The
+    demo's then counts only if it is alone.
     """
     from crawler.tracker.job import publish
 
