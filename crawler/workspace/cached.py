@@ -186,6 +186,8 @@ class CachedSite:
             return msgspec.msgpack.decode(stored.content, type=Names)
         if all(depth.listings == "none" for depth in stored_depths(self._cache, manifest)):
             return None
+        if not any(file.has_listing for file in self.graph(version).files):
+            return None  # The site has none. Looking for them would start workers each time.
         from crawler.workspace.listings import read_cached_names
 
         self._require_undamaged(manifest)

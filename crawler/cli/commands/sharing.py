@@ -76,11 +76,7 @@ def report_command(common: CommonFlags, output: str, versions: tuple[str, ...]) 
     with common.cached_site(versions) as site:
         chosen = site.chosen()
         graphs = [site.graph(version) for version in chosen]
-        names = {
-            version: site.names(version)
-            for version, graph in zip(chosen, graphs, strict=True)
-            if any(file.has_listing for file in graph.files)  # Else no listing was read.
-        }
+        names = {version: site.names(version) for version in chosen}
     return write_product(
         crawler.render_report(graphs, names=names).encode(), output, json=common.json
     )
