@@ -16,6 +16,7 @@ import crawler
 from tests.support import model
 from tests.support import server as faults
 from tests.support.doxygen import write_files
+from tests.support.needs import program
 
 pytestmark = pytest.mark.skipif(
     not hasattr(os, "sched_getaffinity") or len(os.sched_getaffinity(0)) < 2,
@@ -54,6 +55,8 @@ def names_read_alone(crawled, tmp_path_factory):
 
 def interpreter(shell_line):
     """Write a script to start in Python's place, and return its path."""
+    for name in ("head", "mv", "sleep", "tee"):
+        program(name)
     path = Path("python").absolute()
     path.write_text(f"#!/bin/sh\n{shell_line}\n")
     path.chmod(0o755)
