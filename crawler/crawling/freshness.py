@@ -14,6 +14,7 @@ from crawler.discovery.found import FetchedFileList
 from crawler.errors import UsageError
 from crawler.fetch.outcomes import http_date
 from crawler.model.options import Options
+from crawler.model.paths import folder_prefix
 from crawler.store.cache import Cache
 from crawler.store.rows import Manifest, ManifestEntry
 
@@ -79,7 +80,7 @@ def entries_to_revalidate(
     A later manifest overrides an earlier one. Validators belong to a URL, so the entries of another
     folder are of no use.
     """
-    folder = found.name[: found.name.rfind("/") + 1]
+    folder = folder_prefix(found.name)
     older: dict[str, ManifestEntry] = {}
     was_rolled_back = False
     for manifest in earlier:

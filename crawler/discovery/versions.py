@@ -29,7 +29,7 @@ from crawler.doxygen.landing import Landing, parse_landing, parse_script, parse_
 from crawler.errors import SiteError, UsageError
 from crawler.fetch.outcomes import Expect, Failed, Fetched
 from crawler.fetch.pool import Pool
-from crawler.model.paths import is_safe_name
+from crawler.model.paths import folder_prefix, is_safe_name
 from crawler.model.reasons import Failure
 from crawler.model.site import DEFAULT_BASE_URL, folder_of_link
 from crawler.model.versions import ROOT_VERSION, USUAL_VERSION_NAMES, version_order
@@ -97,7 +97,7 @@ class RootVersions:
     def versions_folder(self) -> str:
         """The folder that holds the default version, as `en/` holds `en/latest`. It may be ""."""
         name = _without_html(self.default or "")
-        return name[: name.rfind("/") + 1]
+        return folder_prefix(name)
 
 
 async def discover(

@@ -64,6 +64,11 @@ _TESTS_AND_EXAMPLES = re.compile(
 )
 
 
+def folder_prefix(path: str) -> str:
+    """Return a path's folder with its trailing slash, or an empty string for a path at the top."""
+    return path[: path.rfind("/") + 1]
+
+
 def is_test_or_example(path: str) -> bool:
     """Whether a path lies among a library's tests or examples. A folder must end in a slash."""
     return bool(_TESTS_AND_EXAMPLES.search(path))

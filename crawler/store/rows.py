@@ -10,6 +10,8 @@ from zlib import crc32
 
 import msgspec
 
+from crawler.model.paths import folder_prefix
+
 
 class Manifest(NamedTuple):
     """The cache's record of one crawl of one version.
@@ -63,7 +65,7 @@ class Manifest(NamedTuple):
     @property
     def folder(self) -> str:
         """The folder of the file list below the site, with a trailing slash, or "" for the root."""
-        return self.file_list[: self.file_list.rfind("/") + 1]
+        return folder_prefix(self.file_list)
 
     @property
     def file_list_entry(self) -> str:

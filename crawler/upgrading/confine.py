@@ -9,6 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from crawler.model.paths import folder_prefix
+
 REFUSAL = "#error doxycrawl refused a directive that could read a file outside the library"
 """The line that replaces an unsafe directive in a rebuilt header."""
 
@@ -33,14 +35,9 @@ _MAX_COMMENTS_PER_LINE = 50
 """More comments would make the search for a directive between them quadratic."""
 
 
-def folder_of(path: str) -> str:
-    """Return a listed path's folder with its trailing slash, or an empty string at the top."""
-    return path[: path.rfind("/") + 1]
-
-
 def path_beside(path: str, spelled: str) -> str:
     """Return the path that a quoted include in the file at `path` tries first."""
-    return posixpath.normpath(folder_of(path) + spelled.replace("\\", "/"))
+    return posixpath.normpath(folder_prefix(path) + spelled.replace("\\", "/"))
 
 
 def stays_inside(path: str) -> bool:

@@ -12,9 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from crawler.model.external_headers import is_platform_header
-from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS
+from crawler.model.paths import INCLUDE_FOLDERS, SOURCE_FOLDERS, folder_prefix
 from crawler.upgrading.commands import is_source, resolve_parent
-from crawler.upgrading.confine import folder_of
 from crawler.upgrading.project import VENDOR_FOLDER, Project, is_repository
 from crawler.upgrading.release import IncludeRoot, Release
 
@@ -115,7 +114,8 @@ class InstalledCopy:
         `folder` is a mapped folder on disk, and `relative` is the header's path below the listed
         folder that maps to it.
         """
-        if folder in self._flattened_folders and not os.path.isdir(folder / folder_of(relative)):  # noqa: PTH112
+        subfolder = folder_prefix(relative)
+        if folder in self._flattened_folders and not os.path.isdir(folder / subfolder):  # noqa: PTH112
             relative = relative.rpartition("/")[2]
         return resolve_parent(folder / relative)
 
@@ -142,7 +142,7 @@ class InstalledCopy:
         if self.contains(file) or (file in self._unrecognized and not is_own(file)):
             return True
         spelled = self.spelling_of(file)
-        if spelled in release.unlisted or folder_of(spelled).startswith(self._library_prefixes):
+        if spelled in release.unlisted or folder_prefix(spelled).startswith(self._library_prefixes):
             return not is_own(file) and not release.find(spelled)
         return False
 
@@ -176,7 +176,7 @@ class InstalledCopy:
             return False
         # Many libraries have a similar `Assert.h`, so a changed header needs more evidence: the
         # listed folder's name, or most of the listed folder's other headers beside it.
-        folder = folder_of(match.path)
+        folder = folder_prefix(match.path)
         names = [path.removeprefix(folder) for path in self.release.headers_below(folder)]
         are_present = [(file.parent / name).is_file() for name in names if "/" not in name]
         is_in_place = has_same_folder or 2 * sum(are_present) > len(are_present)
@@ -203,7 +203,7 @@ class InstalledCopy:
 
     def _map_folder(self, match: Match) -> None:
         """Record that the listed folder of a match is installed in the folder of its file."""
-        folder, installed = folder_of(match.path), match.file.parent
+        folder, installed = folder_prefix(match.path), match.file.parent
         above, same_name, _ = f"/{folder}".rpartition(f"/{installed.name}/")
         if same_name and "/" in match.spelled and not f"/{folder}".endswith(same_name):
             # The sources have `lib/audio/track.h`, and the install has `lib/track.h`.

@@ -25,10 +25,15 @@ from crawler.errors import SiteError
 from crawler.model.external_headers import is_platform_header
 from crawler.model.graph import EXHALE, SOURCES, Graph
 from crawler.model.names import Names
-from crawler.model.paths import ListedPaths, is_c_family, is_test_or_example, normal_spelling
+from crawler.model.paths import (
+    ListedPaths,
+    folder_prefix,
+    is_c_family,
+    is_test_or_example,
+    normal_spelling,
+)
 from crawler.upgrading.confine import (
     find_header_macros,
-    folder_of,
     path_beside,
     safe_relative_path,
     without_unsafe_directives,
@@ -95,7 +100,7 @@ class Release:
         """Where the headers come from, for messages."""
         self.notes = [f"{self.version}: {note}" for note in excerpt.file_list.notes]
         self._excerpt = excerpt
-        self._top_folder = folder_of(posixpath.commonprefix(list(self._files)))
+        self._top_folder = folder_prefix(posixpath.commonprefix(list(self._files)))
         self._headers_below: dict[str, list[str]] = {}
         self._read_with_folder: set[str] = set()
         """The paths for which `read_folder_of` has finished."""
@@ -135,7 +140,7 @@ class Release:
         """Fetch all headers below a file's folder, and the file with all that it includes."""
         if path in self._read_with_folder:
             return
-        await self.read_with_includes(self.headers_below(folder_of(path)), only_relative=True)
+        await self.read_with_includes(self.headers_below(folder_prefix(path)), only_relative=True)
         if path in self.paths:
             await self.read_with_includes([path])
         self._read_with_folder.add(path)

@@ -16,6 +16,7 @@ from crawler.fetch.outcomes import (
     Unchanged,
     Validators,
 )
+from crawler.model.paths import folder_prefix
 
 
 class Request(NamedTuple):
@@ -46,7 +47,7 @@ class Soft404Detector:
         self, file_list: Request, fetch: Callable[[Request], Awaitable[object]], trials: int
     ) -> None:
         self.notes: list[str] = []
-        self._folder = file_list.name[: file_list.name.rfind("/") + 1]
+        self._folder = folder_prefix(file_list.name)
         self._fetch = fetch
         self._trials = trials
         self._last_served = file_list

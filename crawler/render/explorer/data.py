@@ -24,7 +24,7 @@ from crawler.analysis.symbols.where import all_declarations
 from crawler.cpp.spellings import Spellings
 from crawler.model.graph import Graph
 from crawler.model.names import Names
-from crawler.model.paths import is_source_file, language_with_hidden_imports
+from crawler.model.paths import folder_prefix, is_source_file, language_with_hidden_imports
 from crawler.model.reasons import Reason
 from crawler.model.site import Site, is_demo_site
 from crawler.render.costs import REMEDIES, advice, explanation, headline
@@ -136,7 +136,7 @@ def _files(index: Index) -> dict[str, Any]:
     files = index.graph.files
     urls = [file.url or "" for file in files]
     first = next(filter(None, urls), "")
-    folder = first[: first.rfind("/") + 1]
+    folder = folder_prefix(first)
     url_prefix = folder if all(url.startswith(folder) for url in urls if url) else ""
     languages = enumerate(map(language_with_hidden_imports, index.nodes))
     return {
