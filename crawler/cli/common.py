@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from crawler.cli.console import say_to_stderr
 from crawler.errors import UsageError
@@ -17,6 +17,16 @@ if TYPE_CHECKING:
     from crawler.workspace.cached import CachedSite
     from crawler.workspace.config import Config, SiteConfig
     from crawler.workspace.snapshot import Snapshot
+
+
+class SiteArguments(TypedDict):
+    """The keywords that `crawl`, `upgrade`, `supports` and `headers` take to reach a site."""
+
+    base_url: str | None
+    cache_dir: str | Path | None
+    offline: bool
+    options: Options
+    credentials: "Credentials | None"
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,16 @@ class CommonFlags:
         if self.named_site is None:
             return None
         return self.named_site.credentials() or Credentials("")
+
+    def site_arguments(self, *, offline: bool) -> SiteArguments:
+        """The arguments for a job that uses the site. An offline one needs no credentials."""
+        return SiteArguments(
+            base_url=self.base_url,
+            cache_dir=self.cache_dir,
+            offline=offline,
+            options=self.options,
+            credentials=None if offline else self.credentials,
+        )
 
     @contextmanager
     def cached_site(self, versions: Sequence[str] = ()) -> Iterator["CachedSite"]:

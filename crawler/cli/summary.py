@@ -30,14 +30,13 @@ def say_crawl_result(result: CrawlResult, output: str | None, *, json: bool, off
         say_failures(version.name, version.details.failures)
         if version.details.failures and not shows_notes:
             say_to_stderr(*version.details.notes, always=True)
-    if not (offline or all(each.is_from_sources for each in result.graph.versions)):
+    if not (offline or _is_from_sources(result)):
         say_to_stderr("Run the command again to fetch what is missing.", always=True)
     return Exit.PARTIAL
 
 
 def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
     summary = result.summary()
-    are_sources = all(each.is_from_sources for each in result.graph.versions)
     yield Site(summary["site"]).address
     for version in summary["versions"]:
         yield ""
@@ -47,7 +46,7 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
     yield from result.notes
     yield ""
     yield from unsettled_lines(
-        summary["unsettled"], 0 if are_sources else summary["without_listing"]
+        summary["unsettled"], 0 if _is_from_sources(result) else summary["without_listing"]
     )
     yield from _unclear_lines(result.graph.unclear_listings)
     if summary["most_included"]:
@@ -57,6 +56,10 @@ def summary_lines(result: CrawlResult, *, offline: bool) -> Iterator[str]:
     if not result.requests:
         work = "Rebuilt from the cache" if offline else "Read from the folder"
     yield from ("", f"{work} in {result.seconds:.1f} s. Cache: {result.cache_dir}")
+
+
+def _is_from_sources(result: CrawlResult) -> bool:
+    return all(version.is_from_sources for version in result.graph.versions)
 
 
 def _version_lines(version: dict[str, Any]) -> Iterator[str]:

@@ -33,7 +33,9 @@ from crawler.errors import UsageError
 from crawler.text import counted, some_of
 
 if TYPE_CHECKING:
+    from crawler.analysis.compare.history import History, HistoryRow
     from crawler.analysis.compare.result import Diff
+    from crawler.analysis.symbols.where import Absence, SearchedVersion, Where, WhereRow
     from crawler.workspace.cached import CachedSite
     from crawler.workspace.snapshot import Snapshot
 
@@ -127,11 +129,6 @@ def _say_what_was_not_read(
         )
 
 
-if TYPE_CHECKING:
-    from crawler.analysis.symbols.where import Absence, SearchedVersion, Where, WhereRow
-    from crawler.workspace.cached import CachedSite
-
-
 @subcommand("where", example="armnn::TensorInfo")
 @click.argument("name")
 @click.option("--code", is_flag=True, help="Show each change of the declaration; find members too.")
@@ -223,10 +220,6 @@ def _absence_reason(absence: "Absence", *, code: bool) -> str:
     if code and absence.doubt and absence.doubt.kind == "member":
         return f"no text of {absence.doubt.detail} matches, but a base class or macro may supply it"
     return absence.doubt.words if absence.doubt else "no listing was read"
-
-
-if TYPE_CHECKING:
-    from crawler.analysis.compare.history import History, HistoryRow
 
 
 class _VersionSpan(NamedTuple):

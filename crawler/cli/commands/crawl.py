@@ -82,11 +82,7 @@ def crawl_command(
     with progress_bar() as on_progress:
         job = crawl(
             versions,
-            base_url=common.base_url,
-            cache_dir=common.cache_dir,
-            offline=offline,
-            options=common.options,
-            credentials=None if offline else common.credentials,
+            **common.site_arguments(offline=offline),
             on_progress=on_progress,
         )
         result = run(job)

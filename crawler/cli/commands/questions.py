@@ -57,7 +57,7 @@ def files_command(common: CommonFlags, pattern: str | None, versions: tuple[str,
 
 
 if TYPE_CHECKING:
-    from crawler.analysis.structure.relations import Related, TreeNode
+    from crawler.analysis.structure.relations import Related, TreeNode, Why
 
 
 def _related_command(name: str, help: str, example: str, *, reverse: bool) -> click.Command:
@@ -156,10 +156,6 @@ deps_command = _related_command(
 rdeps_command = _related_command(
     "rdeps", "List what includes a file.", "armnn/Types.hpp --transitive --by-dir", reverse=True
 )
-
-
-if TYPE_CHECKING:
-    from crawler.analysis.structure.relations import Why
 
 
 @subcommand("why", example="Layer.cpp Half.hpp")

@@ -23,7 +23,7 @@ from crawler.model.versions import ROOT_VERSION
 from crawler.text import counted, printable, some_of
 
 if TYPE_CHECKING:
-    from crawler.upgrading.result import Upgrade
+    from crawler.upgrading.result import ReleaseSupport, Supports, Upgrade
 
 _COLOURS = {"breaks": "red", "at_risk": "yellow", "cannot_tell": "cyan"}
 
@@ -87,16 +87,12 @@ def upgrade_command(
             old,
             new,
             paths,
-            base_url=common.base_url,
-            cache_dir=common.cache_dir,
-            offline=offline,
             exclude=exclude,
             fix=fix,
             patch=patch,
             compile=compile,
             jobs=jobs,
-            options=common.options,
-            credentials=None if offline else common.credentials,
+            **common.site_arguments(offline=offline),
             on_progress=on_progress,
             on_compiled=on_progress and partial(on_progress, doing="Compiling against"),
         )
@@ -151,10 +147,6 @@ def _json_safe(result: object) -> object:
     return cleaned(msgspec.to_builtins(result))
 
 
-if TYPE_CHECKING:
-    from crawler.upgrading.result import ReleaseSupport, Supports
-
-
 @subcommand("supports", example="build/ --version 21.05.. --require")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
 @version_option("A release, or a range such as A..B. Repeatable. Default: every release.")
@@ -184,13 +176,9 @@ def supports_command(
         job = supports(
             paths,
             versions,
-            base_url=common.base_url,
-            cache_dir=common.cache_dir,
-            offline=offline,
             exclude=exclude,
             jobs=jobs,
-            options=common.options,
-            credentials=None if offline else common.credentials,
+            **common.site_arguments(offline=offline),
             on_progress=on_progress,
             on_compiled=on_progress and partial(on_progress, doing="Compiling against"),
         )
@@ -243,11 +231,7 @@ def headers_command(common: CommonFlags, version: str, output: str, offline: boo
         job = headers(
             version,
             output,
-            base_url=common.base_url,
-            cache_dir=common.cache_dir,
-            offline=offline,
-            options=common.options,
-            credentials=None if offline else common.credentials,
+            **common.site_arguments(offline=offline),
             on_progress=on_progress,
         )
         result = run(job)
