@@ -5,7 +5,8 @@ their `#if`s, and `spellings`, which matches an include to a path.
 
 `library.read_names` reads a whole library, in these steps:
 
-1. `preprocess` evaluates each file's `#if`s and collects its macros, which `macros` can expand.
+1. `preprocess` decides each file's `#if`s with `evaluate`, and collects its macros, which `macros`
+   can expand.
 2. `statements` splits the code into statements at namespace scope, and sets bodies aside.
 3. `heads` strips each statement down to its specifiers and declarators.
 4. `declarations` parses those heads into the names that the file declares.

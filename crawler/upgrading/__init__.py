@@ -12,8 +12,8 @@ The other modules, in the order of their work:
    where the library is on disk.
 3. Mirror. `swap` puts the new release's headers in the place of the installed ones, inside a
    `mirror` of the disk that is made of links, and runs each command there.
-4. Compiler. `compiler` drives GCC or Clang through `processes`, and parses the diagnostics. An
-   `outcome` holds the diagnostics of one command, and the files that the command really read.
+4. Compiler. `compiler` drives GCC or Clang through `processes`, and `diagnostics` parses what
+   they print. An `outcome` holds one command's diagnostics, and the files that it really read.
 5. Findings. `judge` compares an outcome with the control, which is the same command with the
    library as installed. `causes` says where a header or a name went, and `changes` shows the
    declaration that changed. `check` does all this for a whole build, and merges the findings.

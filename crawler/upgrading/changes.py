@@ -14,7 +14,7 @@ from crawler.cpp.code_lines import CodeLine
 from crawler.cpp.lexer import words_of
 from crawler.cpp.signatures import deprecation_message
 from crawler.model.findings import CodeChange
-from crawler.upgrading.compiler import QUOTED, Diagnostic
+from crawler.upgrading.diagnostics import QUOTED, Diagnostic
 from crawler.upgrading.release import ReleaseComparison
 from crawler.upgrading.source import COMMON_WORDS
 

@@ -19,8 +19,8 @@ from crawler.model.paths import normal_spelling
 from crawler.upgrading.build import Build
 from crawler.upgrading.causes import Cause, CauseFinder, LibraryIncludes
 from crawler.upgrading.changes import ChangeFinder, declares
-from crawler.upgrading.compiler import QUOTED, Diagnostic, Location
 from crawler.upgrading.confine import REFUSAL
+from crawler.upgrading.diagnostics import QUOTED, Diagnostic, Location
 from crawler.upgrading.installed import InstalledCopy
 from crawler.upgrading.outcome import CompilerOutcome, StandIn
 from crawler.upgrading.project import Project

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from crawler.upgrading.compiler import Diagnostic, Location, TranslationUnit
+from crawler.upgrading.compiler import TranslationUnit
+from crawler.upgrading.diagnostics import Diagnostic, Location
 from crawler.upgrading.release import Release
 from crawler.upgrading.source import Source
 

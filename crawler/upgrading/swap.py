@@ -24,14 +24,9 @@ from pathlib import Path
 from crawler.model.paths import normal_spelling
 from crawler.upgrading.build import Build
 from crawler.upgrading.commands import resolve_parent
-from crawler.upgrading.compiler import (
-    Diagnostic,
-    Location,
-    PreprocessorRun,
-    TranslationUnit,
-    parse_diagnostics,
-)
+from crawler.upgrading.compiler import PreprocessorRun, TranslationUnit
 from crawler.upgrading.confine import path_beside
+from crawler.upgrading.diagnostics import Diagnostic, Location, parse_diagnostics
 from crawler.upgrading.mirror import Mirror, Replacement, reporting_write_errors
 from crawler.upgrading.outcome import CompilerOutcome, StandIn
 from crawler.upgrading.processes import CompilerStoppedError

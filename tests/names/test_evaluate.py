@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from crawler.cpp.evaluate import State, evaluate
 from crawler.cpp.macros import Macro
-from crawler.cpp.preprocess import State, evaluate
 from tests.support.needs import program
 
 DEFINITIONS = ["TWO 2", "SUM TWO + 1", "MAKE(a, b) ((a) * 100 + (b))", "HAS_TWO defined(TWO)"]
